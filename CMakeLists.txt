@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.18)
+project(warpdevs VERSION 0.1.0 LANGUAGES C)
+
+string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" WARPDEVS_TOP_LEVEL)
+option(WARPDEVS_TESTS "Build the tests, which need Criterion" OFF)
+option(WARPDEVS_WERROR "Treat warnings as errors" OFF)
+option(WARPDEVS_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(WARPDEVS_FUZZ "Build the libFuzzer targets; needs Clang and WARPDEVS_SANITIZE" OFF)
+
+if(WARPDEVS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+
+file(GLOB WARPDEVS_SOURCES CONFIGURE_DEPENDS src/*/*.c)
+add_library(libwarpdevs STATIC ${WARPDEVS_SOURCES})
+add_library(warpdevs::warpdevs ALIAS libwarpdevs)
+set_target_properties(libwarpdevs PROPERTIES OUTPUT_NAME warpdevs)
+target_include_directories(libwarpdevs PUBLIC include PRIVATE src "${RANDOM123_INCLUDE_DIR}" "${XXHASH_INCLUDE_DIR}")
+target_compile_definitions(libwarpdevs PRIVATE XXH_INLINE_ALL)
+# A fused multiply-add changes a model's last bits from one CPU to the next.
+target_compile_options(libwarpdevs PUBLIC -ffp-contract=off)
+target_link_libraries(libwarpdevs PRIVATE MPI::MPI_C PkgConfig::HWLOC PkgConfig::JANSSON PUBLIC m)
+
+add_subdirectory(models)
+
+if(WARPDEVS_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
+if(WARPDEVS_FUZZ)
+    add_subdirectory(tests/fuzz)
+endif()

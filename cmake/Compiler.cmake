@@ -1,0 +1,31 @@
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+add_compile_definitions(_GNU_SOURCE)
+
+# A model's functions have fixed signatures, so unused parameters are normal.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wundef
+                    -Wwrite-strings -Wformat=2 -Wvla -Wno-unused-parameter -Wno-missing-field-initializers
+                    -fno-math-errno)
+if(WARPDEVS_WERROR)
+    add_compile_options(-Werror)
+endif()
+
+if(WARPDEVS_SANITIZE)
+    add_compile_definitions(WD_SANITIZE)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
+    add_link_options(-fsanitize=address,undefined)
+elseif(CMAKE_BUILD_TYPE STREQUAL "Release")
+    # Link-time optimisation inlines the API's small calls into a model's functions.
+    include(CheckIPOSupported)
+    check_ipo_supported(RESULT CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+    if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+        # Programs that link without it need machine code in the library as well.
+        list(TRANSFORM CMAKE_C_COMPILE_OPTIONS_IPO REPLACE "-fno-fat-lto-objects" "-ffat-lto-objects")
+    endif()
+endif()
+
+if(WARPDEVS_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link)
+endif()

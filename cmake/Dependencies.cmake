@@ -1,0 +1,6 @@
+find_package(MPI REQUIRED COMPONENTS C)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+find_path(RANDOM123_INCLUDE_DIR Random123/threefry.h REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)

@@ -1,0 +1,359 @@
+/* warpdevs: Classic DEVS models, simulated in parallel with the sequential result. See docs/api.md. */
+#ifndef WARPDEVS_H
+#define WARPDEVS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+#define WD_VERSION "0.1.0"
+#define WD_PRINTF(text, first) __attribute__((format(printf, text, first)))
+
+/* A list of names, such as an atomic's ports. */
+#define WD_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* A count of ticks. */
+typedef int64_t wd_time;
+#define WD_NEVER INT64_MAX
+
+#define WD_MAX_MESSAGE_SIZE ((size_t)256 << 20)
+
+typedef struct wd_context wd_context; /* the atomic whose function is running */
+typedef struct wd_builder wd_builder; /* a model under construction */
+typedef struct wd_coupled wd_coupled; /* a coupled model, which can be added any number of times */
+typedef struct wd_results wd_results; /* what all atomics reported */
+
+/* ---- Parameters and tables: named fields of your own structs ---- */
+
+typedef enum {
+    WD_INTEGER, /* int64_t */
+    WD_REAL,    /* double */
+    WD_TIME,    /* wd_time, read and written in time units */
+    WD_TEXT,    /* const char * */
+    WD_CHOICE,  /* int: a position in `choices` */
+} wd_kind;
+
+/* Lists of fields end with {0}. A column needs only its name, offset and kind. */
+typedef struct {
+    const char *name;
+    size_t offset;
+    wd_kind kind;
+    const char *preset; /* the default, as a user would type it; without one: 0, NULL or WD_NEVER */
+    const char *help;
+    const char *unit;
+    double min, max; /* inclusive; a max of 0 sets no upper bound */
+    const char *const *choices;
+} wd_field;
+
+#define WD_FIELD(type, member, kind_) .name = #member, .offset = offsetof(type, member), .kind = (kind_)
+
+/* A CSV file under --out. */
+typedef struct {
+    const char *file;
+    const wd_field *columns;
+} wd_table;
+
+#define WD_TABLES(...) ((const wd_table *const[]){__VA_ARGS__, NULL})
+
+/* ---- Atomic models ---- */
+
+typedef struct {
+    uint32_t port;  /* a position in the type's inputs or outputs */
+    uint32_t index; /* within a port array; otherwise 0 */
+    const void *data;
+    size_t size;
+} wd_message;
+
+/* State starts as zeros and holds no pointers. Any function may be left out. */
+typedef struct {
+    const char *name;
+    const char *const *inputs; /* a name that ends in [] is a port array */
+    const char *const *outputs;
+    size_t state_size;
+
+    void (*init)(wd_context *ctx, void *state);
+    wd_time (*time_advance)(wd_context *ctx, const void *state);
+    void (*output)(wd_context *ctx, const void *state);
+    void (*internal)(wd_context *ctx, void *state);
+    void (*external)(wd_context *ctx, void *state, const wd_message *input);
+
+    void (*print_state)(wd_context *ctx, const void *state); /* for --trace, with wd_print */
+    void (*print_output)(wd_context *ctx, const wd_message *output);
+    void (*report)(wd_context *ctx, const void *state); /* once, after the run */
+
+    bool stops;                    /* it calls wd_stop */
+    bool replies;                  /* it calls wd_reply */
+    const wd_table *const *tables; /* those it passes to wd_record */
+
+    const wd_field *parameters; /* what a model file may set */
+    size_t parameters_size;
+} wd_atomic;
+
+wd_time wd_now(const wd_context *ctx);
+/* Time since the atomic's previous transition. */
+wd_time wd_elapsed(const wd_context *ctx);
+const void *wd_parameters(const wd_context *ctx);
+/* The atomic's index in its array, or else that of the nearest enclosing array element. */
+uint32_t wd_index(const wd_context *ctx);
+/* Rounds to the nearest tick. */
+wd_time wd_to_ticks(wd_context *ctx, double units);
+double wd_to_units(const wd_context *ctx, wd_time ticks);
+
+/* In an output function. The bytes are copied. */
+void wd_send(wd_context *ctx, uint32_t port, const void *data, size_t size);
+void wd_send_to(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, const void *data, size_t size);
+/* In a transition: emits this in an extra firing at this instant, and then goes on as before. */
+void wd_reply(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, const void *data, size_t size);
+/* The message's data, which must be `size` bytes long. */
+const void *wd_payload(wd_context *ctx, const wd_message *message, size_t size);
+/* In an external transition: leaves the next firing where it is, and skips the time advance. */
+void wd_keep_timer(wd_context *ctx);
+
+/* Effects happen once, in sequential order, when their transition can no longer be undone. */
+void wd_record(wd_context *ctx, const wd_table *table, const void *row);
+void wd_write(wd_context *ctx, uint32_t file, const void *data, size_t size); /* see wd_declare_file */
+void wd_log(wd_context *ctx, const char *format, ...) WD_PRINTF(2, 3);
+void wd_stop(wd_context *ctx);
+/* Abandons the transition. The run fails only if the sequential run would get here. */
+__attribute__((noreturn)) void wd_fail(wd_context *ctx, const char *format, ...) WD_PRINTF(2, 3);
+#define wd_require(ctx, condition) ((condition) ? (void)0 : wd_fail(ctx, "requirement failed: %s", #condition))
+
+/* In print_state and print_output. */
+void wd_print(wd_context *ctx, const char *format, ...) WD_PRINTF(2, 3);
+void wd_print_time(wd_context *ctx, wd_time time);
+
+/* ---- Timers: an array in the state, indexed by your own enum. Zero is off. ---- */
+
+typedef struct {
+    uint64_t opaque;
+} wd_timer;
+
+void wd_timer_set(wd_context *ctx, wd_timer *timer, wd_time delay);
+void wd_timer_cancel(wd_timer *timer);
+/* When it runs out, or WD_NEVER if it is off. */
+wd_time wd_timer_deadline(wd_timer timer);
+/* The time advance until the first one runs out. */
+wd_time wd_timers_advance(const wd_context *ctx, const wd_timer *timers, size_t count);
+/* Which runs out first, the lowest of a tie; `count` if all are off. */
+size_t wd_timers_first(const wd_timer *timers, size_t count);
+
+/* ---- Containers: keep them in the state or in each other's items. Zero is empty. ----
+ * Read `count` freely. `size` is that of one item. A pointer to an item lasts until the container next changes,
+ * and no longer than the running function. Clear a nested container before dropping the item that holds it. */
+
+typedef struct {
+    uint32_t count, block;
+} wd_array;
+
+/* Adds zeroed items at the end and returns the first. */
+void *wd_array_extend(wd_context *ctx, wd_array *array, size_t count, size_t size);
+void wd_array_push(wd_context *ctx, wd_array *array, const void *item, size_t size);
+void wd_array_truncate(wd_context *ctx, wd_array *array, size_t count);
+const void *wd_array_at(wd_context *ctx, const wd_array *array, size_t position);
+/* Items are contiguous: these give `count` of them at once. */
+const void *wd_array_span(wd_context *ctx, const wd_array *array, size_t position, size_t count);
+void *wd_array_edit_span(wd_context *ctx, wd_array *array, size_t position, size_t count);
+void *wd_array_edit(wd_context *ctx, wd_array *array, size_t position);
+void wd_array_clear(wd_context *ctx, wd_array *array);
+
+typedef struct {
+    uint32_t count, block, head;
+} wd_fifo;
+
+void wd_fifo_push(wd_context *ctx, wd_fifo *fifo, const void *item, size_t size);
+void wd_fifo_pop(wd_context *ctx, wd_fifo *fifo);
+/* Position 0 is the oldest. */
+const void *wd_fifo_at(wd_context *ctx, const wd_fifo *fifo, size_t position);
+void *wd_fifo_edit(wd_context *ctx, wd_fifo *fifo, size_t position);
+void wd_fifo_clear(wd_context *ctx, wd_fifo *fifo);
+
+/* A priority queue: least priority first, and ties in order of arrival. */
+typedef struct {
+    uint32_t count, block;
+    uint64_t arrivals;
+} wd_heap;
+
+void wd_heap_push(wd_context *ctx, wd_heap *heap, int64_t priority, const void *item, size_t size);
+void wd_heap_pop(wd_context *ctx, wd_heap *heap);
+const void *wd_heap_top(wd_context *ctx, const wd_heap *heap);
+int64_t wd_heap_top_priority(wd_context *ctx, const wd_heap *heap);
+void wd_heap_clear(wd_context *ctx, wd_heap *heap);
+
+typedef struct {
+    uint32_t count, block, slots;
+} wd_map;
+
+/* NULL if the key is absent. */
+const void *wd_map_find(wd_context *ctx, const wd_map *map, uint64_t key);
+/* Adds a zeroed value if the key is absent. */
+void *wd_map_edit(wd_context *ctx, wd_map *map, uint64_t key, size_t size);
+bool wd_map_remove(wd_context *ctx, wd_map *map, uint64_t key);
+/* Iterates in order of insertion, except that a removal moves the last key into the gap. */
+uint64_t wd_map_key_at(wd_context *ctx, const wd_map *map, size_t position);
+void wd_map_clear(wd_context *ctx, wd_map *map);
+
+/* ---- Random numbers: each atomic has its own stream, keyed by the seed and its path ---- */
+
+typedef struct {
+    double value, cumulative;
+} wd_cdf_point;
+
+uint64_t wd_random_bits(wd_context *ctx);
+uint64_t wd_random_below(wd_context *ctx, uint64_t bound);
+double wd_uniform(wd_context *ctx, double low, double high);
+bool wd_bernoulli(wd_context *ctx, double probability);
+double wd_exponential(wd_context *ctx, double mean);
+double wd_normal(wd_context *ctx, double mean, double deviation);
+double wd_lognormal(wd_context *ctx, double mu, double sigma);
+double wd_pareto(wd_context *ctx, double scale, double shape);
+/* Linear between points, whose `cumulative` rises to 1. */
+double wd_empirical(wd_context *ctx, const wd_cdf_point *points, size_t count);
+/* Picks a position by its probability. The internal transition reads the output function's pick with wd_chosen. */
+size_t wd_choose(wd_context *ctx, const double *probabilities, size_t count);
+size_t wd_chosen(wd_context *ctx);
+
+/* The C library's last bits depend on the CPU. These do not. */
+double wd_math_log(double x);
+double wd_math_exp(double x);
+double wd_math_pow(double positive, double exponent);
+
+/* ---- Statistics: keep them in the state. Zero is empty. With no data, figures are NaN. ---- */
+
+typedef struct {
+    int64_t count;
+    double mean, squared_deviations, min, max;
+} wd_tally;
+
+void wd_tally_add(wd_tally *tally, double value);
+double wd_tally_variance(const wd_tally *tally);
+
+/* A value that holds until it is next set, such as a queue's length. */
+typedef struct {
+    double value, area;
+    wd_time since;
+} wd_level;
+
+void wd_level_set(const wd_context *ctx, wd_level *level, double value);
+/* The time-weighted mean from time 0 until now. */
+double wd_level_mean(const wd_context *ctx, const wd_level *level);
+
+/* Quantiles within 0.4%, with no range to choose. */
+typedef struct {
+    wd_map bins;
+} wd_histogram;
+
+void wd_histogram_add(wd_context *ctx, wd_histogram *histogram, double value);
+double wd_histogram_quantile(wd_context *ctx, const wd_histogram *histogram, double fraction);
+
+/* ---- Results: reported by atomics and folded by name. A name that starts with _ is not shown. ---- */
+
+void wd_report_count(wd_context *ctx, const char *name, int64_t count);
+void wd_report_sum(wd_context *ctx, const char *name, double value);
+void wd_report_max(wd_context *ctx, const char *name, double value);
+void wd_report_tally(wd_context *ctx, const char *name, const wd_tally *tally);
+void wd_report_histogram(wd_context *ctx, const char *name, const wd_histogram *histogram);
+/* One value of a distribution whose quantiles must be exact. */
+void wd_report_sample(wd_context *ctx, const char *name, double value);
+
+/* In a model's `summarize`. The value is a count, sum or maximum, or the mean of the other kinds. */
+double wd_results_value(const wd_results *results, const char *name);
+double wd_results_quantile(wd_results *results, const char *name, double fraction);
+double wd_results_end_time(const wd_results *results); /* in time units */
+double wd_results_to_units(const wd_results *results, double ticks);
+void wd_results_set_count(wd_results *results, const char *name, int64_t count);
+void wd_results_set(wd_results *results, const char *name, double value); /* NaN shows as null */
+
+/* ---- Coupled models. Every rank builds the same one; a mistake ends the build with a message. ---- */
+
+wd_coupled *wd_coupled_new(wd_builder *builder, const char *name, const char *const *inputs,
+                           const char *const *outputs);
+/* The type and the parameters are not copied: they must last for the run. */
+void wd_add_atomic(wd_coupled *parent, const char *name, const wd_atomic *type, const void *parameters);
+void wd_add_atomic_array(wd_coupled *parent, const char *name, int64_t count, const wd_atomic *type,
+                         const void *parameters);
+void wd_add_coupled(wd_coupled *parent, const char *name, wd_coupled *child);
+void wd_add_coupled_array(wd_coupled *parent, const char *name, int64_t count, wd_coupled *child);
+
+/* "child.port", or "port" for the model's own. Indices are numbers, * or variables that the source binds:
+ * "stage[i].out" to "stage[i+1].in", "lp[i].out[j]" to "lp[j].in", "source.out" to "worker[*].in". */
+void wd_couple(wd_coupled *coupled, const char *from, const char *to);
+void wd_couple_delayed(wd_coupled *coupled, const char *from, const char *to, wd_time delay);
+
+typedef struct {
+    uint32_t target;  /* a position in the coupling's `targets` */
+    uint32_t element; /* of the target, if it is an array of components */
+    uint32_t index;   /* of its port, if that is a port array */
+    wd_time delay;
+    double traffic; /* a hint for partitioning: messages relative to the default of 1 */
+} wd_wire;
+
+/* Describes wire number `wire` of the source's element, or returns false if it has fewer. A port array's
+ * index is the wire's number; a plain port sends on all of its wires. */
+typedef bool wd_wiring(const void *data, uint32_t element, uint32_t wire, wd_wire *result);
+
+/* For irregular graphs. `from` and `targets` are written without indices. */
+void wd_couple_by(wd_coupled *coupled, const char *from, const char *const *targets, wd_wiring *wiring,
+                  const void *data);
+
+/* Children are numbered in the order added, an array's elements one by one. `imminent` is in Select order and
+ * holds at least two. Returns the number of the child that fires. */
+typedef uint32_t wd_select(const void *data, const uint32_t *imminent, size_t count);
+
+void wd_select_order(wd_coupled *coupled, const char *const *children);
+void wd_select_function(wd_coupled *coupled, wd_select *select, const void *data);
+
+/* Zeroed memory that lasts for the run. */
+void *wd_alloc(wd_builder *builder, size_t count, size_t size);
+/* Ends the build with this message and exit status 2. */
+__attribute__((noreturn)) void wd_refuse(wd_builder *builder, const char *format, ...) WD_PRINTF(2, 3);
+/* Tells the user something, once. */
+void wd_notice(wd_builder *builder, const char *format, ...) WD_PRINTF(2, 3);
+/* Reads a time as the command line would. `what` names it in a refusal. */
+wd_time wd_parse_time(wd_builder *builder, const char *text, const char *what);
+/* Reads a number that may carry `unit` with an SI prefix, as in 10Gbps. */
+double wd_parse_quantity(wd_builder *builder, const char *text, const char *unit, const char *what);
+double wd_ticks_per_unit(const wd_builder *builder);
+/* A number that depends only on --seed and the two arguments, for random structure. */
+uint64_t wd_build_random(const wd_builder *builder, uint64_t stream, uint64_t position);
+/* A file of raw bytes under --out, which starts with `header`. Returns its number for wd_write. */
+uint32_t wd_declare_file(wd_builder *builder, const char *name, const void *header, size_t size);
+
+/* Returns malloc'd bytes that hold no pointers. It may refuse. */
+typedef void *wd_loader(wd_builder *builder, const void *argument, size_t *size);
+/* Runs the loader on one rank and gives every rank the bytes, which last for the run. */
+const void *wd_load(wd_builder *builder, wd_loader *loader, const void *argument, size_t *size);
+
+/* ---- Models and programs ---- */
+
+typedef struct {
+    const char *name;
+    const char *help;
+    const char *time_unit; /* with "s", times may be written as 10ms or 1us */
+    const char *tick;      /* in time units; default "1e-9" */
+    const char *until;     /* default: until passive */
+    const wd_field *parameters;
+    size_t parameters_size;
+    wd_coupled *(*build)(wd_builder *builder, const void *parameters); /* returns the root */
+    void (*summarize)(wd_results *results, const void *parameters);
+    const wd_atomic *const *atomics; /* types that model files may use by name */
+} wd_model;
+
+#define WD_ATOMICS(...) ((const wd_atomic *const[]){__VA_ARGS__, NULL})
+#define WD_MODELS(...) ((const wd_model *const[]){__VA_ARGS__, NULL})
+
+/* The whole command line, for these models. Returns the exit status. Collective under mpirun. */
+int wd_main(int argc, char **argv, const wd_model *const *models);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

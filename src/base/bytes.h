@@ -1,0 +1,45 @@
+/* A growable run of bytes or text. */
+#pragma once
+
+#include "base/memory.h"
+
+#include <stdarg.h>
+
+typedef VECTOR(char) bytes;
+
+static inline void *bytes_extend(bytes *buffer, size_t size) {
+    VECTOR_RESERVE(*buffer, buffer->count + size + 1);
+    buffer->count += size;
+    return buffer->items + buffer->count - size;
+}
+
+static inline void bytes_append(bytes *buffer, const void *data, size_t size) {
+    copy_bytes(bytes_extend(buffer, size), data, size);
+}
+
+static inline void bytes_append_text(bytes *buffer, const char *text) {
+    bytes_append(buffer, text, strlen(text));
+}
+
+static inline void bytes_append_char(bytes *buffer, char character) {
+    *(char *)bytes_extend(buffer, 1) = character;
+}
+
+/* The contents with a terminating zero. */
+static inline const char *bytes_text(bytes *buffer) {
+    *(char *)bytes_extend(buffer, 0) = '\0';
+    return buffer->items;
+}
+
+void bytes_printf(bytes *buffer, const char *format, ...) PRINTF(2, 3);
+void bytes_vprintf(bytes *buffer, const char *format, va_list arguments) PRINTF(2, 0);
+void bytes_append_integer(bytes *buffer, int64_t value);
+/* The shortest decimal that reads back as the same double. */
+void bytes_append_real(bytes *buffer, double value);
+/* As in "1.5 GiB". */
+void bytes_append_size(bytes *buffer, double size);
+/* A comma-separated sample of a NULL-terminated list, for messages. */
+void bytes_append_names(bytes *buffer, const char *const *names);
+/* Makes the text from `start` on one CSV field, which a spreadsheet will not take for a formula. */
+void bytes_quote_csv(bytes *buffer, size_t start);
+void bytes_free(bytes *buffer);

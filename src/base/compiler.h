@@ -1,0 +1,18 @@
+/* Hints for the event path. */
+#pragma once
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define NEVER_INLINE __attribute__((noinline))
+#define COLD __attribute__((cold, noinline))
+#define NORETURN __attribute__((noreturn))
+#define PRINTF(text, first) __attribute__((format(printf, text, first)))
+
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#define ROUND_UP(size, multiple) (((size) + (multiple)-1) / (multiple) * (multiple))
+
+__extension__ typedef unsigned __int128 uint128;

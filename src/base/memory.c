@@ -1,0 +1,40 @@
+#include "base/memory.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+
+static void *checked(void *memory, size_t size) {
+    if (!memory) {
+        (void)fprintf(stderr, "warpdevs: the system refused %zu more bytes of memory\n", size);
+        _Exit(EXIT_FAILURE);
+    }
+    return memory;
+}
+
+void *allocate(size_t size) {
+    return checked(malloc(MAX(size, 1)), size);
+}
+
+void *allocate_zeroed(size_t count, size_t size) {
+    return checked(calloc(MAX(count, 1), MAX(size, 1)), count * size);
+}
+
+void *reallocate(void *memory, size_t size) {
+    return checked(realloc(memory, MAX(size, 1)), size);
+}
+
+void *allocate_hot(size_t size) {
+    const size_t alignment = size >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
+    const size_t rounded = ROUND_UP(MAX(size, 1), alignment);
+    void *memory = checked(aligned_alloc(alignment, rounded), size);
+    if (alignment == HUGE_PAGE)
+        (void)madvise(memory, rounded, MADV_HUGEPAGE);
+    return memory;
+}
+
+void *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size) {
+    *capacity = MAX(wanted, *capacity + *capacity / 2 + 4);
+    return reallocate(items, *capacity * item_size);
+}

@@ -1,0 +1,207 @@
+/* The life of a build, and the services that a model's `build` function can use. */
+#include "model/builder.h"
+
+#include "base/hash.h"
+
+#include <math.h>
+
+void *wd_alloc(wd_builder *builder, size_t count, size_t size) {
+    size_t total = 0;
+    if (__builtin_mul_overflow(count, size, &total) || total > PTRDIFF_MAX / 2)
+        wd_refuse(builder, "the model asks for %zu items of %zu bytes, which no machine holds", count, size);
+    return pool_take_zeroed(&builder->model->memory, total);
+}
+
+const char *builder_copy_text(wd_builder *builder, const char *text, size_t length) {
+    return memcpy(wd_alloc(builder, length + 1, 1), text, length);
+}
+
+const char *builder_format(wd_builder *builder, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    builder->scratch.count = 0;
+    bytes_vprintf(&builder->scratch, format, arguments);
+    va_end(arguments);
+    return builder_copy_text(builder, builder->scratch.items, builder->scratch.count);
+}
+
+void builder_escape(wd_builder *builder) {
+    longjmp(*builder->escape, 1);
+}
+
+void wd_refuse(wd_builder *builder, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    bytes_vprintf(builder->refusal, format, arguments);
+    va_end(arguments);
+    builder_escape(builder);
+}
+
+void wd_notice(wd_builder *builder, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    bytes_vprintf(&builder->model->notices, format, arguments);
+    va_end(arguments);
+    bytes_append_char(&builder->model->notices, '\n');
+}
+
+uint32_t builder_find_name(const wd_builder *builder, const void *scope, const char *name, size_t length) {
+    const uint64_t found = table_get(&builder->names, table_name_key((uintptr_t)scope, name, length));
+    return found ? (uint32_t)(found - 1) : NOT_FOUND;
+}
+
+bool builder_add_name(wd_builder *builder, const void *scope, const char *name, size_t length, uint32_t position) {
+    const size_t before = builder->names.count;
+    table_put(&builder->names, table_name_key((uintptr_t)scope, name, length), (uint64_t)position + 1);
+    return builder->names.count > before;
+}
+
+void builder_set_tick(wd_builder *builder, const char *tick, const char *what) {
+    const char *problem = tick_scale_parse(tick, &builder->model->scale);
+    if (problem)
+        wd_refuse(builder, "%s: \"%s\" %s", what, tick, problem);
+}
+
+wd_time wd_parse_time(wd_builder *builder, const char *text, const char *what) {
+    wd_time ticks = WD_NEVER;
+    const char *problem = strcmp(text, "never") == 0 ? NULL : ticks_parse(&builder->model->scale, text, &ticks);
+    if (problem)
+        wd_refuse(builder, "%s: \"%s\" %s", what, text, problem);
+    return ticks;
+}
+
+double wd_parse_quantity(wd_builder *builder, const char *text, const char *unit, const char *what) {
+    static const char prefixes[] = "kKMGT";
+    static const double factors[] = {1e3, 1e3, 1e6, 1e9, 1e12};
+    char *rest = NULL;
+    double value = strtod(text, &rest);
+    const bool is_number = rest != text;
+    rest += strspn(rest, " ");
+    const char *prefix = unit && *rest != '\0' && strcmp(rest, unit) != 0 ? strchr(prefixes, *rest) : NULL;
+    if (prefix) {
+        value *= factors[prefix - prefixes];
+        rest++;
+    }
+    if (!is_number || !isfinite(value) || (*rest != '\0' && (!unit || strcmp(rest, unit) != 0)))
+        wd_refuse(builder, "%s: \"%s\" is not a number%s%s", what, text, unit ? " of " : "", unit ? unit : "");
+    return value;
+}
+
+double wd_ticks_per_unit(const wd_builder *builder) {
+    return builder->model->scale.per_unit;
+}
+
+uint64_t wd_build_random(const wd_builder *builder, uint64_t stream, uint64_t position) {
+    return hash_mix(hash_mix(hash_mix(1, builder->model->seed), stream), position);
+}
+
+static uint32_t add_file(wd_builder *builder, struct output_file file) {
+    if (!file.name || file.name[0] == '\0' || file.name[0] == '.' || strchr(file.name, '/'))
+        wd_refuse(builder, "the output file \"%s\" needs a plain name, with no folder", file.name ? file.name : "");
+    const uint32_t number = (uint32_t)builder->model->files.count;
+    if (!builder_add_name(builder, &builder->model->files, file.name, strlen(file.name), number))
+        wd_refuse(builder, "two output files are named \"%s\"", file.name);
+    VECTOR_PUSH(builder->model->files) = file;
+    return number;
+}
+
+void builder_add_table(wd_builder *builder, const wd_table *table) {
+    for (size_t i = 0; i < builder->model->files.count; i++)
+        if (builder->model->files.items[i].table == table)
+            return;
+    add_file(builder, (struct output_file){.name = table->file, .table = table});
+}
+
+uint32_t wd_declare_file(wd_builder *builder, const char *name, const void *header, size_t size) {
+    void *copy = wd_alloc(builder, size, 1);
+    copy_bytes(copy, header, size);
+    return add_file(builder, (struct output_file){builder_format(builder, "%s", name), NULL, copy, size});
+}
+
+/* The loader's bytes or its refusal, and then one byte that tells which. */
+static bytes run_loader(wd_builder *builder, wd_loader *loader, const void *argument) {
+    jmp_buf escape;
+    builder->escape = &escape;
+    if (setjmp(escape)) {
+        bytes refusal = *builder->refusal;
+        *builder->refusal = (bytes){0};
+        bytes_append_char(&refusal, false);
+        return refusal;
+    }
+    size_t size = 0;
+    char *data = loader(builder, argument, &size);
+    bytes loaded = {data, size, size};
+    loaded.capacity += 2;
+    loaded.items = reallocate(loaded.items, loaded.capacity);
+    bytes_append_char(&loaded, true);
+    return loaded;
+}
+
+const void *wd_load(wd_builder *builder, wd_loader *loader, const void *argument, size_t *size) {
+    jmp_buf *const outer = builder->escape;
+    bytes loaded = builder->request->loads ? run_loader(builder, loader, argument) : (bytes){0};
+    builder->escape = outer;
+    if (builder->request->share)
+        builder->request->share(builder->request->share_argument, &loaded);
+    VECTOR_PUSH(builder->model->loaded) = loaded.items;
+    if (loaded.count == 0 || !VECTOR_LAST(loaded))
+        wd_refuse(builder, "%.*s", (int)MAX(loaded.count, 1) - 1, loaded.count ? loaded.items : "");
+    if (size)
+        *size = loaded.count - 1;
+    return loaded.items;
+}
+
+static bool try_build(wd_builder *builder) {
+    jmp_buf escape;
+    builder->escape = &escape;
+    if (setjmp(escape))
+        return false;
+    const struct model_request *request = builder->request;
+    const wd_model *definition = request->definition;
+    struct model *model = builder->model;
+    model->scale.in_seconds = definition->time_unit && strcmp(definition->time_unit, "s") == 0;
+    builder_set_tick(builder, definition->tick ? definition->tick : "1e-9", "the model's tick");
+    model->until = definition->until ? wd_parse_time(builder, definition->until, "the model's until") : WD_NEVER;
+    model->parameters = parameters_read(builder, definition->name, definition->parameters, definition->parameters_size,
+                                        request->settings, request->setting_count);
+    wd_coupled *root = definition->build(builder, request->argument ? request->argument : model->parameters);
+    if (!root)
+        wd_refuse(builder, "%s: its build function returned no root", definition->name);
+    if (request->until)
+        model->until = wd_parse_time(builder, request->until, "--until");
+    builder_seal(builder, root);
+    return true;
+}
+
+struct model *model_build(const struct model_request *request, bytes *refusal) {
+    struct model *model = allocate_zeroed(1, sizeof *model);
+    model->definition = request->definition;
+    model->seed = request->seed;
+    wd_builder builder = {.model = model, .request = request, .refusal = refusal};
+    const bool built = try_build(&builder);
+    table_free(&builder.names);
+    bytes_free(&builder.scratch);
+    if (built)
+        return model;
+    model_free(model);
+    return NULL;
+}
+
+void model_free(struct model *model) {
+    if (!model)
+        return;
+    for (size_t i = 0; i < model->coupleds.count; i++) {
+        free(model->coupleds.items[i]->components.items);
+        free(model->coupleds.items[i]->couplings.items);
+    }
+    for (size_t i = 0; i < model->loaded.count; i++)
+        free(model->loaded.items[i]);
+    free(model->coupleds.items);
+    free(model->loaded.items);
+    free(model->kinds.items);
+    free(model->hierarchy.items);
+    free(model->files.items);
+    bytes_free(&model->notices);
+    pool_free(&model->memory);
+    free(model);
+}

@@ -1,0 +1,39 @@
+/* What the files that build a model share. */
+#pragma once
+
+#include "base/table.h"
+#include "model/model.h"
+
+#include <setjmp.h>
+
+struct wd_builder {
+    struct model *model;
+    const struct model_request *request;
+    struct table names; /* ports, components, and the interfaces and kinds of atomic types */
+    bytes *refusal;
+    bytes scratch;
+    jmp_buf *escape;
+};
+
+#define NOT_FOUND (UINT32_MAX - 1)
+
+const char *builder_copy_text(wd_builder *builder, const char *text, size_t length);
+const char *builder_format(wd_builder *builder, const char *format, ...) PRINTF(2, 3);
+/* Ends the build with what `builder->refusal` holds. */
+NORETURN void builder_escape(wd_builder *builder);
+void builder_set_tick(wd_builder *builder, const char *tick, const char *what);
+void builder_add_table(wd_builder *builder, const wd_table *table);
+
+uint32_t builder_find_name(const wd_builder *builder, const void *scope, const char *name, size_t length);
+/* False if the scope has the name already. */
+bool builder_add_name(wd_builder *builder, const void *scope, const char *name, size_t length, uint32_t position);
+
+/* `origin` is how messages will refer to it. */
+wd_coupled *coupled_new(wd_builder *builder, const char *name, const char *origin, const char *const *inputs,
+                        const char *const *outputs);
+/* Checks the whole hierarchy and numbers its atomics. */
+void builder_seal(wd_builder *builder, wd_coupled *root);
+
+/* Fills the struct with the fields' defaults and then the settings. `owner` starts any refusal. */
+void *parameters_read(wd_builder *builder, const char *owner, const wd_field *fields, size_t size,
+                      const struct setting *settings, size_t count);

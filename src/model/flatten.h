@@ -1,0 +1,27 @@
+/* Follows every path of couplings from an atomic's output port to the atomics that receive it. */
+#pragma once
+
+#include "model/cursor.h"
+
+/* One path. It carries what is sent on the slots from `first_slot` to before `end_slot`; a plain port has slot 0.
+ * The receiver and its slot are those for `first_slot`, and move by the steps for each further slot. */
+struct coupling_path {
+    uint32_t first_slot, end_slot;
+    uint32_t place, place_step;
+    uint32_t port;
+    uint32_t slot, slot_step;
+    float traffic; /* the product of the wires' hints */
+    wd_time delay;
+};
+
+struct flattener {
+    struct cursor cursor; /* seek the sender first */
+    VECTOR(struct coupling_path) paths;
+    VECTOR(struct path_end) open_ends;
+    bytes problem; /* a wiring function's mistake */
+};
+
+struct flattener flattener_new(const struct model *model);
+void flattener_free(struct flattener *flattener);
+/* Fills `paths`, in no particular order. False if there is a `problem`. */
+bool flatten_port(struct flattener *flattener, uint32_t port);

@@ -1,0 +1,168 @@
+/* A built model: a graph of coupled types, which every rank holds whole. It lists no atomics: see cursor.h. */
+#pragma once
+
+#include "base/pool.h"
+#include "time/ticks.h"
+
+enum { MAX_ATOMICS = 1000000000, MAX_DEPTH = 100000, MAX_PORTS = 65535 };
+#define MAX_COUPLING_PATHS 1e11
+
+/* In place of a component: the coupled model itself. */
+#define OWN UINT32_MAX
+
+struct port {
+    const char *name;
+    bool is_array;
+    double paths; /* of couplings, from an input down or from the atomics up to an output */
+};
+
+struct ports {
+    uint32_t count;
+    struct port *items;
+};
+
+struct interface {
+    struct ports inputs, outputs;
+};
+
+/* An atomic type with one set of parameters. */
+struct atomic_kind {
+    const wd_atomic *type;
+    const void *parameters;
+    const struct interface *interface;
+    uint32_t number;
+};
+
+struct component {
+    const char *name;
+    uint64_t name_hash;
+    const struct atomic_kind *kind; /* one of these two is set */
+    wd_coupled *coupled;
+    uint32_t elements;
+    bool is_array;
+    uint32_t first_child; /* its number for a Select function */
+    uint32_t first_place; /* within the parent */
+    uint32_t number;      /* among all components of the model */
+};
+
+enum index_rule {
+    INDEX_FIXED,
+    INDEX_EVERY,
+    INDEX_SOURCE_ELEMENT, /* plus the value */
+    INDEX_SOURCE_SLOT,
+};
+
+struct index {
+    enum index_rule rule;
+    int32_t value;
+};
+
+/* An element is an index in an array of components, and a slot is one in a port array. */
+struct endpoint {
+    uint32_t component, port;
+    struct index element, slot;
+};
+
+struct wiring {
+    wd_wiring *function;
+    const void *data;
+    uint32_t target_count;
+    struct endpoint targets[];
+};
+
+struct coupling {
+    struct endpoint from, to; /* a source's indices are fixed or every */
+    wd_time delay;
+    const struct wiring *wiring; /* replaces `to` and `delay` */
+    uint32_t position;           /* in the order added */
+};
+
+struct wd_coupled {
+    wd_builder *builder;
+    const char *name;
+    const char *origin; /* how messages refer to it */
+    struct interface interface;
+    VECTOR(struct component) components; /* in the order added */
+    VECTOR(struct coupling) couplings;   /* sorted by source, once sealed */
+    uint32_t *select_order;              /* positions in `components` */
+    size_t select_order_count;
+    wd_select *select;
+    const void *select_data;
+
+    enum { COUPLED_OPEN, COUPLED_SEALING, COUPLED_SEALED } seal;
+    uint32_t atomics, children, depth;
+    bool holds_select_function;
+    double paths;       /* of couplings inside it, leaving out those through port arrays */
+    double state_bytes; /* of all its atomics */
+};
+
+struct output_file {
+    const char *name;
+    const wd_table *table; /* NULL for raw bytes */
+    const void *header;
+    size_t header_size;
+};
+
+struct model {
+    const wd_model *definition;
+    const void *parameters;
+    uint64_t seed;
+    struct tick_scale scale;
+    wd_time until;
+    const wd_coupled *root;
+    bool stops;
+    uint32_t component_count;
+    VECTOR(const struct atomic_kind *) kinds;
+    VECTOR(const wd_coupled *) hierarchy; /* the coupled types in use, each after its children's */
+    VECTOR(struct output_file) files;
+    bytes notices; /* lines */
+
+    VECTOR(wd_coupled *) coupleds;
+    VECTOR(void *) loaded;
+    struct pool memory;
+};
+
+struct setting {
+    const char *name, *value;
+};
+
+/* Gives every rank the first rank's malloc'd bytes. Collective. */
+typedef void share_bytes(void *argument, bytes *data);
+
+struct model_request {
+    const wd_model *definition;
+    const struct setting *settings;
+    size_t setting_count;
+    const char *until; /* NULL for the model's own */
+    uint64_t seed;
+    const void *argument; /* passed to `build` by a definition that has no parameters */
+    bool loads;           /* this rank runs the loaders */
+    share_bytes *share;   /* NULL on a single rank */
+    void *share_argument;
+};
+
+/* NULL, with the reason in `refusal`, if the model or its input is wrong. */
+struct model *model_build(const struct model_request *request, bytes *refusal);
+void model_free(struct model *model);
+
+static inline uint32_t component_element_atomics(const struct component *component) {
+    return component->coupled ? component->coupled->atomics : 1;
+}
+
+static inline const struct interface *component_interface(const struct component *component) {
+    return component->coupled ? &component->coupled->interface : component->kind->interface;
+}
+
+/* The ports on which a coupling can start or end. */
+static inline const struct ports *coupled_ports(const wd_coupled *coupled, uint32_t component, bool source) {
+    if (component == OWN)
+        return source ? &coupled->interface.inputs : &coupled->interface.outputs;
+    const struct interface *interface = component_interface(&coupled->components.items[component]);
+    return source ? &interface->outputs : &interface->inputs;
+}
+
+static inline void port_print(const struct ports *ports, uint32_t port, uint32_t slot, bytes *text) {
+    bytes_append_text(text, ports->items[port].name);
+    if (ports->items[port].is_array)
+        bytes_printf(text, "[%u]", slot);
+}

@@ -1,0 +1,50 @@
+/* One running atomic model. */
+#pragma once
+
+#include "model/model.h"
+
+#include <stdalign.h>
+
+enum { ATOMIC_ALIGNMENT = 16 };
+
+/* What the atomics of one kind do. No function is NULL. */
+struct behaviour {
+    wd_time (*time_advance)(wd_context *ctx, const void *state);
+    void (*output)(wd_context *ctx, const void *state);
+    void (*internal)(wd_context *ctx, void *state);
+    void (*external)(wd_context *ctx, void *state, const wd_message *input);
+    const void *parameters;
+    size_t saved_size; /* of the progress and the state together */
+    const struct interface *interface;
+    void (*init)(wd_context *ctx, void *state);
+    const wd_atomic *type;
+};
+
+/* Our part of the state: saved and restored with the model's. */
+struct progress {
+    wd_time last, next;  /* the ticks of the last transition and of the next firing */
+    uint64_t next_order; /* the rest of the next firing's stamp */
+    uint64_t draws;      /* the random stream's counter */
+    uint64_t sent;       /* delayed messages */
+    uint64_t digest;
+};
+
+struct atomic {
+    const struct behaviour *behaviour;
+    const struct port_routes *routes;
+    uint64_t stream;  /* the random stream's key */
+    wd_time queued;   /* the tick of a firing that is known to be in the event queue */
+    uint64_t history; /* the position of its newest record in the undo log */
+    struct blocks *blocks;
+    uint32_t place, index;
+    uint32_t cancelled; /* pending messages that wait to be dropped */
+    uint32_t group;     /* its Select group, counted from 1 */
+    struct progress progress;
+    alignas(ATOMIC_ALIGNMENT) char state[];
+};
+
+struct behaviour behaviour_of(const struct atomic_kind *kind);
+
+static inline size_t behaviour_atomic_size(const struct behaviour *behaviour) {
+    return offsetof(struct atomic, progress) + behaviour->saved_size;
+}

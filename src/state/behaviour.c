@@ -1,0 +1,115 @@
+/* Completes an atomic type: defaults for what it leaves out, and the extra firing behind wd_reply. */
+#include "state/transition.h"
+
+static void do_nothing(wd_context *ctx, void *state) {
+}
+
+static void emit_nothing(wd_context *ctx, const void *state) {
+}
+
+static wd_time stay_passive(wd_context *ctx, const void *state) {
+    return WD_NEVER;
+}
+
+static void ignore_input(wd_context *ctx, void *state, const wd_message *input) {
+    wd_keep_timer(ctx);
+}
+
+/* Follows the model's own state. */
+struct replies {
+    wd_array words; /* headers, each followed by its data */
+    wd_time own_firing;
+};
+
+struct reply_header {
+    uint32_t port, index;
+    wd_time delay;
+    size_t size;
+};
+
+enum { WORD = sizeof(uint64_t), HEADER_WORDS = sizeof(struct reply_header) / WORD };
+
+static const wd_atomic *type_of(const wd_context *ctx) {
+    return ctx->atomic->behaviour->type;
+}
+
+static struct replies *replies_of(const wd_context *ctx) {
+    return (struct replies *)(ctx->atomic->state + ROUND_UP(type_of(ctx)->state_size, ATOMIC_ALIGNMENT));
+}
+
+void wd_reply(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, const void *data, size_t size) {
+    context_require_transition(ctx, "wd_reply");
+    if (!type_of(ctx)->replies)
+        wd_fail(ctx, "wd_reply needs .replies = true in the atomic's type");
+    context_check_output(ctx, port, delay, size);
+    struct reply_header *header =
+        wd_array_extend(ctx, &replies_of(ctx)->words, HEADER_WORDS + ROUND_UP(size, WORD) / WORD, WORD);
+    *header = (struct reply_header){port, index, delay, size};
+    copy_short(header + 1, data, size);
+}
+
+static void schedule_own_firing(wd_context *ctx) {
+    const wd_atomic *type = type_of(ctx);
+    replies_of(ctx)->own_firing = transition_next_firing(ctx, type->time_advance ? type->time_advance : stay_passive);
+}
+
+static void replying_init(wd_context *ctx, void *state) {
+    (type_of(ctx)->init ? type_of(ctx)->init : do_nothing)(ctx, state);
+    schedule_own_firing(ctx);
+}
+
+static wd_time replying_time_advance(wd_context *ctx, const void *state) {
+    const struct replies *replies = replies_of(ctx);
+    return replies->words.count > 0 ? 0 : replies->own_firing == WD_NEVER ? WD_NEVER : replies->own_firing - ctx->now;
+}
+
+static void replying_output(wd_context *ctx, const void *state) {
+    const wd_array *words = &replies_of(ctx)->words;
+    if (words->count == 0)
+        (type_of(ctx)->output ? type_of(ctx)->output : emit_nothing)(ctx, state);
+    for (size_t word = 0; word < words->count;) {
+        const struct reply_header *header = wd_array_at(ctx, words, word);
+        wd_send_to(ctx, header->port, header->index, header->delay, header + 1, header->size);
+        word += HEADER_WORDS + ROUND_UP(header->size, WORD) / WORD;
+    }
+}
+
+static void replying_internal(wd_context *ctx, void *state) {
+    if (replies_of(ctx)->words.count > 0) {
+        wd_array_truncate(ctx, &replies_of(ctx)->words, 0);
+        return;
+    }
+    (type_of(ctx)->internal ? type_of(ctx)->internal : do_nothing)(ctx, state);
+    schedule_own_firing(ctx);
+}
+
+static void replying_external(wd_context *ctx, void *state, const wd_message *input) {
+    (type_of(ctx)->external ? type_of(ctx)->external : ignore_input)(ctx, state, input);
+    if (!ctx->keep_timer)
+        schedule_own_firing(ctx);
+    ctx->keep_timer = false;
+}
+
+struct behaviour behaviour_of(const struct atomic_kind *kind) {
+    const wd_atomic *type = kind->type;
+    struct behaviour behaviour = {
+        .time_advance = type->time_advance ? type->time_advance : stay_passive,
+        .output = type->output ? type->output : emit_nothing,
+        .internal = type->internal ? type->internal : do_nothing,
+        .external = type->external ? type->external : ignore_input,
+        .init = type->init ? type->init : do_nothing,
+        .parameters = kind->parameters,
+        .saved_size = sizeof(struct progress) + ROUND_UP(type->state_size, ATOMIC_ALIGNMENT),
+        .interface = kind->interface,
+        .type = type,
+    };
+    if (type->replies) {
+        behaviour.time_advance = replying_time_advance;
+        behaviour.output = replying_output;
+        behaviour.internal = replying_internal;
+        behaviour.external = replying_external;
+        behaviour.init = replying_init;
+        behaviour.saved_size += ROUND_UP(sizeof(struct replies), ATOMIC_ALIGNMENT);
+    }
+    return behaviour;
+}

@@ -1,0 +1,62 @@
+/* The memory behind containers. A state refers to a block by a number that is its atomic's own, so it is the same
+ * at any rank count. Every change goes into the undo log. */
+#pragma once
+
+#include "base/pool.h"
+#include "state/undo_log.h"
+#include "warpdevs.h"
+
+struct block {
+    char *data;         /* NULL in a vacant slot */
+    uint32_t capacity;  /* in items; in a vacant slot, the number of the next vacant one */
+    uint32_t item_size; /* never 0 */
+};
+
+struct blocks {
+    uint32_t count, first_vacant;
+    size_t capacity;
+    struct block slots[]; /* numbered from 1 */
+};
+
+/* A block that a transition let go of. It stays until that transition can no longer be undone. */
+struct released_block {
+    uint64_t position; /* in the undo log */
+    char *data;
+    size_t size;
+};
+
+struct block_store {
+    struct pool pool;
+    size_t budget;
+    uint64_t taken;        /* bytes, ever */
+    size_t released_bytes; /* of the pool's, those that only wait to be freed */
+    VECTOR(struct released_block) released;
+    uint64_t released_origin;            /* how many have left that list */
+    VECTOR(struct released_block) scrap; /* released by a final transition, and readable until it ends */
+};
+
+/* Gives the block new, uninitialised memory, and a number if it has none. The old memory stays readable. */
+struct block block_replace(wd_context *ctx, uint32_t *number, size_t item_size, size_t capacity);
+void block_release(wd_context *ctx, uint32_t *number);
+
+/* Follows the bytes that it restores. */
+struct undo_bytes {
+    void *address;
+    uint32_t size;
+    undo_kind kind;
+};
+
+void blocks_save_long(struct undo_log *log, char *address, size_t size);
+
+ALWAYS_INLINE void blocks_save_short(struct undo_log *log, void *address, size_t size) {
+    char *entry = undo_log_extend(log, ROUND_UP(size, 8) + sizeof(struct undo_bytes));
+    copy_short(entry, address, size);
+    *(struct undo_bytes *)(entry + ROUND_UP(size, 8)) = (struct undo_bytes){address, (uint32_t)size, UNDO_BYTES};
+}
+
+/* Undoes the entry of ours that ends at the position, and returns its size. */
+size_t blocks_undo(struct block_store *store, struct blocks *blocks, const struct undo_log *log, uint64_t end);
+void block_store_end_transition(struct block_store *store);
+void block_store_reclaim(struct block_store *store, uint64_t floor);
+void block_store_free(struct block_store *store);
+size_t blocks_bytes(const struct blocks *blocks);

@@ -1,0 +1,142 @@
+/* What a model's functions ask of their context: time, identity, outputs, failure. */
+#include "state/context.h"
+
+#include "model/cursor.h"
+
+#include <math.h>
+
+void context_init(wd_context *ctx, const struct model *model, struct observers observers) {
+    *ctx = (wd_context){.phase = PHASE_NONE,
+                        .observed = observers.trace || observers.states,
+                        .has_aftermath = observers.trace || observers.states,
+                        .seed = model->seed,
+                        .ticks_per_unit = model->scale.per_unit,
+                        .model = model,
+                        .observers = observers,
+                        .store.budget = SIZE_MAX};
+}
+
+void context_free(wd_context *ctx) {
+    block_store_free(&ctx->store);
+    bytes_free(&ctx->text);
+    for (size_t i = 0; i < ctx->counts.count; i++)
+        free(ctx->counts.items[i].name);
+    free(ctx->counts.items);
+    table_free(&ctx->count_names);
+}
+
+wd_time wd_now(const wd_context *ctx) {
+    return ctx->now;
+}
+
+wd_time wd_elapsed(const wd_context *ctx) {
+    return ctx->now - ctx->atomic->progress.last;
+}
+
+const void *wd_parameters(const wd_context *ctx) {
+    return ctx->atomic->behaviour->parameters;
+}
+
+uint32_t wd_index(const wd_context *ctx) {
+    return ctx->atomic->index;
+}
+
+wd_time wd_to_ticks(wd_context *ctx, double units) {
+    const double ticks = units * ctx->ticks_per_unit;
+    if (UNLIKELY(!(fabs(ticks) < 0x1p63))) {
+        if (units == INFINITY)
+            return WD_NEVER;
+        wd_fail(ctx, "time overflow: %g time units do not fit in 63 bits of ticks", isnan(units) ? NAN : units);
+    }
+    const wd_time whole = (wd_time)ticks;
+    const double fraction = ticks - (double)whole;
+    return whole + (fraction >= 0.5) - (fraction < -0.5);
+}
+
+double wd_to_units(const wd_context *ctx, wd_time ticks) {
+    return ticks == WD_NEVER ? INFINITY : (double)ticks / ctx->ticks_per_unit;
+}
+
+void context_refuse_output(wd_context *ctx, uint32_t port, wd_time delay, size_t size) {
+    if (size > WD_MAX_MESSAGE_SIZE)
+        wd_fail(ctx, "a message of %zu bytes is above the limit of %zu MiB", size, WD_MAX_MESSAGE_SIZE >> 20);
+    if (delay < 0)
+        wd_fail(ctx, "an output has a negative delay (%lld ticks)", (long long)delay);
+    wd_fail(ctx, "there is no output port number %u", port);
+}
+
+void context_fail_address(wd_context *ctx, const wd_message *output) {
+    const struct port *port = &ctx->atomic->behaviour->interface->outputs.items[output->port];
+    wd_fail(ctx, "address out of range: %s[%u] %s", port->name, output->index,
+            port->is_array ? "leads to no receiver" : "is an index into a port that is not an array");
+}
+
+void context_fail_overflow(wd_context *ctx) {
+    wd_fail(ctx, "time overflow: the next event lies beyond 63 bits of ticks; use a longer tick");
+}
+
+void wd_send_to(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, const void *data, size_t size) {
+    if (UNLIKELY(ctx->phase != PHASE_OUTPUT))
+        wd_fail(ctx, "only the output function can send; a transition can use wd_reply");
+    context_check_output(ctx, port, delay, size);
+    const wd_message output = {port, index, data, size};
+    if (UNLIKELY(ctx->observers.trace))
+        context_trace_output(ctx, &output);
+    ctx->route(ctx, &output, delay);
+}
+
+void wd_send(wd_context *ctx, uint32_t port, const void *data, size_t size) {
+    wd_send_to(ctx, port, 0, 0, data, size);
+}
+
+const void *wd_payload(wd_context *ctx, const wd_message *message, size_t size) {
+    if (UNLIKELY(message->size != size))
+        wd_fail(ctx, "a message has %zu bytes where %zu are expected", message->size, size);
+    return message->data;
+}
+
+void wd_keep_timer(wd_context *ctx) {
+    if (UNLIKELY(ctx->phase != PHASE_EXTERNAL))
+        wd_fail(ctx, "only an external transition can keep the timer");
+    ctx->keep_timer = true;
+}
+
+void wd_stop(wd_context *ctx) {
+    if (ctx->phase != PHASE_INTERNAL && ctx->phase != PHASE_EXTERNAL)
+        wd_fail(ctx, "only a transition can stop the run");
+    if (!ctx->atomic->behaviour->type->stops)
+        wd_fail(ctx, "wd_stop needs .stops = true in the atomic's type");
+    ctx->stop(ctx);
+}
+
+void context_begin_message(wd_context *ctx) {
+    ctx->text.count = 0;
+    model_print_path(ctx->model, ctx->atomic->place, NULL, &ctx->text);
+    bytes_append_text(&ctx->text, " at time ");
+    ticks_print(&ctx->model->scale, ctx->now, &ctx->text);
+    bytes_append_text(&ctx->text, ": ");
+}
+
+PRINTF(3, 0) static void emit_line(wd_context *ctx, enum effect_kind kind, const char *format, va_list arguments) {
+    context_begin_message(ctx);
+    bytes_vprintf(&ctx->text, format, arguments);
+    ctx->emit(ctx, kind, ctx->text.items, ctx->text.count);
+}
+
+void wd_log(wd_context *ctx, const char *format, ...) {
+    if (ctx->phase == PHASE_PRINT)
+        wd_fail(ctx, "a print function cannot log");
+    va_list arguments;
+    va_start(arguments, format);
+    emit_line(ctx, EFFECT_LOG, format, arguments);
+    va_end(arguments);
+}
+
+void wd_fail(wd_context *ctx, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    emit_line(ctx, EFFECT_ERROR, format, arguments);
+    va_end(arguments);
+    ctx->keep_timer = false;
+    longjmp(ctx->escape, 1);
+}

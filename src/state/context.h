@@ -1,0 +1,93 @@
+/* All that a model's functions can reach. An engine embeds a context as its first member. */
+#pragma once
+
+#include "base/table.h"
+#include "state/atomic.h"
+#include "state/blocks.h"
+#include "state/effect.h"
+
+#include <setjmp.h>
+
+/* In order of what a function may do: change containers, then draw random numbers, then only read. */
+enum phase {
+    PHASE_INIT,
+    PHASE_INTERNAL,
+    PHASE_EXTERNAL,
+    PHASE_OUTPUT,
+    PHASE_TIME_ADVANCE,
+    PHASE_PRINT,
+    PHASE_REPORT,
+    PHASE_NONE,
+};
+
+enum { RANDOM_WORDS = 4 };
+
+struct reported_count {
+    char *name;
+    uint64_t total;
+};
+
+struct wd_context {
+    struct atomic *atomic;
+    wd_time now;
+    enum phase phase;
+    uint32_t random_left;
+    bool keep_timer;
+    bool has_aftermath;    /* the transition needs context_settle */
+    bool observed;         /* so does every transition */
+    struct undo_log *undo; /* NULL while transitions are final */
+    uint64_t random[RANDOM_WORDS];
+    uint64_t seed;
+    double ticks_per_unit;
+    size_t chosen;
+
+    /* The engine's part. */
+    void (*route)(wd_context *ctx, const wd_message *output, wd_time delay);
+    void (*emit)(wd_context *ctx, enum effect_kind kind, const void *data, size_t size);
+    void (*stop)(wd_context *ctx);
+    void (*explain_memory)(wd_context *ctx, size_t wanted, bytes *text);
+    jmp_buf escape; /* where wd_fail goes, after emitting its error */
+
+    const struct model *model;
+    struct observers observers;
+    struct block_store store;
+    bytes text; /* the effect being written */
+    VECTOR(struct reported_count) counts;
+    struct table count_names;
+};
+
+void context_init(wd_context *ctx, const struct model *model, struct observers observers);
+void context_free(wd_context *ctx);
+
+ALWAYS_INLINE void context_require_transition(wd_context *ctx, const char *what) {
+    if (UNLIKELY(ctx->phase > PHASE_EXTERNAL))
+        wd_fail(ctx, "%s is only allowed in init and in the transition functions", what);
+}
+
+NORETURN COLD void context_refuse_output(wd_context *ctx, uint32_t port, wd_time delay, size_t size);
+NORETURN COLD void context_fail_address(wd_context *ctx, const wd_message *output);
+NORETURN COLD void context_fail_overflow(wd_context *ctx);
+
+ALWAYS_INLINE void context_check_output(wd_context *ctx, uint32_t port, wd_time delay, size_t size) {
+    if (UNLIKELY(port >= ctx->atomic->behaviour->interface->outputs.count || delay < 0 || size > WD_MAX_MESSAGE_SIZE))
+        context_refuse_output(ctx, port, delay, size);
+}
+
+/* When a message that is sent now arrives. */
+ALWAYS_INLINE wd_time context_arrival(wd_context *ctx, wd_time delay, wd_time further_delay) {
+    const uint64_t total = (uint64_t)delay + (uint64_t)further_delay;
+    if (UNLIKELY(total >= (uint64_t)(WD_NEVER - ctx->now)))
+        context_fail_overflow(ctx);
+    return ctx->now + (wd_time)total;
+}
+
+/* Starts `text` with the running atomic's path and the time. */
+void context_begin_message(wd_context *ctx);
+void context_trace_output(wd_context *ctx, const wd_message *output);
+/* Shows a finished transition to the observers and frees what it released. Only an external one has an `input`. */
+void context_settle(wd_context *ctx, const wd_message *input, bool initial);
+
+/* Runs one atomic's report function. False if it failed. */
+bool context_report(wd_context *ctx, struct atomic *atomic, wd_time end_time);
+/* Counts are summed here, as their order does not matter. This emits the sums. */
+void context_report_counts(wd_context *ctx);

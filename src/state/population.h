@@ -1,0 +1,60 @@
+/* The atomics that one rank owns, and a directory of where every atomic is. */
+#pragma once
+
+#include "state/atomic.h"
+
+/* An address is an atomic's offset in the population, in units of ATOMIC_ALIGNMENT, or its rank with this bit. */
+#define ADDRESS_REMOTE (UINT32_C(1) << 31)
+#define MAX_POPULATION_BYTES ((size_t)ADDRESS_REMOTE * ATOMIC_ALIGNMENT)
+
+enum { PAGE_BITS = 8, PAGE_PLACES = 1 << PAGE_BITS };
+#define PAGE_IRREGULAR UINT32_MAX
+
+/* Most pages of places have evenly spaced addresses, which keeps the directory in cache. */
+struct directory_page {
+    uint32_t first; /* an address, or a position in `irregular` */
+    uint32_t step;
+};
+
+struct population {
+    const struct model *model;
+    struct behaviour *behaviours; /* by kind */
+    char *atomics;
+    size_t size, count;
+    struct directory_page *pages;
+    VECTOR(uint32_t) irregular;
+};
+
+/* `owners` holds each place's rank; NULL puts them all on this one. Takes no memory for the atomics yet. */
+void population_plan(struct population *population, const struct model *model, const uint32_t *owners, uint32_t rank);
+/* Creates the atomics, with zeroed state. */
+void population_fill(struct population *population);
+void population_free(struct population *population);
+size_t population_bytes(const struct population *population);
+
+ALWAYS_INLINE uint32_t population_address(const struct population *population, uint32_t place) {
+    const struct directory_page page = population->pages[place >> PAGE_BITS];
+    const uint32_t offset = place & (PAGE_PLACES - 1);
+    return LIKELY(page.step != PAGE_IRREGULAR) ? page.first + offset * page.step
+                                               : population->irregular.items[page.first + offset];
+}
+
+ALWAYS_INLINE struct atomic *population_at(const struct population *population, uint32_t address) {
+    return (struct atomic *)(population->atomics + (size_t)address * ATOMIC_ALIGNMENT);
+}
+
+/* NULL if another rank owns it. */
+static inline struct atomic *population_find(const struct population *population, uint32_t place) {
+    const uint32_t address = population_address(population, place);
+    return address & ADDRESS_REMOTE ? NULL : population_at(population, address);
+}
+
+static inline struct atomic *population_after(const struct population *population, const struct atomic *atomic) {
+    const size_t offset =
+        atomic ? (size_t)((const char *)atomic - population->atomics) + behaviour_atomic_size(atomic->behaviour) : 0;
+    return offset < population->size ? (struct atomic *)(population->atomics + offset) : NULL;
+}
+
+/* In Select order. */
+#define FOR_EACH_ATOMIC(name, population)                                                                              \
+    for (struct atomic *name = population_after(population, NULL); name; (name) = population_after(population, name))

@@ -1,0 +1,112 @@
+/* Counter-based streams: the counter is part of the saved state, so draws roll back with it. */
+#include "state/context.h"
+
+#include <Random123/threefry.h>
+#include <math.h>
+
+/* One round more than the fewest that its authors found to pass BigCrush. */
+enum { THREEFRY_ROUNDS = 13 };
+
+static NEVER_INLINE void refill(wd_context *ctx) {
+    const threefry4x64_ctr_t counter = {{ctx->atomic->progress.draws++}};
+    const threefry4x64_key_t key = {{ctx->seed, ctx->atomic->stream}};
+    const threefry4x64_ctr_t words = threefry4x64_R(THREEFRY_ROUNDS, counter, key);
+    for (size_t i = 0; i < RANDOM_WORDS; i++)
+        ctx->random[i] = words.v[i];
+    ctx->random_left = RANDOM_WORDS;
+}
+
+uint64_t wd_random_bits(wd_context *ctx) {
+    if (UNLIKELY(ctx->phase > PHASE_TIME_ADVANCE))
+        wd_fail(ctx, "print and report functions cannot draw random numbers");
+    if (ctx->random_left == 0)
+        refill(ctx);
+    return ctx->random[--ctx->random_left];
+}
+
+/* From 0 to just below 1. */
+static double unit_interval(wd_context *ctx) {
+    return (double)(int64_t)(wd_random_bits(ctx) >> 11) * 0x1p-53;
+}
+
+uint64_t wd_random_below(wd_context *ctx, uint64_t bound) {
+    if (UNLIKELY(bound == 0))
+        wd_fail(ctx, "wd_random_below needs a positive bound");
+    for (;;) {
+        const uint128 product = (uint128)wd_random_bits(ctx) * bound;
+        if (LIKELY((uint64_t)product >= bound) || (uint64_t)product >= (0 - bound) % bound)
+            return (uint64_t)(product >> 64);
+    }
+}
+
+double wd_uniform(wd_context *ctx, double low, double high) {
+    return low + (high - low) * unit_interval(ctx);
+}
+
+bool wd_bernoulli(wd_context *ctx, double probability) {
+    return unit_interval(ctx) < probability;
+}
+
+double wd_exponential(wd_context *ctx, double mean) {
+    return mean * (0 - wd_math_log(1 - unit_interval(ctx)));
+}
+
+/* Marsaglia's polar method, which needs no sine. */
+double wd_normal(wd_context *ctx, double mean, double deviation) {
+    for (;;) {
+        const double x = wd_uniform(ctx, -1, 1);
+        const double y = wd_uniform(ctx, -1, 1);
+        const double square = x * x + y * y;
+        if (square > 0 && square < 1)
+            return mean + deviation * x * sqrt(-2 * wd_math_log(square) / square);
+    }
+}
+
+double wd_lognormal(wd_context *ctx, double mu, double sigma) {
+    return wd_math_exp(wd_normal(ctx, mu, sigma));
+}
+
+double wd_pareto(wd_context *ctx, double scale, double shape) {
+    return scale * wd_math_exp(wd_exponential(ctx, 1) / shape);
+}
+
+double wd_empirical(wd_context *ctx, const wd_cdf_point *points, size_t count) {
+    if (count == 0 || !(fabs(points[count - 1].cumulative - 1) < 1e-9))
+        wd_fail(ctx, "an empirical distribution must end at a cumulative probability of 1");
+    const double drawn = unit_interval(ctx) * points[count - 1].cumulative;
+    size_t above = 0;
+    for (size_t end = count - 1; above < end;) {
+        const size_t middle = above + (end - above) / 2;
+        if (points[middle].cumulative <= drawn)
+            above = middle + 1;
+        else
+            end = middle;
+    }
+    if (above == 0)
+        return points[0].value;
+    const wd_cdf_point low = points[above - 1];
+    const wd_cdf_point high = points[above];
+    return low.value + (high.value - low.value) * ((drawn - low.cumulative) / (high.cumulative - low.cumulative));
+}
+
+size_t wd_choose(wd_context *ctx, const double *probabilities, size_t count) {
+    double rest = unit_interval(ctx);
+    size_t chosen = SIZE_MAX;
+    for (size_t i = 0; i < count && rest >= 0; i++) {
+        if (probabilities[i] > 0) {
+            chosen = i;
+            rest -= probabilities[i];
+        }
+    }
+    if (chosen == SIZE_MAX)
+        wd_fail(ctx, "wd_choose needs probabilities that add up to 1");
+    if (ctx->phase == PHASE_OUTPUT)
+        ctx->chosen = chosen;
+    return chosen;
+}
+
+size_t wd_chosen(wd_context *ctx) {
+    if (ctx->phase != PHASE_INTERNAL || ctx->chosen == SIZE_MAX)
+        wd_fail(ctx, "wd_chosen is for an internal transition whose output function called wd_choose");
+    return ctx->chosen;
+}

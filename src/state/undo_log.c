@@ -1,0 +1,32 @@
+#include "state/undo_log.h"
+
+enum { FIRST_POSITION = 8, LEAST_CAPACITY = 4096, KEPT_CAPACITY = 4 << 20 };
+
+void undo_log_init(struct undo_log *log) {
+    *log = (struct undo_log){NULL, FIRST_POSITION, FIRST_POSITION, FIRST_POSITION, FIRST_POSITION};
+}
+
+static void set_capacity(struct undo_log *log, size_t capacity) {
+    log->items = reallocate(log->items, capacity);
+    log->limit = log->origin + capacity;
+}
+
+void undo_log_make_room(struct undo_log *log, size_t size) {
+    const size_t used = log->end - log->origin;
+    set_capacity(log, MAX(LEAST_CAPACITY, used + used / 2 + size));
+}
+
+void undo_log_reclaim(struct undo_log *log, uint64_t floor) {
+    log->floor = floor;
+    const size_t live = log->end - floor;
+    const size_t capacity = undo_log_bytes(log);
+    /* Sliding the live end down keeps the log in cache, and costs a fraction of what writing it did. */
+    if (floor == log->origin || floor - log->origin < (capacity > KEPT_CAPACITY ? live : 4 * live))
+        return;
+    const size_t used = log->end - log->origin;
+    memmove(log->items, undo_log_at(log, floor), live);
+    log->origin = floor;
+    log->limit = floor + capacity;
+    if (capacity > KEPT_CAPACITY && used < capacity / 4)
+        set_capacity(log, capacity / 2);
+}
