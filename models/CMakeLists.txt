@@ -1,0 +1,26 @@
+# The built-in models see the public header and each other, but nothing under src/.
+add_library(warpdevs_models STATIC builtin.c)
+target_include_directories(warpdevs_models PUBLIC . PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(warpdevs_models PUBLIC libwarpdevs)
+
+# Adds every source in the folder NAME.
+function(warpdevs_add_folder name)
+    file(GLOB sources CONFIGURE_DEPENDS "${name}/*.c")
+    target_sources(warpdevs_models PRIVATE ${sources})
+endfunction()
+
+# The folder NAME must define `const wd_model NAME_model`.
+macro(warpdevs_add_model name)
+    warpdevs_add_folder(${name})
+    string(APPEND BUILTIN_MODELS "MODEL(${name}_model)\n")
+endmacro()
+
+warpdevs_add_model(pingpong)
+warpdevs_add_model(phold)
+warpdevs_add_model(devstone)
+
+file(GENERATE OUTPUT builtin.inc CONTENT "${BUILTIN_MODELS}")
+
+add_executable(warpdevs main.c)
+target_link_libraries(warpdevs PRIVATE warpdevs_models)
+set_target_properties(warpdevs PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
