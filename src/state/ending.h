@@ -1,0 +1,11 @@
+/* How a run ended. */
+#pragma once
+
+#include <stdint.h>
+
+enum ended { ENDED_UNTIL, ENDED_PASSIVE, ENDED_STOPPED, ENDED_CHECKPOINT, ENDED_FAILED };
+
+struct ending {
+    enum ended ended;
+    uint64_t internal, external;
+};
