@@ -310,6 +310,9 @@ void wd_select_function(wd_coupled *coupled, wd_select *select, const void *data
 
 /* Zeroed memory that lasts for the run. */
 void *wd_alloc(wd_builder *builder, size_t count, size_t size);
+/* Like realloc, for memory that is freed for you when the loader or the build ends, even by a refusal.
+ * It is zeroed only if `old` is NULL. */
+void *wd_scratch(wd_builder *builder, void *old, size_t count, size_t size);
 /* Ends the build with this message and exit status 2. */
 __attribute__((noreturn)) void wd_refuse(wd_builder *builder, const char *format, ...) WD_PRINTF(2, 3);
 /* Tells the user something, once. */

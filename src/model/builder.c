@@ -5,11 +5,37 @@
 
 #include <math.h>
 
-void *wd_alloc(wd_builder *builder, size_t count, size_t size) {
+/* What precedes the memory that wd_scratch returns. */
+union temporary {
+    size_t position; /* in the builder's temporaries */
+    max_align_t alignment;
+};
+
+static size_t checked_product(wd_builder *builder, size_t count, size_t size) {
     size_t total = 0;
     if (__builtin_mul_overflow(count, size, &total) || total > PTRDIFF_MAX / 2)
         wd_refuse(builder, "the model asks for %zu items of %zu bytes, which no machine holds", count, size);
-    return pool_take_zeroed(&builder->model->memory, total);
+    return total;
+}
+
+void *wd_alloc(wd_builder *builder, size_t count, size_t size) {
+    return pool_take_zeroed(&builder->model->memory, checked_product(builder, count, size));
+}
+
+void *wd_scratch(wd_builder *builder, void *old, size_t count, size_t size) {
+    const size_t total = sizeof(union temporary) + checked_product(builder, count, size);
+    union temporary *block = old ? reallocate((union temporary *)old - 1, total) : allocate_zeroed(1, total);
+    if (!old) {
+        block->position = builder->temporaries.count;
+        VECTOR_PUSH(builder->temporaries) = NULL;
+    }
+    builder->temporaries.items[block->position] = block;
+    return block + 1;
+}
+
+static void free_temporaries(wd_builder *builder, size_t kept) {
+    while (builder->temporaries.count > kept)
+        free(builder->temporaries.items[--builder->temporaries.count]);
 }
 
 const char *builder_copy_text(wd_builder *builder, const char *text, size_t length) {
@@ -139,7 +165,9 @@ static bytes run_loader(wd_builder *builder, wd_loader *loader, const void *argu
 
 const void *wd_load(wd_builder *builder, wd_loader *loader, const void *argument, size_t *size) {
     jmp_buf *const outer = builder->escape;
+    const size_t outer_temporaries = builder->temporaries.count;
     bytes loaded = builder->request->loads ? run_loader(builder, loader, argument) : (bytes){0};
+    free_temporaries(builder, outer_temporaries);
     builder->escape = outer;
     if (builder->request->share)
         builder->request->share(builder->request->share_argument, &loaded);
@@ -179,6 +207,8 @@ struct model *model_build(const struct model_request *request, bytes *refusal) {
     model->seed = request->seed;
     wd_builder builder = {.model = model, .request = request, .refusal = refusal};
     const bool built = try_build(&builder);
+    free_temporaries(&builder, 0);
+    free(builder.temporaries.items);
     table_free(&builder.names);
     bytes_free(&builder.scratch);
     if (built)

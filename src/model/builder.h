@@ -12,6 +12,7 @@ struct wd_builder {
     struct table names; /* ports, components, and the interfaces and kinds of atomic types */
     bytes *refusal;
     bytes scratch;
+    VECTOR(union temporary *) temporaries; /* from wd_scratch */
     jmp_buf *escape;
 };
 
