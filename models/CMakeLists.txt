@@ -19,6 +19,14 @@ warpdevs_add_model(pingpong)
 warpdevs_add_model(phold)
 warpdevs_add_model(devstone)
 
+find_package(LibArchive)
+if(LibArchive_FOUND)
+    warpdevs_add_folder(input)
+    target_link_libraries(warpdevs_models PRIVATE LibArchive::LibArchive)
+else()
+    message(STATUS "Without libarchive, the models that read input files are left out")
+endif()
+
 file(GENERATE OUTPUT builtin.inc CONTENT "${BUILTIN_MODELS}")
 
 add_executable(warpdevs main.c)
