@@ -81,11 +81,12 @@ static void count_paths(wd_coupled *coupled) {
                   MAX_COUPLING_PATHS);
 }
 
-void builder_seal(wd_builder *builder, wd_coupled *root) {
-    struct visit {
-        wd_coupled *coupled;
-        size_t next;
-    } *stack = wd_alloc(builder, builder->model->coupleds.count, sizeof *stack);
+struct visit {
+    wd_coupled *coupled;
+    size_t next;
+};
+
+static void seal_below(wd_builder *builder, wd_coupled *root, struct visit *stack) {
     size_t depth = 0;
     stack[depth++] = (struct visit){root, 0};
     root->seal = COUPLED_SEALING;
@@ -111,5 +112,17 @@ void builder_seal(wd_builder *builder, wd_coupled *root) {
             stack[depth++] = (struct visit){child, 0};
         }
     }
-    builder->model->root = root;
+}
+
+void builder_seal(wd_builder *builder, wd_coupled *root) {
+    struct model *model = builder->model;
+    struct visit *stack = wd_alloc(builder, model->coupleds.count, sizeof *stack);
+    seal_below(builder, root, stack);
+    model->root = root;
+    /* A mistake in a type that the root does not use is still a mistake. */
+    const size_t used = model->hierarchy.count;
+    for (size_t i = 0; i < model->coupleds.count; i++)
+        if (model->coupleds.items[i]->seal == COUPLED_OPEN)
+            seal_below(builder, model->coupleds.items[i], stack);
+    model->hierarchy.count = used;
 }
