@@ -109,12 +109,25 @@ void wd_stop(wd_context *ctx) {
     ctx->stop(ctx);
 }
 
-void context_begin_message(wd_context *ctx) {
+static void begin_message_about(wd_context *ctx, uint32_t place, const wd_coupled *coupled) {
     ctx->text.count = 0;
-    model_print_path(ctx->model, ctx->atomic->place, NULL, &ctx->text);
+    if (coupled == ctx->model->root)
+        bytes_append_text(&ctx->text, ctx->model->root->name);
+    model_print_path(ctx->model, place, coupled, &ctx->text);
     bytes_append_text(&ctx->text, " at time ");
     ticks_print(&ctx->model->scale, ctx->now, &ctx->text);
     bytes_append_text(&ctx->text, ": ");
+}
+
+void context_begin_message(wd_context *ctx) {
+    begin_message_about(ctx, ctx->atomic->place, NULL);
+}
+
+void context_fail_select(wd_context *ctx, const wd_coupled *coupled, uint32_t first_place, uint32_t child) {
+    begin_message_about(ctx, first_place, coupled);
+    bytes_printf(&ctx->text, "Select returned child %u, which is not imminent", child);
+    ctx->emit(ctx, EFFECT_ERROR, ctx->text.items, ctx->text.count);
+    longjmp(ctx->escape, 1);
 }
 
 PRINTF(3, 0) static void emit_line(wd_context *ctx, enum effect_kind kind, const char *format, va_list arguments) {

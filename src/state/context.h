@@ -67,6 +67,9 @@ ALWAYS_INLINE void context_require_transition(wd_context *ctx, const char *what)
 NORETURN COLD void context_refuse_output(wd_context *ctx, uint32_t port, wd_time delay, size_t size);
 NORETURN COLD void context_fail_address(wd_context *ctx, const wd_message *output);
 NORETURN COLD void context_fail_overflow(wd_context *ctx);
+/* The Select function of the coupled model at `first_place` returned a child that is not imminent. */
+NORETURN COLD void context_fail_select(wd_context *ctx, const wd_coupled *coupled, uint32_t first_place,
+                                       uint32_t child);
 
 ALWAYS_INLINE void context_check_output(wd_context *ctx, uint32_t port, wd_time delay, size_t size) {
     if (UNLIKELY(port >= ctx->atomic->behaviour->interface->outputs.count || delay < 0 || size > WD_MAX_MESSAGE_SIZE))

@@ -1,0 +1,19 @@
+/* The sequential loop that defines what every run must give. It shares no scheduling or routing with the kernel. */
+#pragma once
+
+#include "state/context.h"
+#include "state/ending.h"
+#include "state/population.h"
+
+struct reference;
+
+/* Runs every atomic's init, in Select order. */
+struct reference *reference_new(const struct model *model, struct observers observers, uint64_t max_chain,
+                                struct sink *sink);
+/* One delayed delivery, or one firing with its deliveries. False once the run has ended. */
+bool reference_step(struct reference *reference);
+struct ending reference_ending(const struct reference *reference);
+struct population *reference_population(struct reference *reference);
+/* Its `now` is the time of the last transition. */
+wd_context *reference_context(struct reference *reference);
+void reference_free(struct reference *reference);

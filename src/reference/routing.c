@@ -1,0 +1,97 @@
+#include "reference/routing.h"
+
+#include "model/couplings.h"
+
+/* A message that has reached a coordinator, on a child's output port or on its own input port. */
+struct hop {
+    const struct processor *coordinator;
+    uint32_t component, element, port, slot;
+    wd_time delay;
+};
+
+static void pass_up(struct router *router, const struct processor *from, uint32_t port, uint32_t slot, wd_time delay) {
+    if (from->parent)
+        VECTOR_PUSH(router->hops) = (struct hop){from->parent, from->component, from->element, port, slot, delay};
+}
+
+static void pass_down(struct router *router, const struct processor *to, uint32_t port, uint32_t slot, wd_time delay) {
+    if (!to->coupled)
+        VECTOR_PUSH(router->receivers) = (struct receiver){to->first_place, port, slot, delay};
+    else if (to->coupled->atomics > 0)
+        VECTOR_PUSH(router->hops) = (struct hop){to, OWN, 0, port, slot, delay};
+}
+
+static int64_t evaluate(struct index index, const struct hop *hop) {
+    if (index.rule == INDEX_SOURCE_ELEMENT)
+        return (int64_t)hop->element + index.value;
+    return index.rule == INDEX_SOURCE_SLOT ? (int64_t)hop->slot + index.value : index.value;
+}
+
+/* A coupling whose index falls off the end of an array leads nowhere. */
+static void cross_coupling(struct router *router, const struct hop *hop, const struct coupling *coupling) {
+    const struct endpoint *to = &coupling->to;
+    const int64_t slot = evaluate(to->slot, hop);
+    const wd_time delay = ticks_add(hop->delay, coupling->delay);
+    if (slot < 0 || slot >= UINT32_MAX)
+        return;
+    if (to->component == OWN) {
+        pass_up(router, hop->coordinator, to->port, (uint32_t)slot, delay);
+        return;
+    }
+    const struct component *component = &hop->coordinator->coupled->components.items[to->component];
+    const struct processor *elements = hop->coordinator->children + component->first_child;
+    const int64_t first = evaluate(to->element, hop);
+    const int64_t end = to->element.rule == INDEX_EVERY ? component->elements : first + 1;
+    for (int64_t element = MAX(first, 0); element < MIN(end, component->elements); element++)
+        pass_down(router, &elements[element], to->port, (uint32_t)slot, delay);
+}
+
+static void cross_wiring(struct router *router, const struct hop *hop, const struct coupling *coupling) {
+    const wd_coupled *coupled = hop->coordinator->coupled;
+    const bool one_wire = coupled_ports(coupled, hop->component, true)->items[hop->port].is_array;
+    struct coupling wire;
+    double traffic = 0;
+    for (uint32_t number = one_wire ? hop->slot : 0;
+         wiring_wire(coupled, coupling, hop->element, number, &wire, &traffic, &router->problem); number++) {
+        cross_coupling(router, hop, &wire);
+        if (one_wire)
+            return;
+    }
+}
+
+static int compare_receivers(const void *left, const void *right) {
+    const struct receiver *a = left;
+    const struct receiver *b = right;
+    if (a->place != b->place)
+        return COMPARE(a->place, b->place);
+    if (a->port != b->port)
+        return COMPARE(a->port, b->port);
+    return a->slot != b->slot ? COMPARE(a->slot, b->slot) : COMPARE(a->delay, b->delay);
+}
+
+bool router_route(struct router *router, const struct processor *sender, uint32_t port, uint32_t slot) {
+    router->receivers.count = router->hops.count = router->problem.count = 0;
+    if (slot < UINT32_MAX)
+        pass_up(router, sender, port, slot, 0);
+    while (router->hops.count > 0) {
+        const struct hop hop = router->hops.items[--router->hops.count];
+        struct coupling_span spans[MOST_COUPLING_SPANS];
+        const size_t count =
+            couplings_from(hop.coordinator->coupled, hop.component, hop.element, hop.port, hop.slot, spans);
+        for (size_t i = 0; i < count; i++) {
+            for (const struct coupling *coupling = spans[i].first; coupling < spans[i].end; coupling++) {
+                (coupling->wiring ? cross_wiring : cross_coupling)(router, &hop, coupling);
+                if (router->problem.count > 0)
+                    return false;
+            }
+        }
+    }
+    sort_items(router->receivers.items, router->receivers.count, sizeof *router->receivers.items, compare_receivers);
+    return true;
+}
+
+void router_free(struct router *router) {
+    free(router->receivers.items);
+    free(router->hops.items);
+    bytes_free(&router->problem);
+}
