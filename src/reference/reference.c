@@ -52,18 +52,11 @@ static void explain_memory(wd_context *ctx, size_t wanted, bytes *text) {
 static void route(wd_context *ctx, const wd_message *output, wd_time delay) {
     struct reference *reference = reference_of(ctx);
     struct router *router = &reference->router;
-    const uint32_t sender = ctx->atomic->place;
-    const bool is_array = ctx->atomic->behaviour->interface->outputs.items[output->port].is_array;
-    if (!is_array && output->index != 0)
-        context_fail_address(ctx, output);
-    if (!router_route(router, reference->hierarchy.simulators[sender], output->port, output->index))
-        wd_fail(ctx, "%s", bytes_text(&router->problem));
-    if (is_array && router->receivers.count == 0)
-        context_fail_address(ctx, output);
+    router_route(router, &reference->hierarchy, ctx, output);
     for (size_t i = 0; i < router->receivers.count; i++) {
         const struct receiver *receiver = &router->receivers.items[i];
         const struct parcel parcel = {.arrival = context_arrival(ctx, delay, receiver->delay),
-                                      .sender = sender,
+                                      .sender = ctx->atomic->place,
                                       .receiver = receiver->place,
                                       .port = receiver->port,
                                       .slot = receiver->slot,

@@ -10,6 +10,7 @@ struct hop {
 };
 
 static void pass_up(struct router *router, const struct processor *from, uint32_t port, uint32_t slot, wd_time delay) {
+    VECTOR_PUSH(router->departures) = (struct departure){from, port, slot};
     if (from->parent)
         VECTOR_PUSH(router->hops) = (struct hop){from->parent, from->component, from->element, port, slot, delay};
 }
@@ -69,10 +70,7 @@ static int compare_receivers(const void *left, const void *right) {
     return a->slot != b->slot ? COMPARE(a->slot, b->slot) : COMPARE(a->delay, b->delay);
 }
 
-bool router_route(struct router *router, const struct processor *sender, uint32_t port, uint32_t slot) {
-    router->receivers.count = router->hops.count = router->problem.count = 0;
-    if (slot < UINT32_MAX)
-        pass_up(router, sender, port, slot, 0);
+static void follow_hops(struct router *router, wd_context *ctx) {
     while (router->hops.count > 0) {
         const struct hop hop = router->hops.items[--router->hops.count];
         struct coupling_span spans[MOST_COUPLING_SPANS];
@@ -82,16 +80,27 @@ bool router_route(struct router *router, const struct processor *sender, uint32_
             for (const struct coupling *coupling = spans[i].first; coupling < spans[i].end; coupling++) {
                 (coupling->wiring ? cross_wiring : cross_coupling)(router, &hop, coupling);
                 if (router->problem.count > 0)
-                    return false;
+                    wd_fail(ctx, "%s", bytes_text(&router->problem));
             }
         }
     }
+}
+
+void router_route(struct router *router, const struct hierarchy *hierarchy, wd_context *ctx, const wd_message *output) {
+    const bool is_array = ctx->atomic->behaviour->interface->outputs.items[output->port].is_array;
+    if (output->index >= (is_array ? UINT32_MAX : 1))
+        context_fail_address(ctx, output);
+    router->receivers.count = router->departures.count = router->hops.count = router->problem.count = 0;
+    pass_up(router, hierarchy->simulators[ctx->atomic->place], output->port, output->index, 0);
+    follow_hops(router, ctx);
+    if (is_array && router->receivers.count == 0)
+        context_fail_address(ctx, output);
     sort_items(router->receivers.items, router->receivers.count, sizeof *router->receivers.items, compare_receivers);
-    return true;
 }
 
 void router_free(struct router *router) {
     free(router->receivers.items);
+    free(router->departures.items);
     free(router->hops.items);
     bytes_free(&router->problem);
 }

@@ -2,19 +2,27 @@
 #pragma once
 
 #include "reference/hierarchy.h"
+#include "state/context.h"
 
 struct receiver {
     uint32_t place, port, slot;
     wd_time delay; /* of the whole path; WD_NEVER if that overflows */
 };
 
+/* An output port that a message passed: the sender's, or that of a coupled model around it. */
+struct departure {
+    const struct processor *from;
+    uint32_t port, slot;
+};
+
 /* Zero is ready for use. */
 struct router {
     VECTOR(struct receiver) receivers;
+    VECTOR(struct departure) departures;
     VECTOR(struct hop) hops;
     bytes problem; /* a wiring function's mistake */
 };
 
-/* Fills `receivers`, in the order of delivery. False if there is a `problem`. */
-bool router_route(struct router *router, const struct processor *sender, uint32_t port, uint32_t slot);
+/* Fills `receivers`, in the order of delivery, for an output of the running atomic. A bad address fails it. */
+void router_route(struct router *router, const struct hierarchy *hierarchy, wd_context *ctx, const wd_message *output);
 void router_free(struct router *router);
