@@ -93,9 +93,16 @@ typedef struct {
 
     const wd_field *parameters; /* what a model file may set */
     size_t parameters_size;
+
+    size_t statistics_size; /* the state's last bytes, which only feed results: `verify` leaves them out */
 } wd_atomic;
 
+/* For `statistics_size`: the state's members from this one on. */
+#define WD_MEMBERS_FROM(type, member) (sizeof(type) - offsetof(type, member))
+
 wd_time wd_now(const wd_context *ctx);
+/* The same, for statistics and records only. `verify` must count the time as state once wd_now is called. */
+wd_time wd_timestamp(const wd_context *ctx);
 /* Time since the atomic's previous transition. */
 wd_time wd_elapsed(const wd_context *ctx);
 const void *wd_parameters(const wd_context *ctx);

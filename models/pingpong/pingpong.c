@@ -37,7 +37,7 @@ static void sender_external(wd_context *ctx, void *state, const wd_message *ack)
     }
     sender->waiting = false;
     sender->acknowledged++;
-    sender->last_acknowledged = wd_now(ctx);
+    sender->last_acknowledged = wd_timestamp(ctx);
 }
 
 static void sender_print(wd_context *ctx, const void *state) {
@@ -56,6 +56,7 @@ static const wd_atomic sender_type = {
     .inputs = WD_NAMES("ack"),
     .outputs = WD_NAMES("msg"),
     .state_size = sizeof(struct sender),
+    .statistics_size = WD_MEMBERS_FROM(struct sender, acknowledged),
     .time_advance = sender_time_advance,
     .output = sender_output,
     .internal = sender_internal,

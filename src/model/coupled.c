@@ -46,6 +46,8 @@ static const struct interface *declare_atomic_type(wd_builder *builder, const wd
     const char *origin = builder_format(builder, "atomic type \"%s\"", type->name ? type->name : "");
     if (type->state_size > MAX_STATE_SIZE)
         wd_refuse(builder, "%s: a state may take 1 GiB at most; use containers", origin);
+    if (type->statistics_size > type->state_size)
+        wd_refuse(builder, "%s: its statistics_size is more than its state_size", origin);
     struct interface *interface = wd_alloc(builder, 1, sizeof *interface);
     read_interface(builder, origin, type->inputs, type->outputs, interface);
     for (const wd_table *const *table = type->tables; table && *table; table++)

@@ -30,11 +30,13 @@ void items_truncate(wd_context *ctx, uint32_t *number, uint32_t *count, size_t k
 }
 
 void *wd_array_extend(wd_context *ctx, wd_array *array, size_t count, size_t size) {
+    context_note_field(ctx, FIELD_ARRAY, array, size);
     const size_t first = array->count;
     return memset(items_at(items_add(ctx, &array->block, &array->count, count, size), first), 0, count * size);
 }
 
 void wd_array_push(wd_context *ctx, wd_array *array, const void *item, size_t size) {
+    context_note_field(ctx, FIELD_ARRAY, array, size);
     const size_t position = array->count;
     copy_short(items_at(items_add(ctx, &array->block, &array->count, 1, size), position), item, size);
 }

@@ -55,6 +55,7 @@ static void schedule_own_firing(wd_context *ctx) {
 
 static void replying_init(wd_context *ctx, void *state) {
     (type_of(ctx)->init ? type_of(ctx)->init : do_nothing)(ctx, state);
+    context_note_field(ctx, FIELD_DEADLINE, &replies_of(ctx)->own_firing, 0);
     schedule_own_firing(ctx);
 }
 

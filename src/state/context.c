@@ -26,10 +26,18 @@ void context_free(wd_context *ctx) {
 }
 
 wd_time wd_now(const wd_context *ctx) {
+    if (UNLIKELY(ctx->probe))
+        ctx->probe->read_clock = true;
+    return ctx->now;
+}
+
+wd_time wd_timestamp(const wd_context *ctx) {
     return ctx->now;
 }
 
 wd_time wd_elapsed(const wd_context *ctx) {
+    if (UNLIKELY(ctx->probe))
+        ctx->probe->read_elapsed = true;
     return ctx->now - ctx->atomic->progress.last;
 }
 

@@ -5,6 +5,7 @@
 #include "state/atomic.h"
 #include "state/blocks.h"
 #include "state/effect.h"
+#include "state/probe.h"
 
 #include <setjmp.h>
 
@@ -36,6 +37,7 @@ struct wd_context {
     bool has_aftermath;    /* the transition needs context_settle */
     bool observed;         /* so does every transition */
     struct undo_log *undo; /* NULL while transitions are final */
+    struct probe *probe;   /* NULL in a simulation */
     uint64_t random[RANDOM_WORDS];
     uint64_t seed;
     double ticks_per_unit;
@@ -62,6 +64,11 @@ void context_free(wd_context *ctx);
 ALWAYS_INLINE void context_require_transition(wd_context *ctx, const char *what) {
     if (UNLIKELY(ctx->phase > PHASE_EXTERNAL))
         wd_fail(ctx, "%s is only allowed in init and in the transition functions", what);
+}
+
+ALWAYS_INLINE void context_note_field(wd_context *ctx, enum field_kind kind, const void *field, size_t item_size) {
+    if (UNLIKELY(ctx->probe))
+        ctx->probe->note_field(ctx, kind, field, item_size);
 }
 
 NORETURN COLD void context_refuse_output(wd_context *ctx, uint32_t port, wd_time delay, size_t size);

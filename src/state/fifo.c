@@ -17,6 +17,7 @@ static struct block move_ring(wd_context *ctx, wd_fifo *fifo, struct block old, 
 }
 
 void wd_fifo_push(wd_context *ctx, wd_fifo *fifo, const void *item, size_t size) {
+    context_note_field(ctx, FIELD_FIFO, fifo, size);
     struct block ring = items_block_to_fill(ctx, fifo->block, fifo->count, size);
     if (UNLIKELY(fifo->count == ring.capacity))
         ring = move_ring(ctx, fifo, ring, size, items_grown_capacity(ring, size, 1));

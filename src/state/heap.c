@@ -19,6 +19,7 @@ static void move_entry(wd_context *ctx, struct block block, size_t to, size_t fr
 }
 
 void wd_heap_push(wd_context *ctx, wd_heap *heap, int64_t priority, const void *item, size_t size) {
+    context_note_field(ctx, FIELD_HEAP, heap, size);
     const struct heap_key key = {priority, heap->arrivals++};
     /* The item may be one of the heap's own, which sifting moves. A spare entry at the end holds it meanwhile. */
     size_t hole = heap->count;

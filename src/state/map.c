@@ -57,6 +57,7 @@ const void *wd_map_find(wd_context *ctx, const wd_map *map, uint64_t key) {
 }
 
 void *wd_map_edit(wd_context *ctx, wd_map *map, uint64_t key, size_t size) {
+    context_note_field(ctx, FIELD_MAP, map, size);
     const size_t value_size = ROUND_UP(MIN(size, 2 * WD_MAX_MESSAGE_SIZE), 8);
     items_block_to_fill(ctx, map->block, map->count, sizeof key + value_size);
     uint32_t *vacancy = NULL;

@@ -14,6 +14,8 @@ static NEVER_INLINE void refill(wd_context *ctx) {
     for (size_t i = 0; i < RANDOM_WORDS; i++)
         ctx->random[i] = words.v[i];
     ctx->random_left = RANDOM_WORDS;
+    if (UNLIKELY(ctx->probe))
+        ctx->probe->drew_bits = true;
 }
 
 uint64_t wd_random_bits(wd_context *ctx) {
@@ -32,6 +34,8 @@ static double unit_interval(wd_context *ctx) {
 uint64_t wd_random_below(wd_context *ctx, uint64_t bound) {
     if (UNLIKELY(bound == 0))
         wd_fail(ctx, "wd_random_below needs a positive bound");
+    if (UNLIKELY(ctx->probe))
+        return ctx->probe->choose(ctx, NULL, bound);
     for (;;) {
         const uint128 product = (uint128)wd_random_bits(ctx) * bound;
         if (LIKELY((uint64_t)product >= bound) || (uint64_t)product >= (0 - bound) % bound)
@@ -44,6 +48,8 @@ double wd_uniform(wd_context *ctx, double low, double high) {
 }
 
 bool wd_bernoulli(wd_context *ctx, double probability) {
+    if (UNLIKELY(ctx->probe))
+        return probability > 0 && ctx->probe->choose(ctx, (const double[]){probability, 1 - probability}, 2) == 0;
     return unit_interval(ctx) < probability;
 }
 
@@ -89,7 +95,8 @@ double wd_empirical(wd_context *ctx, const wd_cdf_point *points, size_t count) {
     return low.value + (high.value - low.value) * ((drawn - low.cumulative) / (high.cumulative - low.cumulative));
 }
 
-size_t wd_choose(wd_context *ctx, const double *probabilities, size_t count) {
+/* SIZE_MAX if none is possible. */
+static size_t draw_position(wd_context *ctx, const double *probabilities, size_t count) {
     double rest = unit_interval(ctx);
     size_t chosen = SIZE_MAX;
     for (size_t i = 0; i < count && rest >= 0; i++) {
@@ -98,6 +105,12 @@ size_t wd_choose(wd_context *ctx, const double *probabilities, size_t count) {
             rest -= probabilities[i];
         }
     }
+    return chosen;
+}
+
+size_t wd_choose(wd_context *ctx, const double *probabilities, size_t count) {
+    const size_t chosen =
+        UNLIKELY(ctx->probe) ? ctx->probe->choose(ctx, probabilities, count) : draw_position(ctx, probabilities, count);
     if (chosen == SIZE_MAX)
         wd_fail(ctx, "wd_choose needs probabilities that add up to 1");
     if (ctx->phase == PHASE_OUTPUT)

@@ -25,7 +25,7 @@ void wd_level_set(const wd_context *ctx, wd_level *level, double value) {
 }
 
 double wd_level_mean(const wd_context *ctx, const wd_level *level) {
-    return ctx->now > 0 ? level_area(ctx, level) / (double)ctx->now : NAN;
+    return wd_now(ctx) > 0 ? level_area(ctx, level) / (double)ctx->now : NAN;
 }
 
 /* A bin is a value rounded to 8 significant bits, so whole numbers up to 256 stay exact. */

@@ -4,6 +4,7 @@
 void wd_timer_set(wd_context *ctx, wd_timer *timer, wd_time delay) {
     if (UNLIKELY(delay < 0))
         wd_fail(ctx, "a timer is set with a negative delay (%lld ticks)", (long long)delay);
+    context_note_field(ctx, FIELD_TIMER, timer, 0);
     timer->opaque = delay == WD_NEVER ? 0 : (uint64_t)context_arrival(ctx, delay, 0) + 1;
 }
 
