@@ -27,6 +27,13 @@ else()
     message(STATUS "Without libarchive, the models that read input files are left out")
 endif()
 
+find_package(LibXml2)
+if(LibArchive_FOUND AND LibXml2_FOUND)
+    include(network/network.cmake)
+else()
+    message(STATUS "Without libarchive and libxml2, the network model is left out")
+endif()
+
 file(GENERATE OUTPUT builtin.inc CONTENT "${BUILTIN_MODELS}")
 
 add_executable(warpdevs main.c)

@@ -1,0 +1,181 @@
+/* The network as coupled models: a root of pods, each with an array of switches and one of hosts. A link that leaves
+ * a pod passes through its port arrays. Pods are contiguous in Select order, so a block partition cuts between them. */
+#include "network/node.h"
+
+#include <stdio.h>
+
+enum target { SWITCHES, HOSTS, KINDS, BORDER = KINDS };
+
+struct layout {
+    const struct fabric *fabric;
+    struct groups members;  /* nodes, by pod and kind */
+    uint32_t *elements;     /* by node */
+    struct groups borders;  /* ports that lead out, by pod */
+    uint32_t *border_index; /* by port */
+    float *traffic;         /* by port, relative to the mean */
+};
+
+/* The data of a wiring function. */
+struct source {
+    const struct layout *layout;
+    uint32_t pod;
+    enum target kind;
+};
+
+static enum target kind_of(const struct fabric *fabric, uint32_t node) {
+    return fabric->topology.nodes[node].role & ROLE_HOST ? HOSTS : SWITCHES;
+}
+
+static uint32_t pod_of(const struct fabric *fabric, uint32_t node) {
+    return fabric->topology.nodes[node].pod;
+}
+
+static uint32_t owner_of(const struct fabric *fabric, uint32_t port) {
+    return fabric->ports[fabric->ports[port].opposite].peer;
+}
+
+static const uint32_t *members_of(const struct layout *layout, uint32_t pod, enum target kind) {
+    return layout->members.items + layout->members.first[pod * KINDS + kind];
+}
+
+static void lead_into(const struct layout *layout, uint32_t port, wd_wire *wire) {
+    const uint32_t node = owner_of(layout->fabric, port);
+    wire->target = kind_of(layout->fabric, node);
+    wire->element = layout->elements[node];
+    wire->index = port - layout->fabric->links.first[node];
+}
+
+static bool wire_from_node(const void *data, uint32_t element, uint32_t number, wd_wire *wire) {
+    const struct source *source = data;
+    const struct fabric *fabric = source->layout->fabric;
+    const uint32_t node = members_of(source->layout, source->pod, source->kind)[element];
+    if (number >= group_size(&fabric->links, node))
+        return false;
+    const uint32_t port = fabric->links.first[node] + number;
+    const wd_time delay = fabric_link(fabric, port)->delay;
+    const wd_time least_time = fabric->ports[port].least_time;
+    *wire = (wd_wire){.target = BORDER,
+                      .index = source->layout->border_index[port],
+                      .delay = delay < WD_NEVER - least_time ? delay + least_time : WD_NEVER,
+                      .traffic = source->layout->traffic[port]};
+    if (pod_of(fabric, fabric->ports[port].peer) == source->pod)
+        lead_into(source->layout, fabric->ports[port].opposite, wire);
+    return true;
+}
+
+static bool find_border_port(const struct source *source, uint32_t number, uint32_t *port) {
+    const struct groups *borders = &source->layout->borders;
+    if (number >= group_size(borders, source->pod))
+        return false;
+    *port = borders->items[borders->first[source->pod] + number];
+    return true;
+}
+
+static bool wire_between_pods(const void *data, uint32_t element, uint32_t number, wd_wire *wire) {
+    const struct source *source = data;
+    const struct fabric *fabric = source->layout->fabric;
+    uint32_t port = 0;
+    if (!find_border_port(source, number, &port))
+        return false;
+    wire->target = pod_of(fabric, fabric->ports[port].peer);
+    wire->index = source->layout->border_index[fabric->ports[port].opposite];
+    return true;
+}
+
+static bool wire_into_pod(const void *data, uint32_t element, uint32_t number, wd_wire *wire) {
+    const struct source *source = data;
+    uint32_t port = 0;
+    if (!find_border_port(source, number, &port))
+        return false;
+    lead_into(source->layout, port, wire);
+    return true;
+}
+
+/* The paths tell the partitioner how many packets each link will carry. */
+static float *estimate_traffic(wd_builder *builder, const struct fabric *fabric, size_t ports) {
+    static const double IDLE = 0.01;
+    double *packets = wd_scratch(builder, NULL, ports, sizeof *packets);
+    double total = 0;
+    for (size_t trip = 0; trip < 2 * fabric->flows.count; trip++) {
+        const struct route *route = &fabric->routes[trip / 2];
+        const double count = segment_count(fabric->flows.items[trip / 2].bytes) + 1.0;
+        for (const uint32_t *port = &fabric->paths[trip % 2 ? route->back : route->there]; *port != PATH_END; port++) {
+            packets[*port] += count;
+            total += count;
+        }
+    }
+    float *traffic = wd_alloc(builder, ports, sizeof *traffic);
+    for (size_t port = 0; port < ports; port++)
+        traffic[port] = (float)(IDLE + (total > 0 ? packets[port] / total * (double)ports : 0));
+    return traffic;
+}
+
+static uint32_t *positions_in_groups(wd_builder *builder, const struct groups *groups, const uint32_t *keys,
+                                     size_t count) {
+    uint32_t *positions = wd_alloc(builder, count, sizeof *positions);
+    for (uint32_t i = 0; i < count; i++)
+        positions[groups->items[i]] = i - groups->first[keys[groups->items[i]]];
+    return positions;
+}
+
+static const struct layout *lay_out(wd_builder *builder, const struct fabric *fabric, uint32_t pods) {
+    const size_t nodes = fabric->topology.node_count;
+    const size_t ports = 2 * (size_t)fabric->topology.link_count;
+    struct layout *layout = wd_alloc(builder, 1, sizeof *layout);
+    layout->fabric = fabric;
+    uint32_t *keys = wd_scratch(builder, NULL, nodes + ports, sizeof *keys);
+    for (uint32_t node = 0; node < nodes; node++)
+        keys[node] = pod_of(fabric, node) * KINDS + kind_of(fabric, node);
+    layout->members = group_by(builder, keys, nodes, pods * KINDS);
+    layout->elements = positions_in_groups(builder, &layout->members, keys, nodes);
+    for (uint32_t port = 0; port < ports; port++) {
+        const uint32_t pod = pod_of(fabric, owner_of(fabric, port));
+        keys[port] = pod == pod_of(fabric, fabric->ports[port].peer) ? pods : pod;
+    }
+    layout->borders = group_by(builder, keys, ports, pods + 1);
+    layout->border_index = positions_in_groups(builder, &layout->borders, keys, ports);
+    layout->traffic = estimate_traffic(builder, fabric, ports);
+    return layout;
+}
+
+static const struct source *new_source(wd_builder *builder, struct source source) {
+    return memcpy(wd_alloc(builder, 1, sizeof source), &source, sizeof source);
+}
+
+static wd_coupled *new_pod(wd_builder *builder, const struct layout *layout, uint32_t number) {
+    wd_coupled *pod = wd_coupled_new(builder, "Pod", WD_NAMES("in[]"), WD_NAMES("out[]"));
+    for (enum target kind = SWITCHES; kind < KINDS; kind++) {
+        struct node_array *array = wd_alloc(builder, 1, sizeof *array);
+        *array = (struct node_array){layout->fabric, members_of(layout, number, kind)};
+        wd_add_atomic_array(pod, kind == HOSTS ? "host" : "switch", group_size(&layout->members, number * KINDS + kind),
+                            kind == HOSTS ? &host_type : &switch_type, array);
+    }
+    for (enum target kind = SWITCHES; kind < KINDS; kind++)
+        wd_couple_by(pod, kind == HOSTS ? "host.out" : "switch.out", WD_NAMES("switch.in", "host.in", "out"),
+                     wire_from_node, new_source(builder, (struct source){layout, number, kind}));
+    wd_couple_by(pod, "in", WD_NAMES("switch.in", "host.in"), wire_into_pod,
+                 new_source(builder, (struct source){layout, number}));
+    return pod;
+}
+
+wd_coupled *fabric_couple(wd_builder *builder, const struct fabric *fabric) {
+    uint32_t pods = 1;
+    for (uint32_t node = 0; node < fabric->topology.node_count; node++)
+        pods = pod_of(fabric, node) < pods ? pods : pod_of(fabric, node) + 1;
+    const struct layout *layout = lay_out(builder, fabric, pods);
+    wd_coupled *root = wd_coupled_new(builder, "Network", NULL, NULL);
+    char name[24];
+    char inputs[MOST_PODS][sizeof name];
+    const char *targets[MOST_PODS + 1] = {NULL};
+    for (uint32_t pod = 0; pod < pods; pod++) {
+        (void)snprintf(name, sizeof name, "pod%u", pod);
+        wd_add_coupled(root, name, new_pod(builder, layout, pod));
+        (void)snprintf(inputs[pod], sizeof inputs[pod], "pod%u.in", pod);
+        targets[pod] = inputs[pod];
+    }
+    for (uint32_t pod = 0; pod < pods; pod++) {
+        (void)snprintf(name, sizeof name, "pod%u.out", pod);
+        wd_couple_by(root, name, targets, wire_between_pods, new_source(builder, (struct source){layout, pod}));
+    }
+    return root;
+}

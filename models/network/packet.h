@@ -1,0 +1,63 @@
+/* What travels over a link. */
+#pragma once
+
+#include <warpdevs.h>
+
+#include <string.h>
+
+/* In bytes. The headers are PPP's 2, IP's 20 and TCP's 20. */
+enum { SEGMENT_SIZE = 1460, HEADER_SIZE = 42, SYN_SIZE = 46, FULL_SIZE = SEGMENT_SIZE + HEADER_SIZE };
+enum { MOST_SACK_BLOCKS = 3 };
+
+/* Keeps segment numbers within 32 bits. */
+#define MOST_FLOW_BYTES 6e12
+
+enum packet_flag {
+    PACKET_SYN = 1,
+    PACKET_DATA = 2,
+    PACKET_REPLY = 4, /* from the flow's receiver */
+    PACKET_ECN_CAPABLE = 8,
+    PACKET_MARKED = 16,
+    PACKET_MARK_ECHO = 32,
+};
+
+/* Segments from `first` to before `end`. */
+struct sack_block {
+    uint32_t first, end;
+};
+
+struct packet {
+    uint32_t flow;
+    uint32_t step;        /* how far it has come: a position in the network's paths */
+    uint32_t number;      /* of the segment; in a reply, of the first one that is missing */
+    uint32_t retransmits; /* the sender's count so far, so that the receiver can report it */
+    uint16_t size;        /* on the wire */
+    uint8_t flags, block_count;
+    struct sack_block blocks[MOST_SACK_BLOCKS];
+};
+
+/* A message leaves out the blocks that are not in use. */
+static inline size_t packet_message_size(const struct packet *packet) {
+    return offsetof(struct packet, blocks) + packet->block_count * sizeof *packet->blocks;
+}
+
+static inline void packet_read(wd_context *ctx, const wd_message *message, struct packet *packet) {
+    wd_require(ctx, message->size >= offsetof(struct packet, blocks) && message->size <= sizeof *packet);
+    memcpy(packet, message->data, offsetof(struct packet, blocks));
+    wd_require(ctx, message->size == packet_message_size(packet));
+    if (packet->block_count > 0)
+        memcpy(packet, message->data, message->size);
+}
+
+static inline uint32_t segment_count(int64_t bytes) {
+    return (uint32_t)((bytes + SEGMENT_SIZE - 1) / SEGMENT_SIZE);
+}
+
+/* How many of a flow's bytes lie in its first `segments`. */
+static inline int64_t bytes_before(int64_t bytes, uint32_t segments) {
+    const int64_t if_full = (int64_t)segments * SEGMENT_SIZE;
+    return if_full < bytes ? if_full : bytes;
+}
+
+/* An atomic's print_output. */
+void packet_print(wd_context *ctx, const wd_message *output);

@@ -1,0 +1,51 @@
+/* The parameters of the `network` model, some of which its parts for model files take too. */
+#pragma once
+
+#include "network/link.h"
+#include "network/tcp/sender.h"
+
+struct settings {
+    const char *topology;
+    double rate, core_rate; /* a core rate of 0 and a core delay of WD_NEVER are not set */
+    wd_time delay, core_delay;
+    double loss;
+    struct queue_options queue;
+
+    const char *flows, *workload;
+    double bytes, load;
+    wd_time duration, spread;
+
+    struct tcp_options tcp;
+    const char *pcap;
+
+    int64_t flow; /* parts only */
+    wd_time start;
+};
+
+/* In seconds: beyond any use, and far enough from overflow to add to. */
+#define LONGEST_TIME 1e6
+
+#define SETTING(member, kind_) WD_FIELD(struct settings, member, kind_)
+#define NESTED_SETTING(name_, member, kind_)                                                                           \
+    .name = (name_), .offset = offsetof(struct settings, member), .kind = (kind_)
+
+// clang-format off
+#define LINK_SETTINGS \
+    {SETTING(rate, WD_REAL), "10Gbps", "of links, unless a file gives it", "bps", LEAST_RATE, GREATEST_RATE}, \
+    {SETTING(delay, WD_TIME), "1us", "of links, unless a file gives it", .max = LONGEST_TIME}, \
+    {SETTING(loss, WD_REAL), "0", "chance that a link loses a packet", .max = 1}, \
+    {NESTED_SETTING("queue", queue.limit, WD_INTEGER), "1000", "room in each port's queue", "packets", .max = 1e9}, \
+    {NESTED_SETTING("ecn", queue.mark_at, WD_INTEGER), "0", "queue at which ECN marks; 0: never, or 65 for dctcp", \
+     "packets", .max = 1e9}, \
+    {NESTED_SETTING("warmup", queue.warmup, WD_TIME), "0", "goodput and the links' figures start here", \
+     .max = LONGEST_TIME}
+
+#define TCP_SETTINGS \
+    {SETTING(bytes, WD_REAL), "1MB", "size of a flow, unless a file gives it", "B", 1, MOST_FLOW_BYTES}, \
+    {NESTED_SETTING("tcp", tcp.control, WD_CHOICE), "newreno", "congestion control", .choices = congestion_names}, \
+    {NESTED_SETTING("initial_window", tcp.initial_window, WD_INTEGER), "10", "TCP's first window", "segments", 1, 1e6}, \
+    {NESTED_SETTING("buffer", tcp.buffer, WD_REAL), "16777216", "the most that a flow has unacknowledged", "B", \
+     SEGMENT_SIZE, 1 << 29}, \
+    {NESTED_SETTING("min_rto", tcp.min_rto, WD_TIME), "200ms", "least retransmission timeout", .min = 1e-9, .max = 60}, \
+    {NESTED_SETTING("initial_rto", tcp.initial_rto, WD_TIME), "1s", "timeout of a SYN", .min = 1e-9, .max = 60}
+// clang-format on

@@ -1,0 +1,108 @@
+/* An output-queued switch. A packet's hop costs one external transition and one firing. */
+#include "network/capture.h"
+#include "network/node.h"
+
+#include <math.h>
+
+struct link_row {
+    const char *src, *dst;
+    int64_t rate;
+    wd_time delay;
+    struct link_figures figures;
+};
+
+#define FIGURE(member, kind_) .name = #member, .offset = offsetof(struct link_row, figures.member), .kind = (kind_)
+
+const wd_table links_table = {"links.csv", (const wd_field[]){{WD_FIELD(struct link_row, src, WD_TEXT)},
+                                                              {WD_FIELD(struct link_row, dst, WD_TEXT)},
+                                                              {WD_FIELD(struct link_row, rate, WD_INTEGER)},
+                                                              {WD_FIELD(struct link_row, delay, WD_TIME)},
+                                                              {FIGURE(packets, WD_INTEGER)},
+                                                              {FIGURE(utilisation, WD_REAL)},
+                                                              {FIGURE(mean_queue, WD_REAL)},
+                                                              {FIGURE(drops, WD_INTEGER)},
+                                                              {FIGURE(losses, WD_INTEGER)},
+                                                              {FIGURE(marks, WD_INTEGER)},
+                                                              {0}}};
+
+void forwarder_init(wd_context *ctx, void *state) {
+    struct forwarder *forwarder = state;
+    const struct node_array *array = wd_parameters(ctx);
+    forwarder->node = array->nodes[wd_index(ctx)];
+    forwarder->first_port = array->fabric->links.first[forwarder->node];
+    const uint32_t ports = group_size(&array->fabric->links, forwarder->node);
+    if (ports > 0)
+        wd_array_extend(ctx, &forwarder->transmitters, ports, sizeof(struct transmitter));
+}
+
+void forwarder_send(wd_context *ctx, struct forwarder *forwarder, struct packet *packet) {
+    const struct fabric *fabric = fabric_of(ctx);
+    const uint32_t number = fabric->paths[packet->step++];
+    const uint32_t index = number - forwarder->first_port;
+    const struct port *port = &fabric->ports[number];
+    struct transmitter *transmitter = wd_array_edit(ctx, &forwarder->transmitters, index);
+    const wd_time until_sent = transmitter_send(ctx, transmitter, &port->line, &fabric->queue, packet);
+    if (until_sent != WD_NEVER)
+        wd_reply(ctx, 0, index, until_sent - port->least_time, packet, packet_message_size(packet));
+}
+
+bool forwarder_receive(wd_context *ctx, struct forwarder *forwarder, const wd_message *input, struct packet *packet) {
+    const struct fabric *fabric = fabric_of(ctx);
+    packet_read(ctx, input, packet);
+    forwarder->arrivals++;
+    if (fabric->captures)
+        capture_packet(ctx, fabric, forwarder->first_port + input->index, packet);
+    if (fabric->paths[packet->step] == PATH_END)
+        return true;
+    forwarder_send(ctx, forwarder, packet);
+    return false;
+}
+
+void forwarder_report(wd_context *ctx, const void *state) {
+    const struct forwarder *forwarder = state;
+    const struct fabric *fabric = fabric_of(ctx);
+    struct link_figures total = {0};
+    for (uint32_t i = 0; i < forwarder->transmitters.count; i++) {
+        const uint32_t port = forwarder->first_port + i;
+        struct node_name names[2];
+        const struct link_row row = {
+            topology_name(&fabric->topology, forwarder->node, &names[0]),
+            topology_name(&fabric->topology, fabric->ports[port].peer, &names[1]),
+            llround(fabric_link(fabric, port)->rate), fabric_link(fabric, port)->delay,
+            transmitter_figures(ctx, wd_array_at(ctx, &forwarder->transmitters, i), &fabric->queue)};
+        wd_record(ctx, &links_table, &row);
+        total.drops += row.figures.drops;
+        total.losses += row.figures.losses;
+        total.marks += row.figures.marks;
+        total.mean_queue = fmax(total.mean_queue, row.figures.mean_queue);
+    }
+    wd_report_count(ctx, "nodes", 1);
+    wd_report_count(ctx, "links", forwarder->node == 0 ? fabric->topology.link_count : 0);
+    wd_report_count(ctx, "packet_hops", forwarder->arrivals);
+    link_figures_report(ctx, &total);
+}
+
+static void switch_external(wd_context *ctx, void *state, const wd_message *input) {
+    struct packet packet;
+    forwarder_receive(ctx, state, input, &packet);
+    wd_keep_timer(ctx);
+}
+
+static void switch_print(wd_context *ctx, const void *state) {
+    struct node_name name;
+    wd_print(ctx, "node %s", topology_name(&fabric_of(ctx)->topology, ((const struct forwarder *)state)->node, &name));
+}
+
+const wd_atomic switch_type = {
+    .name = "Switch",
+    .inputs = WD_NAMES("in[]"),
+    .outputs = WD_NAMES("out[]"),
+    .state_size = sizeof(struct forwarder),
+    .init = forwarder_init,
+    .external = switch_external,
+    .print_state = switch_print,
+    .print_output = packet_print,
+    .report = forwarder_report,
+    .replies = true,
+    .tables = WD_TABLES(&links_table),
+};

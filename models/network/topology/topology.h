@@ -1,0 +1,59 @@
+/* The graph of a network, generated or read from a file. */
+#pragma once
+
+#include "input/input.h"
+#include "network/settings.h"
+
+enum { MOST_NODES = 1 << 22, MOST_LINKS = 1 << 25, MOST_PODS = 128 };
+
+#define NO_NODE UINT32_MAX
+
+/* Bits. A router of a wide-area map has both. */
+enum role { ROLE_SWITCH = 1, ROLE_HOST = 2 };
+
+struct node {
+    uint32_t name; /* a position in `names` */
+    uint16_t pod;  /* the coupled model that holds it */
+    uint16_t role;
+};
+
+/* Full duplex. */
+struct link {
+    uint32_t ends[2];
+    double rate, loss;
+    wd_time delay;
+};
+
+/* Points into one block of memory, which is what a loader returns. */
+struct topology {
+    uint32_t node_count, link_count;
+    struct node *nodes;
+    struct link *links;
+    uint32_t *by_name; /* the nodes, sorted */
+    char *names;       /* NULL if nodes go by their numbers */
+    const void *block;
+    size_t block_size;
+};
+
+struct node_name {
+    char digits[12];
+};
+
+/* Zeroed wd_scratch memory. The counts must be within the limits. */
+struct topology topology_new(wd_builder *builder, uint32_t node_count, uint32_t link_count, size_t names_size);
+/* Call once the names are set. Returns a node that repeats an earlier one's name, or NO_NODE. */
+uint32_t topology_sort_names(const struct topology *topology);
+/* NO_NODE if there is none. */
+uint32_t topology_find(const struct topology *topology, const char *name);
+const char *topology_name(const struct topology *topology, uint32_t node, struct node_name *buffer);
+/* Refuses a rate that is out of range. */
+double topology_check_rate(const struct input *input, double rate);
+
+/* What settings->topology names. It lasts for the run. */
+struct topology topology_load(wd_builder *builder, const struct settings *settings);
+/* GML, GraphML or HPCC's text form, whichever the file holds. */
+struct topology topology_read(struct input *input, const struct settings *settings);
+
+/* False if settings->topology names no generator. */
+bool topology_generate(wd_builder *builder, const struct settings *settings, struct topology *topology);
+struct topology topology_read_hpcc(struct input *input);
