@@ -70,8 +70,20 @@ typedef struct {
     size_t size;
 } wd_message;
 
-/* State starts as zeros and holds no pointers. Any function may be left out. */
+typedef struct wd_atomic wd_atomic;
+
+/* A child of a coupled model, as `prepare` and `connect` see it. */
 typedef struct {
+    const char *name;
+    const char *origin;    /* starts a refusal that is about it */
+    const wd_atomic *type; /* NULL for a coupled model */
+    const void *parameters;
+    int64_t count; /* 1 unless it is an array */
+    bool is_array;
+} wd_component;
+
+/* State starts as zeros and holds no pointers. Any function may be left out. */
+struct wd_atomic {
     const char *name;
     const char *const *inputs; /* a name that ends in [] is a port array */
     const char *const *outputs;
@@ -95,7 +107,13 @@ typedef struct {
     size_t parameters_size;
 
     size_t statistics_size; /* the state's last bytes, which only feed results: `verify` leaves them out */
-} wd_atomic;
+
+    /* Runs when it is added, from C or a model file. It may refuse, or replace the type and the parameters. */
+    void (*prepare)(wd_builder *builder, wd_component *component);
+    /* Runs once for each finished coupled model that holds an atomic with this function, to add couplings or to
+     * set the Select order. It is given all the children, in Select order. */
+    void (*connect)(wd_builder *builder, wd_coupled *parent, const wd_component *children, size_t count);
+};
 
 /* For `statistics_size`: the state's members from this one on. */
 #define WD_MEMBERS_FROM(type, member) (sizeof(type) - offsetof(type, member))
@@ -117,6 +135,8 @@ void wd_send(wd_context *ctx, uint32_t port, const void *data, size_t size);
 void wd_send_to(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, const void *data, size_t size);
 /* In a transition: emits this in an extra firing at this instant, and then goes on as before. */
 void wd_reply(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, const void *data, size_t size);
+/* The same, but returns `size` zeroed bytes to fill in before the next reply. */
+void *wd_reply_buffer(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, size_t size);
 /* The message's data, which must be `size` bytes long. */
 const void *wd_payload(wd_context *ctx, const wd_message *message, size_t size);
 /* In an external transition: leaves the next firing where it is, and skips the time advance. */
@@ -317,6 +337,8 @@ void wd_select_function(wd_coupled *coupled, wd_select *select, const void *data
 
 /* Zeroed memory that lasts for the run. */
 void *wd_alloc(wd_builder *builder, size_t count, size_t size);
+/* Text that lasts for the run. */
+const char *wd_format(wd_builder *builder, const char *format, ...) WD_PRINTF(2, 3);
 /* Like realloc, for memory that is freed for you when the loader or the build ends, even by a refusal.
  * It is zeroed only if `old` is NULL. */
 void *wd_scratch(wd_builder *builder, void *old, size_t count, size_t size);

@@ -42,7 +42,7 @@ const char *builder_copy_text(wd_builder *builder, const char *text, size_t leng
     return memcpy(wd_alloc(builder, length + 1, 1), text, length);
 }
 
-const char *builder_format(wd_builder *builder, const char *format, ...) {
+const char *wd_format(wd_builder *builder, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     builder->scratch.count = 0;

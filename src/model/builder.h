@@ -19,7 +19,7 @@ struct wd_builder {
 #define NOT_FOUND (UINT32_MAX - 1)
 
 const char *builder_copy_text(wd_builder *builder, const char *text, size_t length);
-const char *builder_format(wd_builder *builder, const char *format, ...) PRINTF(2, 3);
+#define builder_format wd_format
 /* Ends the build with what `builder->refusal` holds. */
 NORETURN void builder_escape(wd_builder *builder);
 void builder_set_tick(wd_builder *builder, const char *tick, const char *what);
@@ -32,6 +32,8 @@ bool builder_add_name(wd_builder *builder, const void *scope, const char *name, 
 /* `origin` is how messages will refer to it. */
 wd_coupled *coupled_new(wd_builder *builder, const char *name, const char *origin, const char *const *inputs,
                         const char *const *outputs);
+/* Runs the `connect` functions of its atomics. */
+void coupled_connect(wd_coupled *coupled);
 /* Checks the whole hierarchy and numbers its atomics. */
 void builder_seal(wd_builder *builder, wd_coupled *root);
 

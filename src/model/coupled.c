@@ -95,15 +95,26 @@ static void add_component(wd_coupled *parent, const char *name, int64_t elements
     VECTOR_PUSH(parent->components) = component;
 }
 
+static const char *child_origin(const wd_coupled *parent, const char *name) {
+    return wd_format(parent->builder, "%s: component \"%s\"", parent->origin, name);
+}
+
+static void add_atomic(wd_coupled *parent, wd_component atomic) {
+    if (atomic.type && atomic.type->prepare) {
+        atomic.origin = child_origin(parent, atomic.name);
+        atomic.type->prepare(parent->builder, &atomic);
+    }
+    const struct atomic_kind *kind = atomic.type ? kind_of(parent->builder, atomic.type, atomic.parameters) : NULL;
+    add_component(parent, atomic.name, atomic.count, (struct component){.kind = kind, .is_array = atomic.is_array});
+}
+
 void wd_add_atomic(wd_coupled *parent, const char *name, const wd_atomic *type, const void *parameters) {
-    add_component(parent, name, 1,
-                  (struct component){.kind = type ? kind_of(parent->builder, type, parameters) : NULL});
+    add_atomic(parent, (wd_component){name, NULL, type, parameters, 1, false});
 }
 
 void wd_add_atomic_array(wd_coupled *parent, const char *name, int64_t count, const wd_atomic *type,
                          const void *parameters) {
-    const struct atomic_kind *kind = type ? kind_of(parent->builder, type, parameters) : NULL;
-    add_component(parent, name, count, (struct component){.kind = kind, .is_array = true});
+    add_atomic(parent, (wd_component){name, NULL, type, parameters, count, true});
 }
 
 void wd_add_coupled(wd_coupled *parent, const char *name, wd_coupled *child) {
@@ -138,4 +149,30 @@ void wd_select_order(wd_coupled *coupled, const char *const *children) {
 void wd_select_function(wd_coupled *coupled, wd_select *select, const void *data) {
     coupled->select = select;
     coupled->select_data = data;
+}
+
+static const wd_component *list_children(const wd_coupled *coupled) {
+    wd_component *children = wd_scratch(coupled->builder, NULL, coupled->components.count, sizeof *children);
+    for (size_t i = 0; i < coupled->components.count; i++) {
+        const struct component *child =
+            &coupled->components.items[i < coupled->select_order_count ? coupled->select_order[i] : i];
+        children[i] = (wd_component){child->name,
+                                     child_origin(coupled, child->name),
+                                     child->kind ? child->kind->type : NULL,
+                                     child->kind ? child->kind->parameters : NULL,
+                                     child->elements,
+                                     child->is_array};
+    }
+    return children;
+}
+
+void coupled_connect(wd_coupled *coupled) {
+    wd_builder *builder = coupled->builder;
+    for (size_t i = 0; i < coupled->components.count; i++) {
+        const struct atomic_kind *kind = coupled->components.items[i].kind;
+        if (kind && kind->type->connect &&
+            builder_add_name(builder, &coupled->couplings, (const char *)&kind->type->connect,
+                             sizeof kind->type->connect, 0))
+            kind->type->connect(builder, coupled, list_children(coupled), coupled->components.count);
+    }
 }

@@ -116,6 +116,8 @@ static void seal_below(wd_builder *builder, wd_coupled *root, struct visit *stac
 
 void builder_seal(wd_builder *builder, wd_coupled *root) {
     struct model *model = builder->model;
+    for (size_t i = 0; i < model->coupleds.count; i++)
+        coupled_connect(model->coupleds.items[i]);
     struct visit *stack = wd_alloc(builder, model->coupleds.count, sizeof *stack);
     seal_below(builder, root, stack);
     model->root = root;

@@ -37,7 +37,7 @@ static struct replies *replies_of(const wd_context *ctx) {
     return (struct replies *)(ctx->atomic->state + ROUND_UP(type_of(ctx)->state_size, ATOMIC_ALIGNMENT));
 }
 
-void wd_reply(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, const void *data, size_t size) {
+void *wd_reply_buffer(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, size_t size) {
     context_require_transition(ctx, "wd_reply");
     if (!type_of(ctx)->replies)
         wd_fail(ctx, "wd_reply needs .replies = true in the atomic's type");
@@ -45,7 +45,11 @@ void wd_reply(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, con
     struct reply_header *header =
         wd_array_extend(ctx, &replies_of(ctx)->words, HEADER_WORDS + ROUND_UP(size, WORD) / WORD, WORD);
     *header = (struct reply_header){port, index, delay, size};
-    copy_short(header + 1, data, size);
+    return header + 1;
+}
+
+void wd_reply(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, const void *data, size_t size) {
+    copy_short(wd_reply_buffer(ctx, port, index, delay, size), data, size);
 }
 
 static void schedule_own_firing(wd_context *ctx) {
