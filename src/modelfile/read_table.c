@@ -125,9 +125,11 @@ const struct state_table *state_table_read(const struct document *document, cons
     /* Lifetimes come first, as a kept timer is checked against that of its target. */
     struct table_state *row = reader.rows;
     FOR_EACH_MEMBER(state, reader.states) {
-        node_allow_keys(document, state, WD_NAMES("ta", "emit", "next", "choose", "on"));
+        node_allow_keys(document, state, WD_NAMES("ta", "emit", "next", "choose", "on", "fail"));
+        const struct node *failure = node_find(document, state, "fail");
         const struct node *lifetime = node_find(document, state, "ta");
-        *row++ = (struct table_state){node_key(document, state), lifetime ? node_time(document, lifetime) : WD_NEVER};
+        *row++ = (struct table_state){node_key(document, state), lifetime ? node_time(document, lifetime) : WD_NEVER,
+                                      failure ? node_string(document, failure) : NULL};
     }
     row = reader.rows;
     FOR_EACH_MEMBER(state, reader.states) {

@@ -5,8 +5,14 @@ static const struct table_state *row_of(const wd_context *ctx, const void *state
     return &((const struct state_table *)wd_parameters(ctx))->states[*(const uint32_t *)state];
 }
 
+static void enter(wd_context *ctx, void *state, uint32_t next) {
+    *(uint32_t *)state = next;
+    if (row_of(ctx, state)->failure)
+        wd_fail(ctx, "%s", row_of(ctx, state)->failure);
+}
+
 static void table_init(wd_context *ctx, void *state) {
-    *(uint32_t *)state = ((const struct state_table *)wd_parameters(ctx))->initial;
+    enter(ctx, state, ((const struct state_table *)wd_parameters(ctx))->initial);
 }
 
 static wd_time table_time_advance(wd_context *ctx, const void *state) {
@@ -23,7 +29,7 @@ static void table_output(wd_context *ctx, const void *state) {
 
 static void table_internal(wd_context *ctx, void *state) {
     const struct table_state *row = row_of(ctx, state);
-    *(uint32_t *)state = row->outcomes[row->outcome_count > 1 ? wd_chosen(ctx) : 0].next;
+    enter(ctx, state, row->outcomes[row->outcome_count > 1 ? wd_chosen(ctx) : 0].next);
 }
 
 static const struct reaction *reaction_to(const struct table_state *row, uint32_t port) {
@@ -44,7 +50,7 @@ static void table_external(wd_context *ctx, void *state, const wd_message *input
     if (!reaction || reaction->keeps_timer)
         wd_keep_timer(ctx);
     if (reaction)
-        *(uint32_t *)state = reaction->next;
+        enter(ctx, state, reaction->next);
 }
 
 static void table_print(wd_context *ctx, const void *state) {

@@ -18,6 +18,7 @@ struct reaction {
 struct table_state {
     const char *name;
     wd_time lifetime;
+    const char *failure; /* if reaching it is an error */
     const struct outcome *outcomes;
     const double *probabilities;      /* if there are several outcomes */
     const struct reaction *reactions; /* by port */
