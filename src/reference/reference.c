@@ -4,8 +4,6 @@
 #include "reference/routing.h"
 #include "state/transition.h"
 
-enum { DEEP_FIRINGS = 4096 };
-
 /* Chains decide nothing here: they are kept only to measure them against the limit. Each is a position in a list of
  * their last entries, which starts afresh at every instant. A unit whose chain is NO_CHAIN has its place alone. */
 enum { NO_CHAIN };
@@ -160,7 +158,7 @@ static void fire(struct reference *reference) {
     while (chosen->coupled)
         chosen = select_child(reference, chosen);
     struct atomic *atomic = ctx->atomic = population_find(&reference->population, chosen->first_place);
-    if (length >= reference->max_chain - MIN(reference->max_chain / 2, DEEP_FIRINGS))
+    if (length >= chain_deep_length(reference->max_chain))
         emit(ctx, EFFECT_DEEP_FIRING, NULL, 0);
 
     transition_output(ctx, atomic);

@@ -48,3 +48,8 @@ struct behaviour behaviour_of(const struct atomic_kind *kind);
 static inline size_t behaviour_atomic_size(const struct behaviour *behaviour) {
     return offsetof(struct atomic, progress) + behaviour->saved_size;
 }
+
+/* The progress, and the state that follows it. */
+static inline char *atomic_saved_bytes(struct atomic *atomic) {
+    return (char *)atomic + offsetof(struct atomic, progress);
+}

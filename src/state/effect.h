@@ -14,6 +14,11 @@ enum effect_kind {
     EFFECT_RESULT,      /* an enum result_kind as a byte, a name with its zero, then that kind's data */
 };
 
+/* Firings from this length on are noted, so that the loop can be named if the chain gets too long. */
+static inline uint64_t chain_deep_length(uint64_t max_chain) {
+    return max_chain - (max_chain < 8192 ? max_chain / 2 : 4096);
+}
+
 struct effect {
     enum effect_kind kind;
     uint32_t place;

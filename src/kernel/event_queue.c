@@ -1,0 +1,202 @@
+#include "kernel/event_queue.h"
+
+enum {
+    HEAP_ARITY = 4,
+    RUN_SLACK = 64, /* room before the run, for what is woken in zero time */
+    LEAST_RUN = 16,
+    LONGEST_RUN = 2048,
+    LEAST_HEAP_TO_REBUILD = 256,
+};
+
+/* Empties the run, and leaves room for `count` events. */
+static void reset_run(struct event_queue *queue, size_t count) {
+    const size_t capacity = (size_t)(queue->run_end - queue->run);
+    const size_t wanted = count + count / 2 + 2 * (size_t)RUN_SLACK;
+    if (capacity < count + RUN_SLACK + 1 || capacity > 4 * MAX(wanted, LONGEST_RUN)) {
+        free(queue->run);
+        queue->run = allocate(wanted * sizeof *queue->run);
+        queue->run_end = queue->run + wanted;
+    }
+    queue->head = queue->tail = queue->run + RUN_SLACK;
+}
+
+void event_queue_init(struct event_queue *queue, const struct chains *chains) {
+    queue->chains = chains;
+    reset_run(queue, 0);
+}
+
+void event_queue_free(struct event_queue *queue) {
+    free(queue->run);
+    free(queue->heap.items);
+    free(queue->gathered.items);
+    pool_free(&queue->chunks);
+}
+
+size_t event_queue_bytes(const struct event_queue *queue) {
+    return (size_t)(queue->run_end - queue->run) * sizeof *queue->run + VECTOR_BYTES(queue->heap) +
+           VECTOR_BYTES(queue->gathered) + queue->chunks.used;
+}
+
+void event_queue_extend_bucket(struct event_queue *queue, struct bucket *bucket) {
+    struct event_chunk *chunk = pool_take(&queue->chunks, sizeof *chunk);
+    chunk->next = bucket->chunk;
+    bucket->chunk = chunk;
+    bucket->room = CHUNK_EVENTS;
+    const size_t number = (size_t)(bucket - queue->buckets);
+    queue->occupied[number / 64] |= UINT64_C(1) << number % 64;
+}
+
+static void push_heap(struct event_queue *queue, const struct event *event) {
+    VECTOR_RESERVE(queue->heap, queue->heap.count + 1);
+    struct event *heap = queue->heap.items;
+    size_t gap = queue->heap.count++;
+    for (; gap > 0 && event_before(queue->chains, event, &heap[(gap - 1) / HEAP_ARITY]); gap = (gap - 1) / HEAP_ARITY)
+        heap[gap] = heap[(gap - 1) / HEAP_ARITY];
+    heap[gap] = *event;
+}
+
+void event_queue_pop_heap(struct event_queue *queue) {
+    struct event *heap = queue->heap.items;
+    const size_t count = --queue->heap.count;
+    size_t gap = 0;
+    for (size_t first = 1; first < count; first = gap * HEAP_ARITY + 1) {
+        size_t least = first;
+        for (size_t child = first + 1; child < MIN(first + HEAP_ARITY, count); child++)
+            least = event_before(queue->chains, &heap[child], &heap[least]) ? child : least;
+        if (!event_before(queue->chains, &heap[least], &heap[count]))
+            break;
+        heap[gap] = heap[least];
+        gap = least;
+    }
+    heap[gap] = heap[count];
+}
+
+static void gather(struct event_queue *queue, const struct event *events, size_t count) {
+    VECTOR_RESERVE(queue->gathered, queue->gathered.count + count + 1);
+    copy_bytes(queue->gathered.items + queue->gathered.count, events, count * sizeof *events);
+    queue->gathered.count += count;
+}
+
+static void append_to_run(struct event_queue *queue, const struct event *event) {
+    if (queue->tail == queue->run_end) {
+        const size_t count = (size_t)(queue->tail - queue->head);
+        gather(queue, queue->head, count);
+        reset_run(queue, count + count / 4);
+        memcpy(queue->head, queue->gathered.items, count * sizeof *event);
+        queue->tail += count;
+        queue->gathered.count = 0;
+    }
+    *queue->tail++ = *event;
+}
+
+void event_queue_push_near(struct event_queue *queue, wd_time tick, uint64_t order, char *subject) {
+    const struct event event = {tick, order, subject};
+    if (queue->head == queue->tail || !event_before(queue->chains, &event, queue->tail - 1)) {
+        append_to_run(queue, &event);
+    } else if (queue->head != queue->run && event_before(queue->chains, &event, queue->head)) {
+        *--queue->head = event;
+    } else {
+        push_heap(queue, &event);
+        /* A run that reaches far ahead leaves all the work to the heap. */
+        const size_t count = event_queue_count(queue);
+        if (++queue->heap_pushes > count && queue->heap.count > MAX(LEAST_HEAP_TO_REBUILD, count / 8))
+            event_queue_filter(queue, NULL, NULL);
+    }
+}
+
+static struct bucket take_bucket(struct event_queue *queue, size_t number) {
+    const struct bucket bucket = queue->buckets[number];
+    queue->buckets[number] = (struct bucket){0};
+    queue->occupied[number / 64] &= ~(UINT64_C(1) << number % 64);
+    queue->far_count -= bucket.count;
+    return bucket;
+}
+
+static void drop_chunk(struct event_queue *queue, struct bucket *bucket) {
+    struct event_chunk *chunk = bucket->chunk;
+    *bucket = (struct bucket){.chunk = chunk->next};
+    pool_give(&queue->chunks, chunk, sizeof *chunk);
+}
+
+/* A bucket's chunks were written long ago, and lie anywhere. */
+static void prefetch_chunk(const struct event_chunk *chunk) {
+    for (size_t offset = 0; chunk && offset < sizeof *chunk; offset += 64)
+        __builtin_prefetch((const char *)chunk + offset);
+}
+
+ALWAYS_INLINE void place_again(struct event_queue *queue, const struct event *event) {
+    if (event->tick > queue->near_until)
+        event_queue_push_far(queue, *event);
+    else
+        VECTOR_PUSH(queue->gathered) = *event;
+}
+
+ALWAYS_INLINE void scatter(struct event_queue *queue, struct bucket bucket,
+                           bool (*keep)(void *argument, const struct event *event), void *argument) {
+    for (; bucket.chunk; drop_chunk(queue, &bucket)) {
+        prefetch_chunk(bucket.chunk->next);
+        for (size_t i = 0; i < CHUNK_EVENTS - bucket.room; i++)
+            if (!keep || keep(argument, &bucket.chunk->events[i]))
+                place_again(queue, &bucket.chunk->events[i]);
+    }
+}
+
+static void sort_gathered(struct event_queue *queue) {
+    reset_run(queue, queue->gathered.count);
+    events_sort(queue->chains, queue->head, queue->gathered.items, queue->gathered.count);
+    queue->tail += queue->gathered.count;
+    queue->gathered.count = 0;
+}
+
+static size_t first_bucket(const struct event_queue *queue) {
+    size_t word = 0;
+    while (queue->occupied[word] == 0)
+        word++;
+    return word * 64 + (size_t)__builtin_ctzll(queue->occupied[word]);
+}
+
+void event_queue_refill(struct event_queue *queue) {
+    /* A run that holds much of the queue spans so much time that new events land inside it. */
+    const size_t longest = MIN(MAX(queue->far_count / 16, LEAST_RUN), LONGEST_RUN);
+    wd_time bucket_start = 0;
+    while (queue->far_count > 0 && queue->gathered.count <= longest / 8) {
+        const size_t number = first_bucket(queue);
+        const unsigned shift = (unsigned)(number / WHEEL_SPOKES) * WHEEL_BITS;
+        const uint64_t above = (uint64_t)queue->near_until >> shift & ~(uint64_t)(WHEEL_SPOKES - 1);
+        const bool crowded = queue->buckets[number].count > longest;
+        if (crowded && queue->gathered.count > 0)
+            break;
+        bucket_start = queue->near_until = (wd_time)((above | number % WHEEL_SPOKES) << shift);
+        struct bucket bucket = take_bucket(queue, number);
+        if (crowded)
+            scatter(queue, bucket, NULL, NULL);
+        for (; !crowded && bucket.chunk; drop_chunk(queue, &bucket)) {
+            prefetch_chunk(bucket.chunk->next);
+            gather(queue, bucket.chunk->events, CHUNK_EVENTS - bucket.room);
+        }
+    }
+    sort_gathered(queue);
+    queue->near_until = MAX(bucket_start, queue->tail[-1].tick);
+}
+
+void event_queue_filter(struct event_queue *queue, bool (*keep)(void *argument, const struct event *event),
+                        void *argument) {
+    const struct event *first = event_queue_first(queue);
+    if (!first)
+        return;
+    queue->near_until = first->tick;
+    VECTOR(struct bucket) far = {0};
+    while (queue->far_count > 0)
+        VECTOR_PUSH(far) = take_bucket(queue, first_bucket(queue));
+    for (; queue->head != queue->tail; queue->head++)
+        if (!keep || keep(argument, queue->head))
+            place_again(queue, queue->head);
+    for (size_t i = 0; i < queue->heap.count; i++)
+        if (!keep || keep(argument, &queue->heap.items[i]))
+            place_again(queue, &queue->heap.items[i]);
+    for (size_t i = 0; i < far.count; i++)
+        scatter(queue, far.items[i], keep, argument);
+    free(far.items);
+    queue->heap.count = queue->heap_pushes = 0;
+    sort_gathered(queue);
+}

@@ -1,0 +1,102 @@
+/* Events by stamp. The far ones lie unsorted in time buckets. The near ones are a sorted run, so that those to come can
+ * be prefetched, and a heap for newcomers that fit at neither end of the run. */
+#pragma once
+
+#include "base/pool.h"
+#include "kernel/event.h"
+
+enum { WHEEL_LEVELS = 8, WHEEL_BITS = 8, WHEEL_SPOKES = 1 << WHEEL_BITS, CHUNK_EVENTS = 42 };
+
+struct event_chunk {
+    struct event_chunk *next; /* a full one */
+    struct event events[CHUNK_EVENTS];
+};
+
+struct bucket {
+    struct event_chunk *chunk;
+    uint32_t room, count;
+};
+
+struct event_queue {
+    struct event *head, *tail; /* of the run */
+    VECTOR(struct event) heap;
+    wd_time near_until; /* inclusive */
+    size_t far_count;
+    const struct chains *chains;
+    struct event *run, *run_end;
+    size_t heap_pushes; /* since the last rebuild */
+    VECTOR(struct event) gathered;
+    struct pool chunks;
+    /* A tick's level is the highest byte in which it differs from `near_until`, and that byte is its spoke. */
+    uint64_t occupied[WHEEL_LEVELS * WHEEL_SPOKES / 64];
+    struct bucket buckets[WHEEL_LEVELS * WHEEL_SPOKES];
+};
+
+/* The queue must be zeroed. */
+void event_queue_init(struct event_queue *queue, const struct chains *chains);
+void event_queue_free(struct event_queue *queue);
+size_t event_queue_bytes(const struct event_queue *queue);
+
+/* Shows every event to `keep`, which must leave the queue alone. NULL keeps all. */
+void event_queue_filter(struct event_queue *queue, bool (*keep)(void *argument, const struct event *event),
+                        void *argument);
+
+void event_queue_extend_bucket(struct event_queue *queue, struct bucket *bucket);
+void event_queue_push_near(struct event_queue *queue, wd_time tick, uint64_t order, char *subject);
+void event_queue_pop_heap(struct event_queue *queue);
+void event_queue_refill(struct event_queue *queue);
+
+static inline size_t event_queue_count(const struct event_queue *queue) {
+    return (size_t)(queue->tail - queue->head) + queue->heap.count + queue->far_count;
+}
+
+ALWAYS_INLINE void event_queue_push_far(struct event_queue *queue, struct event event) {
+    const unsigned shift = (63U - (unsigned)__builtin_clzll((uint64_t)(event.tick ^ queue->near_until))) & ~7U;
+    struct bucket *bucket =
+        &queue->buckets[(size_t)shift * (WHEEL_SPOKES / WHEEL_BITS) + ((uint64_t)event.tick >> shift) % WHEEL_SPOKES];
+    if (UNLIKELY(bucket->room == 0))
+        event_queue_extend_bucket(queue, bucket);
+    bucket->chunk->events[CHUNK_EVENTS - bucket->room--] = event;
+    bucket->count++;
+    queue->far_count++;
+}
+
+ALWAYS_INLINE void event_queue_push(struct event_queue *queue, struct event event) {
+    struct event *const head = queue->head;
+    if (event.tick > queue->near_until)
+        event_queue_push_far(queue, event);
+    else if (head != queue->run && (head == queue->tail || event.tick < head->tick ||
+                                    (event.tick == head->tick && event.order >> 32 < head->order >> 32)))
+        *(queue->head = head - 1) = event;
+    else
+        event_queue_push_near(queue, event.tick, event.order, event.subject);
+}
+
+/* NULL if the queue is empty. The pointer lasts until the queue next changes. */
+ALWAYS_INLINE const struct event *event_queue_first(struct event_queue *queue) {
+    if (UNLIKELY(queue->head == queue->tail)) {
+        if (queue->heap.count > 0 || queue->far_count == 0)
+            return queue->heap.count > 0 ? queue->heap.items : NULL;
+        event_queue_refill(queue);
+    }
+    const bool from_heap = queue->heap.count > 0 && event_before(queue->chains, queue->heap.items, queue->head);
+    return from_heap ? queue->heap.items : queue->head;
+}
+
+ALWAYS_INLINE struct event event_queue_pop(struct event_queue *queue, const struct event *first) {
+    const struct event event = *first;
+    if (LIKELY(first == queue->head))
+        queue->head++;
+    else
+        event_queue_pop_heap(queue);
+    return event;
+}
+
+/* The first event, if it lies before the bound. */
+ALWAYS_INLINE const struct event *event_queue_first_before(struct event_queue *queue, const struct stamp *bound) {
+    const struct event *first = event_queue_first(queue);
+    if (UNLIKELY(!first) || LIKELY(first->tick < bound->tick))
+        return first;
+    const struct stamp stamp = event_stamp(first);
+    return stamp_before(queue->chains, &stamp, bound) ? first : NULL;
+}

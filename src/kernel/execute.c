@@ -1,0 +1,286 @@
+/* The event path: firings, outputs and deliveries. */
+#include "kernel/history.h"
+#include "state/transition.h"
+
+enum { PREFETCH_SUBJECT = 12, PREFETCH_RECEIVER = 6 };
+
+/* Applies the stamp rule after a transition. `was` is the unit's next firing before it, or -1 if it has just fired. */
+ALWAYS_INLINE void reschedule(struct lp *lp, enum mode mode, struct atomic *unit, struct atomic *atomic, wd_time was) {
+    const wd_time now = lp->context.now;
+    if (UNLIKELY(unit != atomic))
+        select_groups_update(&lp->groups, atomic);
+    if (unit->progress.next == was)
+        return;
+    if (mode != MODE_SEQUENTIAL)
+        unit->progress.next_order = unit->progress.next == now ? chains_wake(&lp->chains, now, lp->order, unit->place)
+                                                               : order_alone(unit->place);
+    lp_schedule(lp, unit, now);
+}
+
+ALWAYS_INLINE void deliver(struct lp *lp, enum mode mode, struct atomic *atomic, const struct message *message,
+                           const void *data) {
+    struct atomic *unit = unit_of(&lp->groups, atomic);
+    if (mode != MODE_SEQUENTIAL) {
+        lp->serial = message->serial;
+        const struct stamp stamp = lp_stamp(lp);
+        if (history_reaches(lp, unit, &stamp))
+            history_roll_back(lp, unit, stamp);
+    }
+    if (mode == MODE_SAVING)
+        history_open(lp, unit, atomic, message, data);
+    lp->counts.external++;
+    const wd_time was = unit->progress.next;
+    const wd_message input = {message->port, message->slot, data, message->size};
+    transition_external(&lp->context, atomic, &input, message->sender);
+    reschedule(lp, mode, unit, atomic, was);
+    if (mode == MODE_SAVING)
+        history_close(lp);
+}
+
+ALWAYS_INLINE void route(wd_context *ctx, enum mode mode, const wd_message *output, wd_time delay) {
+    struct lp *lp = lp_of(ctx);
+    struct atomic *sender = ctx->atomic;
+    struct route spare;
+    const struct route_span span = routes_find(&lp->routes, sender, output->port, output->index, &spare);
+    if (UNLIKELY(span.first == span.end) && (output->index != 0 || sender->routes[output->port].is_array))
+        context_fail_address(ctx, output);
+    size_t payload = SIZE_MAX;
+    for (const struct route *path = span.first; path < span.end; path++) {
+        const wd_time tick = context_arrival(ctx, delay, path->delay);
+        const bool delayed = tick != ctx->now;
+        const uint32_t place = sender->place + path->place;
+        struct message message = {.serial = delayed ? sender->progress.sent++ : ++lp->last_delivery_serial,
+                                  .id = mode == MODE_SEQUENTIAL ? 0 : lp->next_id++,
+                                  .port = path->port,
+                                  .receiver = population_address(&lp->population, place),
+                                  .sender = sender->place,
+                                  .slot = path->slot,
+                                  .size = (uint32_t)output->size};
+        if (mode == MODE_SAVING)
+            *(struct undo_send *)undo_log_extend(&lp->log, sizeof(struct undo_send)) =
+                (struct undo_send){tick, message.serial, message.id, place, .kind = UNDO_SEND};
+        lp->bytes_sent += sizeof(struct item) + output->size;
+        if (mode != MODE_SEQUENTIAL && (message.receiver & ADDRESS_REMOTE)) {
+            const uint32_t rank = message.receiver & ~ADDRESS_REMOTE;
+            message.receiver = place;
+            channels_send(&lp->channels, rank,
+                          (struct item){tick, delayed ? order_delayed(sender->place) : lp->order, message},
+                          output->data);
+            lp->counts.remote_messages++;
+        } else if (delayed) {
+            lp_enqueue(lp, &lp->queue, tick, order_delayed(sender->place), message, output->data);
+        } else {
+            __builtin_prefetch(population_at(&lp->population, message.receiver));
+            if (payload == SIZE_MAX) {
+                payload = lp->payloads.count;
+                copy_short(bytes_extend(&lp->payloads, ROUND_UP(output->size, ATOMIC_ALIGNMENT)), output->data,
+                           output->size);
+            }
+            VECTOR_PUSH(lp->deliveries) = (struct delivery){message, payload};
+        }
+    }
+}
+
+/* Alone, firings come in order, so one chain follows them all. */
+ALWAYS_INLINE uint64_t extend_chain(struct lp *lp, uint32_t place) {
+    struct chain_step *steps = lp->chain.items;
+    if (lp->chain_tick != lp->context.now) {
+        lp->chain_tick = lp->context.now;
+        lp->chain.count = 2;
+        steps[1] = (struct chain_step){place, 1};
+        return 1;
+    }
+    size_t last = lp->chain.count - 1;
+    while (steps[last].place < place)
+        last--;
+    const struct chain_step step = {place, steps[last].length + 1};
+    lp->chain.count = last + (steps[last].place != place);
+    VECTOR_PUSH(lp->chain) = step;
+    return step.length;
+}
+
+static COLD void note_long_chain(struct lp *lp, struct atomic *unit, struct atomic *atomic, uint64_t length) {
+    wd_context *ctx = &lp->context;
+    lp->counts.longest_chain = MIN(MAX(lp->counts.longest_chain, length), lp->deep_chain - 1);
+    if (length > lp->options.max_chain) {
+        ctx->atomic = population_find(&lp->population, unit->place);
+        lp_emit(ctx, EFFECT_CHAIN_LIMIT, NULL, 0);
+        longjmp(ctx->escape, 1);
+    }
+    ctx->atomic = atomic;
+    if (atomic && length >= lp->deep_chain)
+        lp_emit(ctx, EFFECT_DEEP_FIRING, NULL, 0);
+}
+
+ALWAYS_INLINE void fire(struct lp *lp, enum mode mode, struct atomic *unit) {
+    wd_context *ctx = &lp->context;
+    const uint64_t length =
+        mode == MODE_SEQUENTIAL ? extend_chain(lp, unit->place) : chains_length(&lp->chains, lp->order);
+    struct atomic *atomic = unit;
+    struct selection selection = {0};
+    if (UNLIKELY(unit->group)) {
+        selection = select_groups_select(&lp->groups, unit);
+        atomic = population_find(&lp->population, selection.place);
+    }
+    lp->serial = lp->last_delivery_serial = 0;
+    if (mode == MODE_SAVING)
+        history_open(lp, unit, atomic, NULL, NULL);
+    lp->counts.internal++;
+    if (UNLIKELY(length > lp->counts.longest_chain))
+        note_long_chain(lp, unit, selection.mistaken ? NULL : atomic, length);
+    if (UNLIKELY(selection.mistaken)) {
+        ctx->atomic = atomic;
+        context_fail_select(ctx, selection.mistaken, selection.place, selection.child);
+    }
+    transition_output(ctx, atomic);
+    transition_internal(ctx, atomic);
+    reschedule(lp, mode, unit, atomic, -1);
+    if (mode == MODE_SAVING)
+        history_close(lp);
+    if (lp->deliveries.count == 0)
+        return;
+    while (lp->delivered < lp->deliveries.count) {
+        const struct delivery *delivery = &lp->deliveries.items[lp->delivered++];
+        deliver(lp, mode, population_at(&lp->population, delivery->message.receiver), &delivery->message,
+                lp->payloads.items + delivery->payload);
+    }
+    lp->deliveries.count = lp->delivered = lp->payloads.count = 0;
+}
+
+ALWAYS_INLINE bool is_tracked(const struct atomic *unit, const struct event *event) {
+    return event->tick == unit->queued && event->order == order_alone(unit->place);
+}
+
+ALWAYS_INLINE bool is_due(const struct atomic *unit, const struct event *event) {
+    return unit->progress.next == event->tick && unit->progress.next_order == event->order;
+}
+
+ALWAYS_INLINE void prefetch_atomic(const char *atomic) {
+    __builtin_prefetch(atomic);
+    __builtin_prefetch(atomic + 64);
+    __builtin_prefetch(atomic + 128);
+}
+
+ALWAYS_INLINE void prefetch_ahead(const struct lp *lp) {
+    const struct event *head = lp->queue.head;
+    if (lp->queue.tail - head <= PREFETCH_SUBJECT)
+        return;
+    __builtin_prefetch(head[PREFETCH_SUBJECT].subject);
+    const struct event *soon = &head[PREFETCH_RECEIVER];
+    prefetch_atomic(event_is_firing(soon) ? soon->subject
+                                          : (char *)population_at(&lp->population, event_message(soon)->receiver));
+}
+
+ALWAYS_INLINE void run_slice(struct lp *lp, enum mode mode) {
+    while (lp->events_left > 0 && lp_bytes_spent(lp) < lp->byte_limit) {
+        const struct event *first = event_queue_first_before(&lp->queue, &lp->bound);
+        if (!first)
+            return;
+        const struct event event = event_queue_pop(&lp->queue, first);
+        lp->events_left--;
+        if (event_is_firing(&event)) {
+            struct atomic *unit = event_unit(&event);
+            const bool tracked = is_tracked(unit, &event);
+            if (tracked) {
+                unit->queued = WD_NEVER;
+                prefetch_ahead(lp);
+            }
+            if (LIKELY(is_due(unit, &event))) {
+                lp->context.now = event.tick;
+                lp->order = event.order;
+                fire(lp, mode, unit);
+            } else if (tracked) {
+                lp_schedule(lp, unit, event.tick);
+            }
+            continue;
+        }
+        prefetch_ahead(lp);
+        struct message *message = lp->held = event_message(&event);
+        struct atomic *receiver = population_at(&lp->population, message->receiver);
+        if (mode == MODE_SEQUENTIAL || LIKELY(receiver->cancelled == 0) ||
+            !history_take_tombstone(lp, receiver, message, event.tick)) {
+            lp->context.now = event.tick;
+            lp->order = event.order;
+            deliver(lp, mode, receiver, message, message + 1);
+        }
+        lp->held = NULL;
+        lp_free_message(lp, message);
+    }
+}
+
+#define COMPILE_MODE(name, mode)                                                                                       \
+    static void route_##name(wd_context *ctx, const wd_message *output, wd_time delay) {                               \
+        route(ctx, mode, output, delay);                                                                               \
+    }                                                                                                                  \
+    static NEVER_INLINE void run_##name(struct lp *lp) {                                                               \
+        lp->context.route = route_##name;                                                                              \
+        run_slice(lp, mode);                                                                                           \
+    }
+COMPILE_MODE(sequential, MODE_SEQUENTIAL)
+COMPILE_MODE(final, MODE_FINAL)
+COMPILE_MODE(saving, MODE_SAVING)
+
+/* The atomic stays as the failure left it, out of reach behind the halt, until a rollback or the end of the run. */
+static COLD void abandon_transition(struct lp *lp) {
+    wd_context *ctx = &lp->context;
+    block_store_end_transition(&ctx->store);
+    ctx->atomic->progress.last = ctx->now;
+    unit_of(&lp->groups, ctx->atomic)->progress.next = WD_NEVER;
+    if (ctx->undo)
+        history_close(lp);
+    lp_halt(lp, OBSTACLE_ERROR, stamp_after(lp_stamp(lp)));
+    for (; lp->delivered < lp->deliveries.count; lp->delivered++) {
+        const struct delivery *delivery = &lp->deliveries.items[lp->delivered];
+        lp_enqueue(lp, &lp->queue, ctx->now, lp->order, delivery->message, lp->payloads.items + delivery->payload);
+    }
+    lp->deliveries.count = lp->delivered = lp->payloads.count = 0;
+    if (lp->held)
+        lp_free_message(lp, lp->held);
+    lp->held = NULL;
+}
+
+size_t lp_execute(struct lp *lp, enum mode mode, struct stamp bound, size_t events, uint64_t byte_limit) {
+    lp->bound = bound;
+    lp->events_left = events;
+    lp->byte_limit = byte_limit;
+    lp->context.undo = mode == MODE_SAVING ? &lp->log : NULL;
+    if (setjmp(lp->context.escape))
+        abandon_transition(lp);
+    else if (mode == MODE_SEQUENTIAL)
+        run_sequential(lp);
+    else if (mode == MODE_FINAL)
+        run_final(lp);
+    else
+        run_saving(lp);
+    lp->context.phase = PHASE_NONE;
+    return events - lp->events_left;
+}
+
+static bool is_event_alive(void *argument, const struct event *event) {
+    struct lp *lp = argument;
+    if (event_is_firing(event)) {
+        struct atomic *unit = event_unit(event);
+        if (is_tracked(unit, event) && unit->progress.next == WD_NEVER)
+            unit->queued = WD_NEVER;
+        return is_tracked(unit, event) || is_due(unit, event);
+    }
+    struct message *message = event_message(event);
+    if (lp->tombstones.count == 0 ||
+        !history_take_tombstone(lp, population_at(&lp->population, message->receiver), message, event->tick))
+        return true;
+    lp_free_message(lp, message);
+    return false;
+}
+
+static bool is_effect_alive(void *lp, const struct event *event) {
+    if (event_message(event)->port != EFFECT_UNDONE)
+        return true;
+    lp_free_message(lp, event_message(event));
+    return false;
+}
+
+void lp_purge(struct lp *lp) {
+    event_queue_filter(&lp->queue, is_event_alive, lp);
+    event_queue_filter(&lp->effects, is_effect_alive, lp);
+    lp->garbage = 0;
+}

@@ -1,0 +1,73 @@
+/* What the undo log holds for each speculative transition, and rollback. */
+#pragma once
+
+#include "kernel/kernel.h"
+
+enum record_flags { RECORD_EXTERNAL = 1, RECORD_HALTS = 2, RECORD_UNDONE = 4 };
+
+/* Followed by the saved progress and state, by the input if there was one, and then by entries. */
+struct record {
+    uint64_t previous; /* of the same unit */
+    struct stamp stamp;
+    struct atomic *atomic;
+    uint64_t size : 56, flags : 8;
+};
+
+struct undo_send {
+    wd_time tick;
+    uint64_t serial;
+    uint32_t id, receiver; /* a place */
+    uint32_t unused;
+    undo_kind kind;
+};
+
+struct undo_effect {
+    struct message *effect;
+    uint32_t unused;
+    undo_kind kind;
+};
+
+/* The port of an effect that was undone. */
+enum { EFFECT_UNDONE = UINT16_MAX };
+
+ALWAYS_INLINE struct record *history_record(const struct lp *lp, uint64_t position) {
+    return undo_log_at(&lp->log, position);
+}
+
+ALWAYS_INLINE void history_open(struct lp *lp, struct atomic *unit, struct atomic *atomic, const struct message *input,
+                                const void *data) {
+    const size_t saved = atomic->behaviour->saved_size;
+    const size_t input_size = input ? ROUND_UP(message_bytes(input), 8) : 0;
+    lp->record = lp->log.end;
+    struct record *record = undo_log_extend(&lp->log, sizeof *record + saved + input_size);
+    *record = (struct record){unit->history, lp_stamp(lp), atomic, 0, input ? RECORD_EXTERNAL : 0};
+    unit->history = lp->record;
+    /* A group's order is saved in its member's slot. */
+    if (UNLIKELY(unit != atomic))
+        atomic->progress.next_order = unit->progress.next_order;
+    char *after = (char *)(record + 1);
+    copy_short(after, atomic_saved_bytes(atomic), saved);
+    if (input) {
+        *(struct message *)(after + saved) = *input;
+        copy_short(after + saved + sizeof *input, data, input->size);
+    }
+}
+
+ALWAYS_INLINE void history_close(struct lp *lp) {
+    history_record(lp, lp->record)->size = (lp->log.end - lp->record) & (UINT64_MAX >> 8);
+}
+
+/* Whether the unit has a transition at or after the stamp, which can be undone. */
+ALWAYS_INLINE bool history_reaches(const struct lp *lp, const struct atomic *unit, const struct stamp *stamp) {
+    return UNLIKELY(unit->progress.last >= stamp->tick) && unit->history >= lp->log.floor &&
+           !stamp_before(&lp->chains, &history_record(lp, unit->history)->stamp, stamp);
+}
+
+/* Undoes the unit's transitions from the stamp on, and everything that they caused. */
+void history_roll_back(struct lp *lp, struct atomic *unit, struct stamp stamp);
+/* The same for every unit. */
+void history_retreat(struct lp *lp, struct stamp stamp);
+void history_cancel(struct lp *lp, struct cancellation cancellation);
+/* For a message that has come up: true, once, if it was cancelled. */
+bool history_take_tombstone(struct lp *lp, struct atomic *receiver, const struct message *message, wd_time tick);
+void history_mark_chains(struct lp *lp);

@@ -1,0 +1,53 @@
+/* A logical process: one rank's atomics, simulated by Time Warp. It has no globals and never blocks, so any number of
+ * them can share a process. Alone, it saves no state. */
+#pragma once
+
+#include "state/context.h"
+#include "state/ending.h"
+#include "state/population.h"
+#include "transport/transport.h"
+
+struct lp;
+
+struct lp_options {
+    const struct model *model;
+    const uint32_t *owners;      /* each place's rank; NULL when alone */
+    struct transport *transport; /* NULL when alone */
+    struct sink *sink;           /* gets all ranks' effects, on the first rank */
+    struct observers observers;
+    uint64_t max_chain;
+    size_t memory_budget;
+    bool rehearses; /* it runs everything twice, with a rollback between */
+};
+
+/* NULL if the routes are wrong or the model does not fit. `is_bad_input` tells which. */
+struct lp *lp_new(const struct lp_options *options, bytes *problem, bool *is_bad_input);
+void lp_free(struct lp *lp);
+/* Runs every atomic's init. */
+void lp_initialise(struct lp *lp);
+
+enum lp_activity { LP_BUSY, LP_IDLE, LP_ENDED };
+
+/* Receives, executes up to `slice` events, takes part in GVT, and sends. All ranks end together. */
+enum lp_activity lp_step(struct lp *lp, size_t slice);
+
+struct lp_counts {
+    uint64_t internal, external; /* not undone */
+    uint64_t undone, remote_messages, anti_messages, gvt_rounds;
+    uint64_t longest_chain;
+};
+
+/* Of all ranks, at the last GVT. */
+struct lp_progress {
+    wd_time gvt;
+    uint64_t transitions, undone;
+};
+
+struct lp_counts lp_counts(const struct lp *lp);
+struct lp_progress lp_progress(const struct lp *lp);
+/* Once it has ended. This is ENDED_PASSIVE or ENDED_UNTIL by this rank's events alone. */
+enum ended lp_ended(struct lp *lp);
+/* Why this rank ended the run, if that was not the model's doing; or else empty. */
+const bytes *lp_abort_reason(const struct lp *lp);
+struct population *lp_population(struct lp *lp);
+wd_context *lp_context(struct lp *lp);

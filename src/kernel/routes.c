@@ -1,0 +1,136 @@
+#include "kernel/routes.h"
+
+enum { MOST_RECEIVERS_TO_CHECK = 256 };
+
+static bool is_ranged(const struct route *route) {
+    return route->slots > 1;
+}
+
+static int compare_routes(const void *left, const void *right) {
+    const struct route *a = left;
+    const struct route *b = right;
+    if (is_ranged(a) != is_ranged(b))
+        return is_ranged(a) ? 1 : -1;
+    if (!is_ranged(a) && a->first_slot != b->first_slot)
+        return COMPARE(a->first_slot, b->first_slot);
+    if (a->place != b->place)
+        return COMPARE((int32_t)a->place, (int32_t)b->place);
+    if (a->port != b->port)
+        return COMPARE(a->port, b->port);
+    return a->slot != b->slot ? COMPARE(a->slot, b->slot) : COMPARE(a->delay, b->delay);
+}
+
+static void sort_routes(struct route *routes, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        if (compare_routes(&routes[i - 1], &routes[i]) > 0) {
+            sort_items(routes, count, sizeof *routes, compare_routes);
+            return;
+        }
+    }
+}
+
+struct route_span routes_search(struct routes *routes, const struct port_routes *port, uint32_t sender, uint32_t slot) {
+    const struct route *all = routes_of_port(port);
+    struct route_span span = {all, all + port->singles};
+    while (span.first < span.end) {
+        const struct route *middle = span.first + (span.end - span.first) / 2;
+        span = middle->first_slot < slot ? (struct route_span){middle + 1, span.end}
+                                         : (struct route_span){span.first, middle};
+    }
+    while (span.end < all + port->singles && span.end->first_slot == slot)
+        span.end++;
+    if (port->ranged == 0)
+        return span;
+
+    routes->resolved.count = 0;
+    VECTOR_RESERVE(routes->resolved, (size_t)1);
+    for (; span.first < span.end; span.first++) {
+        VECTOR_PUSH(routes->resolved) = *span.first;
+        VECTOR_LAST(routes->resolved).first_slot = 0;
+    }
+    for (const struct route *ranged = all + port->singles; ranged < all + port->singles + port->ranged; ranged++)
+        if (slot - ranged->first_slot < ranged->slots)
+            VECTOR_PUSH(routes->resolved) = route_resolve(ranged, sender, slot);
+    sort_routes(routes->resolved.items, routes->resolved.count);
+    return (struct route_span){routes->resolved.items, routes->resolved.items + routes->resolved.count};
+}
+
+static bool may_leave_rank(const struct population *population, const struct coupling_path *path) {
+    const uint32_t receivers = path->place_step ? path->end_slot - path->first_slot : 1;
+    if (population->count == population->model->root->atomics)
+        return false;
+    for (uint32_t i = 0; i < MIN(receivers, MOST_RECEIVERS_TO_CHECK); i++)
+        if (!population_find(population, path->place + i * path->place_step))
+            return true;
+    return receivers > MOST_RECEIVERS_TO_CHECK;
+}
+
+static void append_port(bytes *draft, uint32_t port_number, bool is_array, uint32_t sender,
+                        const struct flattener *flattener) {
+    const size_t count = flattener->paths.count;
+    struct route *routes = bytes_extend(draft, count * sizeof *routes);
+    struct port_routes *port = (struct port_routes *)draft->items + port_number;
+    port->offset = (size_t)((char *)routes - (char *)port);
+    port->is_array = is_array;
+    for (size_t i = 0; i < count; i++) {
+        const struct coupling_path *path = &flattener->paths.items[i];
+        routes[i] = (struct route){
+            path->first_slot,     path->end_slot - path->first_slot, path->place, path->place_step, path->slot,
+            (uint16_t)path->port, (uint16_t)path->slot_step,         path->delay};
+        routes[i].place -= is_ranged(&routes[i]) ? 0 : sender;
+        ++*(is_ranged(&routes[i]) ? &port->ranged : &port->singles);
+    }
+    sort_routes(routes, count);
+    for (size_t i = 1; i < port->singles; i++)
+        if (routes[i - 1].first_slot == routes[i].first_slot)
+            routes[i - 1].slots = routes[i].slots = 0;
+}
+
+static bool draft_routes(struct routes *routes, const struct population *population, const struct atomic *atomic,
+                         struct flattener *flattener, bytes *draft) {
+    const struct ports *outputs = &atomic->behaviour->interface->outputs;
+    const size_t header = outputs->count * sizeof(struct port_routes);
+    draft->count = 0;
+    memset(bytes_extend(draft, header), 0, header);
+    for (uint32_t port = 0; port < outputs->count; port++) {
+        if (!flatten_port(flattener, port))
+            return false;
+        append_port(draft, port, outputs->items[port].is_array, atomic->place, flattener);
+        for (size_t i = 0; i < flattener->paths.count; i++) {
+            const struct coupling_path *path = &flattener->paths.items[i];
+            if (path->delay < routes->least_cut_delay && may_leave_rank(population, path))
+                routes->least_cut_delay = path->delay;
+        }
+    }
+    return true;
+}
+
+bool routes_build(struct routes *routes, const struct population *population, size_t budget, bytes *problem) {
+    struct newest {
+        const struct port_routes *routes;
+        size_t size;
+    } *newest = allocate_zeroed(population->model->component_count, sizeof *newest);
+    struct flattener flattener = flattener_new(population->model);
+    bytes draft = {0};
+    routes->least_cut_delay = WD_NEVER;
+    FOR_EACH_ATOMIC(atomic, population) {
+        struct newest *alike = &newest[cursor_seek(&flattener.cursor, atomic->place)->child.component->number];
+        if (!draft_routes(routes, population, atomic, &flattener, &draft) || routes->memory.used > budget)
+            break;
+        if (draft.count > 0 && (alike->size != draft.count || memcmp(alike->routes, draft.items, draft.count) != 0))
+            *alike =
+                (struct newest){memcpy(pool_take(&routes->memory, draft.count), draft.items, draft.count), draft.count};
+        atomic->routes = alike->routes;
+    }
+    const bool built = flattener.problem.count == 0 && routes->memory.used <= budget;
+    bytes_append(problem, flattener.problem.items, flattener.problem.count);
+    flattener_free(&flattener);
+    bytes_free(&draft);
+    free(newest);
+    return built;
+}
+
+void routes_free(struct routes *routes) {
+    pool_free(&routes->memory);
+    free(routes->resolved.items);
+}

@@ -1,0 +1,69 @@
+/* Where each output of a rank's atomics goes, flattened once. Atomics that are coupled alike share their routes. */
+#pragma once
+
+#include "model/flatten.h"
+#include "state/population.h"
+
+/* One path of couplings. A `single` one serves one slot, and its place counts from the sender's. A `ranged` one serves
+ * many, with the receiver and slot of `first_slot`. */
+struct route {
+    uint32_t first_slot;
+    uint32_t slots; /* in a single route: 1 if its slot has no other, or else 0 */
+    uint32_t place, place_step;
+    uint32_t slot;
+    uint16_t port, slot_step;
+    wd_time delay;
+};
+
+/* An atomic's routes are one of these for each output port. */
+struct port_routes {
+    size_t offset; /* from this to its single routes, which are in order of delivery; the ranged ones follow */
+    uint32_t singles, ranged;
+    bool is_array;
+};
+
+struct routes {
+    struct pool memory;
+    wd_time least_cut_delay; /* to another rank */
+    VECTOR(struct route) resolved;
+};
+
+struct route_span {
+    const struct route *first, *end;
+};
+
+/* False with a `problem`, or with none if the routes outgrew the budget. */
+bool routes_build(struct routes *routes, const struct population *population, size_t budget, bytes *problem);
+void routes_free(struct routes *routes);
+
+struct route_span routes_search(struct routes *routes, const struct port_routes *port, uint32_t sender, uint32_t slot);
+
+ALWAYS_INLINE const struct route *routes_of_port(const struct port_routes *port) {
+    return (const struct route *)((const char *)port + port->offset);
+}
+
+/* A ranged route as the single route of one of its slots. */
+ALWAYS_INLINE struct route route_resolve(const struct route *ranged, uint32_t sender, uint32_t slot) {
+    const uint32_t steps = slot - ranged->first_slot;
+    return (struct route){.place = ranged->place + steps * ranged->place_step - sender,
+                          .slot = ranged->slot + steps * ranged->slot_step,
+                          .port = ranged->port,
+                          .delay = ranged->delay};
+}
+
+/* The single routes of one slot, in order of delivery. They may lie in `spare`. */
+ALWAYS_INLINE struct route_span routes_find(struct routes *routes, const struct atomic *sender, uint32_t port_number,
+                                            uint32_t slot, struct route *spare) {
+    const struct port_routes *port = &sender->routes[port_number];
+    const struct route *all = routes_of_port(port);
+    if (!port->is_array)
+        return (struct route_span){all, all + (slot == 0 ? port->singles : 0)};
+    if (port->singles == 0 && port->ranged == 1) {
+        *spare = route_resolve(all, sender->place, slot);
+        return (struct route_span){spare, spare + (slot - all->first_slot < all->slots)};
+    }
+    /* Mostly each slot has one route. */
+    if (port->ranged == 0 && slot < port->singles && all[slot].first_slot == slot && all[slot].slots == 1)
+        return (struct route_span){all + slot, all + slot + 1};
+    return routes_search(routes, port, sender->place, slot);
+}

@@ -1,0 +1,257 @@
+/* One turn of a logical process: what it may execute, and what it does with each new GVT. */
+#include "kernel/history.h"
+
+#include <stdio.h>
+
+enum {
+    LEAST_GARBAGE_TO_PURGE = 1024,
+    MOST_BATCHES_IN_A_STEP = 256,
+    /* With no speculation anywhere for this long, memory that is still in use is the model's own. */
+    ROUNDS_TO_STARVE = 8,
+};
+
+static struct stamp earliest(const struct lp *lp, struct stamp a, struct stamp b) {
+    return stamp_min(&lp->chains, a, b);
+}
+
+static const struct halt *first_halt(const struct lp *lp) {
+    const struct halt *first = NULL;
+    for (const struct halt *halt = lp->halts.items; halt && halt < lp->halts.items + lp->halts.count; halt++)
+        if (!first || stamp_before(&lp->chains, &halt->bound, &first->bound) ||
+            (halt->obstacle < first->obstacle && !stamp_before(&lp->chains, &first->bound, &halt->bound)))
+            first = halt;
+    return first;
+}
+
+static void purge_if_littered(struct lp *lp) {
+    if (lp->garbage > event_queue_count(&lp->queue) + event_queue_count(&lp->effects) + LEAST_GARBAGE_TO_PURGE)
+        lp_purge(lp);
+}
+
+static bool is_over_budget(const struct lp *lp) {
+    return lp_memory_in_use(lp) > lp->options.memory_budget;
+}
+
+static enum lp_activity step_alone(struct lp *lp, size_t slice) {
+    if (lp->halts.count == 0)
+        lp_execute(lp, MODE_SEQUENTIAL, lp->limit, slice, lp_bytes_spent(lp) + lp->throttle.byte_window + 1);
+    lp->progress = (struct lp_progress){lp->context.now, lp_transitions(lp), 0};
+    if (lp->halts.count > 0) {
+        lp->halted_by = VECTOR_LAST(lp->halts).obstacle;
+        return LP_ENDED;
+    }
+    purge_if_littered(lp);
+    if (is_over_budget(lp))
+        lp_purge(lp);
+    if (is_over_budget(lp))
+        lp_explain_memory(&lp->context, 0, &lp->abort_reason);
+    if (lp->abort_reason.count > 0 || lp->options.sink->broken)
+        lp->halted_by = OBSTACLE_ERROR;
+    return lp->halted_by == OBSTACLE_EVENT && event_queue_first_before(&lp->queue, &lp->limit) ? LP_BUSY : LP_ENDED;
+}
+
+static COLD NORETURN void fail_below_gvt(void) {
+    (void)fputs("warpdevs: internal error: a message arrived below GVT\n", stderr);
+    abort();
+}
+
+static bool receive(struct lp *lp) {
+    const struct stamp safe = stamp_max(&lp->chains, lp->mattern.gvt, (struct stamp){lp->horizon});
+    struct batch_reader reader;
+    bool got_events = false;
+    for (size_t batches = 0; batches < MOST_BATCHES_IN_A_STEP && channels_open(&lp->channels, &reader); batches++) {
+        uint64_t order = 0;
+        for (const struct item *item = NULL; (item = channels_read(&lp->channels, &reader, &order));) {
+            const struct stamp stamp = {item->tick, order, item->message.serial};
+            struct message message = item->message;
+            got_events = true;
+            if (UNLIKELY(message.kind == ITEM_EFFECT)) {
+                lp_enqueue(lp, &lp->effects, stamp.tick, order, message, item + 1);
+                continue;
+            }
+            if (UNLIKELY(lp->halted_by != OBSTACLE_EVENT))
+                continue;
+            if (UNLIKELY(stamp_before(&lp->chains, &stamp, &safe)))
+                fail_below_gvt();
+            message.receiver = population_address(&lp->population, message.receiver);
+            if (LIKELY(message.kind == ITEM_MESSAGE))
+                lp_enqueue(lp, &lp->queue, stamp.tick, order, message, item + 1);
+            else
+                history_cancel(lp, (struct cancellation){stamp, message.receiver, message.sender, message.id});
+        }
+    }
+    return got_events;
+}
+
+/* The rank's first event, if it may run at all. */
+static bool next_stamp(struct lp *lp, struct stamp *bound, struct stamp *next) {
+    const struct halt *halt = first_halt(lp);
+    *bound = halt ? earliest(lp, halt->bound, lp->limit) : lp->limit;
+    const struct event *first = event_queue_first_before(&lp->queue, bound);
+    if (first)
+        *next = event_stamp(first);
+    return first;
+}
+
+/* Executes events of one kind: before the horizon, at GVT, behind the frontier or past it. Returns how many. */
+static size_t execute_stretch(struct lp *lp, size_t events) {
+    struct throttle *throttle = &lp->throttle;
+    struct stamp bound;
+    struct stamp next;
+    if (events == 0 || !next_stamp(lp, &bound, &next))
+        return 0;
+    const enum mode mode = next.tick < lp->horizon ? MODE_FINAL : MODE_SAVING;
+    const bool advancing = !stamp_before(&lp->chains, &next, &throttle->frontier);
+    uint64_t byte_limit = throttle_byte_limit(throttle);
+    size_t allowed = lp_bytes_spent(lp) < byte_limit ? events : 0;
+    if (mode == MODE_FINAL) {
+        bound = earliest(lp, bound, (struct stamp){lp->horizon});
+    } else {
+        const uint64_t allowance = throttle_allowance(throttle, advancing);
+        allowed = MIN(allowed, allowance);
+        bound = advancing ? bound : earliest(lp, bound, throttle->frontier);
+    }
+    /* The least event of the whole run can always go. */
+    if (allowed == 0 && stamp_before(&lp->chains, &lp->mattern.gvt, &next))
+        return 0;
+    if (allowed == 0) {
+        allowed = 1;
+        byte_limit = UINT64_MAX;
+    }
+
+    const uint64_t before = lp_transitions(lp);
+    const size_t executed = lp_execute(lp, mode, bound, allowed, byte_limit);
+    const uint64_t transitions = lp_transitions(lp) - before;
+    throttle->effort.speculated += mode == MODE_SAVING ? transitions : 0;
+    throttle->effort.advanced += mode == MODE_SAVING && advancing ? transitions : 0;
+    throttle->effort.bytes = lp_bytes_spent(lp);
+    if (transitions > 0)
+        throttle->frontier = stamp_max(&lp->chains, throttle->frontier, stamp_after_deliveries(lp_stamp(lp)));
+    return executed;
+}
+
+static bool execute(struct lp *lp, size_t slice) {
+    struct stamp bound;
+    struct stamp first;
+    if (!next_stamp(lp, &bound, &first))
+        return false;
+    if (lp->options.rehearses) {
+        lp_execute(lp, MODE_SAVING, bound, slice, UINT64_MAX);
+        history_retreat(lp, first);
+    }
+    size_t left = slice;
+    for (size_t executed = 0; (executed = execute_stretch(lp, left)) > 0;)
+        left -= executed;
+    if (left < slice || lp->options.rehearses)
+        throttle_mark(&lp->throttle, lp->log.end);
+    purge_if_littered(lp);
+    return left < slice;
+}
+
+static void vote(struct lp *lp) {
+    struct vote vote = {.obstacle = OBSTACLE_EVENT, .transitions = lp_transitions(lp), .undone = lp->counts.undone};
+    const struct event *first = lp->course == RUNNING ? event_queue_first(&lp->queue) : NULL;
+    struct stamp pending = first ? event_stamp(first) : STAMP_NEVER;
+    const struct halt *halt = lp->course == RUNNING ? first_halt(lp) : NULL;
+    if (halt && !stamp_before(&lp->chains, &pending, &halt->bound)) {
+        pending = halt->bound;
+        vote.obstacle = (uint8_t)halt->obstacle;
+    }
+    /* After a stop every rank must be able to go back to it. */
+    const bool always_saves = lp->options.model->stops || lp->options.rehearses;
+    vote.horizon = always_saves ? 0 : ticks_add(pending.tick, lp->routes.least_cut_delay);
+    vote.flags |= is_over_budget(lp) ? VOTE_PRESSURE : 0;
+    vote.flags |= lp->abort_reason.count > 0 || (lp->options.sink && lp->options.sink->broken) ? VOTE_ABORT : 0;
+    mattern_vote(&lp->mattern, pending, vote);
+}
+
+/* Rolls back all that can be. This is safe only between a round's end and the rank's next vote. */
+static void retreat(struct lp *lp) {
+    const struct stamp past_gvt = stamp_after_deliveries(lp->mattern.gvt);
+    history_retreat(lp, stamp_max(&lp->chains, past_gvt, (struct stamp){lp->horizon}));
+    throttle_restart(&lp->throttle, past_gvt, lp->log.end);
+}
+
+/* Whether the furthest work holds back earlier work, for want of room. */
+static bool is_pinned(struct lp *lp) {
+    struct stamp bound;
+    struct stamp next;
+    return next_stamp(lp, &bound, &next) && stamp_before(&lp->chains, &next, &lp->throttle.frontier) &&
+           (throttle_allowance(&lp->throttle, false) == 0 || lp_bytes_spent(lp) >= throttle_byte_limit(&lp->throttle));
+}
+
+static void relieve_memory(struct lp *lp, const struct vote *total) {
+    const bool over_budget = (total->flags & VOTE_PRESSURE) && is_over_budget(lp);
+    if (over_budget || is_pinned(lp))
+        retreat(lp);
+    if (over_budget && lp->garbage > 0)
+        lp_purge(lp);
+    lp->starved_rounds = over_budget && lp->throttle.byte_window == 0 ? lp->starved_rounds + 1 : 0;
+    if (lp->starved_rounds == ROUNDS_TO_STARVE)
+        lp_explain_memory(&lp->context, 0, &lp->abort_reason);
+}
+
+static void reclaim(struct lp *lp) {
+    const struct stamp *gvt = &lp->mattern.gvt;
+    const struct stamp safe = stamp_max(&lp->chains, *gvt, (struct stamp){lp->horizon});
+    throttle_commit(&lp->throttle, gvt, &safe);
+    if (lp->throttle.settled.log_end > lp->log.floor) {
+        undo_log_reclaim(&lp->log, lp->throttle.settled.log_end);
+        block_store_reclaim(&lp->context.store, lp->log.floor);
+    }
+    /* The other ranks' effects take two rounds to be sure of arriving, and bring chains of that age with them. */
+    lp_commit_effects(lp, lp->options.transport->rank == 0 ? &lp->passed[1] : gvt);
+    if (chains_want_sweep(&lp->chains)) {
+        history_mark_chains(lp);
+        chains_sweep(&lp->chains, lp->passed[1].tick, lp->passed[1].order);
+        channels_forget_chains(&lp->channels);
+    }
+    lp->passed[1] = lp->passed[0];
+    lp->passed[0] = *gvt;
+}
+
+static void accept_gvt(struct lp *lp, const struct vote *total) {
+    lp->counts.gvt_rounds++;
+    lp->progress = (struct lp_progress){lp->mattern.gvt.tick, total->transitions, total->undone};
+    lp->horizon = MAX(lp->horizon, total->horizon);
+    throttle_tune(&lp->throttle, total->transitions, total->undone, lp->options.transport->ranks,
+                  total->flags & VOTE_PRESSURE);
+    reclaim(lp);
+    if (total->obstacle != OBSTACLE_EVENT && !total->truncated)
+        lp->halted_by = total->obstacle;
+    else if (total->flags & VOTE_ABORT)
+        lp->halted_by = OBSTACLE_ERROR;
+    if (lp->halted_by == OBSTACLE_STOP)
+        history_retreat(lp, lp->mattern.gvt);
+    if (lp->halted_by != OBSTACLE_EVENT || !stamp_before(&lp->chains, &lp->mattern.gvt, &lp->limit))
+        lp->course = DRAINING;
+    else
+        relieve_memory(lp, total);
+}
+
+static void poll_gvt(struct lp *lp) {
+    const struct vote *total = mattern_poll(&lp->mattern);
+    if (total && lp->course == RUNNING) {
+        accept_gvt(lp, total);
+    } else if (total && !(total->flags & VOTE_ACTIVE)) {
+        lp_commit_effects(lp, &lp->passed[0]);
+        lp->course = FINISHED;
+    }
+}
+
+enum lp_activity lp_step(struct lp *lp, size_t slice) {
+    if (!lp->options.transport)
+        return step_alone(lp, slice);
+    if (lp->course == FINISHED)
+        return LP_ENDED;
+    bool busy = receive(lp);
+    poll_gvt(lp);
+    if (lp->course == RUNNING)
+        busy |= execute(lp, slice);
+    if (lp->course != FINISHED && !lp->mattern.reduction.running) {
+        vote(lp);
+        poll_gvt(lp);
+    }
+    channels_flush(&lp->channels);
+    return lp->course == FINISHED ? LP_ENDED : busy ? LP_BUSY : LP_IDLE;
+}

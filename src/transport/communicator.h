@@ -1,0 +1,9 @@
+#pragma once
+
+#include "transport/world.h"
+
+#include <mpi.h>
+
+struct communicator {
+    MPI_Comm all;
+};

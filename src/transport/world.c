@@ -1,0 +1,116 @@
+#include "transport/communicator.h"
+
+/* MPI counts in int. */
+enum { LARGEST_PIECE = 1 << 30 };
+
+/* Alone, MPI_Init takes a third of a second and starts a daemon. */
+static bool was_launched(void) {
+#ifdef SMPI_H
+    return true;
+#else
+    return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK") || getenv("PMI_FD") ||
+           getenv("SLURM_STEP_NUM_TASKS") || getenv("ALPS_APP_PE") || getenv("MV2_COMM_WORLD_SIZE");
+#endif
+}
+
+static void locate(MPI_Comm communicator, uint32_t *rank, uint32_t *ranks) {
+    int position = 0;
+    int size = 0;
+    MPI_Comm_rank(communicator, &position);
+    MPI_Comm_size(communicator, &size);
+    *rank = (uint32_t)position;
+    *ranks = (uint32_t)size;
+}
+
+struct world world_join(void) {
+    struct world world = WORLD_ALONE;
+    int running = 0;
+    MPI_Initialized(&running);
+    if (!running && !was_launched())
+        return world;
+    world.started_mpi = !running;
+    if (world.started_mpi)
+        MPI_Init(NULL, NULL);
+    locate(MPI_COMM_WORLD, &world.rank, &world.ranks);
+    if (world.ranks == 1)
+        return world;
+    world.communicator = allocate(sizeof *world.communicator);
+    MPI_Comm_dup(MPI_COMM_WORLD, &world.communicator->all);
+    MPI_Comm node = MPI_COMM_NULL;
+    MPI_Comm_split_type(world.communicator->all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    locate(node, &world.node_rank, &world.node_ranks);
+    MPI_Comm_free(&node);
+    return world;
+}
+
+void world_leave(struct world *world) {
+    if (world->communicator)
+        MPI_Comm_free(&world->communicator->all);
+    free(world->communicator);
+    if (world->started_mpi)
+        MPI_Finalize();
+}
+
+static int piece_size(const bytes *data, size_t done) {
+    return (int)MIN(data->count - done, LARGEST_PIECE);
+}
+
+void world_broadcast(const struct world *world, uint32_t root, bytes *data) {
+    if (!world->communicator)
+        return;
+    uint64_t size = data->count;
+    MPI_Bcast(&size, 1, MPI_UINT64_T, (int)root, world->communicator->all);
+    if (world->rank != root) {
+        data->count = 0;
+        bytes_extend(data, size);
+    }
+    for (size_t done = 0; done < size; done += LARGEST_PIECE)
+        MPI_Bcast(data->items + done, piece_size(data, done), MPI_BYTE, (int)root, world->communicator->all);
+}
+
+bytes *world_gather(const struct world *world, const bytes *data) {
+    const uint64_t size = data->count;
+    if (world->rank != 0) {
+        MPI_Gather(&size, 1, MPI_UINT64_T, NULL, 1, MPI_UINT64_T, 0, world->communicator->all);
+        for (size_t done = 0; done < size; done += LARGEST_PIECE)
+            MPI_Send(data->items + done, piece_size(data, done), MPI_BYTE, 0, 0, world->communicator->all);
+        return NULL;
+    }
+    bytes *gathered = allocate_zeroed(world->ranks, sizeof *gathered);
+    uint64_t *sizes = allocate_zeroed(world->ranks, sizeof *sizes);
+    bytes_append(gathered, data->items, size);
+    if (world->communicator)
+        MPI_Gather(&size, 1, MPI_UINT64_T, sizes, 1, MPI_UINT64_T, 0, world->communicator->all);
+    for (uint32_t rank = 1; world->communicator && rank < world->ranks; rank++) {
+        char *items = bytes_extend(&gathered[rank], sizes[rank]);
+        for (size_t done = 0; done < sizes[rank]; done += LARGEST_PIECE)
+            MPI_Recv(items + done, piece_size(&gathered[rank], done), MPI_BYTE, (int)rank, 0, world->communicator->all,
+                     MPI_STATUS_IGNORE);
+    }
+    free(sizes);
+    return gathered;
+}
+
+void world_free_gathered(const struct world *world, bytes *gathered) {
+    for (uint32_t rank = 0; gathered && rank < world->ranks; rank++)
+        bytes_free(&gathered[rank]);
+    free(gathered);
+}
+
+void world_sum(const struct world *world, uint64_t *values, size_t count) {
+    if (world->communicator)
+        MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, MPI_SUM, world->communicator->all);
+}
+
+void world_max(const struct world *world, int64_t *values, size_t count) {
+    if (world->communicator)
+        MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_INT64_T, MPI_MAX, world->communicator->all);
+}
+
+bool world_any_failed(const struct world *world, bool failed, bytes *message) {
+    int64_t from_last = failed ? world->ranks - world->rank : 0;
+    world_max(world, &from_last, 1);
+    if (from_last > 0)
+        world_broadcast(world, world->ranks - (uint32_t)from_last, message);
+    return from_last > 0;
+}

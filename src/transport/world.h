@@ -1,0 +1,32 @@
+/* The ranks of a job, and what they do together before and after a simulation. These calls are collective and block. */
+#pragma once
+
+#include "transport/transport.h"
+
+struct world {
+    uint32_t rank, ranks;
+    uint32_t node_rank, node_ranks;    /* among those that share this one's memory */
+    struct communicator *communicator; /* NULL on a single rank */
+    bool started_mpi;
+};
+
+#define WORLD_ALONE ((struct world){.ranks = 1, .node_ranks = 1})
+
+/* Starts MPI, unless the caller has or no launcher started this process. */
+struct world world_join(void);
+void world_leave(struct world *world);
+
+/* Gives every rank the bytes of `root`. */
+void world_broadcast(const struct world *world, uint32_t root, bytes *data);
+/* Gives the first rank everyone's bytes, in an array of `ranks` that it frees with world_free_gathered. */
+bytes *world_gather(const struct world *world, const bytes *data);
+void world_free_gathered(const struct world *world, bytes *gathered);
+/* In place. Sums wrap around. */
+void world_sum(const struct world *world, uint64_t *values, size_t count);
+void world_max(const struct world *world, int64_t *values, size_t count);
+/* Whether any rank failed. If so, all get the message of the lowest that did. */
+bool world_any_failed(const struct world *world, bool failed, bytes *message);
+
+/* NULL on a single rank. Every batch must have been received before it is freed. */
+struct transport *world_transport_new(const struct world *world);
+void world_transport_free(struct transport *transport);
