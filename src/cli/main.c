@@ -1,0 +1,82 @@
+/* Picks the command, and prints what it leaves. */
+#include "base/clock.h"
+#include "cli/command.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+static void models_command(struct invocation *invocation) {
+    if (invocation->argc > 1)
+        invocation_fail(invocation, STATUS_BAD_INPUT, "models takes no arguments; to see one model, use describe");
+    for (const wd_model *const *model = invocation->models; invocation->argc == 1 && *model; model++)
+        bytes_printf(&invocation->printout, "%-12s %s\n", (*model)->name, (*model)->help ? (*model)->help : "");
+}
+
+static const struct command commands[] = {
+    {"run", "simulate a model, alone or under mpirun", run_command, true},
+    {"describe", "show a model's parameters, hierarchy and sizes", describe_command},
+    {"models", "list the built-in models", models_command},
+};
+
+static void print_usage(const char *program, bytes *text) {
+    bytes_printf(text, "Usage: %s COMMAND [MODEL] [OPTION...]\n\n", program);
+    for (size_t i = 0; i < LENGTH(commands); i++)
+        bytes_printf(text, "  %-10s %s\n", commands[i].name, commands[i].help);
+    bytes_printf(text, "\nMODEL is a built-in's name or a model file. For options, see %s COMMAND --help.", program);
+}
+
+static void dispatch(struct invocation *invocation) {
+    const char *name = invocation->argc > 0 ? invocation->argv[0] : "";
+    for (size_t i = 0; i < LENGTH(commands); i++)
+        if (strcmp(commands[i].name, name) == 0)
+            invocation->command = &commands[i];
+    if (invocation->command && invocation->command->is_parallel) {
+        invocation->command->run(invocation);
+    } else if (invocation->command && invocation->world.rank == 0) {
+        const struct world world = invocation->world;
+        invocation->world = WORLD_ALONE;
+        invocation->command->run(invocation);
+        invocation->world = world;
+    } else if (strcmp(name, "--version") == 0) {
+        bytes_append_text(&invocation->printout, "warpdevs " WD_VERSION "\n");
+    } else if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_usage(invocation->program, &invocation->printout);
+        bytes_append_char(&invocation->printout, '\n');
+    } else if (!invocation->command) {
+        invocation_fail(invocation, STATUS_BAD_INPUT, name[0] ? "there is no command \"%s\"\n" : "no command%s\n",
+                        name);
+        print_usage(invocation->program, &invocation->problem);
+    }
+}
+
+static void print_outcome(struct invocation *invocation) {
+    if (fputs(bytes_text(&invocation->printout), stdout) == EOF || fflush(stdout) != 0)
+        invocation_fail(invocation, STATUS_FAILED, "cannot write to standard output: %s", strerror(errno));
+    if (invocation->problem.count > 0)
+        (void)fprintf(stderr, "%s: %s\n", invocation->program, bytes_text(&invocation->problem));
+}
+
+int wd_main(int argc, char **argv, const wd_model *const *models) {
+    static const wd_model *const no_models[] = {NULL};
+    struct invocation invocation = {.world = world_join(),
+                                    .program = argc > 0 ? basename(argv[0]) : "warpdevs",
+                                    .models = models ? models : no_models,
+                                    .argc = argc - 1,
+                                    .argv = argv + 1};
+    invocation.started = clock_seconds();
+    dispatch(&invocation);
+    if (invocation.world.rank == 0)
+        print_outcome(&invocation);
+    /* This also keeps any rank from ending the job before the first has printed. */
+    int64_t status = invocation.status;
+    world_max(&invocation.world, &status, 1);
+
+    model_free(invocation.model);
+    for (size_t i = 0; i < invocation.settings.count; i++)
+        free((char *)invocation.settings.items[i].name);
+    free(invocation.settings.items);
+    bytes_free(&invocation.problem);
+    bytes_free(&invocation.printout);
+    world_leave(&invocation.world);
+    return (int)status;
+}

@@ -1,0 +1,150 @@
+#include "base/clock.h"
+#include "cli/crash.h"
+#include "cli/machine_memory.h"
+#include "cli/placement.h"
+#include "cli/simulate.h"
+#include "output/output.h"
+#include "output/report.h"
+#include "output/summary.h"
+
+struct run {
+    const char *json, *trace, *out, *partition, *memory; /* the options */
+    struct invocation *invocation;
+    struct observers observers;
+    struct output output;
+    struct transport *transport;
+    struct lp *lp;
+    struct crash_guard *guard;
+    struct summary summary;
+};
+
+static bool create_logical_process(struct run *run) {
+    struct invocation *invocation = run->invocation;
+    size_t budget = default_memory_budget(invocation->world.node_ranks);
+    uint32_t *owners = NULL;
+    if (!invocation_read_size(invocation, "--memory", run->memory, &budget) ||
+        !place_atomics(invocation, run->partition, &owners))
+        return false;
+    run->transport = world_transport_new(&invocation->world);
+    const struct lp_options options = {.model = invocation->model,
+                                       .owners = owners,
+                                       .transport = run->transport,
+                                       .sink = &run->output.sink,
+                                       .observers = run->observers,
+                                       .max_chain = invocation->max_chain,
+                                       .memory_budget = budget};
+    bool is_bad_input = false;
+    run->lp = lp_new(&options, &invocation->problem, &is_bad_input);
+    free(owners);
+    invocation->status = is_bad_input ? STATUS_BAD_INPUT : STATUS_DONE;
+    return invocation_agree(invocation);
+}
+
+/* Collective. Only the first rank's output can have a problem. */
+static bool is_output_sound(struct run *run) {
+    struct invocation *invocation = run->invocation;
+    if (run->output.problem.count > 0) {
+        invocation->problem.count = 0;
+        invocation_fail(invocation, STATUS_FAILED, "%s", bytes_text(&run->output.problem));
+    }
+    return invocation_agree(invocation);
+}
+
+static bool open_output(struct run *run) {
+    struct invocation *invocation = run->invocation;
+    if (invocation->world.rank == 0 && invocation_spares_model(invocation, "--trace", run->trace))
+        output_open(&run->output, run->trace, run->out);
+    return is_output_sound(run);
+}
+
+static void total_up(struct run *run) {
+    const struct world *world = &run->invocation->world;
+    const struct population *population = lp_population(run->lp);
+    const struct lp_counts counts = lp_counts(run->lp);
+    const enum ended ended = lp_ended(run->lp);
+    uint64_t sums[] = {counts.internal,        counts.external,      counts.undone,
+                       counts.remote_messages, counts.anti_messages, population_digest(population),
+                       ended == ENDED_UNTIL};
+    world_sum(world, sums, LENGTH(sums));
+    struct summary *summary = &run->summary;
+    summary->ending = (struct ending){sums[6] > 0 ? ENDED_UNTIL : ended, sums[0], sums[1]};
+    summary->rolled_back = sums[2];
+    summary->remote_messages = sums[3];
+    summary->anti_messages = sums[4];
+    summary->digest = sums[5];
+    summary->gvt_rounds = counts.gvt_rounds;
+    summary->end_time = sums[6] > 0 ? summary->model->until : population_last_transition(population);
+    world_max(world, &summary->end_time, 1);
+}
+
+static bool collect_results(struct run *run) {
+    const struct model *model = run->invocation->model;
+    struct reporter reporter;
+    reporter_init(&reporter, model, run->observers);
+    crash_guard_watch(run->guard, &reporter.context);
+    reporter_run(&reporter, &run->invocation->world, lp_population(run->lp), run->summary.end_time, &run->output.sink);
+    crash_guard_watch(run->guard, NULL);
+    reporter_free(&reporter);
+    run->output.results.end_time = run->summary.end_time;
+    if (run->invocation->world.rank == 0 && !run->output.sink.broken && model->definition->summarize)
+        model->definition->summarize(&run->output.results, model->parameters);
+    return is_output_sound(run);
+}
+
+static void print_summary(struct run *run) {
+    struct summary *summary = &run->summary;
+    summary->total_rss_bytes = peak_resident_bytes();
+    int64_t peak = (int64_t)summary->total_rss_bytes;
+    world_sum(&run->invocation->world, &summary->total_rss_bytes, 1);
+    world_max(&run->invocation->world, &peak, 1);
+    summary->peak_rss_bytes = (uint64_t)peak;
+    (run->json ? summary_print_json : summary_print)(summary, &run->invocation->printout);
+}
+
+static void run_to_the_end(struct run *run) {
+    struct invocation *invocation = run->invocation;
+    crash_guard_watch(run->guard, lp_context(run->lp));
+    lp_initialise(run->lp);
+    invocation_agree(invocation); /* so that all start together */
+    const double start = clock_seconds();
+    simulate(invocation, run->lp, run->transport);
+    run->summary = (struct summary){.model = invocation->model,
+                                    .results = &run->output.results,
+                                    .ranks = invocation->world.ranks,
+                                    .setup_seconds = start - invocation->started,
+                                    .simulate_seconds = clock_seconds() - start};
+    world_transport_free(run->transport);
+    run->transport = NULL;
+
+    bytes_append(&invocation->problem, lp_abort_reason(run->lp)->items, lp_abort_reason(run->lp)->count);
+    bool completed = is_output_sound(run);
+    if (completed) {
+        total_up(run);
+        completed = collect_results(run);
+    }
+    output_close(&run->output, completed);
+    if (completed && is_output_sound(run))
+        print_summary(run);
+}
+
+void run_command(struct invocation *invocation) {
+    struct run run = {.invocation = invocation};
+    const struct command_option options[] = {
+        {"json", NULL, "print one JSON object", &run.json},
+        {"trace", "FILE", "write every output and transition as CSV", &run.trace},
+        {"out", "DIR", "write the model's own files here", &run.out},
+        {"partition", "METHOD", "block (default) or scatter", &run.partition},
+        {"memory", "SIZE", "each rank's budget, such as 256M; default: its share of the node", &run.memory},
+        {0}};
+    if (!invocation_load(invocation, options))
+        return;
+    run.observers = (struct observers){.trace = run.trace, .files = run.out};
+    output_init(&run.output, invocation->model, invocation->max_chain);
+    run.guard = crash_guard_new(invocation->program);
+    if (create_logical_process(&run) && open_output(&run))
+        run_to_the_end(&run);
+    crash_guard_free(run.guard);
+    lp_free(run.lp);
+    world_transport_free(run.transport);
+    output_free(&run.output);
+}

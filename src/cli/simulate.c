@@ -1,0 +1,55 @@
+#include "cli/simulate.h"
+
+#include "base/clock.h"
+#include "output/summary.h"
+
+enum { SLICE_ALONE = 4096, SHORTEST_SLICE = 16, LONGEST_SLICE = 1 << 14, STEPS_IN_A_SAMPLE = 16 };
+
+static const double FIRST_PROGRESS_SECONDS = 5, LONGEST_PROGRESS_SECONDS = 60;
+static const double LONGEST_STEP_SECONDS = 250e-6, COMMUNICATION_SHARE = 0.06;
+
+/* A long slice makes messages late, and a short one spends its time in MPI. */
+struct pacer {
+    size_t slice;
+    size_t steps;
+    double seconds, communication_seconds;
+};
+
+static void pace(struct pacer *pacer, double seconds, double communication_seconds) {
+    pacer->seconds += seconds;
+    pacer->communication_seconds += communication_seconds;
+    if (++pacer->steps < STEPS_IN_A_SAMPLE)
+        return;
+    const bool lengthen = pacer->communication_seconds > COMMUNICATION_SHARE * pacer->seconds &&
+                          pacer->seconds - pacer->communication_seconds < STEPS_IN_A_SAMPLE * LONGEST_STEP_SECONDS;
+    const size_t slice = lengthen ? pacer->slice + pacer->slice / 8 : pacer->slice - pacer->slice / 8;
+    *pacer = (struct pacer){.slice = MIN(MAX(slice, SHORTEST_SLICE), LONGEST_SLICE)};
+}
+
+static void show_progress(const struct invocation *invocation, const struct lp *lp, double seconds) {
+    const struct lp_progress progress = lp_progress(lp);
+    bytes line = {0};
+    progress_print(invocation->model, progress.gvt, progress.transitions, progress.undone, seconds, &line);
+    invocation_notify(invocation, &line);
+    bytes_free(&line);
+}
+
+void simulate(const struct invocation *invocation, struct lp *lp, const struct transport *transport) {
+    const double start = clock_seconds();
+    double next_progress = FIRST_PROGRESS_SECONDS;
+    struct pacer pacer = {.slice = transport ? SHORTEST_SLICE : SLICE_ALONE};
+    for (double before = start;;) {
+        const double communicated = transport ? transport->seconds : 0;
+        const enum lp_activity activity = lp_step(lp, pacer.slice);
+        if (activity == LP_ENDED)
+            return;
+        const double now = clock_seconds();
+        if (transport && activity == LP_BUSY)
+            pace(&pacer, now - before, transport->seconds - communicated);
+        if (now - start >= next_progress) {
+            show_progress(invocation, lp, now - start);
+            next_progress = now - start + MIN(MAX((now - start) / 4, FIRST_PROGRESS_SECONDS), LONGEST_PROGRESS_SECONDS);
+        }
+        before = now;
+    }
+}

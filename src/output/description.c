@@ -1,0 +1,177 @@
+#include "output/description.h"
+
+#include "base/table.h"
+#include "model/couplings.h"
+#include "output/dot.h"
+
+enum { MOST_TYPES = 40, MOST_LINES = 24 };
+
+static const char *type_name(const struct component *component) {
+    const char *name = component->coupled ? component->coupled->name : component->kind->type->name;
+    return name ? name : "atomic";
+}
+
+static void print_component(const struct component *component, bytes *text) {
+    bytes_append_text(text, component->name);
+    if (component->is_array)
+        bytes_printf(text, "[%u]", component->elements);
+    bytes_printf(text, ": %s", type_name(component));
+}
+
+static void describe_parameters(const wd_model *definition, bytes *text) {
+    if (definition->parameters && definition->parameters->name)
+        bytes_append_text(text, "\nParameters, with their defaults:\n");
+    for (const wd_field *field = definition->parameters; field && field->name; field++) {
+        const char *unit = field->unit ? field->unit : field->kind == WD_TIME ? definition->time_unit : NULL;
+        bytes_printf(text, "  %-12s %-12s %s", field->name, field->preset ? field->preset : "-",
+                     field->help ? field->help : "");
+        if (unit || field->kind == WD_TIME)
+            bytes_printf(text, " [%s]", unit ? unit : "time units");
+        if (field->choices) {
+            bytes_append_text(text, " [");
+            bytes_append_names(text, field->choices);
+            bytes_append_char(text, ']');
+        }
+        bytes_append_char(text, '\n');
+    }
+}
+
+static void describe_coupling(const struct model *model, const wd_coupled *coupled, const struct coupling *coupling,
+                              bytes *text) {
+    bytes_append_text(text, "    ");
+    endpoint_print(coupled, &coupling->from, true, text);
+    bytes_append_text(text, coupling->wiring ? " -> by a wiring function" : " -> ");
+    if (!coupling->wiring)
+        endpoint_print(coupled, &coupling->to, false, text);
+    if (!coupling->wiring && coupling->delay > 0) {
+        bytes_append_text(text, " after ");
+        ticks_print(&model->scale, coupling->delay, text);
+    }
+    bytes_append_char(text, '\n');
+}
+
+static void note_rest(size_t count, size_t shown, const char *what, bytes *text) {
+    if (count > shown)
+        bytes_printf(text, "    and %zu more %s\n", count - shown, what);
+}
+
+static void describe_coupled(const struct model *model, const wd_coupled *coupled, bytes *text) {
+    bytes_printf(text, "  %s: %u atomics%s\n", coupled->name, coupled->atomics,
+                 coupled->select ? ", with a Select function" : "");
+    for (size_t i = 0; i < MIN(coupled->components.count, MOST_LINES); i++) {
+        const struct component *component = &coupled->components.items[coupled->select_order[i]];
+        bytes_append_text(text, "    ");
+        print_component(component, text);
+        if (component->kind)
+            bytes_printf(text, ", %zu bytes of state", component->kind->type->state_size);
+        bytes_append_char(text, '\n');
+    }
+    note_rest(coupled->components.count, MOST_LINES, "components", text);
+    for (size_t i = 0; i < MIN(coupled->couplings.count, MOST_LINES); i++)
+        describe_coupling(model, coupled, &coupled->couplings.items[i], text);
+    note_rest(coupled->couplings.count, MOST_LINES, "couplings", text);
+}
+
+void model_describe(const struct model *model, bytes *text) {
+    const wd_model *definition = model->definition;
+    bytes_printf(text, "%s%s%s\n", definition->name, definition->help ? ": " : "",
+                 definition->help ? definition->help : "");
+    bytes_printf(text, "%u atomics with ", model->root->atomics);
+    bytes_append_size(text, model->root->state_bytes);
+    bytes_printf(text, " of state, at most %u deep. A tick is ", model->root->depth);
+    ticks_print(&model->scale, 1, text);
+    bytes_printf(text, " %s. It runs until ", definition->time_unit ? definition->time_unit : "time units");
+    if (model->until == WD_NEVER)
+        bytes_append_text(text, "it is passive");
+    else
+        ticks_print(&model->scale, model->until, text);
+    bytes_append_text(text, ".\n");
+    describe_parameters(definition, text);
+    bytes_append_text(text, "\nCoupled models, from the root down, with components in Select order:\n");
+    for (size_t i = 0; i < MIN(model->hierarchy.count, MOST_TYPES); i++)
+        describe_coupled(model, model->hierarchy.items[model->hierarchy.count - 1 - i], text);
+    note_rest(model->hierarchy.count, MOST_TYPES, "coupled models", text);
+    for (size_t i = 0; i < model->files.count; i++)
+        bytes_printf(text, "%s %s%s", i == 0 ? "\nFiles under --out:" : ",", model->files.items[i].name,
+                     i + 1 == model->files.count ? "\n" : "");
+}
+
+struct drawing {
+    bytes *dot;
+    bytes label;
+    struct table edges; /* those drawn, as many couplings differ only in their indices */
+};
+
+static void end_with_label(struct drawing *drawing) {
+    bytes_append_text(drawing->dot, "label=");
+    dot_append_label(drawing->dot, bytes_text(&drawing->label));
+    bytes_append_text(drawing->dot, "];\n");
+    drawing->label.count = 0;
+}
+
+/* Returns the port's name, for the edge's label, unless the port is a node of its own. */
+static const char *draw_end(struct drawing *drawing, const wd_coupled *coupled, size_t type, const struct endpoint *end,
+                            bool source) {
+    if (end->component == OWN) {
+        bytes_printf(drawing->dot, "%s%zu_%u", source ? "in" : "out", type, end->port);
+        return "";
+    }
+    bytes_printf(drawing->dot, "c%u", coupled->components.items[end->component].number);
+    return coupled_ports(coupled, end->component, source)->items[end->port].name;
+}
+
+static void draw_edge(struct drawing *drawing, const wd_coupled *coupled, size_t type, const struct coupling *coupling,
+                      const struct endpoint *to) {
+    const struct table_key key = {(uint64_t)coupling->from.component << 32 | coupling->from.port,
+                                  (uint64_t)to->component << 32 | to->port};
+    if (table_get(&drawing->edges, key))
+        return;
+    table_put(&drawing->edges, key, 1);
+    bytes_append_text(drawing->dot, "    ");
+    const char *from_port = draw_end(drawing, coupled, type, &coupling->from, true);
+    bytes_append_text(drawing->dot, " -> ");
+    const char *to_port = draw_end(drawing, coupled, type, to, false);
+    bytes_printf(&drawing->label, "%s%s%s", from_port, from_port[0] && to_port[0] ? " > " : "", to_port);
+    bytes_append_text(drawing->dot, coupling->delay > 0 ? " [style=dashed, " : " [");
+    end_with_label(drawing);
+}
+
+static void draw_ports(struct drawing *drawing, const struct ports *ports, const char *prefix, size_t type) {
+    for (uint32_t i = 0; i < ports->count; i++) {
+        bytes_printf(drawing->dot, "    %s%zu_%u [shape=plaintext, ", prefix, type, i);
+        bytes_printf(&drawing->label, "%s%s", ports->items[i].name, ports->items[i].is_array ? "[]" : "");
+        end_with_label(drawing);
+    }
+}
+
+static void draw_coupled(struct drawing *drawing, const wd_coupled *coupled, size_t type) {
+    bytes_printf(drawing->dot, "  subgraph cluster%zu {\n    label=", type);
+    dot_append_label(drawing->dot, coupled->name);
+    bytes_append_text(drawing->dot, ";\n");
+    draw_ports(drawing, &coupled->interface.inputs, "in", type);
+    draw_ports(drawing, &coupled->interface.outputs, "out", type);
+    for (size_t i = 0; i < coupled->components.count; i++) {
+        const struct component *component = &coupled->components.items[i];
+        bytes_printf(drawing->dot, "    c%u [shape=%s, %s", component->number, component->is_array ? "box3d" : "box",
+                     component->coupled ? "style=filled, " : "");
+        print_component(component, &drawing->label);
+        end_with_label(drawing);
+    }
+    for (size_t i = 0; i < coupled->couplings.count; i++) {
+        const struct coupling *coupling = &coupled->couplings.items[i];
+        for (uint32_t target = 0; target < (coupling->wiring ? coupling->wiring->target_count : 1); target++)
+            draw_edge(drawing, coupled, type, coupling,
+                      coupling->wiring ? &coupling->wiring->targets[target] : &coupling->to);
+    }
+    table_free(&drawing->edges);
+    bytes_append_text(drawing->dot, "  }\n");
+}
+
+void model_draw(const struct model *model, bytes *dot) {
+    struct drawing drawing = {dot};
+    bytes_append_text(dot, "digraph {\n  rankdir=LR;\n  edge [fontsize=10];\n");
+    for (size_t type = 0; type < model->hierarchy.count; type++)
+        draw_coupled(&drawing, model->hierarchy.items[type], type);
+    bytes_append_text(dot, "}\n");
+    bytes_free(&drawing.label);
+}

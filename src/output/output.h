@@ -1,0 +1,30 @@
+/* The sink of a run: writes the trace, the files and the log, folds the results, and keeps the first error. */
+#pragma once
+
+#include "output/results.h"
+#include "output/staged_file.h"
+
+enum { MOST_LOOP_NAMES = 10 };
+
+struct output {
+    struct sink sink; /* first */
+    const struct model *model;
+    uint64_t max_chain;
+    struct staged_file trace;
+    VECTOR(struct staged_file) files;
+    wd_results results;
+    bytes problem;
+    bool model_failed; /* then the trace is complete up to the failure */
+
+    /* The last atomics to fire at the end of a long chain, the newest first. */
+    uint32_t loop[MOST_LOOP_NAMES + 1];
+    size_t loop_count;
+    wd_time loop_tick;
+};
+
+void output_init(struct output *output, const struct model *model, uint64_t max_chain);
+/* Either path may be NULL. These return false with a `problem`. */
+bool output_open(struct output *output, const char *trace, const char *folder);
+/* Gives the files their names, if they are complete. */
+bool output_close(struct output *output, bool completed);
+void output_free(struct output *output);

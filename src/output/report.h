@@ -1,0 +1,21 @@
+/* What is taken from the atomics once a run has ended. */
+#pragma once
+
+#include "state/context.h"
+#include "state/population.h"
+#include "transport/world.h"
+
+/* The digests of disjoint populations add up. */
+uint64_t population_digest(const struct population *population);
+wd_time population_last_transition(const struct population *population);
+
+struct reporter {
+    wd_context context; /* first */
+    bytes effects;
+};
+
+void reporter_init(struct reporter *reporter, const struct model *model, struct observers observers);
+void reporter_free(struct reporter *reporter);
+/* Runs all report functions. The first rank's sink gets their effects in Select order. Collective. */
+void reporter_run(struct reporter *reporter, const struct world *world, const struct population *population,
+                  wd_time end_time, struct sink *sink);

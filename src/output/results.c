@@ -1,0 +1,195 @@
+#include "output/results.h"
+
+#include "output/json.h"
+
+#include <math.h>
+
+static struct result *find(const wd_results *results, const char *name) {
+    const uint64_t number = table_get(&results->names, table_name_key(0, name, strlen(name)));
+    return number ? &results->list.items[number - 1] : NULL;
+}
+
+static struct result *find_or_add(wd_results *results, const char *name, enum result_kind kind) {
+    struct result *known = find(results, name);
+    if (known)
+        return known;
+    const size_t size = strlen(name) + 1;
+    VECTOR_PUSH(results->list) = (struct result){
+        .name = memcpy(allocate(size), name, size), .kind = kind, .value = kind == RESULT_MAX ? NAN : 0};
+    table_put(&results->names, table_name_key(0, name, size - 1), results->list.count);
+    return &VECTOR_LAST(results->list);
+}
+
+static void merge_tally(wd_tally *total, wd_tally part) {
+    if (total->count == 0 || part.count == 0) {
+        *total = total->count == 0 ? part : *total;
+        return;
+    }
+    const double gap = part.mean - total->mean;
+    const double share = (double)part.count / (double)(total->count + part.count);
+    total->squared_deviations += part.squared_deviations + gap * gap * (double)total->count * share;
+    total->mean += gap * share;
+    total->count += part.count;
+    total->min = MIN(total->min, part.min);
+    total->max = MAX(total->max, part.max);
+}
+
+static void tidy_samples(struct result *result) {
+    if (result->tidy_samples == result->samples.count)
+        return;
+    struct weighted_sample *samples = result->samples.items;
+    samples_sort(samples, result->samples.count);
+    size_t last = 0;
+    for (size_t i = 1; i < result->samples.count; i++) {
+        if (samples[i].value == samples[last].value)
+            samples[last].weight += samples[i].weight;
+        else
+            samples[++last] = samples[i];
+    }
+    result->tidy_samples = result->samples.count = last + 1;
+}
+
+static void add_samples(struct result *result, const char *data, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        struct weighted_sample *sample =
+            memcpy(&VECTOR_PUSH(result->samples), data + i * sizeof *sample, sizeof *sample);
+        merge_tally(&result->tally,
+                    (wd_tally){(int64_t)sample->weight, sample->value, 0, sample->value, sample->value});
+    }
+    /* Many atomics' histograms share their bins. */
+    if (result->kind == RESULT_HISTOGRAM && result->samples.count > 2 * result->tidy_samples + 4096)
+        tidy_samples(result);
+}
+
+bool results_fold(wd_results *results, const struct effect *effect, bytes *problem) {
+    const enum result_kind kind = (enum result_kind)effect->data[0];
+    const char *name = effect->data + 1;
+    const char *data = name + strlen(name) + 1;
+    const size_t size = effect->size - (size_t)(data - effect->data);
+    struct result *result = find_or_add(results, name, kind);
+    if (result->kind != kind) {
+        bytes_printf(problem, "the result \"%s\" is reported by two different wd_report functions", name);
+        return false;
+    }
+    union {
+        uint64_t count;
+        double value;
+        wd_tally tally;
+    } part = {0};
+    copy_bytes(&part, data, MIN(size, sizeof part));
+    if (kind == RESULT_COUNT)
+        result->count = (int64_t)((uint64_t)result->count + part.count);
+    else if (kind == RESULT_SUM || kind == RESULT_MAX)
+        result->value = kind == RESULT_SUM ? result->value + part.value : fmax(result->value, part.value);
+    else if (kind == RESULT_TALLY)
+        merge_tally(&result->tally, part.tally);
+    else
+        add_samples(result, data, size / sizeof(struct weighted_sample));
+    return true;
+}
+
+void results_free(wd_results *results) {
+    for (size_t i = 0; i < results->list.count; i++) {
+        free(results->list.items[i].name);
+        free(results->list.items[i].samples.items);
+    }
+    free(results->list.items);
+    table_free(&results->names);
+}
+
+static bool is_distribution(const struct result *result) {
+    return result->kind == RESULT_TALLY || result->kind == RESULT_HISTOGRAM || result->kind == RESULT_SAMPLE;
+}
+
+double wd_results_value(const wd_results *results, const char *name) {
+    const struct result *result = find(results, name);
+    if (!result || (is_distribution(result) && result->tally.count == 0))
+        return NAN;
+    return is_distribution(result)        ? result->tally.mean
+           : result->kind == RESULT_COUNT ? (double)result->count
+                                          : result->value;
+}
+
+double wd_results_quantile(wd_results *results, const char *name, double fraction) {
+    struct result *result = find(results, name);
+    if (!result)
+        return NAN;
+    tidy_samples(result);
+    return samples_quantile(result->samples.items, result->samples.count, fraction);
+}
+
+double wd_results_to_units(const wd_results *results, double ticks) {
+    return ticks / results->model->scale.per_unit;
+}
+
+double wd_results_end_time(const wd_results *results) {
+    return wd_results_to_units(results, (double)results->end_time);
+}
+
+void wd_results_set_count(wd_results *results, const char *name, int64_t count) {
+    struct result *result = find_or_add(results, name, RESULT_COUNT);
+    result->kind = RESULT_COUNT;
+    result->count = count;
+}
+
+void wd_results_set(wd_results *results, const char *name, double value) {
+    struct result *result = find_or_add(results, name, RESULT_SUM);
+    result->kind = RESULT_SUM;
+    result->value = value;
+}
+
+static void print_number(double value, bool as_json, bytes *text) {
+    if (as_json)
+        json_append_real(text, value);
+    else if (isnan(value))
+        bytes_append_text(text, "none");
+    else
+        bytes_printf(text, "%.9g", value);
+}
+
+static void print_distribution(wd_results *results, const struct result *result, bool as_json, bytes *text) {
+    const wd_tally *tally = &result->tally;
+    const struct {
+        const char *name;
+        double value;
+    } figures[] = {{"mean", tally->mean},
+                   {"variance", wd_tally_variance(tally)},
+                   {"min", tally->min},
+                   {"max", tally->max},
+                   {"p50", wd_results_quantile(results, result->name, 0.5)},
+                   {"p90", wd_results_quantile(results, result->name, 0.9)},
+                   {"p99", wd_results_quantile(results, result->name, 0.99)}};
+    bytes_append_text(text, as_json ? "{\"count\": " : "count ");
+    bytes_append_integer(text, tally->count);
+    for (size_t i = 0; i < (result->kind == RESULT_TALLY ? 4 : LENGTH(figures)); i++) {
+        bytes_printf(text, as_json ? ", \"%s\": " : ", %s ", figures[i].name);
+        print_number(tally->count > 0 ? figures[i].value : NAN, as_json, text);
+    }
+    bytes_append_text(text, as_json ? "}" : "");
+}
+
+void results_print(wd_results *results, bool as_json, bytes *text) {
+    const char *separator = "";
+    bytes_append_text(text, as_json ? "{" : "");
+    for (size_t i = 0; i < results->list.count; i++) {
+        const struct result *result = &results->list.items[i];
+        if (result->name[0] == '_')
+            continue;
+        if (as_json) {
+            bytes_append_text(text, separator);
+            json_append_text(text, result->name);
+            bytes_append_text(text, ": ");
+        } else {
+            bytes_printf(text, "  %-19s ", result->name);
+        }
+        separator = ", ";
+        if (is_distribution(result))
+            print_distribution(results, result, as_json, text);
+        else if (result->kind == RESULT_COUNT)
+            bytes_append_integer(text, result->count);
+        else
+            print_number(result->value, as_json, text);
+        bytes_append_text(text, as_json ? "" : "\n");
+    }
+    bytes_append_text(text, as_json ? "}" : "");
+}

@@ -1,0 +1,29 @@
+/* What the atomics reported, folded by name in the order in which it comes. */
+#pragma once
+
+#include "base/table.h"
+#include "model/model.h"
+#include "state/effect.h"
+
+struct result {
+    char *name;
+    enum result_kind kind;
+    int64_t count;
+    double value;
+    wd_tally tally;
+    VECTOR(struct weighted_sample) samples;
+    size_t tidy_samples; /* how many there were when last sorted and merged */
+};
+
+struct wd_results {
+    const struct model *model;
+    wd_time end_time;
+    VECTOR(struct result) list;
+    struct table names;
+};
+
+/* Takes an EFFECT_RESULT. False, with a `problem`, if its name has been used for another kind. */
+bool results_fold(wd_results *results, const struct effect *effect, bytes *problem);
+void results_free(wd_results *results);
+/* One JSON object, or else a line for each result. */
+void results_print(wd_results *results, bool as_json, bytes *text);

@@ -1,0 +1,26 @@
+/* What `run` prints. */
+#pragma once
+
+#include "output/results.h"
+#include "state/ending.h"
+
+struct summary {
+    /* The same at any rank count. */
+    const struct model *model;
+    struct ending ending;
+    wd_time end_time;
+    uint64_t digest;
+    wd_results *results;
+
+    uint32_t ranks;
+    double setup_seconds, simulate_seconds;
+    uint64_t rolled_back, remote_messages, anti_messages, gvt_rounds;
+    uint64_t peak_rss_bytes, total_rss_bytes;
+};
+
+void summary_print(const struct summary *summary, bytes *text);
+void summary_print_json(const struct summary *summary, bytes *text);
+
+/* `gvt` is as far as the run has got. */
+void progress_print(const struct model *model, wd_time gvt, uint64_t transitions, uint64_t undone, double seconds,
+                    bytes *text);
