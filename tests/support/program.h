@@ -1,0 +1,41 @@
+/* Runs programs as a user would. Each test works in a scratch folder of its own, and all that these functions return
+ * lasts until the test ends. */
+#pragma once
+
+#include <criterion/criterion.h>
+#include <jansson.h>
+
+#define CASES PROJECT_DIR "/tests/cases/"
+#define TEST_PRINTF(text, first) __attribute__((format(printf, text, first)))
+
+/* Declares a suite whose tests may use this file. */
+#define ProgramSuite(name) TestSuite(name, .init = scratch_enter, .fini = scratch_leave, .timeout = 240)
+
+void scratch_enter(void);
+void scratch_leave(void);
+
+struct outcome {
+    int status;
+    const char *out, *err;
+    const json_t *json; /* NULL unless `out` is JSON */
+};
+
+struct outcome run_shell(const char *format, ...) TEST_PRINTF(1, 2);
+/* The shell command that starts a program: under mpirun, unless on one rank. */
+const char *launcher(int ranks);
+#define run_program(ranks, format, ...) run_shell("%s '" PROGRAM "' " format, launcher(ranks), ##__VA_ARGS__)
+#define run_fixture(ranks, format, ...) run_shell("%s '" FIXTURES "' " format, launcher(ranks), ##__VA_ARGS__)
+
+/* The value at a dotted path, as in "results.hops", of a run that must have succeeded. */
+double outcome_number(struct outcome outcome, const char *path);
+const char *outcome_text(struct outcome outcome, const char *path);
+/* Asserts that both runs succeeded, and that everything outside "run" is the same. */
+void assert_same_result(struct outcome expected, struct outcome actual);
+/* Asserts the status, nothing on stdout, and that stderr holds the text exactly once. */
+void assert_fails(struct outcome outcome, int status, const char *text);
+
+const char *text_format(const char *format, ...) TEST_PRINTF(1, 2);
+/* NULL if there is no such file. */
+const char *file_read(const char *path);
+void file_write(const char *path, const char *text);
+void assert_same_file(const char *expected, const char *actual);
