@@ -30,7 +30,7 @@ static struct file_type declare_type(const struct document *document, const stru
     const char *name = node_key(document, type);
     const char *const *inputs = node_names(document, node_members(document, type, "inputs", NODE_LIST));
     const char *const *outputs = node_names(document, node_members(document, type, "outputs", NODE_LIST));
-    const char *origin = builder_format(document->builder, "%s: types.%s", document->path, name);
+    const char *origin = wd_format(document->builder, "%s: types.%s", document->path, name);
     return (struct file_type){.coupled = coupled_new(document->builder, name, origin, inputs, outputs)};
 }
 
@@ -81,7 +81,7 @@ static void add_component(const struct file_reader *reader, wd_coupled *parent, 
     const wd_atomic *compiled =
         find_own_type(reader, type_name) ? NULL : find_compiled(reader->models, type_name, &home);
     if (compiled) {
-        const char *owner = builder_format(document->builder, "%s.components.%s", parent->origin, name);
+        const char *owner = wd_format(document->builder, "%s.components.%s", parent->origin, name);
         wd_add_atomic(parent, name, compiled, read_parameters(document, owner, home, compiled, set));
         return;
     }
@@ -127,7 +127,7 @@ static wd_coupled *read_root(const struct file_reader *reader) {
     const struct file_type *own = find_own_type(reader, name);
     if (own && own->coupled)
         return own->coupled;
-    const char *origin = builder_format(document->builder, "%s: root", document->path);
+    const char *origin = wd_format(document->builder, "%s: root", document->path);
     wd_coupled *wrapper = coupled_new(document->builder, name, origin, NULL, NULL);
     add_component(reader, wrapper, name, root);
     return wrapper;
@@ -137,7 +137,7 @@ static void read_clock(const struct document *document) {
     wd_builder *builder = document->builder;
     const struct node *tick = node_find(document, document->root, "tick");
     if (tick)
-        builder_set_tick(builder, node_literal(document, tick), builder_format(builder, "%s: tick", document->path));
+        builder_set_tick(builder, node_literal(document, tick), wd_format(builder, "%s: tick", document->path));
     const struct node *until = node_find(document, document->root, "until");
     if (until)
         builder->model->until = node_time(document, until);

@@ -3,6 +3,6 @@
 
 #include "modelfile/document.h"
 
-/* The coupled model has its components and its order. */
+/* The coupled model has its components. */
 void select_rules_read(const struct document *document, const struct node *list, const struct node *components,
                        wd_coupled *coupled);
