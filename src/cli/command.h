@@ -63,3 +63,4 @@ bool invocation_spares_model(struct invocation *invocation, const char *option, 
 void run_command(struct invocation *invocation);
 void check_command(struct invocation *invocation);
 void describe_command(struct invocation *invocation);
+void verify_command(struct invocation *invocation);

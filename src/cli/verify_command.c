@@ -1,0 +1,93 @@
+#include "cli/command.h"
+#include "cli/machine_memory.h"
+#include "output/staged_file.h"
+#include "verify/verify.h"
+
+#include <errno.h>
+
+enum { DEFAULT_MAX_STATES = 20000000, DEFAULT_MAX_LOOPS = 10, MOST_LOOPS = 1000 };
+
+struct verify_options {
+    const char *json, *dot, *trace, *ties, *max_states, *memory, *loops;
+};
+
+static bool read_bound(struct invocation *invocation, const char *option, const char *text, uint64_t least,
+                       uint64_t greatest, uint64_t *value) {
+    if (!invocation_read_count(invocation, option, text, least, value))
+        return false;
+    return *value <= greatest ||
+           invocation_fail(invocation, STATUS_BAD_INPUT, "%s: %s is above the greatest value, %llu", option, text,
+                           (unsigned long long)greatest);
+}
+
+static bool read_bounds(struct invocation *invocation, const struct verify_options *options,
+                        struct verify_request *request) {
+    uint64_t states = DEFAULT_MAX_STATES;
+    uint64_t loops = DEFAULT_MAX_LOOPS;
+    size_t memory = default_memory_budget(1);
+    if (!read_bound(invocation, "--max-states", options->max_states, 1, MAX_STATES, &states) ||
+        !read_bound(invocation, "--loops", options->loops, 0, MOST_LOOPS, &loops) ||
+        !invocation_read_size(invocation, "--memory", options->memory, &memory))
+        return false;
+    request->graph = (struct graph_request){(uint32_t)states, memory, options->ties != NULL};
+    request->max_loops = loops;
+    return true;
+}
+
+static bool open_file(struct invocation *invocation, const char *option, const char *path, struct staged_file *file) {
+    return !path ||
+           (invocation_spares_model(invocation, option, path) && staged_file_open(file, path, &invocation->problem));
+}
+
+static bool publish_file(struct invocation *invocation, struct staged_file *file) {
+    if (file->stream && ferror(file->stream))
+        return invocation_fail(invocation, STATUS_FAILED, "cannot write %s: %s", file->path.items, strerror(errno));
+    return !file->stream || staged_file_publish(file, &invocation->problem);
+}
+
+/* Half a graph is of no use to anyone. */
+static void discard_file(struct staged_file *file) {
+    if (file->stream && file->partial_path.count > 0)
+        (void)remove(file->partial_path.items);
+    staged_file_free(file);
+}
+
+void verify_command(struct invocation *invocation) {
+    struct verify_options given = {0};
+    struct verify_request request = {0};
+    const struct command_option options[] = {
+        {"json", NULL, "print one JSON object", &given.json},
+        {"eventually", "PATH.PORT", "check that this output recurs with probability 1", &request.eventually},
+        {"sequence", "\"S1;S2;S3\"", "check that these composed states can follow each other", &request.sequence},
+        {"round-trip", "STATE", "find the least and greatest time from this state back to it", &request.round_trip},
+        {"ties", NULL, "explore every order of each tie, and check that Select does not matter", &given.ties},
+        {"dot", "FILE", "draw the graph of states for Graphviz", &given.dot},
+        {"trace", "FILE", "write the first counter-example as CSV", &given.trace},
+        {"loops", "N", "list up to this many basic loops; default 10", &given.loops},
+        {"max-states", "N", "give up beyond this many states; default 20000000", &given.max_states},
+        {"memory", "SIZE", "give up beyond this much, such as 4G; default: what the node has free", &given.memory},
+        {0}};
+    if (!invocation_load(invocation, options) || !read_bounds(invocation, &given, &request))
+        return;
+    if (invocation->request.until) {
+        bytes_append_text(&invocation->model->notices, "verify covers all time, so --until has no effect\n");
+        invocation_notify(invocation, &invocation->model->notices);
+    }
+    struct staged_file dot = {0};
+    struct staged_file trace = {0};
+    invocation->status = STATUS_FAILED;
+    if (open_file(invocation, "--dot", given.dot, &dot) && open_file(invocation, "--trace", given.trace, &trace)) {
+        request.dot = dot.stream;
+        request.trace = trace.stream;
+        struct verification *verification = verify(invocation->model, request, &invocation->problem);
+        if (!verification) {
+            invocation->status = STATUS_BAD_INPUT;
+        } else if (publish_file(invocation, &dot) && publish_file(invocation, &trace)) {
+            (given.json ? verification_print_json : verification_print_text)(verification, &invocation->printout);
+            invocation->status = verification->verdict == VERDICT_HOLDS ? STATUS_DONE : STATUS_FAILED;
+        }
+        verification_free(verification);
+    }
+    discard_file(&dot);
+    discard_file(&trace);
+}
