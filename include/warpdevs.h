@@ -98,6 +98,8 @@ struct wd_atomic {
     void (*print_state)(wd_context *ctx, const void *state); /* for --trace, with wd_print */
     void (*print_output)(wd_context *ctx, const wd_message *output);
     void (*report)(wd_context *ctx, const void *state); /* once, after the run */
+    /* Derives results from all the reports, before the model's own does. Once for each set of parameters. */
+    void (*summarize)(wd_results *results, const void *parameters);
 
     bool stops;                    /* it calls wd_stop */
     bool replies;                  /* it calls wd_reply */

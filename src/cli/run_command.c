@@ -86,8 +86,8 @@ static bool collect_results(struct run *run) {
     crash_guard_watch(run->guard, NULL);
     reporter_free(&reporter);
     run->output.results.end_time = run->summary.end_time;
-    if (run->invocation->world.rank == 0 && !run->output.sink.broken && model->definition->summarize)
-        model->definition->summarize(&run->output.results, model->parameters);
+    if (run->invocation->world.rank == 0 && !run->output.sink.broken)
+        results_summarize(&run->output.results);
     return is_output_sound(run);
 }
 

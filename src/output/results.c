@@ -88,6 +88,15 @@ bool results_fold(wd_results *results, const struct effect *effect, bytes *probl
     return true;
 }
 
+void results_summarize(wd_results *results) {
+    const struct model *model = results->model;
+    for (size_t i = 0; i < model->kinds.count; i++)
+        if (model->kinds.items[i]->type->summarize)
+            model->kinds.items[i]->type->summarize(results, model->kinds.items[i]->parameters);
+    if (model->definition->summarize)
+        model->definition->summarize(results, model->parameters);
+}
+
 void results_free(wd_results *results) {
     for (size_t i = 0; i < results->list.count; i++) {
         free(results->list.items[i].name);

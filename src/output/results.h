@@ -24,6 +24,8 @@ struct wd_results {
 
 /* Takes an EFFECT_RESULT. False, with a `problem`, if its name has been used for another kind. */
 bool results_fold(wd_results *results, const struct effect *effect, bytes *problem);
+/* Lets the atomic types, and then the model, derive their own. */
+void results_summarize(wd_results *results);
 void results_free(wd_results *results);
 /* One JSON object, or else a line for each result. */
 void results_print(wd_results *results, bool as_json, bytes *text);
