@@ -1,0 +1,131 @@
+/* From a list of links, in any order, to each AS's sessions. */
+#include "bgp/as_graph.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
+
+static enum relation opposite(enum relation relation) {
+    return (enum relation)(PROVIDER - relation);
+}
+
+/* A stable radix sort. Its passes are even in number, so the result is back in `links`. */
+static void sort_by_end(struct as_link *links, struct as_link *spare, size_t count, int end) {
+    for (int shift = 0; shift < 32; shift += DIGIT_BITS) {
+        size_t starts[DIGITS + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            starts[(links[i].ends[end] >> shift) % DIGITS + 1]++;
+        for (int digit = 0; digit < DIGITS; digit++)
+            starts[digit + 1] += starts[digit];
+        for (size_t i = 0; i < count; i++)
+            spare[starts[(links[i].ends[end] >> shift) % DIGITS]++] = links[i];
+        struct as_link *sorted = spare;
+        spare = links;
+        links = sorted;
+    }
+}
+
+/* Also compares structs that start with a number. */
+static int compare_numbers(const void *a, const void *b) {
+    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+struct numbers {
+    uint32_t *items;
+    size_t count;
+};
+
+static void add_unless_last(struct numbers *numbers, uint32_t number) {
+    if (numbers->count == 0 || numbers->items[numbers->count - 1] != number)
+        numbers->items[numbers->count++] = number;
+}
+
+/* Sorts the links by their lower end and then their higher one. Returns the AS numbers in order. */
+static struct numbers sort_links(wd_builder *builder, struct as_link *links, size_t count) {
+    for (struct as_link *link = links; link < links + count; link++)
+        if (link->ends[0] > link->ends[1])
+            *link = (struct as_link){{link->ends[1], link->ends[0]}, opposite(link->relation), link->line};
+    struct as_link *spare = wd_scratch(builder, NULL, count, sizeof *spare);
+    struct numbers seen = {wd_scratch(builder, NULL, 2 * count, sizeof(uint32_t))};
+    for (int end = 1; end >= 0; end--) {
+        sort_by_end(links, spare, count, end);
+        for (size_t i = 0; i < count; i++)
+            add_unless_last(&seen, links[i].ends[end]);
+    }
+    qsort(seen.items, seen.count, sizeof *seen.items, compare_numbers);
+    struct numbers distinct = {seen.items};
+    for (size_t i = 0; i < seen.count; i++)
+        add_unless_last(&distinct, seen.items[i]);
+    return distinct;
+}
+
+static size_t drop_repeats(struct input *source, struct as_link *sorted, size_t count) {
+    size_t kept = 1;
+    for (const struct as_link *link = sorted + 1; link < sorted + count; link++) {
+        const struct as_link *last = &sorted[kept - 1];
+        if (memcmp(last->ends, link->ends, sizeof link->ends) != 0) {
+            sorted[kept++] = *link;
+        } else if (last->relation != link->relation) {
+            source->line = link->line;
+            input_refuse(source, "AS %u and AS %u have another relationship on line %u", link->ends[0], link->ends[1],
+                         last->line);
+        }
+    }
+    return kept;
+}
+
+/* Leaves positions in place of the links' AS numbers, and each relation's first session in place of its end. */
+static void count_sessions(struct as_graph *graph, struct as_link *links) {
+    for (struct as_link *link = links; link < links + graph->link_count; link++) {
+        for (int end = 0; end < 2; end++)
+            link->ends[end] = (uint32_t)(as_graph_find(graph, link->ends[end]) - graph->ases);
+        graph->ases[link->ends[0]].ends[link->relation]++;
+        graph->ases[link->ends[1]].ends[opposite(link->relation)]++;
+    }
+    uint32_t total = 0;
+    for (struct as *as = graph->ases; as < graph->ases + graph->as_count; as++) {
+        as->first_session = total;
+        for (int relation = 0; relation < RELATIONS; relation++) {
+            const uint32_t count = as->ends[relation];
+            as->ends[relation] = total - as->first_session;
+            total += count;
+        }
+    }
+}
+
+/* The links' order gives every AS its neighbours by rising number. */
+static void fill_sessions(struct as_graph *graph, const struct as_link *links) {
+    struct session *sessions = (struct session *)(graph->ases + graph->as_count);
+    for (const struct as_link *link = links; link < links + graph->link_count; link++) {
+        struct as *low = &graph->ases[link->ends[0]];
+        struct as *high = &graph->ases[link->ends[1]];
+        const uint32_t at_low = low->ends[link->relation]++;
+        const uint32_t at_high = high->ends[opposite(link->relation)]++;
+        sessions[low->first_session + at_low] = (struct session){link->ends[1], at_high};
+        sessions[high->first_session + at_high] = (struct session){link->ends[0], at_low};
+    }
+}
+
+struct as_graph *as_graph_build(struct input *source, struct as_link *links, size_t count, size_t *size) {
+    source->line = 0;
+    if (count == 0)
+        input_refuse(source, "it holds no links");
+    const struct numbers numbers = sort_links(source->builder, links, count);
+    count = drop_repeats(source, links, count);
+    *size = sizeof(struct as_graph) + numbers.count * sizeof(struct as) + 2 * count * sizeof(struct session);
+    struct as_graph *graph = calloc(1, *size);
+    if (!graph)
+        input_refuse(source, "out of memory");
+    graph->as_count = (uint32_t)numbers.count;
+    graph->link_count = (uint32_t)count;
+    for (size_t i = 0; i < numbers.count; i++)
+        graph->ases[i].number = numbers.items[i];
+    count_sessions(graph, links);
+    fill_sessions(graph, links);
+    return graph;
+}
+
+const struct as *as_graph_find(const struct as_graph *graph, uint32_t number) {
+    return bsearch(&number, graph->ases, graph->as_count, sizeof *graph->ases, compare_numbers);
+}
