@@ -25,6 +25,7 @@ target_compile_definitions(libwarpdevs PRIVATE XXH_INLINE_ALL)
 target_compile_options(libwarpdevs PUBLIC -ffp-contract=off)
 target_link_libraries(libwarpdevs PRIVATE MPI::MPI_C PkgConfig::HWLOC PkgConfig::JANSSON PUBLIC m)
 
+add_subdirectory(kit)
 add_subdirectory(models)
 
 if(WARPDEVS_TESTS)

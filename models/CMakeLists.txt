@@ -1,6 +1,6 @@
-# The built-in models see the public header and each other, but nothing under src/.
+# The built-in models see the public headers, the kit and each other, but nothing under src/.
 add_library(warpdevs_models STATIC builtin.c)
-target_include_directories(warpdevs_models PUBLIC . PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_include_directories(warpdevs_models PUBLIC . ../kit PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(warpdevs_models PUBLIC libwarpdevs)
 
 # Adds every source in the folder NAME.
@@ -18,13 +18,15 @@ endmacro()
 warpdevs_add_model(pingpong)
 warpdevs_add_model(phold)
 warpdevs_add_model(devstone)
+warpdevs_add_model(queueing)
+warpdevs_add_model(room)
+warpdevs_add_model(terrain)
 
-find_package(LibArchive)
 if(LibArchive_FOUND)
-    warpdevs_add_folder(input)
-    target_link_libraries(warpdevs_models PRIVATE LibArchive::LibArchive)
+    warpdevs_add_model(bgp)
 else()
     message(STATUS "Without libarchive, the models that read input files are left out")
+    list(APPEND WARPDEVS_OMITTED bgp input)
 endif()
 
 find_package(LibXml2)
@@ -34,6 +36,7 @@ else()
     message(STATUS "Without libarchive and libxml2, the network model is left out")
 endif()
 
+set(WARPDEVS_OMITTED ${WARPDEVS_OMITTED} PARENT_SCOPE) # their tests are left out too
 file(GENERATE OUTPUT builtin.inc CONTENT "${BUILTIN_MODELS}")
 
 add_executable(warpdevs main.c)

@@ -1,0 +1,33 @@
+/* What the kit's parts share. */
+#pragma once
+
+#include <warpdevs.h>
+
+#include <string.h>
+
+#define DURATION_FIELD(type, member) .name = #member, .offset = offsetof(type, member.text), .kind = WD_TEXT
+
+/* In `prepare`: replaces the parameters by `size` bytes that start with a copy of them. NULL counts as zeros. */
+static inline void *part_own_parameters(wd_builder *builder, wd_component *component, size_t size) {
+    void *copy = wd_alloc(builder, 1, size);
+    if (component->parameters)
+        memcpy(copy, component->parameters, component->type->parameters_size);
+    component->parameters = copy;
+    return copy;
+}
+
+/* How a refusal refers to one of the component's parameters. */
+static inline const char *part_parameter(wd_builder *builder, const wd_component *component, const char *name) {
+    return wd_format(builder, "%s: parameter %s", component->origin, name);
+}
+
+/* A comma-separated list's items, trimmed. They last for the run. */
+struct text_list {
+    char **items;
+    size_t count;
+};
+
+struct text_list text_list_read(wd_builder *builder, const char *text, const char *what);
+
+/* A `print_output` for parts that pass jobs on. */
+void job_print(wd_context *ctx, const wd_message *message);
