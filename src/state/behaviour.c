@@ -49,7 +49,7 @@ void *wd_reply_buffer(wd_context *ctx, uint32_t port, uint32_t index, wd_time de
 }
 
 void wd_reply(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, const void *data, size_t size) {
-    copy_short(wd_reply_buffer(ctx, port, index, delay, size), data, size);
+    copy_bytes(wd_reply_buffer(ctx, port, index, delay, size), data, size);
 }
 
 static void schedule_own_firing(wd_context *ctx) {
