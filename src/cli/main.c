@@ -15,6 +15,7 @@ static void models_command(struct invocation *invocation) {
 static const struct command commands[] = {
     {"run", "simulate a model, alone or under mpirun", run_command, true},
     {"verify", "explore all states, to find deadlocks and prove properties", verify_command},
+    {"check", "compare the reference coordinator with the kernel under forced rollbacks", check_command},
     {"describe", "show a model's parameters, hierarchy and sizes", describe_command},
     {"models", "list the built-in models", models_command},
 };

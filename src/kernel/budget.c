@@ -31,6 +31,15 @@ size_t lp_memory_in_use(const struct lp *lp) {
     return total;
 }
 
+void lp_trim_memory(struct lp *lp) {
+    if (lp->garbage > 0)
+        lp_purge(lp);
+    undo_log_trim(&lp->log);
+    bytes_free(&lp->payloads);
+    if (lp->tombstones.count == 0)
+        table_free(&lp->tombstones);
+}
+
 static int compare_users(const void *a, const void *b) {
     return COMPARE(((const struct memory_user *)b)->bytes, ((const struct memory_user *)a)->bytes);
 }

@@ -129,7 +129,7 @@ ALWAYS_INLINE void fire(struct lp *lp, enum mode mode, struct atomic *unit) {
     if (UNLIKELY(length > lp->counts.longest_chain))
         note_long_chain(lp, unit, selection.mistaken ? NULL : atomic, length);
     if (UNLIKELY(selection.mistaken)) {
-        ctx->atomic = atomic;
+        ctx->atomic = population_find(&lp->population, unit->place);
         context_fail_select(ctx, selection.mistaken, selection.place, selection.child);
     }
     transition_output(ctx, atomic);
@@ -224,8 +224,9 @@ COMPILE_MODE(saving, MODE_SAVING)
 static COLD void abandon_transition(struct lp *lp) {
     wd_context *ctx = &lp->context;
     block_store_end_transition(&ctx->store);
-    ctx->atomic->progress.last = ctx->now;
-    unit_of(&lp->groups, ctx->atomic)->progress.next = WD_NEVER;
+    struct progress *unit = &unit_of(&lp->groups, ctx->atomic)->progress;
+    unit->last = MAX(unit->last, ctx->now);
+    unit->next = WD_NEVER;
     if (ctx->undo)
         history_close(lp);
     lp_halt(lp, OBSTACLE_ERROR, stamp_after(lp_stamp(lp)));

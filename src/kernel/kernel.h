@@ -150,4 +150,6 @@ void lp_commit_effects(struct lp *lp, const struct stamp *bound);
 
 /* budget.c */
 size_t lp_memory_in_use(const struct lp *lp);
+/* Between events: gives back what is only kept for reuse. */
+void lp_trim_memory(struct lp *lp);
 void lp_explain_memory(wd_context *ctx, size_t wanted, bytes *text);

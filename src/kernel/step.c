@@ -42,7 +42,7 @@ static enum lp_activity step_alone(struct lp *lp, size_t slice) {
     }
     purge_if_littered(lp);
     if (is_over_budget(lp))
-        lp_purge(lp);
+        lp_trim_memory(lp);
     if (is_over_budget(lp))
         lp_explain_memory(&lp->context, 0, &lp->abort_reason);
     if (lp->abort_reason.count > 0 || lp->options.sink->broken)
@@ -119,6 +119,12 @@ static size_t execute_stretch(struct lp *lp, size_t events) {
         byte_limit = UINT64_MAX;
     }
 
+    if (lp->options.rehearses) {
+        const uint64_t spent = lp_bytes_spent(lp);
+        lp_execute(lp, mode, bound, allowed, byte_limit);
+        history_retreat(lp, next);
+        byte_limit = MAX(byte_limit, byte_limit + (lp_bytes_spent(lp) - spent));
+    }
     const uint64_t before = lp_transitions(lp);
     const size_t executed = lp_execute(lp, mode, bound, allowed, byte_limit);
     const uint64_t transitions = lp_transitions(lp) - before;
@@ -131,18 +137,10 @@ static size_t execute_stretch(struct lp *lp, size_t events) {
 }
 
 static bool execute(struct lp *lp, size_t slice) {
-    struct stamp bound;
-    struct stamp first;
-    if (!next_stamp(lp, &bound, &first))
-        return false;
-    if (lp->options.rehearses) {
-        lp_execute(lp, MODE_SAVING, bound, slice, UINT64_MAX);
-        history_retreat(lp, first);
-    }
     size_t left = slice;
     for (size_t executed = 0; (executed = execute_stretch(lp, left)) > 0;)
         left -= executed;
-    if (left < slice || lp->options.rehearses)
+    if (left < slice)
         throttle_mark(&lp->throttle, lp->log.end);
     purge_if_littered(lp);
     return left < slice;
@@ -184,8 +182,8 @@ static void relieve_memory(struct lp *lp, const struct vote *total) {
     const bool over_budget = (total->flags & VOTE_PRESSURE) && is_over_budget(lp);
     if (over_budget || is_pinned(lp))
         retreat(lp);
-    if (over_budget && lp->garbage > 0)
-        lp_purge(lp);
+    if (over_budget)
+        lp_trim_memory(lp);
     lp->starved_rounds = over_budget && lp->throttle.byte_window == 0 ? lp->starved_rounds + 1 : 0;
     if (lp->starved_rounds == ROUNDS_TO_STARVE)
         lp_explain_memory(&lp->context, 0, &lp->abort_reason);

@@ -90,3 +90,12 @@ void reporter_run(struct reporter *reporter, const struct world *world, const st
     context_report_counts(&reporter->context);
     gather_slab(reporter, world, population, 0, 0, end_time, sink);
 }
+
+bool reporter_run_one(struct reporter *reporter, struct atomic *atomic, wd_time end_time, struct sink *sink) {
+    const bool reported = context_report(&reporter->context, atomic, end_time);
+    context_report_counts(&reporter->context);
+    size_t offset = 0;
+    unpack(&reporter->effects, &offset, UINT32_MAX, end_time, sink);
+    reporter->effects.count = 0;
+    return reported;
+}

@@ -26,7 +26,7 @@ struct reference {
     struct sink *sink;
     uint64_t max_chain;
     struct ending ending;
-    bool stop_asked, has_ended;
+    bool stop_asked, has_started, has_ended;
 };
 
 static struct reference *reference_of(wd_context *ctx) {
@@ -227,13 +227,13 @@ struct reference *reference_new(const struct model *model, struct observers obse
     watch_types(reference, model);
     population_fill(&reference->population);
     hierarchy_init(&reference->hierarchy, model);
-    attempt(reference, initialise);
     return reference;
 }
 
 bool reference_step(struct reference *reference) {
     if (!reference->has_ended)
-        attempt(reference, take_step);
+        attempt(reference, reference->has_started ? take_step : initialise);
+    reference->has_started = true;
     return !reference->has_ended;
 }
 

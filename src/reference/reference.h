@@ -7,10 +7,9 @@
 
 struct reference;
 
-/* Runs every atomic's init, in Select order. */
 struct reference *reference_new(const struct model *model, struct observers observers, uint64_t max_chain,
                                 struct sink *sink);
-/* One delayed delivery, or one firing with its deliveries. False once the run has ended. */
+/* At first every init. Then one delayed delivery, or one firing with its deliveries. False once the run has ended. */
 bool reference_step(struct reference *reference);
 struct ending reference_ending(const struct reference *reference);
 struct population *reference_population(struct reference *reference);

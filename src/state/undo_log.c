@@ -16,6 +16,18 @@ void undo_log_make_room(struct undo_log *log, size_t size) {
     set_capacity(log, MAX(LEAST_CAPACITY, used + used / 2 + size));
 }
 
+static void slide_down(struct undo_log *log) {
+    if (log->end > log->floor)
+        memmove(log->items, undo_log_at(log, log->floor), log->end - log->floor);
+    log->limit += log->floor - log->origin;
+    log->origin = log->floor;
+}
+
+void undo_log_trim(struct undo_log *log) {
+    slide_down(log);
+    set_capacity(log, log->end - log->floor);
+}
+
 void undo_log_reclaim(struct undo_log *log, uint64_t floor) {
     log->floor = floor;
     const size_t live = log->end - floor;
@@ -24,9 +36,7 @@ void undo_log_reclaim(struct undo_log *log, uint64_t floor) {
     if (floor == log->origin || floor - log->origin < (capacity > KEPT_CAPACITY ? live : 4 * live))
         return;
     const size_t used = log->end - log->origin;
-    memmove(log->items, undo_log_at(log, floor), live);
-    log->origin = floor;
-    log->limit = floor + capacity;
+    slide_down(log);
     if (capacity > KEPT_CAPACITY && used < capacity / 4)
         set_capacity(log, capacity / 2);
 }

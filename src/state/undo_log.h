@@ -18,6 +18,8 @@ void undo_log_init(struct undo_log *log);
 void undo_log_make_room(struct undo_log *log, size_t size);
 /* Drops what lies before the position. */
 void undo_log_reclaim(struct undo_log *log, uint64_t floor);
+/* Gives back all spare memory. */
+void undo_log_trim(struct undo_log *log);
 
 /* The pointer lasts until the log next grows or is reclaimed. */
 ALWAYS_INLINE void *undo_log_at(const struct undo_log *log, uint64_t position) {

@@ -1,0 +1,15 @@
+/* Logical processes in one process, under a seeded schedule that starves ranks and holds up channels. */
+#pragma once
+
+#include "kernel/lp.h"
+
+struct cluster;
+
+/* The options' transport is ignored. NULL with a `problem`, as lp_new. */
+struct cluster *cluster_new(struct lp_options options, uint32_t ranks, uint64_t seed, bytes *problem);
+void cluster_free(struct cluster *cluster);
+struct lp *cluster_lp(const struct cluster *cluster, uint32_t rank);
+/* Lets some batches through, and picks the logical process to step next. NULL once all have ended. */
+struct lp *cluster_pick(struct cluster *cluster);
+/* Steps the one that was picked. */
+void cluster_step(struct cluster *cluster);

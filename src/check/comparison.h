@@ -1,0 +1,22 @@
+/* Runs the reference coordinator beside the kernel, and compares all that they show. */
+#pragma once
+
+#include "kernel/lp.h"
+
+struct comparison {
+    /* Two builds of one model, so that an address kept in state differs between them. */
+    const struct model *reference_model;
+    struct lp_options kernel; /* all but the transport, sink and observers */
+    uint32_t ranks;
+    uint64_t schedule_seed;
+    /* Told in which context model functions run next. May be NULL. */
+    void (*watch)(void *argument, const wd_context *ctx);
+    void *watch_argument;
+    struct sink *agreed; /* gets the effects that both gave. May be NULL. */
+
+    struct ending ending;
+    struct lp_counts counts; /* of all ranks */
+    bytes difference;        /* the first, explained; empty if there is none */
+};
+
+void comparison_run(struct comparison *comparison);

@@ -1,0 +1,323 @@
+#include "kernel/random_model.h"
+
+#include "base/hash.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum { OUT_A, OUT_B, OUT_FAN };
+enum { TIMERS = 2, MOST_CHILDREN = 6, MOST_COUPLINGS = 16, NAME_SIZE = 32 };
+
+struct temper {
+    uint64_t fuel;                    /* firings before an atomic falls passive */
+    uint64_t zero_share;              /* of 8 time advances */
+    uint64_t delay_share;             /* of 8 outputs and couplings */
+    uint64_t failure_odds, stop_odds; /* one in this many transitions; 0 for never */
+    bool relays;                      /* it fires only when woken, so chains grow long */
+    bool replies;
+};
+
+struct fickle {
+    uint64_t mood, fired;
+    bool woken;
+    wd_timer timers[TIMERS];
+    wd_fifo fifo;
+    wd_heap heap;
+    wd_map arrays; /* of wd_array */
+    wd_tally tally;
+    wd_histogram histogram;
+};
+
+struct row {
+    wd_time time;
+    int64_t mood;
+};
+
+static const wd_table moods = {
+    "moods.csv",
+    (const wd_field[]){{WD_FIELD(struct row, time, WD_TIME)}, {WD_FIELD(struct row, mood, WD_INTEGER)}, {0}}};
+
+static uint64_t whim(struct fickle *fickle, uint64_t bound) {
+    fickle->mood = hash_mix(fickle->mood, 1);
+    return fickle->mood % bound;
+}
+
+static void churn_containers(wd_context *ctx, struct fickle *fickle) {
+    const uint64_t key = whim(fickle, 5);
+    wd_array *array = NULL;
+    switch (whim(fickle, 10)) {
+    case 0:
+    case 1:
+        for (uint64_t count = whim(fickle, 6); count > 0; count--)
+            wd_fifo_push(ctx, &fickle->fifo, &count, sizeof count);
+        break;
+    case 2:
+        for (uint64_t count = whim(fickle, 9); count > 0 && fickle->fifo.count > 0; count--) {
+            fickle->mood += *(const uint64_t *)wd_fifo_at(ctx, &fickle->fifo, 0);
+            wd_fifo_pop(ctx, &fickle->fifo);
+        }
+        break;
+    case 3:
+    case 4:
+        wd_heap_push(ctx, &fickle->heap, (int64_t)key, &fickle->mood, sizeof fickle->mood);
+        break;
+    case 5:
+        if (fickle->heap.count > 0) {
+            fickle->mood += *(const uint64_t *)wd_heap_top(ctx, &fickle->heap);
+            wd_heap_pop(ctx, &fickle->heap);
+        }
+        break;
+    case 6:
+    case 7:
+        array = wd_map_edit(ctx, &fickle->arrays, key, sizeof *array);
+        wd_array_push(ctx, array, &fickle->mood, sizeof fickle->mood);
+        fickle->mood += (*(uint64_t *)wd_array_edit(ctx, array, whim(fickle, array->count)))++;
+        break;
+    case 8:
+        if (fickle->arrays.count > 0) {
+            const uint64_t oldest = wd_map_key_at(ctx, &fickle->arrays, 0);
+            wd_array_clear(ctx, wd_map_edit(ctx, &fickle->arrays, oldest, sizeof *array));
+            fickle->mood += oldest + wd_map_remove(ctx, &fickle->arrays, oldest);
+        }
+        break;
+    default:
+        wd_timer_set(ctx, &fickle->timers[key % TIMERS], (wd_time)whim(fickle, 6));
+    }
+}
+
+static void react(wd_context *ctx, struct fickle *fickle) {
+    const struct temper *temper = wd_parameters(ctx);
+    fickle->mood += (uint64_t)wd_elapsed(ctx) + (whim(fickle, 4) == 0 ? wd_random_bits(ctx) : 0);
+    churn_containers(ctx, fickle);
+    wd_tally_add(&fickle->tally, (double)whim(fickle, 1000) / 7);
+    if (whim(fickle, 8) == 0) {
+        wd_histogram_add(ctx, &fickle->histogram, (double)whim(fickle, 20));
+        wd_record(ctx, &moods, &(struct row){wd_now(ctx), (int64_t)whim(fickle, 1000)});
+        wd_log(ctx, "fired %llu times", (unsigned long long)fickle->fired);
+    }
+    if (temper->stop_odds && whim(fickle, temper->stop_odds) == 0)
+        wd_stop(ctx);
+    wd_require(ctx, !temper->failure_odds || whim(fickle, temper->failure_odds) != 0);
+}
+
+static void fickle_init(wd_context *ctx, void *state) {
+    struct fickle *fickle = state;
+    const struct temper *temper = wd_parameters(ctx);
+    fickle->mood = wd_random_bits(ctx);
+    fickle->woken = whim(fickle, 12) == 0;
+    if (whim(fickle, 4) == 0)
+        wd_log(ctx, "starts");
+    wd_require(ctx, !temper->failure_odds || whim(fickle, temper->failure_odds) != 0);
+}
+
+static wd_time fickle_time_advance(wd_context *ctx, const void *state) {
+    const struct fickle *fickle = state;
+    const struct temper *temper = wd_parameters(ctx);
+    if (fickle->fired >= temper->fuel)
+        return WD_NEVER;
+    if (temper->relays)
+        return fickle->woken ? fickle->mood % 64 == 0 : WD_NEVER;
+    if (fickle->mood % 8 < temper->zero_share)
+        return 0;
+    const uint64_t advance = wd_random_below(ctx, 6);
+    if (advance == 0)
+        return wd_timer_deadline(fickle->timers[wd_timers_first(fickle->timers, TIMERS) % TIMERS]) < wd_now(ctx)
+                   ? WD_NEVER
+                   : wd_timers_advance(ctx, fickle->timers, TIMERS);
+    return advance == 5 ? (wd_time)(fickle->mood >> 54) : (wd_time)advance;
+}
+
+static void fickle_output(wd_context *ctx, const void *state) {
+    const struct temper *temper = wd_parameters(ctx);
+    uint64_t words[24];
+    for (size_t i = 0; i < LENGTH(words); i++)
+        words[i] = ((const struct fickle *)state)->mood + i;
+    if (temper->relays)
+        wd_send(ctx, OUT_A, words, sizeof *words);
+    for (uint64_t count = wd_random_below(ctx, 3); count > 0; count--) {
+        const uint32_t port = (uint32_t)wd_random_below(ctx, 3);
+        const uint32_t index = port == OUT_FAN ? (uint32_t)wd_random_below(ctx, 2) : 0;
+        const wd_time delay = wd_random_below(ctx, 16) < temper->delay_share ? (wd_time)wd_random_below(ctx, 3) : 0;
+        wd_send_to(ctx, port, index, delay, words, wd_random_below(ctx, wd_bernoulli(ctx, 0.1) ? sizeof words : 12));
+    }
+    wd_require(ctx, !temper->failure_odds || wd_random_below(ctx, temper->failure_odds) != 0);
+}
+
+static void fickle_internal(wd_context *ctx, void *state) {
+    struct fickle *fickle = state;
+    fickle->fired++;
+    fickle->woken = false;
+    react(ctx, fickle);
+}
+
+static void fickle_external(wd_context *ctx, void *state, const wd_message *input) {
+    struct fickle *fickle = state;
+    const struct temper *temper = wd_parameters(ctx);
+    fickle->mood = hash_mix(fickle->mood + input->port + input->index, hash_bytes(input->data, input->size));
+    fickle->woken = true;
+    react(ctx, fickle);
+    if (temper->replies && fickle->fired < temper->fuel && whim(fickle, 6) == 0) {
+        fickle->fired++;
+        wd_reply(ctx, OUT_B, 0, (wd_time)whim(fickle, 2), input->data, input->size);
+    }
+    if (!temper->relays && whim(fickle, 3) == 0)
+        wd_keep_timer(ctx);
+}
+
+static void fickle_report(wd_context *ctx, const void *state) {
+    const struct fickle *fickle = state;
+    wd_report_count(ctx, "mood", (int64_t)(fickle->mood >> 8));
+    wd_report_tally(ctx, "tally", &fickle->tally);
+    wd_report_histogram(ctx, "histogram", &fickle->histogram);
+}
+
+struct designer {
+    wd_builder *builder;
+    uint64_t draws;
+    const struct temper *temper;
+    const wd_atomic *type;
+    uint64_t select_share; /* of 8 coupled models */
+    wd_time least_delay;
+};
+
+static uint64_t pick(struct designer *designer, uint64_t bound) {
+    return wd_build_random(designer->builder, 0, designer->draws++) % bound;
+}
+
+static wd_time pick_delay(struct designer *designer) {
+    return designer->least_delay + (pick(designer, 8) < designer->temper->delay_share ? (wd_time)pick(designer, 4) : 0);
+}
+
+static uint32_t select_by_hash(const void *temper, const uint32_t *imminent, size_t count) {
+    const uint64_t hash = hash_bytes(imminent, count * sizeof *imminent);
+    return ((const struct temper *)temper)->failure_odds && hash % 61 == 0 ? 1000 : imminent[hash % count];
+}
+
+struct child_design {
+    char name[NAME_SIZE];
+    bool is_array, is_atomic;
+};
+
+static void couple_at_random(struct designer *designer, wd_coupled *coupled, const struct child_design *children,
+                             size_t count) {
+    bool used[MOST_CHILDREN + 1][2][MOST_CHILDREN + 1][2] = {0};
+    for (uint64_t tries = pick(designer, MOST_COUPLINGS); tries > 0; tries--) {
+        const size_t from = pick(designer, count + 1);
+        const size_t to = pick(designer, from == count ? count : count + 1);
+        const size_t from_port = pick(designer, 2);
+        const size_t to_port = pick(designer, 2);
+        if (used[from][from_port][to][to_port])
+            continue;
+        used[from][from_port][to][to_port] = true;
+        const bool binds = from < count && children[from].is_array;
+        const char *const indices[] = {"[*]", "[1]", "[i]", "[i+1]"};
+        char source[2 * NAME_SIZE];
+        char target[2 * NAME_SIZE];
+        if (from == count)
+            (void)snprintf(source, sizeof source, "%c", "pq"[from_port]);
+        else
+            (void)snprintf(source, sizeof source, "%s%s.%c", children[from].name, binds ? "[i]" : "", "ab"[from_port]);
+        if (to == count)
+            (void)snprintf(target, sizeof target, "%c", "ab"[to_port]);
+        else
+            (void)snprintf(target, sizeof target, "%s%s.%c", children[to].name,
+                           children[to].is_array ? indices[pick(designer, binds ? 4 : 2)] : "", "pq"[to_port]);
+        wd_couple_delayed(coupled, source, target, pick_delay(designer));
+    }
+}
+
+static void couple_fans(struct designer *designer, wd_coupled *coupled, const struct child_design *children,
+                        size_t count) {
+    for (size_t from = 0; from < count; from++) {
+        for (size_t to = 0; children[from].is_atomic && to < count; to++) {
+            if (to != from && (!children[to].is_atomic || pick(designer, 3) != 0))
+                continue;
+            char source[2 * NAME_SIZE];
+            char target[2 * NAME_SIZE];
+            const bool one_slot = to != from && pick(designer, 2);
+            (void)snprintf(source, sizeof source, "%.9s%s.fan[%s]", children[from].name,
+                           children[from].is_array ? "[i]" : "", one_slot ? "1" : "j");
+            (void)snprintf(target, sizeof target, "%.9s%s.slots[%s]", children[to].name,
+                           !children[to].is_array ? ""
+                           : one_slot             ? "[0]"
+                                                  : "[j]",
+                           one_slot ? "7" : "j");
+            wd_couple_delayed(coupled, source, target, pick_delay(designer));
+        }
+    }
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+static wd_coupled *design_coupled(struct designer *designer, uint64_t depth) {
+    wd_coupled *coupled = wd_coupled_new(designer->builder, "Random", WD_NAMES("p", "q"), WD_NAMES("a", "b"));
+    struct child_design children[MOST_CHILDREN];
+    const char *order[MOST_CHILDREN + 1] = {0};
+    const size_t count = 1 + pick(designer, depth > 1 ? 3 : MOST_CHILDREN);
+    for (size_t i = 0; i < count; i++) {
+        struct child_design *child = &children[i];
+        *child =
+            (struct child_design){.is_array = pick(designer, 4) == 0, .is_atomic = depth == 0 || pick(designer, 2)};
+        (void)snprintf(child->name, sizeof child->name, "c%zu", i);
+        if (child->is_atomic && child->is_array)
+            wd_add_atomic_array(coupled, child->name, 2 + (int64_t)pick(designer, 3), designer->type, designer->temper);
+        else if (child->is_atomic)
+            wd_add_atomic(coupled, child->name, designer->type, designer->temper);
+        else if (child->is_array)
+            wd_add_coupled_array(coupled, child->name, 2, design_coupled(designer, depth - 1));
+        else
+            wd_add_coupled(coupled, child->name, design_coupled(designer, depth - 1));
+        const size_t position = pick(designer, i + 1);
+        order[i] = order[position];
+        order[position] = child->name;
+    }
+    couple_at_random(designer, coupled, children, count);
+    couple_fans(designer, coupled, children, count);
+    wd_select_order(coupled, order);
+    if (pick(designer, 8) < designer->select_share)
+        wd_select_function(coupled, select_by_hash, designer->temper);
+    return coupled;
+}
+
+/* Each stage wakes the one before it in Select order, which makes a chain as long as the line. */
+static wd_coupled *design_relay(struct designer *designer) {
+    wd_coupled *line = wd_coupled_new(designer->builder, "Relay", NULL, NULL);
+    wd_add_atomic_array(line, "stage", 20 + (int64_t)pick(designer, 60), designer->type, designer->temper);
+    wd_couple(line, "stage[i].a", "stage[i-1].p");
+    wd_couple(line, "stage[i].b", pick(designer, 2) ? "stage[i].q" : "stage[i+2].q");
+    wd_couple_delayed(line, "stage[i].fan[j]", "stage[i].slots[j]", 1 + pick_delay(designer));
+    return line;
+}
+
+static wd_coupled *build(wd_builder *builder, const void *parameters) {
+    static const char *const inputs[] = {"p", "q", "slots[]", NULL};
+    static const char *const outputs[] = {"a", "b", "fan[]", NULL};
+    static const wd_table *const tables[] = {&moods, NULL};
+    struct temper *temper = wd_alloc(builder, 1, sizeof *temper);
+    wd_atomic *type = wd_alloc(builder, 1, sizeof *type);
+    struct designer designer = {.builder = builder, .temper = temper, .type = type};
+    temper->relays = pick(&designer, 8) == 0;
+    temper->fuel = 2 + pick(&designer, temper->relays ? 8 : 24);
+    temper->zero_share = pick(&designer, 8);
+    temper->delay_share = pick(&designer, 9);
+    temper->failure_odds = pick(&designer, 4) == 0 ? 100 + pick(&designer, 2000) : 0;
+    temper->stop_odds = pick(&designer, 4) == 0 ? 20 + pick(&designer, 1000) : 0;
+    temper->replies = pick(&designer, 3) == 0;
+    designer.select_share = pick(&designer, 4);
+    designer.least_delay = pick(&designer, 4) == 0 ? 1 + (wd_time)pick(&designer, 3) : 0;
+    *type = (wd_atomic){.name = "Fickle",
+                        .inputs = inputs,
+                        .outputs = outputs,
+                        .state_size = sizeof(struct fickle),
+                        .init = fickle_init,
+                        .time_advance = fickle_time_advance,
+                        .output = fickle_output,
+                        .internal = fickle_internal,
+                        .external = fickle_external,
+                        .report = fickle_report,
+                        .stops = temper->stop_odds != 0,
+                        .replies = temper->replies,
+                        .tables = tables};
+    return temper->relays ? design_relay(&designer) : design_coupled(&designer, pick(&designer, 4));
+}
+
+const wd_model random_model = {.name = "random", .tick = "1", .build = build};

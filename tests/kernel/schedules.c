@@ -1,0 +1,96 @@
+/* Random models on many logical processes under hostile schedules, against the reference coordinator. The kernel itself
+ * aborts if a message arrives below GVT. To replay or go further: WARPDEVS_SEEDS=FIRST,COUNT. */
+#include "base/hash.h"
+#include "check/comparison.h"
+#include "gvt/vote.h"
+#include "kernel/random_model.h"
+#include "model/cursor.h"
+
+#include <criterion/criterion.h>
+#include <stdio.h>
+
+enum { SEEDS_IN_A_TEST = 1100 };
+
+struct coverage {
+    uint64_t endings[ENDED_FAILED + 1];
+    uint64_t transitions, undone, anti_messages, long_chains, with_groups, on_many_ranks;
+};
+
+static uint32_t *deal_at_random(const struct model *model, uint32_t ranks, uint64_t seed) {
+    uint32_t *owners = allocate(model->root->atomics * sizeof *owners);
+    struct cursor cursor = cursor_new(model);
+    for (uint32_t place = 0; place < model->root->atomics; place++) {
+        const struct select_group group = cursor_seek(&cursor, place)->group;
+        const bool stays =
+            place > 0 && (group.coupled ? group.first_place != place : hash_mix(~seed, place) % 4 < seed % 4);
+        owners[place] = stays ? owners[place - 1] : (uint32_t)(hash_mix(seed, place) % ranks);
+    }
+    cursor_free(&cursor);
+    return owners;
+}
+
+static void compare_on(const struct model *model, uint32_t ranks, struct coverage *coverage) {
+    const uint64_t seed = model->seed;
+    uint32_t *owners = ranks > 1 ? deal_at_random(model, ranks, seed) : NULL;
+    struct comparison comparison = {.reference_model = model,
+                                    .kernel = {.model = model,
+                                               .owners = owners,
+                                               .max_chain = hash_mix(seed, 3) % 8 == 0 ? 1 + seed % 16 : 1000000,
+                                               .memory_budget = hash_mix(seed, 4) % 4 == 0 ? 4 << 20 : 1 << 30,
+                                               .rehearses = hash_mix(seed, 5) % 8 == 0},
+                                    .ranks = ranks,
+                                    .schedule_seed = seed};
+    comparison_run(&comparison);
+    cr_assert(comparison.difference.count == 0, "seed %llu on %u ranks: %s", (unsigned long long)seed, ranks,
+              bytes_text(&comparison.difference));
+    free(owners);
+    if (ranks == 1)
+        return;
+    coverage->endings[comparison.ending.ended]++;
+    coverage->transitions += comparison.ending.internal + comparison.ending.external;
+    coverage->undone += comparison.kernel.rehearses ? 0 : comparison.counts.undone;
+    coverage->anti_messages += comparison.kernel.rehearses ? 0 : comparison.counts.anti_messages;
+    coverage->long_chains += comparison.counts.longest_chain > VOTE_RUNS;
+    coverage->with_groups += model->root->holds_select_function;
+    coverage->on_many_ranks += ranks > 32;
+}
+
+static void compare_seeds(uint64_t part) {
+    unsigned long long first = 0;
+    unsigned long long count = 2 * (unsigned long long)SEEDS_IN_A_TEST;
+    char *range = getenv("WARPDEVS_SEEDS");
+    if (range) {
+        first = strtoull(range, &range, 10);
+        count = *range ? strtoull(range + 1, NULL, 10) : 1;
+    }
+    struct coverage seen = {0};
+    for (uint64_t seed = first + part; seed < first + count; seed += 2) {
+        char until[24];
+        (void)snprintf(until, sizeof until, "%d", hash_mix(seed, 1) % 2 ? (int)(hash_mix(seed, 6) % 30) : 100000);
+        bytes refusal = {0};
+        struct model *model =
+            model_build(&(struct model_request){.definition = &random_model, .until = until, .seed = seed}, &refusal);
+        cr_assert(model, "seed %llu: %s", (unsigned long long)seed, bytes_text(&refusal));
+        const uint64_t luck = hash_mix(seed, 2);
+        compare_on(model, 1, &seen);
+        compare_on(model, 2 + (uint32_t)(luck / 32 % (luck % 32 == 0 ? 63 : 5)), &seen);
+        model_free(model);
+    }
+    cr_log_info("%llu transitions, %llu undone, %llu anti-messages, %llu models with long chains",
+                (unsigned long long)seen.transitions, (unsigned long long)seen.undone,
+                (unsigned long long)seen.anti_messages, (unsigned long long)seen.long_chains);
+    if (range)
+        return;
+    cr_assert(seen.undone > 50000 && seen.anti_messages > 10000 && seen.long_chains > 50);
+    cr_assert(seen.with_groups > 100 && seen.on_many_ranks > 5);
+    cr_assert(seen.endings[ENDED_UNTIL] > 50 && seen.endings[ENDED_PASSIVE] > 50);
+    cr_assert(seen.endings[ENDED_STOPPED] > 50 && seen.endings[ENDED_FAILED] > 50);
+}
+
+Test(schedules, even_seeds) {
+    compare_seeds(0);
+}
+
+Test(schedules, odd_seeds) {
+    compare_seeds(1);
+}
