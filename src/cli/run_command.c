@@ -18,11 +18,28 @@ struct run {
     struct summary summary;
 };
 
+/* Placing and counting the atomics of a huge model takes long, so one that is sure not to fit is refused before. */
+static bool may_fit(struct invocation *invocation, size_t budget) {
+    enum { QUICK_TO_COUNT = 1 << 23 };
+    const wd_coupled *root = invocation->model->root;
+    const double share = ((double)root->atomics * sizeof(struct atomic) + root->state_bytes) / invocation->world.ranks;
+    const double room = (double)MIN(budget, MAX_POPULATION_BYTES);
+    if (root->atomics > QUICK_TO_COUNT && share > room) {
+        invocation_fail(invocation, STATUS_FAILED, "out of memory: the states of %u atomics need ", root->atomics);
+        bytes_append_size(&invocation->problem, share);
+        bytes_append_text(&invocation->problem, " on each rank, which has room for ");
+        bytes_append_size(&invocation->problem, room);
+        bytes_printf(&invocation->problem, ". %s more ranks",
+                     budget < MAX_POPULATION_BYTES ? "Raise --memory or use" : "Use");
+    }
+    return invocation_agree(invocation);
+}
+
 static bool create_logical_process(struct run *run) {
     struct invocation *invocation = run->invocation;
     size_t budget = default_memory_budget(invocation->world.node_ranks);
     uint32_t *owners = NULL;
-    if (!invocation_read_size(invocation, "--memory", run->memory, &budget) ||
+    if (!invocation_read_size(invocation, "--memory", run->memory, &budget) || !may_fit(invocation, budget) ||
         !place_atomics(invocation, run->partition, &owners))
         return false;
     run->transport = world_transport_new(&invocation->world);
