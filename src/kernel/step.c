@@ -163,10 +163,17 @@ static void vote(struct lp *lp) {
     mattern_vote(&lp->mattern, pending, vote);
 }
 
+/* Nothing before this can be undone. No message can arrive before the horizon, but a straggler may be here already. */
+static struct stamp safe_bound(struct lp *lp) {
+    const struct stamp horizon = {lp->horizon};
+    const struct event *first = event_queue_first_before(&lp->queue, &horizon);
+    return stamp_max(&lp->chains, lp->mattern.gvt, first ? event_stamp(first) : horizon);
+}
+
 /* Rolls back all that can be. This is safe only between a round's end and the rank's next vote. */
 static void retreat(struct lp *lp) {
     const struct stamp past_gvt = stamp_after_deliveries(lp->mattern.gvt);
-    history_retreat(lp, stamp_max(&lp->chains, past_gvt, (struct stamp){lp->horizon}));
+    history_retreat(lp, stamp_max(&lp->chains, past_gvt, safe_bound(lp)));
     throttle_restart(&lp->throttle, past_gvt, lp->log.end);
 }
 
@@ -191,7 +198,7 @@ static void relieve_memory(struct lp *lp, const struct vote *total) {
 
 static void reclaim(struct lp *lp) {
     const struct stamp *gvt = &lp->mattern.gvt;
-    const struct stamp safe = stamp_max(&lp->chains, *gvt, (struct stamp){lp->horizon});
+    const struct stamp safe = safe_bound(lp);
     throttle_commit(&lp->throttle, gvt, &safe);
     if (lp->throttle.settled.log_end > lp->log.floor) {
         undo_log_reclaim(&lp->log, lp->throttle.settled.log_end);
