@@ -27,6 +27,9 @@ target_link_libraries(libwarpdevs PRIVATE MPI::MPI_C PkgConfig::HWLOC PkgConfig:
 
 add_subdirectory(kit)
 add_subdirectory(models)
+if(WARPDEVS_TOP_LEVEL)
+    add_subdirectory(bench)
+endif()
 
 if(WARPDEVS_TESTS)
     enable_testing()

@@ -24,6 +24,7 @@ struct outcome run_shell(const char *format, ...) TEST_PRINTF(1, 2);
 /* The shell command that starts a program: under mpirun, unless on one rank. */
 const char *launcher(int ranks);
 #define run_program(ranks, format, ...) run_shell("%s '" PROGRAM "' " format, launcher(ranks), ##__VA_ARGS__)
+#define run_workload(ranks, format, ...) run_shell("%s '" WORKLOADS "' " format, launcher(ranks), ##__VA_ARGS__)
 #define run_fixture(ranks, format, ...) run_shell("%s '" FIXTURES "' " format, launcher(ranks), ##__VA_ARGS__)
 
 /* The value at a dotted path, as in "results.hops", of a run that must have succeeded. */

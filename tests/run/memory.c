@@ -1,0 +1,74 @@
+/* Memory stays bounded, whatever the model and the machine do. */
+#include "cli/machine_memory.h"
+#include "support/program.h"
+
+ProgramSuite(memory);
+
+enum { MIB = 1 << 20 };
+
+static void assert_peak_below(struct outcome run, double bytes) {
+#ifndef WD_SANITIZE /* which keeps what is freed */
+    cr_assert_lt(outcome_number(run, "run.peak_rss_bytes"), bytes, "%s", run.out);
+#endif
+}
+
+Test(memory, a_fast_source_waits_for_a_slow_sink) {
+    for (int delay = 0; delay <= 1000; delay += 1000) {
+        const struct outcome run =
+            run_workload(2, "run flood --until 200001 --set delay=%d --memory 64M --json --partition block", delay);
+        cr_assert_eq(outcome_number(run, "results.received"), 200000 - delay);
+        assert_peak_below(run, 64 * MIB);
+    }
+}
+
+Test(memory, a_paused_rank_holds_the_other_back) {
+    const char *const model = "run phold --set lookahead=0 --until 150 --memory 64M --json";
+    const struct outcome run = run_shell(
+        "%s sh -c 'echo $$ >>pids; exec \"$0\" \"$@\"' '" PROGRAM "' %s & job=$!; "
+        "until [ -s pids ]; do sleep 0.01; done; rank=$(head -n 1 pids); "
+        "for pause in 1 2 3 4 5 6; do sleep 0.04; kill -STOP $rank && sleep 0.3 && kill -CONT $rank; done; wait $job",
+        launcher(2), model);
+    assert_same_result(run_program(1, "%s", model), run);
+    assert_peak_below(run, 64 * MIB);
+}
+
+Test(memory, output_streams) {
+    const struct outcome run = run_fixture(2, "run scribe --until 2e5 --out . --trace /dev/null --memory 32M --json");
+    cr_assert_eq(outcome_number(run, "results.tally.count"), 1199997);
+    assert_peak_below(run, 40 * MIB);
+}
+
+Test(memory, messages_of_any_length) {
+    const char *const model = "run gossip --set peers=2 --set times=ties --set message=67108864 --until 5 --json";
+    const struct outcome alone = run_workload(1, "%s", model);
+    cr_assert_eq(outcome_number(alone, "results.heard"), 8);
+    assert_same_result(alone, run_workload(2, "%s --partition scatter", model));
+    assert_same_result(run_workload(1, "%s --set delay=1", model),
+                       run_workload(2, "%s --set delay=1 --partition scatter", model));
+}
+
+Test(memory, a_model_that_outgrows_its_budget) {
+    for (int ranks = 1; ranks <= 2; ranks++) {
+        const char *const options = "--until never --memory 32M --partition block";
+        const struct outcome hoard = run_fixture(ranks, "run faulty --set fault=hoard %s", options);
+        assert_fails(hoard, 1, text_format("out of memory: rank %d needs ", ranks - 1));
+        assert_fails(hoard, 1, "its budget is 32.0 MiB. The largest users are containers ");
+        assert_fails(hoard, 1, " in node[4])");
+        assert_fails(run_fixture(ranks, "run faulty --set fault=spam %s", options), 1,
+                     "largest users are pending events 3");
+        assert_fails(run_program(ranks, "run phold --set lps=1e6 %s", options), 1, "out of memory: rank 0 needs ");
+    }
+}
+
+Test(memory, the_cgroup_limit_is_the_least_on_the_way_up) {
+    cr_assert_eq(run_shell("mkdir -p fs/job/step fs/memory/old && echo max >fs/job/step/memory.max && "
+                           "echo 5000 >fs/job/memory.max && echo 7000 >fs/memory/old/memory.limit_in_bytes")
+                     .status,
+                 0);
+    file_write("v2", "0::/job/step\n");
+    file_write("v1", "5:cpu:/job\n4:memory:/old\n");
+    file_write("free", "0::/\n");
+    cr_assert_eq(cgroup_memory_limit("v2", "fs"), 5000);
+    cr_assert_eq(cgroup_memory_limit("v1", "fs"), 7000);
+    cr_assert_eq(cgroup_memory_limit("free", "fs"), SIZE_MAX);
+}
