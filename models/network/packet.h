@@ -38,13 +38,14 @@ struct packet {
 
 /* A message leaves out the blocks that are not in use. */
 static inline size_t packet_message_size(const struct packet *packet) {
-    return offsetof(struct packet, blocks) + packet->block_count * sizeof *packet->blocks;
+    const size_t blocks = packet->block_count < MOST_SACK_BLOCKS ? packet->block_count : MOST_SACK_BLOCKS;
+    return offsetof(struct packet, blocks) + blocks * sizeof *packet->blocks;
 }
 
 static inline void packet_read(wd_context *ctx, const wd_message *message, struct packet *packet) {
     wd_require(ctx, message->size >= offsetof(struct packet, blocks) && message->size <= sizeof *packet);
     memcpy(packet, message->data, offsetof(struct packet, blocks));
-    wd_require(ctx, message->size == packet_message_size(packet));
+    wd_require(ctx, packet->block_count <= MOST_SACK_BLOCKS && message->size == packet_message_size(packet));
     if (packet->block_count > 0)
         memcpy(packet, message->data, message->size);
 }

@@ -68,7 +68,8 @@ static void enter(struct sender *sender, enum sender_phase phase) {
     sender->recover = scoreboard_next(&sender->board);
 }
 
-static void adjust_window(struct sender *sender, const struct tcp_options *options, const struct acknowledgement *ack) {
+static void adjust_window(struct sender *sender, const struct tcp_options *options, const struct acknowledgement *ack,
+                          bool advances) {
     const struct congestion_control *control = congestion_controls[options->control];
     struct window *window = &sender->window;
     if (control->observe)
@@ -84,7 +85,7 @@ static void adjust_window(struct sender *sender, const struct tcp_options *optio
     } else if (ack->marked && sender->board.acked > sender->recover) {
         cut_window(sender, control, SIGNAL_MARK);
         enter(sender, SENDER_AFTER_MARK);
-    } else if (!was_cutting && ack->delivered > 0) {
+    } else if (!was_cutting && advances) {
         if (window->size < window->threshold)
             window->size += 1;
         else
@@ -123,7 +124,7 @@ void sender_receive(wd_context *ctx, struct sender *sender, const struct tcp_opt
                                         .ends_round = board->acked > sender->round_end};
     if (ack.ends_round)
         sender->round_end = scoreboard_next(board);
-    adjust_window(sender, options, &ack);
+    adjust_window(sender, options, &ack, advances);
 }
 
 void sender_time_out(wd_context *ctx, struct sender *sender, const struct tcp_options *options) {
