@@ -15,19 +15,28 @@ static void ignore_input(wd_context *ctx, void *state, const wd_message *input) 
     wd_keep_timer(ctx);
 }
 
-/* Follows the model's own state. */
-struct replies {
-    wd_array words; /* headers, each followed by its data */
-    wd_time own_firing;
-};
-
 struct reply_header {
-    uint32_t port, index;
     wd_time delay;
-    size_t size;
+    uint32_t index, size;
+    uint32_t port;
+    uint32_t is_set;
 };
 
-enum { WORD = sizeof(uint64_t), HEADER_WORDS = sizeof(struct reply_header) / WORD };
+enum { WORD = sizeof(uint64_t), HEADER_WORDS = sizeof(struct reply_header) / WORD, SHORT_REPLY_WORDS = 3 };
+
+/* Follows the model's own state. Mostly there is one short reply, which needs no container. */
+struct replies {
+    wd_time own_firing;
+    wd_array words; /* the others: headers, each followed by its data */
+    struct short_reply {
+        struct reply_header header;
+        uint64_t data[SHORT_REPLY_WORDS];
+    } first;
+};
+
+static bool any_reply(const struct replies *replies) {
+    return replies->first.header.is_set || replies->words.count > 0;
+}
 
 static const wd_atomic *type_of(const wd_context *ctx) {
     return ctx->atomic->behaviour->type;
@@ -42,10 +51,16 @@ void *wd_reply_buffer(wd_context *ctx, uint32_t port, uint32_t index, wd_time de
     if (!type_of(ctx)->replies)
         wd_fail(ctx, "wd_reply needs .replies = true in the atomic's type");
     context_check_output(ctx, port, delay, size);
-    struct reply_header *header =
-        wd_array_extend(ctx, &replies_of(ctx)->words, HEADER_WORDS + ROUND_UP(size, WORD) / WORD, WORD);
-    *header = (struct reply_header){port, index, delay, size};
-    return header + 1;
+    struct replies *replies = replies_of(ctx);
+    const struct reply_header header = {delay, index, (uint32_t)size, port, true};
+    if (size <= sizeof replies->first.data && !any_reply(replies)) {
+        replies->first.header = header;
+        return replies->first.data;
+    }
+    struct reply_header *added =
+        wd_array_extend(ctx, &replies->words, HEADER_WORDS + ROUND_UP(size, WORD) / WORD, WORD);
+    *added = header;
+    return added + 1;
 }
 
 void wd_reply(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, const void *data, size_t size) {
@@ -65,12 +80,16 @@ static void replying_init(wd_context *ctx, void *state) {
 
 static wd_time replying_time_advance(wd_context *ctx, const void *state) {
     const struct replies *replies = replies_of(ctx);
-    return replies->words.count > 0 ? 0 : replies->own_firing == WD_NEVER ? WD_NEVER : replies->own_firing - ctx->now;
+    return any_reply(replies) ? 0 : replies->own_firing == WD_NEVER ? WD_NEVER : replies->own_firing - ctx->now;
 }
 
 static void replying_output(wd_context *ctx, const void *state) {
-    const wd_array *words = &replies_of(ctx)->words;
-    if (words->count == 0)
+    const struct replies *replies = replies_of(ctx);
+    const struct reply_header *first = &replies->first.header;
+    const wd_array *words = &replies->words;
+    if (first->is_set)
+        wd_send_to(ctx, first->port, first->index, first->delay, replies->first.data, first->size);
+    else if (words->count == 0)
         (type_of(ctx)->output ? type_of(ctx)->output : emit_nothing)(ctx, state);
     for (size_t word = 0; word < words->count;) {
         const struct reply_header *header = wd_array_at(ctx, words, word);
@@ -80,8 +99,11 @@ static void replying_output(wd_context *ctx, const void *state) {
 }
 
 static void replying_internal(wd_context *ctx, void *state) {
-    if (replies_of(ctx)->words.count > 0) {
-        wd_array_truncate(ctx, &replies_of(ctx)->words, 0);
+    struct replies *replies = replies_of(ctx);
+    if (any_reply(replies)) {
+        replies->first = (struct short_reply){0};
+        if (replies->words.count > 0)
+            wd_array_truncate(ctx, &replies->words, 0);
         return;
     }
     (type_of(ctx)->internal ? type_of(ctx)->internal : do_nothing)(ctx, state);
