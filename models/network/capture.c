@@ -118,11 +118,12 @@ static uint64_t sequence_of(const struct flow *flow, uint32_t segment) {
 static void put_options(struct record *record, const struct flow *flow, const struct packet *packet, uint32_t scale) {
     if (packet->flags & PACKET_SYN)
         put(record, OPTION_PADDING << 24 | OPTION_WINDOW_SCALE << 16 | 3 << 8 | scale, 4);
-    if (packet->block_count > 0)
-        put(record, OPTION_PADDING << 24 | OPTION_PADDING << 16 | OPTION_SACK << 8 | (2 + 8U * packet->block_count), 4);
-    for (size_t i = 0; i < packet->block_count; i++) {
-        put(record, sequence_of(flow, packet->blocks[i].first), 4);
-        put(record, sequence_of(flow, packet->blocks[i].end), 4);
+    if (packet_block_count(packet) > 0)
+        put(record,
+            OPTION_PADDING << 24 | OPTION_PADDING << 16 | OPTION_SACK << 8 | (2 + 8U * packet_block_count(packet)), 4);
+    for (size_t i = 0; i < packet_block_count(packet); i++) {
+        put(record, sequence_of(flow, packet->extras[i].block.first), 4);
+        put(record, sequence_of(flow, packet->extras[i].block.end), 4);
     }
 }
 

@@ -28,26 +28,32 @@ struct sack_block {
 
 struct packet {
     uint32_t flow;
-    uint32_t step;        /* how far it has come: a position in the network's paths */
-    uint32_t number;      /* of the segment; in a reply, of the first one that is missing */
-    uint32_t retransmits; /* the sender's count so far, so that the receiver can report it */
-    uint16_t size;        /* on the wire */
-    uint8_t flags, block_count;
-    struct sack_block blocks[MOST_SACK_BLOCKS];
+    uint32_t step;   /* how far it has come: a position in the network's paths */
+    uint32_t number; /* of the segment; in a reply, of the first one that is missing */
+    uint16_t size;   /* on the wire */
+    uint8_t flags;
+    uint8_t extra_count; /* a message ends after this many, and mostly there are none */
+    union {
+        struct sack_block block; /* in a reply */
+        uint64_t retransmits;    /* in data: the sender's count so far, so that the receiver can report it */
+    } extras[MOST_SACK_BLOCKS];
 };
 
-/* A message leaves out the blocks that are not in use. */
+static inline size_t packet_block_count(const struct packet *packet) {
+    return packet->flags & PACKET_REPLY ? packet->extra_count : 0;
+}
+
 static inline size_t packet_message_size(const struct packet *packet) {
-    const size_t blocks = packet->block_count < MOST_SACK_BLOCKS ? packet->block_count : MOST_SACK_BLOCKS;
-    return offsetof(struct packet, blocks) + blocks * sizeof *packet->blocks;
+    const size_t extras = packet->extra_count < MOST_SACK_BLOCKS ? packet->extra_count : MOST_SACK_BLOCKS;
+    return offsetof(struct packet, extras) + extras * sizeof *packet->extras;
 }
 
 static inline void packet_read(wd_context *ctx, const wd_message *message, struct packet *packet) {
-    wd_require(ctx, message->size >= offsetof(struct packet, blocks) && message->size <= sizeof *packet);
-    memcpy(packet, message->data, offsetof(struct packet, blocks));
-    wd_require(ctx, packet->block_count <= MOST_SACK_BLOCKS && message->size == packet_message_size(packet));
-    if (packet->block_count > 0)
-        memcpy(packet, message->data, message->size);
+    wd_require(ctx, message->size >= offsetof(struct packet, extras));
+    memcpy(packet, message->data, offsetof(struct packet, extras));
+    wd_require(ctx, packet->extra_count <= MOST_SACK_BLOCKS && message->size == packet_message_size(packet));
+    if (packet->extra_count > 0)
+        memcpy(packet, message->data, packet_message_size(packet));
 }
 
 static inline uint32_t segment_count(int64_t bytes) {

@@ -61,7 +61,8 @@ bool receiver_receive(wd_context *ctx, struct receiver *receiver, const struct p
     if (!(packet->flags & PACKET_DATA))
         return packet->flags & PACKET_SYN;
     const uint32_t bytes = (uint32_t)packet->size - HEADER_SIZE;
-    receiver->retransmits = packet->retransmits;
+    if (packet->extra_count > 0)
+        receiver->retransmits = (uint32_t)packet->extras[0].retransmits;
     if (packet->number == receiver->next)
         deliver(ctx, receiver, bytes);
     else if (packet->number > receiver->next && held_at(ctx, receiver, packet->number).bytes == 0)
@@ -71,7 +72,8 @@ bool receiver_receive(wd_context *ctx, struct receiver *receiver, const struct p
                              .number = receiver->next,
                              .size = (uint16_t)(HEADER_SIZE + options),
                              .flags = packet->flags & PACKET_MARKED ? PACKET_REPLY | PACKET_MARK_ECHO : PACKET_REPLY,
-                             .block_count = (uint8_t)receiver->block_count};
-    memcpy(reply->blocks, receiver->blocks, sizeof reply->blocks);
+                             .extra_count = (uint8_t)receiver->block_count};
+    for (size_t i = 0; i < receiver->block_count; i++)
+        reply->extras[i].block = receiver->blocks[i];
     return true;
 }

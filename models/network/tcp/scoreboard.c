@@ -79,8 +79,8 @@ struct delivery scoreboard_acknowledge(wd_context *ctx, struct scoreboard *board
     }
     board->lost_end = board->lost_end > board->acked ? board->lost_end : board->acked;
     board->resent_end = board->resent_end > board->acked ? board->resent_end : board->acked;
-    for (size_t i = 0; i < ack->block_count; i++)
-        apply_block(ctx, board, ack->blocks[i], &delivery);
+    for (size_t i = 0; i < packet_block_count(ack); i++)
+        apply_block(ctx, board, ack->extras[i].block, &delivery);
     for (; board->lost_end < board->highest[DUPLICATE_THRESHOLD - 1]; board->lost_end++)
         board->in_flight -= segment_at(ctx, board, board->lost_end)->sacked_end == 0;
     return delivery;

@@ -175,8 +175,10 @@ bool sender_next(wd_context *ctx, struct sender *sender, const struct tcp_option
     sender->retransmits += resends;
     const int64_t payload = bytes_before(sender->bytes, number + 1) - bytes_before(sender->bytes, number);
     *packet = (struct packet){.number = number,
-                              .retransmits = sender->retransmits,
+
                               .size = (uint16_t)(HEADER_SIZE + payload),
-                              .flags = resends ? PACKET_DATA : PACKET_DATA | PACKET_ECN_CAPABLE};
+                              .flags = resends ? PACKET_DATA : PACKET_DATA | PACKET_ECN_CAPABLE,
+                              .extra_count = sender->retransmits > 0,
+                              .extras[0].retransmits = sender->retransmits};
     return true;
 }
