@@ -34,6 +34,7 @@ if(LibArchive_FOUND AND LibXml2_FOUND)
     include(network/network.cmake)
 else()
     message(STATUS "Without libarchive and libxml2, the network model is left out")
+    list(APPEND WARPDEVS_OMITTED network)
 endif()
 
 set(WARPDEVS_OMITTED ${WARPDEVS_OMITTED} PARENT_SCOPE) # their tests are left out too

@@ -43,6 +43,44 @@ wd_time read_finite_time(const struct input *input, const char *field, const cha
     return time;
 }
 
+/* How many groups of three digits follow the first, if the text is digits that `mark` groups so. */
+static size_t digit_groups(const char *text, const char *mark) {
+    static const char digits[] = "0123456789";
+    const size_t lead = strspn(text, digits);
+    const size_t length = strlen(mark);
+    if (lead < 1 || lead > 3 || *text == '0')
+        return 0;
+    size_t groups = 0;
+    for (text += lead; strncmp(text, mark, length) == 0 && strspn(text + length, digits) == 3; text += length + 3)
+        groups++;
+    return *text == '\0' ? groups : 0;
+}
+
+static void keep_digits(char *text) {
+    char *to = text;
+    for (; *text != '\0'; text++)
+        if (isdigit((unsigned char)*text))
+            *to++ = *text;
+    *to = '\0';
+}
+
+void make_plain_number(const struct input *input, char *text, const char *what, char decimal_mark) {
+    static const char *const marks[] = {",", ".",        "'",
+                                        " ", "\xC2\xA0", "\xE2\x80\xAF"}; /* two spaces that do not break */
+    for (size_t i = 0; i < sizeof marks / sizeof *marks; i++) {
+        const size_t groups = *marks[i] == decimal_mark ? 0 : digit_groups(text, marks[i]);
+        if (groups == 1 && strchr(",.", *marks[i]))
+            input_refuse(input,
+                         "%s: \"%s\" is ambiguous, as the mark may be decimal or group thousands; write it without",
+                         what, text);
+        if (groups > 0)
+            keep_digits(text);
+    }
+    char *comma = strchr(text, ',');
+    if (comma && comma == strrchr(text, ',') && !strchr(text, '.'))
+        *comma = '.';
+}
+
 size_t read_sizes(const char *text, uint32_t *sizes, size_t capacity) {
     size_t count = 0;
     for (; *text != '\0'; count++) {

@@ -14,6 +14,8 @@ void read_record(struct input *input, char **words, size_t count, const char *la
 void notice_surplus(struct input *input, int64_t declared, const char *what);
 /* Refuses "never". */
 wd_time read_finite_time(const struct input *input, const char *field, const char *what);
+/* Rewrites a spreadsheet's 1 000 000 or 0,5 in place. Refuses 1,500 and 1.500, unless that is the `decimal_mark`. */
+void make_plain_number(const struct input *input, char *text, const char *what, char decimal_mark);
 
 /* Reads the sizes in text such as "fat-tree:8" or "torus:4x4", where `text` follows the name.
  * Returns how many there are, or 0 unless they are up to `capacity` positive whole numbers. */

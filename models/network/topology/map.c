@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
 #include <strings.h>
 
 static const double EARTH_RADIUS_KM = 6371;
@@ -136,6 +137,17 @@ static struct topology name_nodes(const struct map *map) {
     return topology;
 }
 
+static int compare_links(const void *left, const void *right) {
+    const struct link *a = left;
+    const struct link *b = right;
+    const double differences[] = {(double)a->ends[0] - b->ends[0], (double)a->ends[1] - b->ends[1], a->rate - b->rate,
+                                  (double)(a->delay - b->delay)};
+    for (size_t i = 0; i < sizeof differences / sizeof *differences; i++)
+        if (differences[i] != 0)
+            return differences[i] < 0 ? -1 : 1;
+    return 0;
+}
+
 struct topology map_to_topology(const struct map *map, const struct settings *settings) {
     wd_builder *builder = map->input->builder;
     map->input->line = 0;
@@ -148,8 +160,10 @@ struct topology map_to_topology(const struct map *map, const struct settings *se
     for (uint32_t i = 0; i < topology.link_count; i++) {
         const struct map_item *edge = &map->edges.items[i];
         struct link *link = &topology.links[i];
-        link->ends[0] = end_of(map, &topology, edge, MAP_SOURCE, "the edge's source");
-        link->ends[1] = end_of(map, &topology, edge, MAP_TARGET, "the edge's target");
+        const uint32_t source = end_of(map, &topology, edge, MAP_SOURCE, "the edge's source");
+        const uint32_t target = end_of(map, &topology, edge, MAP_TARGET, "the edge's target");
+        link->ends[source > target] = source;
+        link->ends[source <= target] = target;
         const double rate = rate_of(map, edge);
         /* Whole nanoseconds hide the last bits of the C library's sine, which depend on the CPU. */
         const double nanoseconds = round(kilometres_of(map, edge, link) * FIBRE_NS_PER_KM);
@@ -158,6 +172,8 @@ struct topology map_to_topology(const struct map *map, const struct settings *se
         without_rate += rate == 0;
         without_length += isnan(nanoseconds) != 0;
     }
+    /* A map's two forms list the edges in different orders, which would change ECMP's choices. */
+    qsort(topology.links, topology.link_count, sizeof *topology.links, compare_links);
     const char *path = map->input->path;
     if (without_rate > 0)
         wd_notice(builder, "%s: %u of %u links have no speed, and take rate = %g Mbps", path, without_rate,

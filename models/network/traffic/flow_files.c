@@ -27,46 +27,8 @@ static uint32_t read_host(const struct input *input, const struct topology *topo
     return node;
 }
 
-/* How many groups of three digits follow the first, if the text is digits that `mark` groups so. Otherwise 0. */
-static size_t digit_groups(const char *text, char mark) {
-    static const char digits[] = "0123456789";
-    const size_t lead = strspn(text, digits);
-    if (lead < 1 || lead > 3 || *text == '0')
-        return 0;
-    size_t groups = 0;
-    for (text += lead; *text == mark && strspn(text + 1, digits) == 3; text += 4)
-        groups++;
-    return *text == '\0' ? groups : 0;
-}
-
-static void remove_all(char *text, char mark) {
-    char *to = text;
-    for (; *text != '\0'; text++)
-        if (*text != mark)
-            *to++ = *text;
-    *to = '\0';
-}
-
-static void make_comma_decimal(char *text) {
-    char *comma = strchr(text, ',');
-    if (comma && comma == strrchr(text, ',') && !strchr(text, '.'))
-        *comma = '.';
-}
-
-static __attribute__((noreturn)) void refuse_ambiguous(const struct input *input, const char *what, const char *text) {
-    input_refuse(input, "%s: \"%s\" is ambiguous, as the mark may be decimal or group thousands; write it without",
-                 what, text);
-}
-
 static int64_t read_bytes(const struct input *input, char *text) {
-    for (const char *mark = ",. '"; *mark != '\0'; mark++) {
-        const size_t groups = digit_groups(text, *mark);
-        if (groups == 1 && strchr(",.", *mark))
-            refuse_ambiguous(input, "bytes", text);
-        if (groups > 0)
-            remove_all(text, *mark);
-    }
-    make_comma_decimal(text);
+    make_plain_number(input, text, "bytes", '\0');
     const double bytes = input_quantity(input, text, "B", "bytes");
     /* 1.1 kB is not quite whole as a double. */
     if (bytes < 1 || bytes > MOST_FLOW_BYTES || fabs(bytes - round(bytes)) > bytes * 1e-15)
@@ -76,9 +38,7 @@ static int64_t read_bytes(const struct input *input, char *text) {
 
 /* Semicolons separate the fields just where the comma is decimal. */
 static wd_time read_start(const struct input *input, char *text, char separator) {
-    if (separator != ';' && digit_groups(text, ',') == 1)
-        refuse_ambiguous(input, "start", text);
-    make_comma_decimal(text);
+    make_plain_number(input, text, "start", separator == ';' && strchr(text, ',') ? ',' : '.');
     return read_finite_time(input, text, "start");
 }
 

@@ -1,4 +1,5 @@
 /* Flow-size distributions: lines of "bytes fraction", "bytes percent" or pFabric's "packets 1 fraction". */
+#include "network/loading.h"
 #include "network/traffic/traffic.h"
 
 #include <ctype.h>
@@ -15,10 +16,13 @@ static size_t split(const struct input *input, char *line, char **fields) {
     if (length == 0)
         return 0;
     const char separator = strchr(line, ';') ? ';' : strchr(line, '\t') || !strchr(line, ',') ? ' ' : ',';
+    const bool may_group = separator == ';' || strchr(line, '\t');
     const size_t count = input_split(input, line, separator, fields, MOST_FIELDS);
-    char *comma = count <= MOST_FIELDS ? strchr(fields[count - 1], ',') : NULL;
-    if (comma) /* in a probability it can only be a decimal comma */
-        *comma = '.';
+    if (count >= 2 && count <= MOST_FIELDS) {
+        make_plain_number(input, fields[0], "size", may_group ? '\0' : '.');
+        char *probability = fields[count - 1]; /* too small to have thousands */
+        make_plain_number(input, probability, "cumulative probability", strchr(probability, ',') ? ',' : '.');
+    }
     return count;
 }
 
