@@ -26,7 +26,7 @@ struct document {
 };
 
 #define FOR_EACH_MEMBER(name, node_)                                                                                   \
-    for (const struct node *name = (node_) + 1; (name) < (node_) + (node_)->size; (name) += (name)->size)
+    for (const struct node *(name) = (node_) + 1; (name) < (node_) + (node_)->size; (name) += (name)->size)
 
 /* A wd_loader whose argument is a path: the nodes, then the texts. */
 void *document_parse(wd_builder *builder, const void *path, size_t *size);

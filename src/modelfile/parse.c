@@ -1,6 +1,7 @@
 /* Reads a file with Jansson and flattens what it holds. */
 #include "modelfile/document.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <jansson.h>
 #include <stdio.h>
@@ -77,6 +78,19 @@ static const char *read_text(const char *path, bytes *text) {
     return start[strspn(start, " \t\r\n")] == '\0' ? "the file holds no text" : NULL;
 }
 
+/* For the mistakes that people often make, which Jansson describes only by the token that it met. */
+static const char *syntax_hint(const char *text, const json_error_t *error) {
+    if (json_error_code(error) == json_error_invalid_utf8)
+        return "; save the file as UTF-8";
+    const char *last = text + MAX(error->position, 1) - 1;
+    const char *before = last;
+    while (before > text && isspace((unsigned char)before[-1]))
+        before--;
+    if ((*last == '}' || *last == ']') && before > text && before[-1] == ',')
+        return "; JSON allows no comma after the last item";
+    return *last == '/' || *last == '#' ? "; JSON allows no comments" : "";
+}
+
 static json_t *parse_text(wd_builder *builder, const char *path, const bytes *text) {
     const size_t mark = strncmp(text->items, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     json_error_t error;
@@ -84,7 +98,7 @@ static json_t *parse_text(wd_builder *builder, const char *path, const bytes *te
         json_loadb(text->items + mark, text->count - mark, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
     if (!root)
         bytes_printf(builder->refusal, "%s: line %d, column %d: %s%s", path, error.line, error.column, error.text,
-                     json_error_code(&error) == json_error_invalid_utf8 ? "; save the file as UTF-8" : "");
+                     syntax_hint(text->items + mark, &error));
     return root;
 }
 

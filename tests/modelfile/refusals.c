@@ -34,10 +34,13 @@ Test(model_file_refusals, the_unedited_file_runs) {
 }
 
 Test(model_file_refusals, syntax_errors_and_duplicate_keys_give_the_line) {
-    ASSERT_REFUSALS({"'ta': 1,", "'ta': 1,,", "line 4, column 21: "},
-                    {"'ta': 1,", "'ta': 1, 'ta': 2,", "line 4, column 25: duplicate object key"},
-                    {"'Idle': {", "// rest\n'Idle': {", "line 5, "}, {"'ta': 1,", "'ta': 1e999,", "line 4, "},
-                    {"}]}}}\n", "}]}}}}", "line 8, "}, {"}]}}}\n", "}]}}", "line 8, "});
+    ASSERT_REFUSALS(
+        {"'ta': 1,", "'ta': 1,,", "line 4, column 21: "},
+        {"'ta': 1,", "'ta': 1, 'ta': 2,", "line 4, column 25: duplicate object key"},
+        {"'Idle': {", "// rest\n'Idle': {",
+         "line 5, column 4: string or '}' expected near '/'; JSON allows no comments"},
+        {"['b', 'a']", "['b', 'a', ]", "line 8, column 25: unexpected token near ']'; JSON allows no comma after"},
+        {"'ta': 1,", "'ta': 1e999,", "line 4, "}, {"}]}}}\n", "}]}}}}", "line 8, "}, {"}]}}}\n", "}]}}", "line 8, "});
 }
 
 Test(model_file_refusals, unknown_keys) {
