@@ -55,7 +55,7 @@ static inline const uint32_t *graph_edges(const struct graph *graph, uint32_t st
 }
 
 #define FOR_EACH_EDGE(name, graph, state)                                                                              \
-    for (const uint32_t *name = graph_edges(graph, state), *name##_end = graph_edges(graph, (state) + 1);              \
+    for (const uint32_t *(name) = graph_edges(graph, state), *name##_end = graph_edges(graph, (state) + 1);            \
          (name) < name##_end; (name)++)
 
 /* In quanta. `scratch` is left holding the state. */

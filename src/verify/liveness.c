@@ -68,19 +68,19 @@ static void mark_escapes(const struct graph *graph, uint8_t *marks) {
     free(news.items);
 }
 
-static void close_loop(struct walk *walk, size_t from, uint32_t state) {
-    for (walk->loop = from; walk->states.items[walk->loop] != state;)
+static void close_loop(struct walk *walk, size_t start, uint32_t state) {
+    for (walk->loop = start; walk->states.items[walk->loop] != state;)
         walk->loop++;
     VECTOR_PUSH(walk->states) = state;
 }
 
 static void walk_round_trap(const struct graph *graph, uint8_t *marks, struct walk *walk) {
-    const size_t entry = walk->states.count - 1;
+    const size_t start = walk->states.count - 1;
     walk->avoids_watched = true;
     for (const uint32_t *edge = NULL; (edge = staying_action(graph, marks, VECTOR_LAST(walk->states)));) {
         marks[VECTOR_LAST(walk->states)] = ON_THE_WALK;
         if (marks[edge_target(*edge)] == ON_THE_WALK) {
-            close_loop(walk, entry, edge_target(*edge));
+            close_loop(walk, start, edge_target(*edge));
             return;
         }
         VECTOR_PUSH(walk->states) = edge_target(*edge);

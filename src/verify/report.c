@@ -82,7 +82,8 @@ static void list_loops(struct verification *verification, bytes *text) {
     if (loops->list.count == 0)
         return;
     bytes_append_text(text, loops->are_all ? "\nBasic loops:\n" : "\nSome of the basic loops:\n");
-    for (const struct loop *loop = loops->list.items; loop < loops->list.items + loops->list.count; loop++) {
+    for (size_t number = 0; number < loops->list.count; number++) {
+        const struct loop *loop = &loops->list.items[number];
         for (size_t i = 0; i < MIN(loop->count, MOST_LOOP_STATES_SHOWN); i++) {
             bytes_append_text(text, i == 0 ? "  " : "; ");
             namer_print(&verification->namer, loops->states.items[loop->first + i], text);
@@ -116,11 +117,10 @@ static void print_round_trip(const struct verification *verification, bytes *tex
         bytes_append_text(text, "unknown\n");
         return;
     }
-    bytes_append_text(text, "least ");
     print_time(verification, verification->round_trip.least, "unbounded", text);
-    bytes_append_text(text, ", greatest ");
+    bytes_append_text(text, " at least, ");
     print_time(verification, verification->round_trip.greatest, "unbounded", text);
-    bytes_append_char(text, '\n');
+    bytes_append_text(text, " at most\n");
 }
 
 void verification_print_text(struct verification *verification, bytes *text) {
@@ -172,8 +172,9 @@ static void append_states(struct verification *verification, bytes *json) {
 static void append_loops(struct verification *verification, bytes *json) {
     const struct loops *loops = &verification->loops;
     bytes_printf(json, ",\n \"loops_complete\": %s, \"loops\": [", loops->are_all ? "true" : "false");
-    for (const struct loop *loop = loops->list.items; loop < loops->list.items + loops->list.count; loop++) {
-        bytes_printf(json, "%s{\"duration\": ", loop > loops->list.items ? ", " : "");
+    for (size_t number = 0; number < loops->list.count; number++) {
+        const struct loop *loop = &loops->list.items[number];
+        bytes_printf(json, "%s{\"duration\": ", number > 0 ? ", " : "");
         print_time(verification, loop->duration, "\"unbounded\"", json);
         for (size_t i = 0; i < loop->count; i++) {
             bytes_append_text(json, i == 0 ? ", \"states\": [" : ", ");

@@ -14,6 +14,8 @@ struct tie_checker {
     struct stepper second;
     VECTOR(struct tie_step) steps;
     VECTOR(struct tie_group) groups;
+    VECTOR(struct tie_touch) touches;
+    size_t *last_touches; /* by place: a position plus one, or 0 */
     bytes states;
 };
 

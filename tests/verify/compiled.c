@@ -1,11 +1,10 @@
 /* C models: their containers, timers, statistics, clocks and random choices. */
+#include "support/program.h"
 #include "verify/verify.h"
-
-#include <criterion/criterion.h>
 
 enum { MOST_STATES = 3000 };
 
-TestSuite(verify_compiled, .timeout = 120);
+ProgramSuite(verify_compiled);
 
 /* A source that tosses a coin at every time unit, and sends one of two bytes or nothing. */
 static wd_time one_unit(wd_context *ctx, const void *state) {
@@ -24,6 +23,7 @@ struct subject {
     wd_atomic type;
     bool is_fed;
     wd_select *select;
+    bool all_ties;
 };
 
 static wd_coupled *build(wd_builder *builder, const void *argument) {
@@ -46,9 +46,11 @@ static void assert_report(struct subject subject, const char *expected) {
     bytes text = {0};
     struct model *model = model_build(&(struct model_request){.definition = &definition, .argument = &subject}, &text);
     cr_assert(model, "%s", bytes_text(&text));
-    struct verification *verification = verify(
-        model, (struct verify_request){.graph = {MOST_STATES, SIZE_MAX}, .eventually = "subject.out", .max_loops = 1},
-        &text);
+    struct verification *verification =
+        verify(model,
+               (struct verify_request){
+                   .graph = {MOST_STATES, SIZE_MAX, subject.all_ties}, .eventually = "subject.out", .max_loops = 1},
+               &text);
     if (verification)
         verification_print_text(verification, &text);
     cr_assert(strstr(bytes_text(&text), expected), "no \"%s\" in %s", expected, text.items);
@@ -218,6 +220,11 @@ static void stop_run(wd_context *ctx, void *state) {
 
 Test(verify_compiled, a_stop_is_no_deadlock) {
     assert_report(ALONE(.stops = true, .time_advance = one_unit, .internal = stop_run), "deadlock-free: yes");
+}
+
+Test(verify_compiled, a_stop_conflicts_with_all_else_that_is_due) {
+    assert_report((struct subject){{.stops = true, .time_advance = one_unit, .internal = stop_run}, true, NULL, true},
+                  "at time 1, Select matters: subject and source");
 }
 
 static void toss_until_heads(wd_context *ctx, void *state) {
