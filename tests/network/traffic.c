@@ -65,7 +65,7 @@ Test(traffic, mistakes_in_flows_are_refused_with_their_line) {
     assert_fails(run_network("flows=poisson bytes=1 duration=1"), 2, "the limit is");
 }
 
-static struct outcome run_workload(const char *text) {
+static struct outcome run_sizes(const char *text) {
     file_write("sizes", text);
     return run_network("topology=dumbbell:8 flows=permutation workload=sizes");
 }
@@ -77,20 +77,20 @@ Test(traffic, every_form_of_a_workload_gives_one_result) {
         "# sizes\n2920;0\n2920;0,25\n;\n14 600;0,5\n43800;1\n",
         "2 1 0\n2 1 0.25\n10 1 0.5\n30 1 1\n\n",
     };
-    const struct outcome clean = run_workload("2920 0.25\n14600 0.5\n43800 1\n");
+    const struct outcome clean = run_sizes("2920 0.25\n14600 0.5\n43800 1\n");
     cr_assert_not_null(strstr(clean.err, "the mean flow has 17520 bytes"));
     for (size_t i = 0; i < sizeof forms / sizeof *forms; i++)
-        assert_same_result(clean, run_workload(forms[i]));
+        assert_same_result(clean, run_sizes(forms[i]));
 }
 
 Test(traffic, mistakes_in_a_workload_are_refused_with_their_line) {
-    assert_fails(run_workload("10 0.5\n5 1\n"), 2, "sizes:2: sizes must rise");
-    assert_fails(run_workload("10 0.5\n20 0.4\n30 1\n"), 2, "sizes:2: the cumulative probability falls");
-    assert_fails(run_workload("10 0.5\n20 0.9\n\n"), 2, "sizes:2: the cumulative probability ends at 0.9");
-    assert_fails(run_workload("10 0.5\n20 1 1\n"), 2, "sizes:2: every line must be");
-    assert_fails(run_workload("10 0.5\nmany 1\n"), 2, "sizes:2: size: \"many\"");
-    assert_fails(run_workload("10;0,5\n2.000;1\n"), 2, "sizes:2: size: \"2.000\" is ambiguous");
-    assert_fails(run_workload("0 1\n"), 2, "less than a byte");
+    assert_fails(run_sizes("10 0.5\n5 1\n"), 2, "sizes:2: sizes must rise");
+    assert_fails(run_sizes("10 0.5\n20 0.4\n30 1\n"), 2, "sizes:2: the cumulative probability falls");
+    assert_fails(run_sizes("10 0.5\n20 0.9\n\n"), 2, "sizes:2: the cumulative probability ends at 0.9");
+    assert_fails(run_sizes("10 0.5\n20 1 1\n"), 2, "sizes:2: every line must be");
+    assert_fails(run_sizes("10 0.5\nmany 1\n"), 2, "sizes:2: size: \"many\"");
+    assert_fails(run_sizes("10;0,5\n2.000;1\n"), 2, "sizes:2: size: \"2.000\" is ambiguous");
+    assert_fails(run_sizes("0 1\n"), 2, "less than a byte");
 }
 
 Test(traffic, poisson_arrivals_offer_the_load) {
