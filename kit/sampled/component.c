@@ -1,6 +1,5 @@
 /* A sampled component at run time. A steady one starts when its last input of the step arrives, so that it never
- * speculates on missing values. To ask for a value it fires; the Select order puts the answer before its next firing.
- */
+ * speculates on missing values. To ask for a value it fires, and the Select order has the answer come next. */
 #include "parts.h"
 #include "sampled/plan.h"
 
@@ -11,7 +10,7 @@ struct slot {
     wd_time at; /* of the latest */
 };
 
-enum phase { IDLE, ASKING, SENDING };
+enum phase { IDLE, ASKING, AWAITING_ANSWER, SENDING };
 
 struct sampler {
     wd_array slots;
@@ -171,6 +170,8 @@ static void sampler_internal(wd_context *ctx, void *state) {
     if (sampler->phase == SENDING) {
         sampler->phase = IDLE;
     } else if (sampler->phase == ASKING) {
+        sampler->phase = AWAITING_ANSWER;
+    } else if (sampler->phase == AWAITING_ANSWER) {
         sampler->next_need++;
         proceed(ctx, sampler);
     } else {
