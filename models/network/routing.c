@@ -1,12 +1,18 @@
 /* Shortest paths in hops, with per-flow ECMP. Each flow's two paths are walked once, before the run, so memory grows
- * with the flows and no node holds a table. One breadth-first search serves 64 destinations, a bit for each. */
+ * with the flows and no node holds a table. One breadth-first search serves 64 destinations, a bit for each.
+ * That gains little on a torus, which is many hops across, but there a formula gives the distances. */
 #include "network/fabric.h"
 
 enum { BATCH = 64, MOST_HOPS = UINT16_MAX, MOST_STEPS = 1000000000, STREAM_ECMP = 100 };
 
+/* Switches searched from times switches searched: a few minutes' work. */
+static const double MOST_PAIRS = 2e10;
+
 struct router {
     wd_builder *builder;
     const struct fabric *fabric;
+    bool is_torus;
+    uint32_t gateways[BATCH]; /* by bit */
     bool *is_leaf;
     uint64_t *reached, *fresh, *arriving; /* by node */
     uint16_t (*distances)[BATCH];         /* set where `reached` says so */
@@ -50,7 +56,8 @@ static size_t expand(struct router *router, size_t frontier_size) {
     return size;
 }
 
-static void search(struct router *router, const uint32_t *gateways, size_t count) {
+static void search(struct router *router, size_t count) {
+    const uint32_t *gateways = router->gateways;
     memset(router->reached, 0, router->fabric->topology.node_count * sizeof *router->reached);
     for (size_t bit = 0; bit < count; bit++) {
         router->next_frontier[bit] = gateways[bit];
@@ -70,6 +77,12 @@ static void search(struct router *router, const uint32_t *gateways, size_t count
     }
 }
 
+static uint32_t distance_of(const struct router *router, uint32_t node, size_t bit) {
+    if (router->is_torus)
+        return torus_distance(&router->fabric->topology, node, router->gateways[bit]);
+    return router->reached[node] >> bit & 1 ? router->distances[node][bit] : UINT32_MAX;
+}
+
 /* One of the ports that lead nearest, by a hash of the trip and the node. PATH_END if there is none. */
 static uint32_t choose_port(const struct router *router, uint32_t trip, uint32_t node, size_t bit) {
     const struct fabric *fabric = router->fabric;
@@ -77,11 +90,11 @@ static uint32_t choose_port(const struct router *router, uint32_t trip, uint32_t
     size_t count = 0;
     uint32_t least = UINT32_MAX;
     for (uint32_t port = fabric->links.first[node]; leads_on(router, node, port); port++) {
-        const uint32_t peer = fabric->ports[port].peer;
-        if (!(router->reached[peer] >> bit & 1) || router->distances[peer][bit] > least)
+        const uint32_t distance = distance_of(router, fabric->ports[port].peer, bit);
+        if (distance == UINT32_MAX || distance > least)
             continue;
-        count = router->distances[peer][bit] < least ? 0 : count;
-        least = router->distances[peer][bit];
+        count = distance < least ? 0 : count;
+        least = distance;
         nearest[count++] = port;
     }
     if (count < 2)
@@ -122,6 +135,7 @@ static struct router new_router(wd_builder *builder, const struct fabric *fabric
     const struct router router = {
         .builder = builder,
         .fabric = fabric,
+        .is_torus = fabric->topology.sides[0] != 0,
         .is_leaf = wd_scratch(builder, NULL, nodes, sizeof(bool)),
         .reached = wd_scratch(builder, NULL, nodes, sizeof(uint64_t)),
         .fresh = wd_scratch(builder, NULL, nodes, sizeof(uint64_t)),
@@ -135,6 +149,20 @@ static struct router new_router(wd_builder *builder, const struct fabric *fabric
     return router;
 }
 
+static void check_effort(const struct router *router, const struct groups *trips) {
+    const struct topology *topology = &router->fabric->topology;
+    double searches = 0;
+    double switches = 0;
+    for (uint32_t node = 0; node < topology->node_count; node++) {
+        searches += group_size(trips, node) > 0;
+        switches += (topology->nodes[node].role & ROLE_SWITCH) != 0;
+    }
+    if (!router->is_torus && searches * switches > MOST_PAIRS)
+        wd_refuse(router->builder,
+                  "network: flows end at %.0f places among %.0f switches; the limit of the product is %g", searches,
+                  switches, MOST_PAIRS);
+}
+
 void fabric_route(wd_builder *builder, struct fabric *fabric) {
     struct router router = new_router(builder, fabric);
     add_step(&router, PATH_END); /* takes the position that is NO_ROUTE */
@@ -143,14 +171,16 @@ void fabric_route(wd_builder *builder, struct fabric *fabric) {
     for (uint32_t trip = 0; trip < 2 * fabric->flows.count; trip++)
         keys[trip] = gateway_of(&router, trip_target(fabric, trip));
     const struct groups trips = group_by(builder, keys, 2 * fabric->flows.count, nodes);
+    check_effort(&router, &trips);
 
     for (uint32_t node = 0; node < nodes;) {
-        uint32_t gateways[BATCH];
+        uint32_t *gateways = router.gateways;
         size_t count = 0;
         for (; node < nodes && count < BATCH; node++)
             if (group_size(&trips, node) > 0)
                 gateways[count++] = node;
-        search(&router, gateways, count);
+        if (!router.is_torus)
+            search(&router, count);
         for (size_t bit = 0; bit < count; bit++) {
             for (uint32_t i = trips.first[gateways[bit]]; i < trips.first[gateways[bit] + 1]; i++) {
                 struct route *route = &fabric->routes[trips.items[i] / 2];

@@ -1,5 +1,8 @@
 # Each source is one libFuzzer program, fuzz_NAME.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
+foreach(area IN LISTS WARPDEVS_OMITTED)
+    list(FILTER sources EXCLUDE REGEX "/${area}_[^/]*$")
+endforeach()
 foreach(source IN LISTS sources)
     get_filename_component(name "${source}" NAME_WE)
     add_executable(fuzz_${name} "${source}")

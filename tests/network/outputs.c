@@ -27,7 +27,7 @@ Test(network_outputs, a_capture_holds_every_packet_as_valid_tcp) {
     uint8_t bytes[128];
     cr_assert(file && fread(bytes, FILE_HEADER, 1, file) == 1);
     cr_assert(big_endian(bytes, 4) == 0xa1b23c4d && big_endian(bytes + 20, 4) == 9);
-    double packets = 0;
+    int packets = 0;
     double time = 0;
     uint32_t payload = 0;
     uint32_t acknowledged = 0;

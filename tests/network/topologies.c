@@ -42,6 +42,25 @@ Test(topologies, bad_names_and_sizes_are_refused) {
     assert_fails(run_network("topology=torus:1"), 2, "needs two hosts");
 }
 
+Test(topologies, a_torus_routes_as_a_search_of_its_links_does) {
+    const char *traffic = "flows=poisson bytes=1 duration=1ns load=30";
+    const struct outcome formula = run_network("topology=torus:5x2x4 %s", traffic);
+    cr_assert_gt(result_of(formula, "flows"), 1000);
+    const struct outcome written = run_shell("{ echo 80 40 140; seq 40 79; awk -F, 'NR > 1 && $1 < $2 "
+                                             "{ print $1, $2, $3, $4, 0 }' out/links.csv; } > torus.txt");
+    cr_assert_eq(written.status, 0);
+    cr_assert_eq(result_of(formula, "packet_hops"),
+                 result_of(run_network("topology=torus.txt %s", traffic), "packet_hops"));
+}
+
+Test(topologies, a_search_that_would_take_hours_is_refused) {
+    cr_assert_eq(run_shell("seq 150000 | awk 'BEGIN { print \"graph [\" } { print \"node [ id\", $1, \"]\" } "
+                           "END { print \"]\" }' > huge.gml")
+                     .status,
+                 0);
+    assert_fails(run_network("topology=huge.gml"), 2, "150000 places among 150000 switches");
+}
+
 enum { NODES = 150, FAR = 1000 };
 
 static uint32_t next_random(uint64_t *state, uint32_t bound) {

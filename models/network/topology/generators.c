@@ -2,12 +2,10 @@
 #include "network/loading.h"
 #include "network/topology/topology.h"
 
-enum { MOST_SIZES = 8 };
-
 struct plan {
     wd_builder *builder;
     const struct settings *settings;
-    uint32_t sizes[MOST_SIZES];
+    uint32_t sizes[MOST_SIDES];
     size_t size_count;
     struct topology topology;
     uint32_t hosts, links;
@@ -123,6 +121,7 @@ static void torus(struct plan *plan) {
         links_each += plan->sizes[i] > 2 ? 1 : ring_links(plan->sizes[i]) / 2.0;
     }
     begin(plan, switches, switches, switches * links_each);
+    memcpy(plan->topology.sides, plan->sizes, sizeof plan->sizes);
     const uint32_t count = plan->hosts;
     for (uint32_t i = 0; i < count; i++)
         place_switch(plan, i, i / (count / plan->sizes[0]), plan->sizes[0]);
@@ -139,6 +138,17 @@ static void torus(struct plan *plan) {
     }
 }
 
+uint32_t torus_distance(const struct topology *torus, uint32_t a, uint32_t b) {
+    uint32_t distance = 0;
+    uint32_t stride = torus->node_count / 2; /* the hosts' count, which the remainders drop */
+    for (const uint32_t *side = torus->sides; *side != 0; side++) {
+        stride /= *side;
+        const uint32_t forward = (a / stride % *side + *side - b / stride % *side) % *side;
+        distance += forward < *side - forward ? forward : *side - forward;
+    }
+    return distance;
+}
+
 bool topology_generate(wd_builder *builder, const struct settings *settings, struct topology *topology) {
     static const struct {
         const char *name, *example;
@@ -149,7 +159,7 @@ bool topology_generate(wd_builder *builder, const struct settings *settings, str
         {"fat-tree", "K, such as fat-tree:8", 1, 1, fat_tree},
         {"leaf-spine", "LEAVESxSPINESxHOSTS, such as leaf-spine:9x4x16", 3, 3, leaf_spine},
         {"dragonfly", "HOSTSxROUTERSxGLOBAL, such as dragonfly:2x4x2", 3, 3, dragonfly},
-        {"torus", "XxY... with up to 8 sides, such as torus:4x4x4", 1, MOST_SIZES, torus},
+        {"torus", "XxY... with up to 8 sides, such as torus:4x4x4", 1, MOST_SIDES, torus},
     };
     for (size_t i = 0; i < sizeof generators / sizeof *generators; i++) {
         const char *sizes = after_name(settings->topology, generators[i].name);

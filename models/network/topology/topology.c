@@ -12,6 +12,7 @@
 struct header {
     uint32_t node_count, link_count;
     size_t names_size;
+    uint32_t sides[MOST_SIDES + 1];
 };
 
 static size_t block_size(const struct header *header) {
@@ -21,8 +22,8 @@ static size_t block_size(const struct header *header) {
 }
 
 static struct topology view_of(struct header *header) {
-    struct topology topology = {header->node_count, header->link_count, .links = (struct link *)(header + 1),
-                                .block = header, .block_size = block_size(header)};
+    struct topology topology = {header->node_count,     header->link_count, .links = (struct link *)(header + 1),
+                                .sides = header->sides, .block = header,    .block_size = block_size(header)};
     topology.nodes = (struct node *)(topology.links + topology.link_count);
     if (header->names_size) {
         topology.by_name = (uint32_t *)(topology.nodes + topology.node_count);

@@ -4,7 +4,7 @@
 #include "input/input.h"
 #include "network/settings.h"
 
-enum { MOST_NODES = 1 << 22, MOST_LINKS = 1 << 25, MOST_PODS = 128 };
+enum { MOST_NODES = 1 << 22, MOST_LINKS = 1 << 25, MOST_PODS = 128, MOST_SIDES = 8 };
 
 #define NO_NODE UINT32_MAX
 
@@ -31,6 +31,7 @@ struct topology {
     struct link *links;
     uint32_t *by_name; /* the nodes, sorted */
     char *names;       /* NULL if nodes go by their numbers */
+    uint32_t *sides;   /* of a generated torus, ending with 0 */
     const void *block;
     size_t block_size;
 };
@@ -56,4 +57,6 @@ struct topology topology_read(struct input *input, const struct settings *settin
 
 /* False if settings->topology names no generator. */
 bool topology_generate(wd_builder *builder, const struct settings *settings, struct topology *topology);
+/* The hops between two switches of a generated torus. */
+uint32_t torus_distance(const struct topology *torus, uint32_t a, uint32_t b);
 struct topology topology_read_hpcc(struct input *input);

@@ -82,7 +82,7 @@ static char header_separator(const char *line) {
         while (before > line && strchr("\" ", before[-1]))
             before--;
         if ((before == line || strchr(separators, before[-1])) && strchr(separators, *after))
-            return *after != '\0' ? *after : before > line ? before[-1] : ',';
+            return *(*after != '\0' ? after : before > line ? before - 1 : separators);
     }
     return '\0';
 }

@@ -15,7 +15,7 @@ static size_t split(const struct input *input, char *line, char **fields) {
         line[--length] = '\0';
     if (length == 0)
         return 0;
-    const char separator = strchr(line, ';') ? ';' : strchr(line, '\t') || !strchr(line, ',') ? ' ' : ',';
+    const char separator = *(strchr(line, ';') ? ";" : strchr(line, '\t') || !strchr(line, ',') ? " " : ",");
     const bool may_group = separator == ';' || strchr(line, '\t');
     const size_t count = input_split(input, line, separator, fields, MOST_FIELDS);
     if (count >= 2 && count <= MOST_FIELDS) {
