@@ -1,7 +1,11 @@
 #include "check/cluster.h"
 
 #include "base/hash.h"
+#include "check/diagnosis.h"
+#include "kernel/snapshot.h"
 #include "transport/in_process.h"
+
+enum { STEPS_BETWEEN_PAUSES = 40 };
 
 struct node {
     struct lp *lp;
@@ -9,9 +13,11 @@ struct node {
 };
 
 struct cluster {
+    struct lp_options options;
     struct switchboard *board;
     uint64_t seed, draws;
-    uint32_t ranks, running, picked;
+    uint32_t ranks, running, paused, picked;
+    uint64_t resumptions;
     /* The weather changes now and then. */
     uint64_t weather, turns_left;
     size_t longest_slice;
@@ -22,15 +28,23 @@ static uint64_t draw(struct cluster *cluster, uint64_t bound) {
     return hash_mix(cluster->seed, cluster->draws++) % bound;
 }
 
+static struct lp *create_lp(struct cluster *cluster, uint32_t rank, bytes *problem) {
+    struct lp_options options = cluster->options;
+    options.transport = cluster->ranks > 1 ? switchboard_transport(cluster->board, rank) : NULL;
+    options.sink = rank == 0 ? options.sink : NULL;
+    bool is_bad_input = false;
+    struct lp *lp = lp_new(&options, problem, &is_bad_input);
+    if (lp)
+        scrub_stack_before_functions(lp_population(lp));
+    return lp;
+}
+
 struct cluster *cluster_new(struct lp_options options, uint32_t ranks, uint64_t seed, bytes *problem) {
     struct cluster *cluster = allocate_zeroed(1, sizeof *cluster + ranks * sizeof *cluster->nodes);
-    *cluster = (struct cluster){.seed = seed, .ranks = ranks, .running = ranks};
+    *cluster = (struct cluster){.options = options, .seed = seed, .ranks = ranks, .running = ranks};
     cluster->board = switchboard_new(ranks, (size_t)1 << draw(cluster, 14));
     for (uint32_t rank = 0; rank < ranks; rank++) {
-        bool is_bad_input = false;
-        options.transport = ranks > 1 ? switchboard_transport(cluster->board, rank) : NULL;
-        cluster->nodes[rank].lp = lp_new(&options, problem, &is_bad_input);
-        options.sink = NULL;
+        cluster->nodes[rank].lp = create_lp(cluster, rank, problem);
         if (!cluster->nodes[rank].lp) {
             cluster_free(cluster);
             return NULL;
@@ -76,8 +90,50 @@ struct lp *cluster_pick(struct cluster *cluster) {
     return cluster->nodes[cluster->picked].lp;
 }
 
+static void keep_records(void *argument) {
+}
+
+/* As a checkpoint and its resumption would. */
+static void replace_lp(struct cluster *cluster, uint32_t rank) {
+    struct lp *old = cluster->nodes[rank].lp;
+    bytes records = {0};
+    struct lp *lp = cluster->nodes[rank].lp = create_lp(cluster, rank, &records);
+    struct cut cut = lp_cut(old);
+    lp_snapshot(old, &records, keep_records, NULL);
+    for (size_t done = 0; done < records.count; done += ((const struct snapshot_record *)(records.items + done))->size)
+        lp_restore(lp, (const struct snapshot_record *)(records.items + done));
+    lp_resume(lp, &cut, lp_counts(old));
+    free(cut.chain.items);
+    bytes_free(&records);
+    lp_free(old);
+}
+
+static void go_on(struct cluster *cluster) {
+    const bool replaces = draw(cluster, 2);
+    cluster->resumptions += replaces;
+    cluster->running = cluster->ranks;
+    cluster->paused = 0;
+    for (uint32_t rank = 0; rank < cluster->ranks; rank++) {
+        cluster->nodes[rank].ended = false;
+        if (replaces)
+            replace_lp(cluster, rank);
+        else
+            lp_continue(cluster->nodes[rank].lp);
+    }
+}
+
 void cluster_step(struct cluster *cluster) {
     struct node *node = &cluster->nodes[cluster->picked];
-    node->ended = lp_step(node->lp, 1 + draw(cluster, cluster->longest_slice)) == LP_ENDED;
+    if (cluster->options.may_pause && draw(cluster, STEPS_BETWEEN_PAUSES * (uint64_t)cluster->ranks) == 0)
+        lp_request_pause(node->lp);
+    const enum lp_activity activity = lp_step(node->lp, 1 + draw(cluster, cluster->longest_slice));
+    node->ended = activity == LP_PAUSED || activity == LP_ENDED;
     cluster->running -= node->ended;
+    cluster->paused += activity == LP_PAUSED;
+    if (cluster->paused == cluster->ranks)
+        go_on(cluster);
+}
+
+uint64_t cluster_resumptions(const struct cluster *cluster) {
+    return cluster->resumptions;
 }

@@ -13,3 +13,5 @@ struct lp *cluster_lp(const struct cluster *cluster, uint32_t rank);
 struct lp *cluster_pick(struct cluster *cluster);
 /* Steps the one that was picked. */
 void cluster_step(struct cluster *cluster);
+/* If the options allow pauses, it pauses at random, and half of the time resumes from a snapshot. */
+uint64_t cluster_resumptions(const struct cluster *cluster);

@@ -85,7 +85,6 @@ static void run_kernel(struct judge *judge, struct cluster *cluster) {
     scrub_stack_before_functions(reference_population(judge->reference));
     for (uint32_t rank = 0; rank < judge->comparison->ranks; rank++) {
         struct lp *lp = cluster_lp(cluster, rank);
-        scrub_stack_before_functions(lp_population(lp));
         watch(judge, judge->kernel_context = lp_context(lp));
         lp_initialise(lp);
     }
@@ -98,6 +97,7 @@ static void run_kernel(struct judge *judge, struct cluster *cluster) {
 static void total_up(struct comparison *comparison, const struct cluster *cluster) {
     struct lp_counts *total = &comparison->counts;
     comparison->ending.ended = ENDED_PASSIVE;
+    comparison->resumptions = cluster_resumptions(cluster);
     for (uint32_t rank = 0; rank < comparison->ranks; rank++) {
         struct lp *lp = cluster_lp(cluster, rank);
         const struct lp_counts counts = lp_counts(lp);

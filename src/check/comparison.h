@@ -16,6 +16,7 @@ struct comparison {
 
     struct ending ending;
     struct lp_counts counts; /* of all ranks */
+    uint64_t resumptions;
     bytes difference;        /* the first, explained; empty if there is none */
 };
 

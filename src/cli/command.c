@@ -1,5 +1,7 @@
 #include "cli/command.h"
 
+#include "output/staged_file.h"
+
 #include <argp.h>
 #include <ctype.h>
 #include <errno.h>
@@ -79,10 +81,7 @@ bool invocation_read_size(struct invocation *invocation, const char *option, con
 }
 
 bool invocation_spares_model(struct invocation *invocation, const char *option, const char *path) {
-    struct stat model;
-    struct stat output;
-    if (!path || !invocation->model_path || stat(invocation->model_path, &model) != 0 || stat(path, &output) != 0 ||
-        model.st_dev != output.st_dev || model.st_ino != output.st_ino)
+    if (!path || !invocation->model_path || !is_same_file(invocation->model_path, path))
         return true;
     return invocation_fail(invocation, STATUS_BAD_INPUT, "%s: %s is the model's own file", option, path);
 }

@@ -12,6 +12,7 @@ struct run {
     struct invocation *invocation;
     struct observers observers;
     struct output output;
+    struct checkpointing checkpointing;
     struct transport *transport;
     struct lp *lp;
     struct crash_guard *guard;
@@ -49,7 +50,8 @@ static bool create_logical_process(struct run *run) {
                                        .sink = &run->output.sink,
                                        .observers = run->observers,
                                        .max_chain = invocation->max_chain,
-                                       .memory_budget = budget};
+                                       .memory_budget = budget,
+                                       .may_pause = run->checkpointing.folder};
     bool is_bad_input = false;
     run->lp = lp_new(&options, &invocation->problem, &is_bad_input);
     free(owners);
@@ -69,8 +71,12 @@ static bool is_output_sound(struct run *run) {
 
 static bool open_output(struct run *run) {
     struct invocation *invocation = run->invocation;
-    if (invocation->world.rank == 0 && invocation_spares_model(invocation, "--trace", run->trace))
-        output_open(&run->output, run->trace, run->out);
+    const struct checkpointing *checkpointing = &run->checkpointing;
+    const struct output_paths paths = {run->trace, run->out, checkpointing->folder,
+                                       checkpointing->resume ? &checkpointing->resumed.files : NULL};
+    if (invocation->world.rank == 0 && invocation_spares_model(invocation, "--trace", run->trace) &&
+        output_open(&run->output, paths))
+        invocation_notify(invocation, &run->output.notices);
     return is_output_sound(run);
 }
 
@@ -97,7 +103,9 @@ static void total_up(struct run *run) {
 static bool collect_results(struct run *run) {
     const struct model *model = run->invocation->model;
     struct reporter reporter;
-    reporter_init(&reporter, model, run->observers);
+    /* After a checkpoint the files go on in the resumed run. */
+    reporter_init(&reporter, model,
+                  (struct observers){.files = run->out && run->summary.ending.ended != ENDED_CHECKPOINT});
     crash_guard_watch(run->guard, &reporter.context);
     reporter_run(&reporter, &run->invocation->world, lp_population(run->lp), run->summary.end_time, &run->output.sink);
     crash_guard_watch(run->guard, NULL);
@@ -121,10 +129,11 @@ static void print_summary(struct run *run) {
 static void run_to_the_end(struct run *run) {
     struct invocation *invocation = run->invocation;
     crash_guard_watch(run->guard, lp_context(run->lp));
-    lp_initialise(run->lp);
+    if (!run->checkpointing.resume)
+        lp_initialise(run->lp);
     invocation_agree(invocation); /* so that all start together */
     const double start = clock_seconds();
-    simulate(invocation, run->lp, run->transport);
+    simulate(invocation, run->lp, run->transport, &run->checkpointing);
     run->summary = (struct summary){.model = invocation->model,
                                     .results = &run->output.results,
                                     .ranks = invocation->world.ranks,
@@ -135,13 +144,28 @@ static void run_to_the_end(struct run *run) {
 
     bytes_append(&invocation->problem, lp_abort_reason(run->lp)->items, lp_abort_reason(run->lp)->count);
     bool completed = is_output_sound(run);
-    if (completed) {
+    if (completed)
         total_up(run);
-        completed = collect_results(run);
-    }
-    output_close(&run->output, completed);
+    if (completed && run->checkpointing.folder && run->summary.ending.ended == ENDED_UNTIL)
+        checkpointing_write(&run->checkpointing, run->lp);
+    completed = completed && invocation->problem.count == 0 && collect_results(run);
+    output_close(&run->output, completed && run->summary.ending.ended != ENDED_CHECKPOINT);
     if (completed && is_output_sound(run))
         print_summary(run);
+}
+
+static void run_model(struct run *run) {
+    struct invocation *invocation = run->invocation;
+    run->observers = (struct observers){.trace = run->trace, .files = run->out};
+    output_init(&run->output, invocation->model, invocation->max_chain);
+    run->guard = crash_guard_new(invocation->program);
+    if (create_logical_process(run) &&
+        (!run->checkpointing.resume || checkpointing_resume(&run->checkpointing, run->lp)) && open_output(run))
+        run_to_the_end(run);
+    crash_guard_free(run->guard);
+    lp_free(run->lp);
+    world_transport_free(run->transport);
+    output_free(&run->output);
 }
 
 void run_command(struct invocation *invocation) {
@@ -152,16 +176,13 @@ void run_command(struct invocation *invocation) {
         {"out", "DIR", "write the model's own files here", &run.out},
         {"partition", "METHOD", "block (default) or scatter", &run.partition},
         {"memory", "SIZE", "each rank's budget, such as 256M; default: its share of the node", &run.memory},
+        {"checkpoint", "DIR", "keep a checkpoint here: now and then, on SIGUSR1 and SIGUSR2, and at --until",
+         &run.checkpointing.folder},
+        {"checkpoint-every", "WALL_TIME", "as 90s, 15m or 1:30:00; default 10m", &run.checkpointing.every},
+        {"resume", "DIR", "go on from the checkpoint there", &run.checkpointing.resume},
         {0}};
-    if (!invocation_load(invocation, options))
-        return;
-    run.observers = (struct observers){.trace = run.trace, .files = run.out};
-    output_init(&run.output, invocation->model, invocation->max_chain);
-    run.guard = crash_guard_new(invocation->program);
-    if (create_logical_process(&run) && open_output(&run))
-        run_to_the_end(&run);
-    crash_guard_free(run.guard);
-    lp_free(run.lp);
-    world_transport_free(run.transport);
-    output_free(&run.output);
+    checkpointing_init(&run.checkpointing, invocation, &run.output);
+    if (invocation_load(invocation, options) && checkpointing_begin(&run.checkpointing))
+        run_model(&run);
+    checkpointing_free(&run.checkpointing);
 }

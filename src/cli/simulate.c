@@ -34,16 +34,21 @@ static void show_progress(const struct invocation *invocation, const struct lp *
     bytes_free(&line);
 }
 
-void simulate(const struct invocation *invocation, struct lp *lp, const struct transport *transport) {
+void simulate(const struct invocation *invocation, struct lp *lp, const struct transport *transport,
+              struct checkpointing *checkpointing) {
     const double start = clock_seconds();
     double next_progress = FIRST_PROGRESS_SECONDS;
     struct pacer pacer = {.slice = transport ? SHORTEST_SLICE : SLICE_ALONE};
     for (double before = start;;) {
         const double communicated = transport ? transport->seconds : 0;
         const enum lp_activity activity = lp_step(lp, pacer.slice);
-        if (activity == LP_ENDED)
+        if (activity == LP_ENDED || (activity == LP_PAUSED && !checkpointing_write(checkpointing, lp)))
             return;
+        if (activity == LP_PAUSED)
+            lp_continue(lp);
         const double now = clock_seconds();
+        if (checkpointing)
+            checkpointing_poll(checkpointing, lp, now);
         if (transport && activity == LP_BUSY)
             pace(&pacer, now - before, transport->seconds - communicated);
         if (now - start >= next_progress) {

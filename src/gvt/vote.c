@@ -55,6 +55,7 @@ void vote_combine(struct vote *total, const struct vote *other) {
     struct vote least = vote_before(other, total) ? *other : *total;
     least.flags = total->flags | other->flags;
     least.horizon = MIN(total->horizon, other->horizon);
+    least.unsaved_until = MAX(total->unsaved_until, other->unsaved_until);
     least.in_flight = total->in_flight + other->in_flight;
     least.transitions = total->transitions + other->transitions;
     least.undone = total->undone + other->undone;

@@ -12,6 +12,7 @@ enum vote_flags {
     VOTE_ACTIVE = 1,   /* messages may be in flight */
     VOTE_PRESSURE = 2, /* a rank is over its memory budget */
     VOTE_ABORT = 4,
+    VOTE_PAUSE = 8,
 };
 
 struct vote {
@@ -24,6 +25,7 @@ struct vote {
     uint8_t truncated, obstacle, flags;
 
     wd_time horizon;
+    wd_time unsaved_until; /* some work before this cannot be undone */
     int64_t in_flight;
     uint64_t transitions, undone;
 };

@@ -200,3 +200,20 @@ void event_queue_filter(struct event_queue *queue, bool (*keep)(void *argument, 
     queue->heap.count = queue->heap_pushes = 0;
     sort_gathered(queue);
 }
+
+void event_queue_visit(const struct event_queue *queue, void (*visit)(void *argument, const struct event *event),
+                       void *argument) {
+    for (const struct event *event = queue->head; event < queue->tail; event++)
+        visit(argument, event);
+    for (size_t i = 0; i < queue->heap.count; i++)
+        visit(argument, &queue->heap.items[i]);
+    for (const struct bucket *bucket = queue->buckets; bucket < queue->buckets + LENGTH(queue->buckets); bucket++) {
+        size_t count = CHUNK_EVENTS - bucket->room;
+        for (const struct event_chunk *chunk = bucket->chunk; chunk; chunk = chunk->next, count = CHUNK_EVENTS) {
+            for (size_t i = 0; i < count; i++)
+                __builtin_prefetch(chunk->events[i].subject);
+            for (size_t i = 0; i < count; i++)
+                visit(argument, &chunk->events[i]);
+        }
+    }
+}

@@ -41,6 +41,10 @@ size_t event_queue_bytes(const struct event_queue *queue);
 void event_queue_filter(struct event_queue *queue, bool (*keep)(void *argument, const struct event *event),
                         void *argument);
 
+/* In no particular order. */
+void event_queue_visit(const struct event_queue *queue, void (*visit)(void *argument, const struct event *event),
+ void *argument);
+
 void event_queue_extend_bucket(struct event_queue *queue, struct bucket *bucket);
 void event_queue_push_near(struct event_queue *queue, wd_time tick, uint64_t order, char *subject);
 void event_queue_pop_heap(struct event_queue *queue);

@@ -1,11 +1,14 @@
 #include "kernel/history.h"
 
-static struct table_key tombstone_of(uint32_t sender, uint32_t id, wd_time tick) {
-    return (struct table_key){(uint64_t)sender << 32 | id, (uint64_t)tick};
+#include "base/hash.h"
+
+static struct table_key tombstone_of(uint32_t sender, uint32_t id, wd_time tick, uint64_t serial) {
+    /* Ids wrap around, but not while a message with the same stamp waits. */
+    return (struct table_key){(uint64_t)sender << 32 | id, hash_step(0, (uint64_t)tick) + serial};
 }
 
 bool history_take_tombstone(struct lp *lp, struct atomic *receiver, const struct message *message, wd_time tick) {
-    if (!table_remove(&lp->tombstones, tombstone_of(message->sender, message->id, tick)))
+    if (!table_remove(&lp->tombstones, tombstone_of(message->sender, message->id, tick, message->serial)))
         return false;
     receiver->cancelled--;
     return true;
@@ -103,7 +106,10 @@ static void run_cancellations(struct lp *lp) {
         if (delivery) {
             undo_from(lp, unit, &cancellation.stamp, delivery);
         } else {
-            table_put(&lp->tombstones, tombstone_of(cancellation.sender, cancellation.id, cancellation.stamp.tick), 1);
+            table_put(
+                &lp->tombstones,
+                tombstone_of(cancellation.sender, cancellation.id, cancellation.stamp.tick, cancellation.stamp.serial),
+                1);
             receiver->cancelled++;
             lp->garbage++;
         }

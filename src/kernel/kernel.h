@@ -77,12 +77,15 @@ struct lp {
     VECTOR(struct cancellation) cancellations;
     VECTOR(struct halt) halts; /* each lies before those that precede it */
 
-    struct stamp limit;     /* of the run */
+    struct stamp until;
+    struct stamp limit; /* `until`, or the cut of a pause */
     wd_time horizon;        /* nothing more can arrive before it */
     struct stamp passed[2]; /* the two GVTs before the current one, the newer first */
     struct throttle throttle;
     struct channels channels;
-    enum { RUNNING, DRAINING, FINISHED } course;
+    enum { RUNNING, CHOOSING_CUT, DRAINING, FINISHED } course;
+    bool pause_requested, has_cut;
+    wd_time milestones[3]; /* GVT at every few rounds, the newest first */
     enum obstacle halted_by; /* OBSTACLE_EVENT unless the run was cut short */
     uint32_t starved_rounds;
     bytes abort_reason;
@@ -103,6 +106,11 @@ static inline struct stamp lp_stamp(const struct lp *lp) {
 
 static inline uint64_t lp_transitions(const struct lp *lp) {
     return lp->counts.internal + lp->counts.external + lp->counts.undone;
+}
+
+static inline bool lp_is_paused(const struct lp *lp) {
+    return lp->course == FINISHED && lp->halted_by == OBSTACLE_EVENT &&
+           (!lp->options.transport || stamp_before(&lp->chains, &lp->passed[0], &lp->until));
 }
 
 /* Grows with everything that takes memory. */
@@ -135,6 +143,9 @@ ALWAYS_INLINE void lp_schedule(struct lp *lp, struct atomic *unit, wd_time now) 
         unit->queued = next;
     }
 }
+
+/* lp.c. Queues an atomic's first firing. If that is due at `tick`, then `cause` has woken it. */
+void lp_schedule_first(struct lp *lp, struct atomic *atomic, wd_time tick, uint64_t cause);
 
 /* execute.c. Runs up to `events` events that lie before the bound, and returns how many it did. */
 size_t lp_execute(struct lp *lp, enum mode mode, struct stamp bound, size_t events, uint64_t byte_limit);

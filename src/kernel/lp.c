@@ -50,7 +50,7 @@ struct lp *lp_new(const struct lp_options *options, bytes *problem, bool *is_bad
     VECTOR_PUSH(lp->chain) = (struct chain_step){UINT32_MAX, 0};
     lp->halted_by = OBSTACLE_EVENT;
     /* Initialisation happens at the start of tick 0, even in a run that ends there. */
-    lp->limit = (struct stamp){options->model->until, options->model->until == 0 ? ORDER_FIRING : 0};
+    lp->limit = lp->until = (struct stamp){options->model->until, options->model->until == 0 ? ORDER_FIRING : 0};
     if (options->transport) {
         channels_init(&lp->channels, options->transport, &lp->mattern, &lp->chains);
         mattern_init(&lp->mattern, &lp->chains,
@@ -64,13 +64,18 @@ struct lp *lp_new(const struct lp_options *options, bytes *problem, bool *is_bad
     return NULL;
 }
 
+void lp_schedule_first(struct lp *lp, struct atomic *atomic, wd_time tick, uint64_t cause) {
+    struct atomic *unit = atomic->group ? select_groups_update(&lp->groups, atomic) : atomic;
+    unit->progress.next_order =
+        unit->progress.next == tick ? chains_wake(&lp->chains, tick, cause, unit->place) : order_alone(unit->place);
+    lp_schedule(lp, unit, -1);
+}
+
 static NEVER_INLINE void initialise_atomics(struct lp *lp) {
     FOR_EACH_ATOMIC(atomic, &lp->population) {
         lp->order = order_delayed(atomic->place);
         transition_init(&lp->context, atomic);
-        struct atomic *unit = atomic->group ? select_groups_update(&lp->groups, atomic) : atomic;
-        unit->progress.next_order = order_alone(unit->place);
-        lp_schedule(lp, unit, -1);
+        lp_schedule_first(lp, atomic, 0, 0);
     }
 }
 
@@ -118,6 +123,8 @@ struct lp_progress lp_progress(const struct lp *lp) {
 enum ended lp_ended(struct lp *lp) {
     if (lp->halted_by != OBSTACLE_EVENT)
         return lp->halted_by == OBSTACLE_STOP ? ENDED_STOPPED : ENDED_FAILED;
+    if (lp_is_paused(lp))
+        return ENDED_CHECKPOINT;
     /* A purge costs a pass over the queue, and mostly the first event settles the question. */
     const struct event *first = event_queue_first(&lp->queue);
     if (first && !event_is_firing(first) &&

@@ -17,6 +17,7 @@ struct lp_options {
     struct observers observers;
     uint64_t max_chain;
     size_t memory_budget;
+    bool may_pause;
     bool rehearses; /* it runs everything twice, with a rollback between */
 };
 
@@ -26,10 +27,15 @@ void lp_free(struct lp *lp);
 /* Runs every atomic's init. */
 void lp_initialise(struct lp *lp);
 
-enum lp_activity { LP_BUSY, LP_IDLE, LP_ENDED };
+enum lp_activity { LP_BUSY, LP_IDLE, LP_PAUSED, LP_ENDED };
 
 /* Receives, executes up to `slice` events, takes part in GVT, and sends. All ranks end together. */
 enum lp_activity lp_step(struct lp *lp, size_t slice);
+
+/* Makes all ranks pause soon at one cut, with nothing speculative and nothing in flight. */
+void lp_request_pause(struct lp *lp);
+/* After LP_PAUSED, on every rank. */
+void lp_continue(struct lp *lp);
 
 struct lp_counts {
     uint64_t internal, external; /* not undone */

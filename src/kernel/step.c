@@ -8,6 +8,7 @@ enum {
     MOST_BATCHES_IN_A_STEP = 256,
     /* With no speculation anywhere for this long, memory that is still in use is the model's own. */
     ROUNDS_TO_STARVE = 8,
+    ROUNDS_IN_A_MILESTONE = 8,
 };
 
 static struct stamp earliest(const struct lp *lp, struct stamp a, struct stamp b) {
@@ -47,7 +48,10 @@ static enum lp_activity step_alone(struct lp *lp, size_t slice) {
         lp_explain_memory(&lp->context, 0, &lp->abort_reason);
     if (lp->abort_reason.count > 0 || lp->options.sink->broken)
         lp->halted_by = OBSTACLE_ERROR;
-    return lp->halted_by == OBSTACLE_EVENT && event_queue_first_before(&lp->queue, &lp->limit) ? LP_BUSY : LP_ENDED;
+    if (lp->halted_by != OBSTACLE_EVENT || !event_queue_first_before(&lp->queue, &lp->limit))
+        return LP_ENDED;
+    lp->course = lp->pause_requested ? FINISHED : RUNNING;
+    return lp->pause_requested ? LP_PAUSED : LP_BUSY;
 }
 
 static COLD NORETURN void fail_below_gvt(void) {
@@ -148,9 +152,9 @@ static bool execute(struct lp *lp, size_t slice) {
 
 static void vote(struct lp *lp) {
     struct vote vote = {.obstacle = OBSTACLE_EVENT, .transitions = lp_transitions(lp), .undone = lp->counts.undone};
-    const struct event *first = lp->course == RUNNING ? event_queue_first(&lp->queue) : NULL;
+    const struct event *first = lp->course != DRAINING ? event_queue_first(&lp->queue) : NULL;
     struct stamp pending = first ? event_stamp(first) : STAMP_NEVER;
-    const struct halt *halt = lp->course == RUNNING ? first_halt(lp) : NULL;
+    const struct halt *halt = lp->course != DRAINING ? first_halt(lp) : NULL;
     if (halt && !stamp_before(&lp->chains, &pending, &halt->bound)) {
         pending = halt->bound;
         vote.obstacle = (uint8_t)halt->obstacle;
@@ -158,6 +162,8 @@ static void vote(struct lp *lp) {
     /* After a stop every rank must be able to go back to it. */
     const bool always_saves = lp->options.model->stops || lp->options.rehearses;
     vote.horizon = always_saves ? 0 : ticks_add(pending.tick, lp->routes.least_cut_delay);
+    vote.unsaved_until = MIN(lp->horizon, ticks_add(lp->throttle.frontier.tick, 1));
+    vote.flags |= lp->pause_requested ? VOTE_PAUSE : 0;
     vote.flags |= is_over_budget(lp) ? VOTE_PRESSURE : 0;
     vote.flags |= lp->abort_reason.count > 0 || (lp->options.sink && lp->options.sink->broken) ? VOTE_ABORT : 0;
     mattern_vote(&lp->mattern, pending, vote);
@@ -215,10 +221,34 @@ static void reclaim(struct lp *lp) {
     lp->passed[0] = *gvt;
 }
 
+static void advance_horizon(struct lp *lp, wd_time horizon) {
+    wd_time *milestones = lp->milestones;
+    if (lp->counts.gvt_rounds % ROUNDS_IN_A_MILESTONE == 0) {
+        memmove(milestones + 1, milestones, 2 * sizeof *milestones);
+        milestones[0] = lp->mattern.gvt.tick;
+    }
+    /* A pause waits for GVT to pass all unsaved work, so that must lie only a few rounds ahead. */
+    const wd_time pace = MIN(milestones[0] - milestones[1], milestones[1] - milestones[2]);
+    const wd_time furthest = ticks_add(lp->mattern.gvt.tick, MIN(pace, WD_NEVER / 8) * 8);
+    lp->horizon = MAX(lp->horizon, lp->options.may_pause ? MIN(horizon, furthest) : horizon);
+}
+
+/* No rank has executed anything since it voted, so all find the same cut, and all can roll back to it. */
+static void choose_cut(struct lp *lp, wd_time unsaved_until) {
+    const struct stamp cut =
+        stamp_max(&lp->chains, stamp_after_deliveries(lp->mattern.gvt), (struct stamp){unsaved_until});
+    lp->limit = earliest(lp, cut, lp->until);
+    lp->has_cut = true;
+    lp->course = RUNNING;
+    history_retreat(lp, lp->limit);
+}
+
 static void accept_gvt(struct lp *lp, const struct vote *total) {
     lp->counts.gvt_rounds++;
     lp->progress = (struct lp_progress){lp->mattern.gvt.tick, total->transitions, total->undone};
-    lp->horizon = MAX(lp->horizon, total->horizon);
+    const bool chooses_cut = lp->course == CHOOSING_CUT;
+    if (!chooses_cut)
+        advance_horizon(lp, total->horizon);
     throttle_tune(&lp->throttle, total->transitions, total->undone, lp->options.transport->ranks,
                   total->flags & VOTE_PRESSURE);
     reclaim(lp);
@@ -228,15 +258,20 @@ static void accept_gvt(struct lp *lp, const struct vote *total) {
         lp->halted_by = OBSTACLE_ERROR;
     if (lp->halted_by == OBSTACLE_STOP)
         history_retreat(lp, lp->mattern.gvt);
-    if (lp->halted_by != OBSTACLE_EVENT || !stamp_before(&lp->chains, &lp->mattern.gvt, &lp->limit))
+    if (lp->halted_by != OBSTACLE_EVENT || !stamp_before(&lp->chains, &lp->mattern.gvt, &lp->limit)) {
         lp->course = DRAINING;
-    else
-        relieve_memory(lp, total);
+        return;
+    }
+    if (chooses_cut)
+        choose_cut(lp, total->unsaved_until);
+    else if ((total->flags & VOTE_PAUSE) && !lp->has_cut)
+        lp->course = CHOOSING_CUT;
+    relieve_memory(lp, total);
 }
 
 static void poll_gvt(struct lp *lp) {
     const struct vote *total = mattern_poll(&lp->mattern);
-    if (total && lp->course == RUNNING) {
+    if (total && lp->course != DRAINING) {
         accept_gvt(lp, total);
     } else if (total && !(total->flags & VOTE_ACTIVE)) {
         lp_commit_effects(lp, &lp->passed[0]);
@@ -247,8 +282,6 @@ static void poll_gvt(struct lp *lp) {
 enum lp_activity lp_step(struct lp *lp, size_t slice) {
     if (!lp->options.transport)
         return step_alone(lp, slice);
-    if (lp->course == FINISHED)
-        return LP_ENDED;
     bool busy = receive(lp);
     poll_gvt(lp);
     if (lp->course == RUNNING)
@@ -258,5 +291,16 @@ enum lp_activity lp_step(struct lp *lp, size_t slice) {
         poll_gvt(lp);
     }
     channels_flush(&lp->channels);
-    return lp->course == FINISHED ? LP_ENDED : busy ? LP_BUSY : LP_IDLE;
+    return lp->course != FINISHED ? (busy ? LP_BUSY : LP_IDLE) : lp_is_paused(lp) ? LP_PAUSED : LP_ENDED;
+}
+
+void lp_request_pause(struct lp *lp) {
+    lp->pause_requested = true;
+}
+
+void lp_continue(struct lp *lp) {
+    lp->course = RUNNING;
+    lp->pause_requested = lp->has_cut = false;
+    lp->limit = lp->until;
+    lp->mattern.gvt = lp->passed[0];
 }

@@ -231,6 +231,7 @@ void model_free(struct model *model) {
     free(model->kinds.items);
     free(model->hierarchy.items);
     free(model->files.items);
+    free(model->texts.items);
     bytes_free(&model->notices);
     pool_free(&model->memory);
     free(model);

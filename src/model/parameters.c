@@ -36,7 +36,7 @@ static void assign(wd_builder *builder, const char *owner, const wd_field *field
         check_range(builder, field, (double)*(wd_time *)target / wd_ticks_per_unit(builder), text, what);
         break;
     case WD_TEXT:
-        *(const char **)target = builder_format(builder, "%s", text);
+        VECTOR_PUSH(builder->model->texts) = *(const char **)target = builder_format(builder, "%s", text);
         break;
     case WD_CHOICE:
         *(int *)target = read_choice(builder, field, text, what);

@@ -37,11 +37,11 @@ static void commit(struct sink *sink, const struct effect *effect) {
         return;
     switch (effect->kind) {
     case EFFECT_TRACE:
-        staged_file_write(&output->trace, effect->data, effect->size, &output->problem);
+        staged_file_write(&output->files[output->model->files.count], effect->data, effect->size, &output->problem);
         break;
     case EFFECT_FILE:
         memcpy(&file, effect->data, sizeof file);
-        staged_file_write(&output->files.items[file], effect->data + sizeof file, effect->size - sizeof file,
+        staged_file_write(&output->files[file], effect->data + sizeof file, effect->size - sizeof file,
                           &output->problem);
         break;
     case EFFECT_LOG:
@@ -69,6 +69,7 @@ static void commit(struct sink *sink, const struct effect *effect) {
 
 void output_init(struct output *output, const struct model *model, uint64_t max_chain) {
     *output = (struct output){.sink.commit = commit, .model = model, .max_chain = max_chain, .results.model = model};
+    output->files = allocate_zeroed(model->files.count + 1, sizeof *output->files);
 }
 
 static void append_header(const struct output_file *file, bytes *header) {
@@ -81,56 +82,92 @@ static void append_header(const struct output_file *file, bytes *header) {
     }
 }
 
-static bool open_files(struct output *output, const char *folder) {
-    bytes text = {0};
-    bool opened = make_folders(folder, &output->problem);
-    for (size_t i = 0; opened && i < output->model->files.count; i++) {
-        struct staged_file *file = &VECTOR_PUSH(output->files);
-        text.count = 0;
-        bytes_printf(&text, "%s/%s", folder, output->model->files.items[i].name);
-        opened = staged_file_open(file, bytes_text(&text), &output->problem);
-        text.count = 0;
-        append_header(&output->model->files.items[i], &text);
-        opened = opened && staged_file_write(file, text.items, text.count, &output->problem);
-    }
-    bytes_free(&text);
-    return opened;
-}
-
-static void remove_older(const struct staged_file *file) {
-    if (file->partial_path.count > 0)
-        (void)unlink(file->path.items);
-}
-
-bool output_open(struct output *output, const char *trace, const char *folder) {
+static struct output_file file_at(const struct model *model, size_t number) {
     static const char header[] = "time,model,kind,port,detail\n";
-    if (folder && !open_files(output, folder))
-        return false;
-    if (trace && !(staged_file_open(&output->trace, trace, &output->problem) &&
-                   staged_file_write(&output->trace, header, sizeof header - 1, &output->problem)))
-        return false;
-    /* Or a run that is killed would leave an earlier run's files looking like its own. */
-    remove_older(&output->trace);
-    for (size_t i = 0; i < output->files.count; i++)
-        remove_older(&output->files.items[i]);
-    return true;
+    return number < model->files.count ? model->files.items[number] : (struct output_file){"", NULL, header, sizeof header - 1};
+}
+
+struct destination {
+    bytes path;   /* empty if nobody wants the file */
+    bytes source; /* where its beginning is, in a resumed run */
+    const struct file_mark *mark;
+};
+
+static void plan_file(struct output *output, size_t number, struct output_paths paths, struct destination *plan) {
+    const char *name = file_at(output->model, number).name;
+    if (!(name[0] ? paths.folder : paths.trace))
+        return;
+    bytes_printf(&plan->path, "%s%s%s", name[0] ? paths.folder : paths.trace, name[0] ? "/" : "", name);
+    for (size_t i = 0; paths.resumed && i < paths.resumed->count; i++)
+        if (strcmp(paths.resumed->items[i].name, name) == 0)
+            plan->mark = &paths.resumed->items[i];
+    if (plan->mark)
+        staged_file_find(bytes_text(&plan->path), plan->mark, &plan->source, &output->problem);
+    else if (paths.resumed)
+        bytes_printf(&output->notices, "%s starts at the checkpoint, since the run did not keep it before\n", bytes_text(&plan->path));
+}
+
+static void open_file(struct output *output, size_t number, struct destination *plan, bool will_be_marked) {
+    struct staged_file *file = &output->files[number];
+    if (plan->mark) {
+        staged_file_continue(file, bytes_text(&plan->path), bytes_text(&plan->source), plan->mark, &output->problem);
+    } else if (staged_file_open(file, bytes_text(&plan->path), &output->problem)) {
+        const struct output_file declared = file_at(output->model, number);
+        bytes header = {0};
+        append_header(&declared, &header);
+        file->hash = will_be_marked ? hash_stream_new() : NULL;
+        staged_file_write(file, header.items, header.count, &output->problem);
+        bytes_free(&header);
+    }
+}
+
+bool output_open(struct output *output, struct output_paths paths) {
+    const size_t count = output->model->files.count + 1;
+    struct destination *plans = allocate_zeroed(count, sizeof *plans);
+    for (size_t i = 0; i < count && output->problem.count == 0; i++)
+        plan_file(output, i, paths, &plans[i]);
+    if (paths.folder && output->problem.count == 0)
+        make_folders(paths.folder, &output->problem);
+    for (size_t i = 0; i < count && output->problem.count == 0; i++)
+        if (plans[i].path.items)
+            open_file(output, i, &plans[i], paths.will_be_marked);
+    for (size_t i = 0; i < count; i++) {
+        /* Or a run that is killed would leave an earlier run's file looking like its own. */
+        if (output->problem.count == 0 && output->files[i].partial_path.count > 0)
+            (void)unlink(output->files[i].path.items);
+        bytes_free(&plans[i].path);
+        bytes_free(&plans[i].source);
+    }
+    free(plans);
+    return output->problem.count == 0;
+}
+
+bool output_mark(struct output *output, file_marks *marks) {
+    for (size_t i = 0; i <= output->model->files.count; i++) {
+        if (output->files[i].partial_path.count == 0)
+            continue;
+        VECTOR_PUSH(*marks).name = file_at(output->model, i).name;
+        staged_file_mark(&output->files[i], &VECTOR_LAST(*marks), &output->problem);
+    }
+    return output->problem.count == 0;
 }
 
 bool output_close(struct output *output, bool completed) {
-    for (size_t i = 0; i < output->files.count; i++)
-        staged_file_close(&output->files.items[i], &output->problem);
-    if (output->model_failed || (completed && output->problem.count == 0))
-        staged_file_publish(&output->trace, &output->problem);
-    for (size_t i = 0; completed && output->problem.count == 0 && i < output->files.count; i++)
-        staged_file_publish(&output->files.items[i], &output->problem);
+    const size_t trace = output->model->files.count;
+    if (output->model_failed)
+        staged_file_publish(&output->files[trace], &output->problem);
+    for (size_t i = 0; i <= trace; i++)
+        staged_file_close(&output->files[i], &output->problem);
+    for (size_t i = 0; completed && output->problem.count == 0 && i <= trace; i++)
+        staged_file_publish(&output->files[i], &output->problem);
     return output->problem.count == 0;
 }
 
 void output_free(struct output *output) {
-    staged_file_free(&output->trace);
-    for (size_t i = 0; i < output->files.count; i++)
-        staged_file_free(&output->files.items[i]);
-    free(output->files.items);
+    for (size_t i = 0; i <= output->model->files.count; i++)
+        staged_file_free(&output->files[i]);
+    free(output->files);
     results_free(&output->results);
     bytes_free(&output->problem);
+    bytes_free(&output->notices);
 }

@@ -10,8 +10,8 @@ struct output {
     struct sink sink; /* first */
     const struct model *model;
     uint64_t max_chain;
-    struct staged_file trace;
-    VECTOR(struct staged_file) files;
+    struct staged_file *files; /* the model's, and then the trace; one that nobody wants has no stream */
+    bytes notices; /* lines */
     wd_results results;
     bytes problem;
     bool model_failed; /* then the trace is complete up to the failure */
@@ -23,8 +23,19 @@ struct output {
 };
 
 void output_init(struct output *output, const struct model *model, uint64_t max_chain);
-/* Either path may be NULL. These return false with a `problem`. */
-bool output_open(struct output *output, const char *trace, const char *folder);
+
+typedef VECTOR(struct file_mark) file_marks;
+
+struct output_paths {
+    const char *trace, *folder; /* either may be NULL */
+    bool will_be_marked;
+    const file_marks *resumed; /* NULL for a fresh run */
+};
+
+/* These return false with a `problem`. */
+bool output_open(struct output *output, struct output_paths paths);
+/* The marks last until the next call. */
+bool output_mark(struct output *output, file_marks *marks);
 /* Gives the files their names, if they are complete. */
 bool output_close(struct output *output, bool completed);
 void output_free(struct output *output);

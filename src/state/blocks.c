@@ -9,12 +9,14 @@ struct undo_block {
     undo_kind kind;
 };
 
-static size_t block_bytes(struct block block) {
-    return block.data ? (size_t)block.capacity * block.item_size : 0;
-}
-
 static size_t table_size(size_t capacity) {
     return sizeof(struct blocks) + capacity * sizeof(struct block);
+}
+
+struct blocks *blocks_new(struct block_store *store, uint32_t count, uint32_t first_vacant) {
+    struct blocks *blocks = pool_take_zeroed(&store->pool, table_size(count));
+    *blocks = (struct blocks){count, first_vacant, count};
+    return blocks;
 }
 
 /* The table never shrinks, so growing it needs no undoing. */

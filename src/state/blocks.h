@@ -39,6 +39,10 @@ struct block_store {
 struct block block_replace(wd_context *ctx, uint32_t *number, size_t item_size, size_t capacity);
 void block_release(wd_context *ctx, uint32_t *number);
 
+static inline size_t block_bytes(struct block block) {
+    return block.data ? (size_t)block.capacity * block.item_size : 0;
+}
+
 /* Follows the bytes that it restores. */
 struct undo_bytes {
     void *address;
@@ -58,5 +62,7 @@ ALWAYS_INLINE void blocks_save_short(struct undo_log *log, void *address, size_t
 size_t blocks_undo(struct block_store *store, struct blocks *blocks, const struct undo_log *log, uint64_t end);
 void block_store_end_transition(struct block_store *store);
 void block_store_reclaim(struct block_store *store, uint64_t floor);
+/* Gives an atomic that has no blocks a table of `count` vacant slots. */
+struct blocks *blocks_new(struct block_store *store, uint32_t count, uint32_t first_vacant);
 void block_store_free(struct block_store *store);
 size_t blocks_bytes(const struct blocks *blocks);

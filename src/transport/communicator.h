@@ -4,6 +4,9 @@
 
 #include <mpi.h>
 
+/* MPI counts in int. */
+enum { LARGEST_PIECE = 1 << 30 };
+
 struct communicator {
     MPI_Comm all;
 };

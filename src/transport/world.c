@@ -1,8 +1,5 @@
 #include "transport/communicator.h"
 
-/* MPI counts in int. */
-enum { LARGEST_PIECE = 1 << 30 };
-
 /* Alone, MPI_Init takes a third of a second and starts a daemon. */
 static bool was_launched(void) {
 #ifdef SMPI_H
@@ -95,6 +92,45 @@ void world_free_gathered(const struct world *world, bytes *gathered) {
     for (uint32_t rank = 0; gathered && rank < world->ranks; rank++)
         bytes_free(&gathered[rank]);
     free(gathered);
+}
+
+void world_exchange(const struct world *world, bytes *outgoing, bytes *incoming) {
+    uint64_t *sizes = allocate(world->ranks * sizeof *sizes);
+    for (uint32_t rank = 0; rank < world->ranks; rank++)
+        sizes[rank] = outgoing[rank].count;
+    if (world->communicator)
+        MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, sizes, 1, MPI_UINT64_T, world->communicator->all);
+    VECTOR(MPI_Request) requests = {0};
+    for (uint32_t rank = 0; rank < world->ranks; rank++) {
+        bytes *in = &incoming[rank];
+        bytes *out = &outgoing[rank];
+        in->count = 0;
+        if (rank == world->rank) {
+            const bytes own = *out;
+            *out = *in;
+            *in = own;
+            continue;
+        }
+        bytes_extend(in, sizes[rank]);
+        for (size_t done = 0; done < in->count; done += LARGEST_PIECE)
+            MPI_Irecv(in->items + done, piece_size(in, done), MPI_BYTE, (int)rank, 0, world->communicator->all,
+                      &VECTOR_PUSH(requests));
+        for (size_t done = 0; done < out->count; done += LARGEST_PIECE)
+            MPI_Isend(out->items + done, piece_size(out, done), MPI_BYTE, (int)rank, 0, world->communicator->all,
+                      &VECTOR_PUSH(requests));
+        out->count = 0;
+    }
+    for (size_t i = 0; i < requests.count; i++)
+        MPI_Wait(&requests.items[i], MPI_STATUS_IGNORE);
+    free(requests.items);
+    free(sizes);
+}
+
+uint64_t world_sum_before(const struct world *world, uint64_t value) {
+    uint64_t sum = value;
+    if (world->communicator)
+        MPI_Scan(&value, &sum, 1, MPI_UINT64_T, MPI_SUM, world->communicator->all);
+    return sum - value;
 }
 
 void world_sum(const struct world *world, uint64_t *values, size_t count) {

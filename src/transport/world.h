@@ -21,6 +21,10 @@ void world_broadcast(const struct world *world, uint32_t root, bytes *data);
 /* Gives the first rank everyone's bytes, in an array of `ranks` that it frees with world_free_gathered. */
 bytes *world_gather(const struct world *world, const bytes *data);
 void world_free_gathered(const struct world *world, bytes *gathered);
+/* Each has `ranks` parts: what goes to that rank, and what came from it. The outgoing ones are left empty. */
+void world_exchange(const struct world *world, bytes *outgoing, bytes *incoming);
+/* The sum of the lower ranks' values. */
+uint64_t world_sum_before(const struct world *world, uint64_t value);
 /* In place. Sums wrap around. */
 void world_sum(const struct world *world, uint64_t *values, size_t count);
 void world_max(const struct world *world, int64_t *values, size_t count);

@@ -13,7 +13,7 @@ enum { SEEDS_IN_A_TEST = 1100 };
 
 struct coverage {
     uint64_t endings[ENDED_FAILED + 1];
-    uint64_t transitions, undone, anti_messages, long_chains, with_groups, on_many_ranks;
+    uint64_t transitions, undone, anti_messages, long_chains, with_groups, on_many_ranks, resumptions;
 };
 
 static uint32_t *deal_at_random(const struct model *model, uint32_t ranks, uint64_t seed) {
@@ -37,7 +37,8 @@ static void compare_on(const struct model *model, uint32_t ranks, struct coverag
                                                .owners = owners,
                                                .max_chain = hash_mix(seed, 3) % 8 == 0 ? 1 + seed % 16 : 1000000,
                                                .memory_budget = hash_mix(seed, 4) % 4 == 0 ? 4 << 20 : 1 << 30,
-                                               .rehearses = hash_mix(seed, 5) % 8 == 0},
+                                               .may_pause = hash_mix(seed, 7) % 4 == 0,
+ .rehearses = hash_mix(seed, 5) % 8 == 0},
                                     .ranks = ranks,
                                     .schedule_seed = seed};
     comparison_run(&comparison);
@@ -52,6 +53,7 @@ static void compare_on(const struct model *model, uint32_t ranks, struct coverag
     coverage->anti_messages += comparison.kernel.rehearses ? 0 : comparison.counts.anti_messages;
     coverage->long_chains += comparison.counts.longest_chain > VOTE_RUNS;
     coverage->with_groups += model->root->holds_select_function;
+    coverage->resumptions += comparison.resumptions;
     coverage->on_many_ranks += ranks > 32;
 }
 
@@ -82,7 +84,7 @@ static void compare_seeds(uint64_t part) {
     if (range)
         return;
     cr_assert(seen.undone > 50000 && seen.anti_messages > 10000 && seen.long_chains > 50);
-    cr_assert(seen.with_groups > 100 && seen.on_many_ranks > 5);
+    cr_assert(seen.with_groups > 100 && seen.on_many_ranks > 5 && seen.resumptions > 200);
     cr_assert(seen.endings[ENDED_UNTIL] > 50 && seen.endings[ENDED_PASSIVE] > 50);
     cr_assert(seen.endings[ENDED_STOPPED] > 50 && seen.endings[ENDED_FAILED] > 50);
 }

@@ -48,6 +48,11 @@ Test(effects, records_under_rollback) {
     assert_same_file("1/tellings.csv", "3/tellings.csv");
 }
 
+Test(effects, a_trace_on_standard_output_keeps_the_summary) {
+    const struct outcome run = run_program(1, "run pingpong --until 3 --trace /dev/stdout");
+    cr_assert(strstr(run.out, "time,model,") == run.out && strstr(run.out, "\npingpong ran until"), "%s", run.out);
+}
+
 Test(effects, a_full_disk_is_an_error) {
     for (int ranks = 1; ranks <= 2; ranks++) {
         assert_fails(run_program(ranks, "run phold --until 1e6 --trace /dev/full"), 1,

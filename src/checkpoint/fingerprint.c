@@ -1,0 +1,162 @@
+/* Stored checkpoints hold these subjects and hashes, so neither may change. New subjects may be added. */
+#include "checkpoint/fingerprint.h"
+
+#include "base/hash.h"
+#include "base/table.h"
+#include "model/couplings.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+static void begin(bytes *fingerprint, const char *subject, const char *name) {
+    bytes_printf(fingerprint, "%s%s%c", subject, name, '\0');
+}
+
+static void end(bytes *fingerprint) {
+    bytes_append_char(fingerprint, '\0');
+}
+
+static void add_hash(bytes *fingerprint, const char *subject, uint64_t hash) {
+    begin(fingerprint, subject, "");
+    bytes_printf(fingerprint, "#%016" PRIx64, hash);
+    end(fingerprint);
+}
+
+/* Of the contents, so that the file may move. 0 if the text names no file. */
+static uint64_t hash_if_file(const char *text) {
+    struct stat status;
+    if (!text || stat(text, &status) != 0 || !S_ISREG(status.st_mode))
+        return 0;
+    struct hash_stream *stream = hash_stream_new();
+    hash_stream_add_file(stream, text, UINT64_MAX, NULL);
+    const uint64_t hash = hash_stream_value(stream);
+    free(stream);
+    return hash;
+}
+
+static void add_parameter(const struct model *model, const wd_field *field, bytes *fingerprint) {
+    const void *value = (const char *)model->parameters + field->offset;
+    const char *text = field->kind == WD_TEXT ? *(const char *const *)value : NULL;
+    const uint64_t contents = hash_if_file(text);
+    begin(fingerprint, contents ? "the file of parameter " : "parameter ", field->name);
+    if (contents)
+        bytes_printf(fingerprint, "#%016" PRIx64, contents);
+    else if (field->kind == WD_INTEGER)
+        bytes_append_integer(fingerprint, *(const int64_t *)value);
+    else if (field->kind == WD_REAL)
+        bytes_append_real(fingerprint, *(const double *)value);
+    else if (field->kind == WD_TIME && *(const wd_time *)value != WD_NEVER)
+        ticks_print(&model->scale, *(const wd_time *)value, fingerprint);
+    else
+        bytes_append_text(fingerprint, field->kind == WD_CHOICE ? field->choices[*(const int *)value] : text ? text : "none");
+    end(fingerprint);
+}
+
+static uint64_t mix_text(uint64_t hash, const char *text) {
+    return hash_mix(hash, text ? hash_bytes(text, strlen(text)) : 0);
+}
+
+static uint64_t mix_ports(uint64_t hash, const struct interface *interface) {
+    for (uint32_t i = 0; i < interface->inputs.count; i++)
+        hash = mix_text(hash, interface->inputs.items[i].name);
+    for (uint32_t i = 0; i < interface->outputs.count; i++)
+        hash = mix_text(~hash, interface->outputs.items[i].name);
+    return hash;
+}
+
+static uint64_t mix_endpoint(uint64_t hash, const struct endpoint *end) {
+    hash = hash_mix(hash, (uint64_t)end->component << 32 | end->port);
+    hash = hash_mix(hash, (uint64_t)end->element.rule << 32 | (uint32_t)end->element.value);
+    return hash_mix(hash, (uint64_t)end->slot.rule << 32 | (uint32_t)end->slot.value);
+}
+
+static uint64_t hash_coupling(const wd_coupled *coupled, const struct coupling *coupling) {
+    uint64_t hash = mix_endpoint(1, &coupling->from);
+    if (!coupling->wiring)
+        return hash_mix(mix_endpoint(hash, &coupling->to), (uint64_t)coupling->delay);
+    const uint32_t from = coupling->from.component;
+    struct coupling wire;
+    double traffic = 0;
+    bytes problem = {0};
+    for (uint32_t element = 0; element < (from == OWN ? 1 : coupled->components.items[from].elements); element++)
+        for (uint32_t number = 0; wiring_wire(coupled, coupling, element, number, &wire, &traffic, &problem); number++)
+            hash = hash_mix(mix_endpoint(hash + element, &wire.to), (uint64_t)wire.delay);
+    bytes_free(&problem);
+    return hash;
+}
+
+static uint64_t hash_structure(const struct model *model) {
+    struct table known = {0};
+    uint64_t hash = 0;
+    for (size_t type = 0; type < model->hierarchy.count; type++) {
+        const wd_coupled *coupled = model->hierarchy.items[type];
+        hash = mix_ports(coupled->select != NULL, &coupled->interface);
+        for (size_t i = 0; i < coupled->components.count; i++) {
+            const struct component *component = &coupled->components.items[coupled->select_order[i]];
+            hash = hash_mix(mix_text(hash, component->name), component->elements);
+            hash = component->coupled ? hash_mix(hash, table_get(&known, (struct table_key){(uintptr_t)component->coupled}))
+                                      : mix_ports(mix_text(hash, component->kind->type->name), component->kind->interface);
+        }
+        for (size_t i = 0; i < coupled->couplings.count; i++)
+            hash += hash_coupling(coupled, &coupled->couplings.items[i]);
+        table_put(&known, (struct table_key){(uintptr_t)coupled}, hash | 1);
+    }
+    table_free(&known);
+    return hash;
+}
+
+static uint64_t hash_layouts(const struct model *model) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < model->kinds.count; i++) {
+        const wd_atomic *type = model->kinds.items[i]->type;
+        hash += hash_mix(mix_text(type->replies, type->name), type->state_size);
+    }
+    return hash;
+}
+
+void fingerprint_take(const struct model *model, const char *path, bytes *fingerprint) {
+    begin(fingerprint, "the model", "");
+    bytes_append_text(fingerprint, path ? "a model file" : model->definition->name);
+    end(fingerprint);
+    add_hash(fingerprint, "the model file", hash_if_file(path));
+    begin(fingerprint, "the seed", "");
+    bytes_printf(fingerprint, "%" PRIu64, model->seed);
+    end(fingerprint);
+    begin(fingerprint, "the tick", "");
+    ticks_print(&model->scale, 1, fingerprint);
+    end(fingerprint);
+    for (const wd_field *field = model->definition->parameters; field && field->name; field++)
+        add_parameter(model, field, fingerprint);
+    uint64_t inputs = 0;
+    for (size_t i = 0; path && i < model->texts.count; i++)
+        inputs += hash_if_file(model->texts.items[i]);
+    add_hash(fingerprint, "a file that the model file names", inputs);
+    add_hash(fingerprint, "the model's structure", hash_structure(model));
+    add_hash(fingerprint, "the size of an atomic's state", hash_layouts(model));
+}
+
+static const char *after(const char *text) {
+    return text + strlen(text) + 1;
+}
+
+static const char *value_of(const bytes *fingerprint, const char *subject) {
+    for (const char *pair = fingerprint->items; pair < fingerprint->items + fingerprint->count; pair = after(after(pair)))
+        if (strcmp(pair, subject) == 0)
+            return after(pair);
+    return NULL;
+}
+
+bool fingerprint_matches(const bytes *stored, const bytes *current, bytes *problem) {
+    for (const char *pair = stored->items; pair < stored->items + stored->count; pair = after(after(pair))) {
+        const char *was = after(pair);
+        const char *is = value_of(current, pair);
+        if (is && strcmp(was, is) == 0)
+            continue;
+        if (!is || was[0] == '#')
+            bytes_printf(problem, "%s is not what it was", pair);
+        else
+            bytes_printf(problem, "%s was %s, and is now %s", pair, was, is);
+        return false;
+    }
+    return true;
+}

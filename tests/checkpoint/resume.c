@@ -1,0 +1,151 @@
+/* A run that is checkpointed and resumed gives what an unbroken one does. */
+#include "base/hash.h"
+#include "builtin.h"
+#include "support/program.h"
+
+#include <string.h>
+
+ProgramSuite(resume);
+
+#define OUTPUTS "--json --trace out/trace.csv --out out"
+
+static void assert_same_folder(const char *expected, const char *actual) {
+    const struct outcome comparison = run_shell("diff -rq %s %s", expected, actual);
+    cr_assert_eq(comparison.status, 0, "%s%s", comparison.out, comparison.err);
+}
+
+static struct outcome run_unbroken(const char *program, const char *model) {
+    return run_shell("rm -rf out whole ck* && '%s' run %s " OUTPUTS " && mv out whole", program, model);
+}
+
+static void check_built_in(const char *name) {
+    static const char *const plans[][3] = {{"pingpong", "--set pairs=9 --set loss=0.3 --until 200", "77"},
+                                           {"phold", "--set lps=32 --set form=held --until 8", "3"},
+                                           {"devstone", "--set width=5 --set depth=5", "0"},
+                                           {"queueing", "--set stages=3 --set lines=2 --until 300", "100"},
+                                           {"room", "--set rooms=3", "100"},
+                                           {"terrain", "--set size=64 --set view=16 --set patch=8 --set steps=20", "9"},
+                                           {"bgp", "--set topology=synthetic:60 --set withdraw_at=100", "0.1"},
+                                           {"network", "--set bytes=20000 --set loss=0.01 --set pcap=0:16", "40us"}};
+    size_t plan = 0;
+    while (strcmp(plans[plan][0], name) != 0)
+        cr_assert_lt(++plan, sizeof plans / sizeof *plans, "%s needs a line in this test", name);
+    const char *model = text_format("%s %s", name, plans[plan][1]);
+    const struct outcome whole = run_unbroken(PROGRAM, model);
+    const struct outcome half = run_program(4, "run %s " OUTPUTS " --until %s --checkpoint ck", model, plans[plan][2]);
+    cr_assert_str_eq(outcome_text(half, "ended"), "until", "%s", model);
+    for (int ranks = 3; ranks >= 1; ranks -= 2) {
+        assert_same_result(whole, run_program(ranks, "run %s " OUTPUTS " --resume ck --partition scatter", model));
+        assert_same_folder("whole", "out");
+    }
+}
+
+Test(resume, every_built_in_model) {
+    for (const wd_model *const *model = builtin_models; *model; model++)
+        check_built_in((*model)->name);
+}
+
+/* Starts the ranks, and runs `action` once a file has appeared. It can read their ids from the file pids. */
+static struct outcome run_and(int ranks, const char *program, const char *arguments, const char *file,
+                              const char *action) {
+    return run_shell("rm -f pids; %s sh -c 'echo $$ >>pids; exec \"$0\" \"$@\"' '%s' run %s & job=$!; "
+                     "until [ -e %s ] && [ \"$(cat pids | wc -l)\" = %d ]; do kill -0 $job || break; sleep 0.005; "
+                     "done; %s; wait $job",
+                     launcher(ranks), program, arguments, file, ranks, action);
+}
+
+static void check_signalled(const char *program, const char *model, int ranks) {
+    const struct outcome whole = run_unbroken(program, model);
+    const char *arguments = text_format("%s " OUTPUTS " --checkpoint ck --partition scatter", model);
+    const struct outcome half = run_and(ranks, program, arguments, "out/trace.csv.partial",
+                                        "until [ -s out/trace.csv.partial ]; do :; done; kill -USR2 $(head -n 1 pids)");
+    cr_assert_str_eq(outcome_text(half, "ended"), "checkpoint");
+    cr_assert(outcome_number(half, "transitions.internal") > 0);
+    cr_assert(outcome_number(half, "transitions.internal") < outcome_number(whole, "transitions.internal"));
+    cr_assert_null(file_read("out/trace.csv"));
+    for (int resumed_on = 3; resumed_on >= 1; resumed_on -= 2) {
+        assert_same_result(whole,
+                           run_shell("%s '%s' run %s " OUTPUTS " --resume ck", launcher(resumed_on), program, model));
+        assert_same_folder("whole", "out");
+    }
+}
+
+Test(resume, inside_a_zero_time_cascade) {
+    check_signalled(PROGRAM, "devstone --set type=HO --set width=120 --set depth=12", 4);
+    check_signalled(PROGRAM, "devstone --set type=HI --set width=200 --set depth=12", 1);
+}
+
+Test(resume, after_unsaved_work) {
+    check_signalled(PROGRAM, "phold --set lps=64 --set lookahead=0.5 --until 150", 2);
+}
+
+Test(resume, a_chain_keeps_its_length) {
+    const char *const model = "'" CASES "zero-time-loop.json' --max-chain 200000";
+    const struct outcome whole = run_program(1, "run %s --trace whole.csv", model);
+    const struct outcome half = run_and(1, PROGRAM, text_format("%s --json --trace t.csv --checkpoint ck", model),
+                                        "t.csv.partial", "kill -USR2 $(cat pids)");
+    cr_assert_str_eq(outcome_text(half, "ended"), "checkpoint");
+    assert_fails(run_program(1, "run %s --trace t.csv --resume ck", model), 1, whole.err);
+    assert_same_file("whole.csv", "t.csv");
+}
+
+Test(resume, sigusr1_checkpoints_and_goes_on) {
+    const char *const model = "phold --set lps=64 --set work=20000 --until 60 --json";
+    const struct outcome whole = run_program(1, "run %s", model);
+    assert_same_result(
+        whole, run_and(2, PROGRAM, text_format("%s --checkpoint ck", model), "ck",
+                       "kill -USR1 $(cat pids); until [ -e ck/checkpoint ]; do sleep 0.005; done; cp -r ck early"));
+    /* It was taken before the end. */
+    cr_assert_eq(run_program(1, "run %s --resume early --until 59", model).status, 0);
+    assert_same_result(whole, run_program(1, "run %s --resume early", model));
+}
+
+Test(resume, after_kills_at_random_moments) {
+    const char *kills = getenv("WARPDEVS_KILLS");
+    const uint64_t count = kills ? strtoull(kills, NULL, 10) : 8;
+    const char *model =
+        text_format("gossip --set peers=2000 --set state=1000 --set records=1 --set container=map --set items=5 "
+                    "--set delay=0.2 --until %d",
+                    12 * (int)count);
+    const struct outcome whole = run_unbroken(WORKLOADS, model);
+    int killed = 0;
+    int in_mid_write = 0;
+    for (uint64_t kill = 0; kill < count; kill++) {
+        const bool resumes = run_shell("rm -f ck/checkpoint.partial; test -e ck/checkpoint").status == 0;
+        const char *arguments = text_format("%s " OUTPUTS " --checkpoint ck --checkpoint-every 5ms %s", model,
+                                            resumes ? "--resume ck" : "");
+        const char *action =
+            text_format("sleep 0.0%02d; %s kill -KILL $(cat pids)", (int)(hash_mix(1, kill) % 30),
+                        kill % 2 ? "until [ -e ck/checkpoint.partial ] || ! kill -0 $job; do :; done;" : "");
+        killed += run_and(1 + (int)(hash_mix(2, kill) % 3), WORKLOADS, arguments, "ck/checkpoint", action).status != 0;
+        in_mid_write += file_read("ck/checkpoint.partial") != NULL;
+    }
+    cr_log_info("%d killed, %d of them in mid-write", killed, in_mid_write);
+    cr_assert(killed > 0 && in_mid_write > 0);
+    assert_same_result(whole, run_workload(2, "run %s " OUTPUTS " --checkpoint ck --resume ck", model));
+    assert_same_folder("whole", "out");
+}
+
+Test(resume, outputs_follow_to_new_paths) {
+    const struct outcome whole = run_unbroken(FIXTURES, "keeper");
+    cr_assert_eq(run_fixture(1, "run keeper --until 90 --checkpoint ck --trace first.csv --out first").status, 0);
+    assert_same_result(whole, run_fixture(2, "run keeper --resume ck " OUTPUTS));
+    assert_same_folder("whole", "out");
+    cr_assert_not_null(file_read("first.csv"));
+}
+
+/* Never replace these files: they stand for what users have stored. */
+Test(resume, format_1_still_opens) {
+    for (int ranks = 1; ranks <= 2; ranks++) {
+        const struct outcome keeper =
+            run_shell("cp '" PROJECT_DIR "/tests/checkpoint/format-1/keeper/sums.csv' . && %s '" FIXTURES
+                      "' run keeper --json --out . --resume '" PROJECT_DIR "/tests/checkpoint/format-1/keeper'",
+                      launcher(ranks));
+        assert_same_result(run_fixture(1, "run keeper --json --out whole"), keeper);
+        assert_same_file("whole/sums.csv", "sums.csv");
+        const char *const model = "run '" CASES "ping-pong-lossy.json' --json --until 500";
+        assert_same_result(
+            run_program(1, "%s", model),
+            run_program(ranks, "%s --resume '" PROJECT_DIR "/tests/checkpoint/format-1/ping-pong-lossy'", model));
+    }
+}
