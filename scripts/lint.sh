@@ -5,6 +5,7 @@ cd "$(dirname "$0")/.."
 
 scripts/install-packages.sh test lint
 tracked() { git ls-files --cached --others --exclude-standard "$@"; }
+# shellcheck disable=SC2016 # awk expands it
 starting_with() { tracked | xargs -d '\n' awk -v pattern="$1" 'FNR == 1 && $0 ~ pattern { print FILENAME } { nextfile }'; }
 
 tracked '*.c' '*.h' | xargs clang-format --dry-run --Werror

@@ -57,4 +57,4 @@ static inline struct atomic *population_after(const struct population *populatio
 
 /* In Select order. */
 #define FOR_EACH_ATOMIC(name, population)                                                                              \
-    for (struct atomic *name = population_after(population, NULL); name; (name) = population_after(population, name))
+    for (struct atomic *(name) = population_after(population, NULL); name; (name) = population_after(population, name))
