@@ -24,6 +24,8 @@ target_compile_definitions(libwarpdevs PRIVATE XXH_INLINE_ALL)
 # A fused multiply-add changes a model's last bits from one CPU to the next.
 target_compile_options(libwarpdevs PUBLIC -ffp-contract=off)
 target_link_libraries(libwarpdevs PRIVATE MPI::MPI_C PkgConfig::HWLOC PkgConfig::JANSSON PUBLIC m)
+target_include_directories(libwarpdevs SYSTEM PRIVATE "${SCOTCH_INCLUDE_DIR}")
+target_link_libraries(libwarpdevs PRIVATE "${SCOTCH_LIBRARY}" "${SCOTCH_ERROR_LIBRARY}")
 
 add_subdirectory(kit)
 add_subdirectory(models)

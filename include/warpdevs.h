@@ -110,6 +110,9 @@ struct wd_atomic {
 
     size_t statistics_size; /* the state's last bytes, which only feed results: `verify` leaves them out */
 
+    /* A hint for partitioning: the work of the atomic with this wd_index, relative to the default of 1. */
+    double (*load)(const void *parameters, uint32_t index);
+
     /* Runs when it is added, from C or a model file. It may refuse, or replace the type and the parameters. */
     void (*prepare)(wd_builder *builder, wd_component *component);
     /* Runs once for each finished coupled model that holds an atomic with this function, to add couplings or to
@@ -313,6 +316,8 @@ void wd_add_coupled_array(wd_coupled *parent, const char *name, int64_t count, w
  * "stage[i].out" to "stage[i+1].in", "lp[i].out[j]" to "lp[j].in", "source.out" to "worker[*].in". */
 void wd_couple(wd_coupled *coupled, const char *from, const char *to);
 void wd_couple_delayed(wd_coupled *coupled, const char *from, const char *to, wd_time delay);
+/* A hint for partitioning: the messages on the coupling that was added last, relative to the default of 1. */
+void wd_hint_traffic(wd_coupled *coupled, double traffic);
 
 typedef struct {
     uint32_t target;  /* a position in the coupling's `targets` */

@@ -22,7 +22,8 @@ struct invocation {
     const struct command *command;
     int argc; /* from the command's name on */
     char **argv;
-    double started; /* by clock_seconds */
+    double started;         /* by clock_seconds */
+    bool is_oversubscribed; /* this rank shares its cores with too many others; set by place_atomics */
 
     /* Set by invocation_load. */
     struct model *model;
@@ -62,5 +63,7 @@ bool invocation_spares_model(struct invocation *invocation, const char *option, 
 
 void run_command(struct invocation *invocation);
 void check_command(struct invocation *invocation);
+void partition_command(struct invocation *invocation);
+void profile_command(struct invocation *invocation);
 void describe_command(struct invocation *invocation);
 void verify_command(struct invocation *invocation);

@@ -16,6 +16,8 @@ static const struct command commands[] = {
     {"run", "simulate a model, alone or under mpirun", run_command, true},
     {"verify", "explore all states, to find deadlocks and prove properties", verify_command},
     {"check", "compare the reference coordinator with the kernel under forced rollbacks", check_command},
+    {"partition", "place a model's atomics on any number of ranks, and report balance and cut", partition_command},
+    {"profile", "record each atomic's work and messages, to guide partitioning", profile_command, true},
     {"describe", "show a model's parameters, hierarchy and sizes", describe_command},
     {"models", "list the built-in models", models_command},
 };

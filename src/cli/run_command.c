@@ -8,7 +8,7 @@
 #include "output/summary.h"
 
 struct run {
-    const char *json, *trace, *out, *partition, *memory; /* the options */
+    const char *json, *trace, *out, *partition, *profile, *memory; /* the options */
     struct invocation *invocation;
     struct observers observers;
     struct output output;
@@ -41,7 +41,7 @@ static bool create_logical_process(struct run *run) {
     size_t budget = default_memory_budget(invocation->world.node_ranks);
     uint32_t *owners = NULL;
     if (!invocation_read_size(invocation, "--memory", run->memory, &budget) || !may_fit(invocation, budget) ||
-        !place_atomics(invocation, run->partition, &owners))
+        !place_atomics(invocation, (struct placement){run->partition, run->profile, budget, run->guard}, &owners))
         return false;
     run->transport = world_transport_new(&invocation->world);
     const struct lp_options options = {.model = invocation->model,
@@ -174,7 +174,8 @@ void run_command(struct invocation *invocation) {
         {"json", NULL, "print one JSON object", &run.json},
         {"trace", "FILE", "write every output and transition as CSV", &run.trace},
         {"out", "DIR", "write the model's own files here", &run.out},
-        {"partition", "METHOD", "block (default) or scatter", &run.partition},
+        {"partition", "METHOD", PLACEMENT_METHODS, &run.partition},
+        {"profile", "FILE", "guide auto with this file from the profile command", &run.profile},
         {"memory", "SIZE", "each rank's budget, such as 256M; default: its share of the node", &run.memory},
         {"checkpoint", "DIR", "keep a checkpoint here: now and then, on SIGUSR1 and SIGUSR2, and at --until",
          &run.checkpointing.folder},

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "output/summary.h"
 
+#include <sched.h>
+
 enum { SLICE_ALONE = 4096, SHORTEST_SLICE = 16, LONGEST_SLICE = 1 << 14, STEPS_IN_A_SAMPLE = 16 };
 
 static const double FIRST_PROGRESS_SECONDS = 5, LONGEST_PROGRESS_SECONDS = 60;
@@ -46,6 +48,8 @@ void simulate(const struct invocation *invocation, struct lp *lp, const struct t
             return;
         if (activity == LP_PAUSED)
             lp_continue(lp);
+        if (activity == LP_IDLE && invocation->is_oversubscribed)
+            sched_yield();
         const double now = clock_seconds();
         if (checkpointing)
             checkpointing_poll(checkpointing, lp, now);

@@ -134,7 +134,14 @@ static struct endpoint read_endpoint(struct reader *reader, const char *text, co
 
 static void add_coupling(wd_coupled *coupled, struct coupling coupling) {
     coupling.position = (uint32_t)coupled->couplings.count;
+    coupling.traffic = 1;
     VECTOR_PUSH(coupled->couplings) = coupling;
+}
+
+void wd_hint_traffic(wd_coupled *coupled, double traffic) {
+    if (coupled->couplings.count == 0)
+        wd_refuse(coupled->builder, "%s: wd_hint_traffic must follow a coupling", coupled->origin);
+    VECTOR_LAST(coupled->couplings).traffic = (float)traffic;
 }
 
 void wd_couple_delayed(wd_coupled *coupled, const char *from, const char *to, wd_time delay) {

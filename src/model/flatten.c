@@ -77,6 +77,7 @@ static void follow(struct flattener *flattener, const struct path_end *end, stru
     path.slot_step = to->slot.rule == INDEX_SOURCE_SLOT ? path.slot_step : 0;
     path.slot = (uint32_t)slot;
     path.port = to->port;
+    path.traffic *= coupling->traffic;
     path.delay = ticks_add(path.delay, coupling->delay);
     if (!component) {
         if (end->frame != flattener->cursor.frames)
@@ -97,7 +98,7 @@ static void follow_wiring(struct flattener *flattener, const struct path_end *en
         if ((by_slot && !narrow(&path, number, (int64_t)number + 1)) ||
             !wiring_wire(end->coupled, coupling, end->element, number, &wire, &traffic, &flattener->problem))
             return;
-        path.traffic *= (float)traffic;
+        wire.traffic = coupling->traffic * (float)traffic;
         follow(flattener, end, path, &wire);
     }
 }

@@ -10,7 +10,7 @@ struct coupling_path {
     uint32_t place, place_step;
     uint32_t port;
     uint32_t slot, slot_step;
-    float traffic; /* the product of the wires' hints */
+    float traffic; /* the product of the couplings' hints */
     wd_time delay;
 };
 

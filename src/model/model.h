@@ -75,6 +75,7 @@ struct coupling {
     wd_time delay;
     const struct wiring *wiring; /* replaces `to` and `delay` */
     uint32_t position;           /* in the order added */
+    float traffic;               /* a hint for partitioning */
 };
 
 struct wd_coupled {

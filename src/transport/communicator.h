@@ -8,5 +8,5 @@
 enum { LARGEST_PIECE = 1 << 30 };
 
 struct communicator {
-    MPI_Comm all;
+    MPI_Comm all, node;
 };

@@ -36,13 +36,17 @@ struct world world_join(void) {
     MPI_Comm node = MPI_COMM_NULL;
     MPI_Comm_split_type(world.communicator->all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     locate(node, &world.node_rank, &world.node_ranks);
-    MPI_Comm_free(&node);
+    world.communicator->node = node;
+    world.node = world.rank;
+    MPI_Bcast(&world.node, 1, MPI_UINT32_T, 0, node);
     return world;
 }
 
 void world_leave(struct world *world) {
-    if (world->communicator)
+    if (world->communicator) {
+        MPI_Comm_free(&world->communicator->node);
         MPI_Comm_free(&world->communicator->all);
+    }
     free(world->communicator);
     if (world->started_mpi)
         MPI_Finalize();
@@ -131,6 +135,11 @@ uint64_t world_sum_before(const struct world *world, uint64_t value) {
     if (world->communicator)
         MPI_Scan(&value, &sum, 1, MPI_UINT64_T, MPI_SUM, world->communicator->all);
     return sum - value;
+}
+
+void world_share_on_node(const struct world *world, void *items, size_t item_size) {
+    if (world->communicator)
+        MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, items, (int)item_size, MPI_BYTE, world->communicator->node);
 }
 
 void world_sum(const struct world *world, uint64_t *values, size_t count) {

@@ -5,7 +5,8 @@
 
 struct world {
     uint32_t rank, ranks;
-    uint32_t node_rank, node_ranks;    /* among those that share this one's memory */
+    uint32_t node;                     /* the lowest rank that shares this one's memory */
+    uint32_t node_rank, node_ranks;    /* among all that do */
     struct communicator *communicator; /* NULL on a single rank */
     bool started_mpi;
 };
@@ -25,6 +26,8 @@ void world_free_gathered(const struct world *world, bytes *gathered);
 void world_exchange(const struct world *world, bytes *outgoing, bytes *incoming);
 /* The sum of the lower ranks' values. */
 uint64_t world_sum_before(const struct world *world, uint64_t value);
+/* `items` has one item for each rank of this node. Each rank fills in its own and gets the others. */
+void world_share_on_node(const struct world *world, void *items, size_t item_size);
 /* In place. Sums wrap around. */
 void world_sum(const struct world *world, uint64_t *values, size_t count);
 void world_max(const struct world *world, int64_t *values, size_t count);

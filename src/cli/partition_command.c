@@ -1,0 +1,160 @@
+#include "base/clock.h"
+#include "cli/machine_memory.h"
+#include "cli/placement.h"
+#include "output/json.h"
+#include "output/staged_file.h"
+#include "partition/partition_file.h"
+#include "partition/quality.h"
+
+#include <inttypes.h>
+
+enum { MOST_RANKS = 1 << 20, MOST_RANKS_LISTED = 16 };
+
+static const char *const LEVEL_NAMES[LEVEL_RANK] = {"nodes", "packages", "caches"};
+
+struct request {
+    const char *ranks, *nodes, *topology, *json, *output;
+    struct placement placement;
+};
+
+struct report {
+    const struct workload *workload;
+    uint32_t ranks;
+    struct quality quality;
+    double seconds;
+};
+
+static double share_of(double part, double whole) {
+    return whole > 0 ? part / whole : 0;
+}
+
+static void print_json(const struct report *report, bytes *text) {
+    const struct model *model = report->workload->model;
+    const struct quality *quality = &report->quality;
+    bytes_append_text(text, "{\"model\": ");
+    json_append_text(text, model->definition->name);
+    bytes_printf(text, ", \"atomics\": %" PRIu32 ", \"ranks\": %" PRIu32 ", \"measured\": %s, \"imbalance\": %.6f,\n",
+                 model->root->atomics, report->ranks, report->workload->is_measured ? "true" : "false",
+                 quality->imbalance);
+    bytes_printf(text, " \"couplings\": %.0f, \"cut\": %.0f, \"traffic\": %.15g, \"cut_traffic\": %.15g,\n",
+                 quality->paths.total, quality->paths.leaving[LEVEL_RANK], quality->traffic.total,
+                 quality->traffic.leaving[LEVEL_RANK]);
+    for (enum level level = LEVEL_NODE; level < LEVEL_RANK; level++)
+        bytes_printf(text, "%s\"%s\": %.15g", level == LEVEL_NODE ? " \"traffic_between\": {" : ", ",
+                     LEVEL_NAMES[level], quality->traffic.leaving[level]);
+    bytes_append_text(text, "},\n \"least_cut_delay\": ");
+    if (quality->least_delay == WD_NEVER)
+        bytes_append_text(text, "null");
+    else
+        ticks_print(&model->scale, quality->least_delay, text);
+    bytes_printf(text, ", \"seconds\": %.6f,\n \"parts\": [", report->seconds);
+    for (uint32_t rank = 0; rank < report->ranks; rank++)
+        bytes_printf(text, "%s{\"atomics\": %" PRIu32 ", \"load\": %.9g}", rank > 0 ? ", " : "", quality->atomics[rank],
+                     quality->loads[rank]);
+    bytes_append_text(text, "]}\n");
+}
+
+static void print_cut(const struct report *report, bytes *text) {
+    const struct model *model = report->workload->model;
+    const struct quality *quality = &report->quality;
+    const struct crossings *traffic = &quality->traffic;
+    bytes_printf(text, "cut                   %.0f of %.0f couplings, with %.3g%% of the traffic\n",
+                 quality->paths.leaving[LEVEL_RANK], quality->paths.total,
+                 100 * share_of(traffic->leaving[LEVEL_RANK], traffic->total));
+    for (enum level level = LEVEL_NODE; level < LEVEL_RANK; level++)
+        if (traffic->leaving[level] > (level == LEVEL_NODE ? 0 : traffic->leaving[level - 1]))
+            bytes_printf(text, "between %-14s%.3g%% of the traffic\n", LEVEL_NAMES[level],
+                         100 * share_of(traffic->leaving[level], traffic->total));
+    if (quality->least_delay == WD_NEVER)
+        return;
+    const char *unit = model->definition->time_unit;
+    bytes_append_text(text, "least delay across it ");
+    ticks_print(&model->scale, quality->least_delay, text);
+    bytes_printf(text, "%s%s\n", unit ? " " : "", unit ? unit : "");
+}
+
+static void print_text(const struct report *report, bytes *text) {
+    const struct workload *workload = report->workload;
+    bytes_printf(text, "%s: %" PRIu32 " atomics on %" PRIu32 " rank%s, placed in %.3f s\n",
+                 workload->model->definition->name, workload->model->root->atomics, report->ranks,
+                 report->ranks == 1 ? "" : "s", report->seconds);
+    bytes_printf(text, "imbalance             %.1f%% of the mean %s load\n", 100 * report->quality.imbalance,
+                 workload->is_measured ? "measured" : "estimated");
+    print_cut(report, text);
+    for (uint32_t rank = 0; rank < report->ranks && report->ranks <= MOST_RANKS_LISTED; rank++)
+        bytes_printf(text, "rank %-17" PRIu32 "%.1f%% of the load, %" PRIu32 " atomics\n", rank,
+                     100 * share_of(report->quality.loads[rank], workload->total_load), report->quality.atomics[rank]);
+}
+
+static bool read_machine(struct invocation *invocation, const struct request *request, struct machine *machine) {
+    uint64_t ranks = 0;
+    uint64_t nodes = 1;
+    if (!request->ranks)
+        return invocation_fail(invocation, STATUS_BAD_INPUT, "partition needs --ranks N");
+    if (!invocation_read_count(invocation, "--ranks", request->ranks, 1, &ranks) ||
+        !invocation_read_count(invocation, "--nodes", request->nodes, 1, &nodes))
+        return false;
+    if (ranks > MOST_RANKS)
+        return invocation_fail(invocation, STATUS_BAD_INPUT, "--ranks: the limit is %d", MOST_RANKS);
+    if (nodes > ranks)
+        return invocation_fail(invocation, STATUS_BAD_INPUT, "--nodes: there are more nodes than ranks");
+    hwloc_topology_t topology = request->topology ? topology_describe(request->topology) : NULL;
+    if (request->topology && !topology)
+        return invocation_fail(invocation, STATUS_BAD_INPUT,
+                               "--topology: \"%s\" is neither an XML file from lstopo nor a description such as "
+                               "\"package:2 core:8 pu:1\"",
+                               request->topology);
+    *machine = machine_of_nodes(topology, (uint32_t)nodes, (uint32_t)ranks);
+    if (topology)
+        hwloc_topology_destroy(topology);
+    return true;
+}
+
+static bool spares_inputs(struct invocation *invocation, const struct request *request) {
+    const char *inputs[] = {request->placement.profile_path, request->topology};
+    for (size_t i = 0; i < LENGTH(inputs) && request->output; i++)
+        if (inputs[i] && is_same_file(inputs[i], request->output))
+            return invocation_fail(invocation, STATUS_BAD_INPUT, "--output: %s is also an input", request->output);
+    return invocation_spares_model(invocation, "--output", request->output);
+}
+
+static bool save(struct invocation *invocation, const char *path, const uint32_t *owners, uint32_t ranks) {
+    bytes text = {0};
+    partition_file_print(invocation->model, owners, ranks, &text);
+    const bool saved = write_whole_file(path, &text, &invocation->problem);
+    bytes_free(&text);
+    invocation->status = saved ? STATUS_DONE : STATUS_FAILED;
+    return saved;
+}
+
+void partition_command(struct invocation *invocation) {
+    struct request request = {.placement.memory = default_memory_budget(1)};
+    const struct command_option options[] = {
+        {"ranks", "N", "how many ranks to place the atomics on", &request.ranks},
+        {"nodes", "N", "how many nodes they fill, one after another; default 1", &request.nodes},
+        {"topology", "HWLOC", "of one node: lstopo's XML file, or as in \"package:2 core:8 pu:1\"", &request.topology},
+        {"partition", "METHOD", PLACEMENT_METHODS, &request.placement.method},
+        {"profile", "FILE", "take loads and traffic from this file of the profile command",
+         &request.placement.profile_path},
+        {"json", NULL, "print one JSON object", &request.json},
+        {"output", "FILE", "write a file for --partition", &request.output},
+        {0}};
+    struct machine machine = {0};
+    if (!invocation_load(invocation, options) || !spares_inputs(invocation, &request) ||
+        !read_machine(invocation, &request, &machine))
+        return;
+    const double start = clock_seconds();
+    struct workload workload;
+    request.placement.guard = crash_guard_new(invocation->program);
+    uint32_t *owners = place_on_paper(invocation, request.placement, &machine, &workload);
+    crash_guard_free(request.placement.guard);
+    struct report report = {&workload, machine.ranks, .seconds = clock_seconds() - start};
+    if (owners && (!request.output || save(invocation, request.output, owners, machine.ranks))) {
+        report.quality = quality_measure(&workload, &machine, owners);
+        (request.json ? print_json : print_text)(&report, &invocation->printout);
+        quality_free(&report.quality);
+    }
+    free(owners);
+    workload_free(&workload);
+    machine_free(&machine);
+}

@@ -1,0 +1,236 @@
+#include "partition/workload.h"
+
+#include "model/flatten.h"
+
+#include <math.h>
+
+enum {
+    /* Peaks while partitioning, Scotch's share included. */
+    BYTES_FOR_A_LINK = 64,
+    BYTES_FOR_AN_ATOMIC = 96,
+    LEAST_HUB_DEGREE = 256,
+    MOST_LINKS = 1 << 27,    /* Scotch counts in 32 bits */
+    KERNEL_NANOSECONDS = 30, /* of a transition, beyond what a profile sees */
+    COST_OF_CUTTING_WITH_NO_DELAY = 4,
+};
+
+/* An atomic that seems idle still takes memory, and may wake: this much of the mean load. */
+static const double IDLE_LOAD = 0.02;
+static const double LARGEST_HINT = 1e15, LEAST_LOAD = 1e-15;
+
+static bool reaches_everywhere(const struct model *model, uint32_t receivers) {
+    return receivers >= 0.9 * model->root->atomics;
+}
+
+static bool is_diffuse_coupling(const struct model *model, const wd_coupled *coupled, const struct coupling *coupling) {
+    const struct endpoint *to = &coupling->to;
+    return !coupling->wiring && to->component != OWN &&
+           (to->element.rule == INDEX_SOURCE_SLOT || to->element.rule == INDEX_EVERY) &&
+           reaches_everywhere(model, coupled->components.items[to->component].elements);
+}
+
+bool model_is_featureless(const struct model *model) {
+    for (size_t i = 0; i < model->kinds.count; i++)
+        if (model->kinds.items[i]->type->load)
+            return false;
+    for (size_t i = 0; i < model->hierarchy.count; i++) {
+        const wd_coupled *coupled = model->hierarchy.items[i];
+        for (size_t j = 0; j < coupled->couplings.count; j++)
+            if (!is_diffuse_coupling(model, coupled, &coupled->couplings.items[j]))
+                return false;
+    }
+    return !model->root->holds_select_function;
+}
+
+static bool check_hint(const struct model *model, uint32_t place, const char *kind, double hint, bytes *problem) {
+    if (hint >= 0 && hint <= LARGEST_HINT)
+        return true;
+    model_print_path(model, place, NULL, problem);
+    bytes_printf(problem, ": the %s hint %g is not between 0 and %g", kind, hint, LARGEST_HINT);
+    return false;
+}
+
+static bool add_paths(struct workload *workload, uint32_t sender, const struct flattener *flattener, bytes *problem) {
+    for (size_t i = 0; i < flattener->paths.count; i++) {
+        const struct coupling_path *path = &flattener->paths.items[i];
+        const uint32_t receivers = path->place_step > 0 ? path->end_slot - path->first_slot : 1;
+        const bool is_diffuse = receivers > 1 && reaches_everywhere(workload->model, receivers);
+        const struct link link = {sender, path->place, path->traffic, is_diffuse, path->delay};
+        if (!check_hint(workload->model, sender, "traffic", link.traffic, problem))
+            return false;
+        if (is_diffuse)
+            workload->least_diffuse_delay = MIN(workload->least_diffuse_delay, link.delay);
+        if (receivers > 1)
+            VECTOR_PUSH(workload->fans) = (struct fan){link, path->place_step, receivers};
+        else
+            VECTOR_PUSH(workload->declared) = link;
+    }
+    return true;
+}
+
+/* An atomic with no load hint gets NAN for now. */
+static bool add_atomic(struct workload *workload, uint32_t place, struct flattener *flattener, bytes *problem) {
+    const struct frame *parent = cursor_seek(&flattener->cursor, place);
+    const struct atomic_kind *kind = parent->child.component->kind;
+    const double load = kind->type->load ? kind->type->load(kind->parameters, frame_child_index(parent)) : NAN;
+    if (kind->type->load && !check_hint(workload->model, place, "load", load, problem))
+        return false;
+    workload->loads[place] = (float)load;
+    for (uint32_t port = 0; port < kind->interface->outputs.count; port++)
+        if (!flatten_port(flattener, port) || !add_paths(workload, place, flattener, problem))
+            return false;
+    return true;
+}
+
+/* A generator or a monitor that is coupled to everything tells nothing of the structure, and slows Scotch down. */
+static void mark_links_of_hubs(struct workload *workload) {
+    const struct model *model = workload->model;
+    struct link *links = workload->declared.items;
+    uint32_t *degrees = allocate_zeroed(model->root->atomics, sizeof *degrees);
+    for (size_t i = 0; i < workload->declared.count; i++) {
+        const bool repeats = i > 0 && links[i].from == links[i - 1].from && links[i].to == links[i - 1].to;
+        degrees[links[i].from] += !repeats;
+        degrees[links[i].to] += !repeats;
+    }
+    bool has_hub = false;
+    for (uint32_t place = 0; place < model->root->atomics; place++) {
+        degrees[place] = degrees[place] >= LEAST_HUB_DEGREE && reaches_everywhere(model, degrees[place]);
+        has_hub |= degrees[place];
+    }
+    for (size_t i = 0; has_hub && i < workload->declared.count; i++) {
+        links[i].is_diffuse = (degrees[links[i].from] || degrees[links[i].to]) && links[i].traffic <= 1;
+        if (links[i].is_diffuse)
+            workload->least_diffuse_delay = MIN(workload->least_diffuse_delay, links[i].delay);
+    }
+    free(degrees);
+}
+
+static bool has_traffic_hints(const struct workload *workload) {
+    for (size_t i = 0; i < workload->declared.count; i++)
+        if (workload->declared.items[i].traffic != workload->declared.items[0].traffic)
+            return true;
+    return false;
+}
+
+/* A message costs a transition at each end. Bare couplings say too little: a monitor may hear from all, but seldom. */
+static void infer_loads(struct workload *workload) {
+    const uint32_t atomics = workload->model->root->atomics;
+    double *traffic = has_traffic_hints(workload) ? allocate_zeroed(atomics, sizeof *traffic) : NULL;
+    double total = 0;
+    for (size_t i = 0; traffic && i < workload->declared.count; i++) {
+        const struct link *link = &workload->declared.items[i];
+        traffic[link->from] += link->traffic;
+        traffic[link->to] += link->traffic;
+        total += 2 * (double)link->traffic;
+    }
+    for (uint32_t place = 0; place < atomics; place++)
+        if (isnan(workload->loads[place]))
+            workload->loads[place] = traffic ? (float)(traffic[place] * atomics / total) : 1;
+    free(traffic);
+}
+
+static void apply_profile(struct workload *workload, const struct profile *profile) {
+    for (uint32_t place = 0; place < workload->model->root->atomics; place++)
+        workload->loads[place] = (float)profile->activities[place].nanoseconds +
+                                 (float)profile->activities[place].transitions * KERNEL_NANOSECONDS;
+    for (size_t i = 0; i < profile->exchanges.count; i++) {
+        const struct exchange *sent = &profile->exchanges.items[i];
+        VECTOR_PUSH(workload->measured) =
+            (struct link){sent->from, sent->to, (float)sent->messages, false, sent->least_delay};
+    }
+}
+
+static double sum_loads(const struct workload *workload) {
+    double total = 0;
+    for (uint32_t place = 0; place < workload->model->root->atomics; place++)
+        total += workload->loads[place];
+    return total;
+}
+
+static void raise_idle_loads(struct workload *workload) {
+    const uint32_t atomics = workload->model->root->atomics;
+    const double mean = sum_loads(workload) / MAX(atomics, 1);
+    const float least = mean < LEAST_LOAD ? 1 : (float)(IDLE_LOAD * mean);
+    for (uint32_t place = 0; place < atomics; place++)
+        workload->loads[place] = MAX(workload->loads[place], least);
+    workload->total_load = sum_loads(workload);
+}
+
+static wd_time typical_delay(const link_list *links) {
+    double traffic[DELAY_CLASSES] = {0};
+    double half = 0;
+    for (size_t i = 0; i < links->count; i++) {
+        traffic[delay_class(links->items[i].delay)] += links->items[i].traffic;
+        half += links->items[i].delay > 0 ? links->items[i].traffic / 2 : 0;
+    }
+    uint32_t median = 1;
+    while (median + 1 < DELAY_CLASSES && (half -= traffic[median]) > 0)
+        median++;
+    return (wd_time)1 << (median - 1);
+}
+
+float workload_cut_cost(const struct workload *workload, const struct link *link) {
+    if (link->is_diffuse)
+        return 0;
+    if (link->delay >= workload->typical_delay)
+        return link->traffic;
+    const float shortness = 1 - (float)link->delay / (float)workload->typical_delay;
+    return link->traffic * (1 + (COST_OF_CUTTING_WITH_NO_DELAY - 1) * shortness);
+}
+
+static int compare_fans(const void *left, const void *right) {
+    const struct fan *a = left;
+    const struct fan *b = right;
+    if (a->first.to != b->first.to)
+        return COMPARE(a->first.to, b->first.to);
+    if (a->step != b->step)
+        return COMPARE(a->step, b->step);
+    return a->receivers != b->receivers ? COMPARE(a->receivers, b->receivers) : COMPARE(a->first.from, b->first.from);
+}
+
+static bool fits(const struct model *model, double links, size_t memory) {
+    return links <= MOST_LINKS && model->root->atomics <= MOST_LINKS &&
+           links * BYTES_FOR_A_LINK + (double)model->root->atomics * BYTES_FOR_AN_ATOMIC <= (double)memory;
+}
+
+static enum workload_outcome add_atomics(struct workload *workload, size_t memory, bytes *problem) {
+    const struct model *model = workload->model;
+    struct flattener flattener = flattener_new(model);
+    enum workload_outcome outcome = WORKLOAD_BUILT;
+    for (uint32_t place = 0; place < model->root->atomics && outcome == WORKLOAD_BUILT; place++) {
+        if (!add_atomic(workload, place, &flattener, problem))
+            outcome = WORKLOAD_REFUSED;
+        else if (!fits(model, (double)(workload->declared.count + workload->fans.count), memory))
+            outcome = WORKLOAD_TOO_LARGE;
+    }
+    bytes_append(problem, flattener.problem.items, flattener.problem.count);
+    flattener_free(&flattener);
+    return outcome;
+}
+
+enum workload_outcome workload_build(struct workload *workload, const struct model *model,
+                                     const struct profile *profile, size_t memory, bytes *problem) {
+    *workload = (struct workload){.model = model, .is_measured = profile != NULL, .least_diffuse_delay = WD_NEVER};
+    if (!fits(model, model->root->paths + (profile ? (double)profile->exchanges.count : 0), memory))
+        return WORKLOAD_TOO_LARGE;
+    workload->loads = allocate(model->root->atomics * sizeof *workload->loads);
+    const enum workload_outcome outcome = add_atomics(workload, memory, problem);
+    if (outcome != WORKLOAD_BUILT)
+        return outcome;
+    sort_items(workload->fans.items, workload->fans.count, sizeof(struct fan), compare_fans);
+    mark_links_of_hubs(workload);
+    if (profile)
+        apply_profile(workload, profile);
+    else
+        infer_loads(workload);
+    raise_idle_loads(workload);
+    workload->typical_delay = typical_delay(profile ? &workload->measured : &workload->declared);
+    return WORKLOAD_BUILT;
+}
+
+void workload_free(struct workload *workload) {
+    free(workload->loads);
+    free(workload->declared.items);
+    free(workload->fans.items);
+    free(workload->measured.items);
+}

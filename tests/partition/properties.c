@@ -1,0 +1,89 @@
+/* What holds for every model and machine. */
+#include "base/hash.h"
+#include "kernel/random_model.h"
+#include "partition/automatic.h"
+#include "partition/graph.h"
+#include "partition/packing.h"
+#include "partition/partition_file.h"
+#include "support/program.h"
+
+ProgramSuite(placement);
+
+static void check_symmetry(const struct graph *graph) {
+    uint64_t balance = 0;
+    for (uint32_t vertex = 0; vertex < graph->vertices; vertex++) {
+        for (uint32_t edge = graph->first[vertex]; edge < graph->first[vertex + 1]; edge++) {
+            const uint32_t other = graph->neighbours[edge];
+            bool is_simple = other != vertex && graph->costs[edge] > 0;
+            for (uint32_t earlier = graph->first[vertex]; earlier < edge; earlier++)
+                is_simple &= graph->neighbours[earlier] != other;
+            if (!is_simple)
+                cr_assert_fail("vertex %u has a loop, a parallel edge or a free one", vertex);
+            balance += hash_mix(hash_mix(vertex, 0) + other, graph->costs[edge]) -
+                       hash_mix(hash_mix(other, 0) + vertex, graph->costs[edge]);
+        }
+    }
+    cr_assert_eq(balance, 0);
+}
+
+/* The reader checks that Select groups are whole, and that every rank exists. */
+static void check_round_trip(const struct model *model, const uint32_t *owners, uint32_t ranks) {
+    bytes text = {0};
+    bytes problem = {0};
+    partition_file_print(model, owners, ranks, &text);
+    file_write("partition.txt", bytes_text(&text));
+    uint32_t *read = partition_file_read(model, ranks, "partition.txt", &problem);
+    cr_assert(read, "seed %llu: %s", (unsigned long long)model->seed, bytes_text(&problem));
+    cr_assert(memcmp(read, owners, model->root->atomics * sizeof *read) == 0);
+    free(read);
+    bytes_free(&text);
+}
+
+Test(placement, random_models_get_valid_partitions_that_survive_a_file) {
+    int with_groups = 0;
+    for (uint32_t seed = 1; seed <= 300; seed++) {
+        bytes problem = {0};
+        struct model *model =
+            model_build(&(struct model_request){.definition = &random_model, .seed = seed, .loads = true}, &problem);
+        struct workload workload;
+        cr_assert(model && workload_build(&workload, model, NULL, SIZE_MAX, &problem) == WORKLOAD_BUILT);
+        struct graph graph = graph_of_workload(&workload);
+        check_symmetry(&graph);
+        struct machine machine = machine_of_nodes(NULL, 1 + seed % 2, 2 + seed % 7);
+        uint32_t *owners = partition_automatically(&workload, &machine);
+        check_round_trip(model, owners, machine.ranks);
+        with_groups += model->root->holds_select_function;
+        free(owners);
+        machine_free(&machine);
+        graph_release(&graph);
+        workload_free(&workload);
+        model_free(model);
+    }
+    cr_assert_gt(with_groups, 10);
+}
+
+Test(placement, packing_is_within_one_item_of_even) {
+    enum { MOST_ITEMS = 2000, MOST_RANKS = 9 };
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        const uint32_t count = 1 + (uint32_t)(hash_mix(seed, 0) % MOST_ITEMS) / (1 + (uint32_t)seed % 50);
+        const uint32_t ranks = 1 + (uint32_t)seed % MOST_RANKS;
+        float loads[MOST_ITEMS];
+        uint32_t owners[MOST_ITEMS];
+        double total = 0;
+        double heaviest = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            loads[i] = 1000.0F / (float)(1 + hash_mix(seed, i + 1) % 500);
+            total += loads[i];
+            heaviest = MAX(heaviest, loads[i]);
+        }
+        const double imbalance = pack_by_load(loads, count, ranks, owners);
+        double sums[MOST_RANKS] = {0};
+        double most = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            sums[owners[i]] += loads[i];
+            most = MAX(most, sums[owners[i]]);
+        }
+        cr_assert_leq(most, total / ranks + heaviest);
+        cr_assert_float_eq(imbalance, most * ranks / total - 1, 1e-9);
+    }
+}
