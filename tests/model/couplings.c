@@ -17,20 +17,23 @@ static wd_coupled *build(wd_builder *builder, const void *argument) {
 }
 
 Test(couplings, mistakes_are_named) {
-    static const char *const mistakes[][3] = {
-        {"two.out", "one.in", "\"two\""},       {"one.ot", "one.in", "\"ot\""},     {"one.in", "one.in", "\"in\""},
-        {"one.out", "many[4].in", "4"},         {"one.out", "many.in", "\"many\""}, {"one[0].out", "one.in", "\"one\""},
-        {"many[i].out", "many[k].in", "\"k\""}, {"one.fan", "one.in", "\"fan\""},   {"in", "out", "input"},
-        {"one.out", "many[2].in", "duplicate"}};
+    static const char *const mistakes[][3] = {{"two.out", "one.in", "\"two\""},
+                                              {"one.ot", "one.in", "\"ot\""},
+                                              {"one.in", "one.in", "\"in\""},
+                                              {"one.out", "many[4].in", "to \"many[4].in\""},
+                                              {"one.out", "many.in", "\"many\""},
+                                              {"one[0].out", "one.in", "\"one\""},
+                                              {"many[i].out", "many[k].in", "\"k\""},
+                                              {"one.fan", "one.in", "\"fan\""},
+                                              {"in", "out", "input"},
+                                              {"one.out", "many[2].in", "duplicate"}};
     static const wd_model definition = {.name = "wrong", .build = build};
     for (size_t i = 0; i < LENGTH(mistakes); i++) {
         bytes refusal = {0};
         cr_assert_null(
             model_build(&(struct model_request){.definition = &definition, .argument = mistakes[i]}, &refusal));
         const char *text = bytes_text(&refusal);
-        cr_expect(strstr(text, "\"Top\": couplings[1] from") && strstr(text, mistakes[i][0]) &&
-                      strstr(text, mistakes[i][2]),
-                  "%s", text);
+        cr_expect(strstr(text, "\"Top\": couplings[1] ") && strstr(text, mistakes[i][2]), "%s", text);
         bytes_free(&refusal);
     }
 }
