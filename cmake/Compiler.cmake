@@ -1,7 +1,10 @@
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
-set(CMAKE_C_VISIBILITY_PRESET hidden)
+# SimGrid loads a program as a library, and looks its main up by name.
+if(NOT CMAKE_C_COMPILER MATCHES "smpicc$")
+    set(CMAKE_C_VISIBILITY_PRESET hidden)
+endif()
 add_compile_definitions(_GNU_SOURCE)
 
 # A model's functions have fixed signatures, so unused parameters are normal.

@@ -123,7 +123,10 @@ static void print_summary(struct run *run) {
     world_sum(&run->invocation->world, &summary->total_rss_bytes, 1);
     world_max(&run->invocation->world, &peak, 1);
     summary->peak_rss_bytes = (uint64_t)peak;
+    summary->explanation = explanation_gather(
+        &run->invocation->world, lp_time_account(run->lp, summary->simulate_seconds), lp_blame(run->lp), false);
     (run->json ? summary_print_json : summary_print)(summary, &run->invocation->printout);
+    explanation_free(&summary->explanation);
 }
 
 static void run_to_the_end(struct run *run) {

@@ -24,7 +24,7 @@ ALWAYS_INLINE void deliver(struct lp *lp, enum mode mode, struct atomic *atomic,
         lp->serial = message->serial;
         const struct stamp stamp = lp_stamp(lp);
         if (history_reaches(lp, unit, &stamp))
-            history_roll_back(lp, unit, stamp);
+            history_admit_straggler(lp, atomic, message->sender);
     }
     if (mode == MODE_SAVING)
         history_open(lp, unit, atomic, message, data);

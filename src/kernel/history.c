@@ -116,14 +116,33 @@ static void run_cancellations(struct lp *lp) {
     }
 }
 
-void history_cancel(struct lp *lp, struct cancellation cancellation) {
-    VECTOR_PUSH(lp->cancellations) = cancellation;
+static void roll_back(struct lp *lp, struct atomic *unit, struct stamp stamp) {
+    undo_from(lp, unit, &stamp, 0);
     run_cancellations(lp);
 }
 
-void history_roll_back(struct lp *lp, struct atomic *unit, struct stamp stamp) {
-    undo_from(lp, unit, &stamp, 0);
+/* Charges a message with all that was undone since the count stood at `before`, in the steps that are timed. */
+static void blame_message(struct lp *lp, uint32_t sender, const struct atomic *receiver, uint64_t before) {
+    const uint64_t undone = (lp->counts.undone - before) * lp->stopwatch.weight;
+    if (undone > 0)
+        blame_add(&lp->blame, (struct culprit){sender, receiver->place, undone});
+}
+
+void history_cancel(struct lp *lp, struct cancellation cancellation) {
+    const enum spent former = stopwatch_switch(&lp->stopwatch, SPENT_UNDONE);
+    const uint64_t before = lp->counts.undone;
+    VECTOR_PUSH(lp->cancellations) = cancellation;
     run_cancellations(lp);
+    blame_message(lp, cancellation.sender, population_at(&lp->population, cancellation.receiver), before);
+    stopwatch_switch(&lp->stopwatch, former);
+}
+
+NEVER_INLINE void history_admit_straggler(struct lp *lp, struct atomic *receiver, uint32_t sender) {
+    const enum spent former = stopwatch_switch(&lp->stopwatch, SPENT_UNDONE);
+    const uint64_t before = lp->counts.undone;
+    roll_back(lp, unit_of(&lp->groups, receiver), lp_stamp(lp));
+    blame_message(lp, sender, receiver, before);
+    stopwatch_switch(&lp->stopwatch, former);
 }
 
 #define FOR_EACH_RECORD(position, lp)                                                                                  \
@@ -134,7 +153,7 @@ void history_retreat(struct lp *lp, struct stamp stamp) {
     FOR_EACH_RECORD(position, lp) {
         const struct record *record = history_record(lp, position);
         if (!(record->flags & RECORD_UNDONE) && !stamp_before(&lp->chains, &record->stamp, &stamp))
-            history_roll_back(lp, unit_of(&lp->groups, record->atomic), stamp);
+            roll_back(lp, unit_of(&lp->groups, record->atomic), stamp);
     }
 }
 

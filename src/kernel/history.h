@@ -63,9 +63,9 @@ ALWAYS_INLINE bool history_reaches(const struct lp *lp, const struct atomic *uni
            !stamp_before(&lp->chains, &history_record(lp, unit->history)->stamp, stamp);
 }
 
-/* Undoes the unit's transitions from the stamp on, and everything that they caused. */
-void history_roll_back(struct lp *lp, struct atomic *unit, struct stamp stamp);
-/* The same for every unit. */
+/* Undoes the receiver's transitions from the current event on, and everything that they caused. */
+void history_admit_straggler(struct lp *lp, struct atomic *receiver, uint32_t sender);
+/* The same for every unit, from the stamp on. */
 void history_retreat(struct lp *lp, struct stamp stamp);
 void history_cancel(struct lp *lp, struct cancellation cancellation);
 /* For a message that has come up: true, once, if it was cancelled. */

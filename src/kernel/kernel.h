@@ -78,22 +78,24 @@ struct lp {
     VECTOR(struct halt) halts; /* each lies before those that precede it */
 
     struct stamp until;
-    struct stamp limit; /* `until`, or the cut of a pause */
+    struct stamp limit;     /* `until`, or the cut of a pause */
     wd_time horizon;        /* nothing more can arrive before it */
     struct stamp passed[2]; /* the two GVTs before the current one, the newer first */
     struct throttle throttle;
     struct channels channels;
     enum { RUNNING, CHOOSING_CUT, DRAINING, FINISHED } course;
     bool pause_requested, has_cut;
-    wd_time milestones[3]; /* GVT at every few rounds, the newest first */
+    wd_time milestones[3];   /* GVT at every few rounds, the newest first */
     enum obstacle halted_by; /* OBSTACLE_EVENT unless the run was cut short */
     uint32_t starved_rounds;
     bytes abort_reason;
     struct lp_progress progress;
 
+    struct stopwatch stopwatch;
     struct mattern mattern;
     struct event_queue queue;
     struct event_queue effects; /* as messages whose port is their kind */
+    struct blame blame;
 };
 
 static inline struct lp *lp_of(wd_context *ctx) {

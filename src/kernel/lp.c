@@ -52,6 +52,7 @@ struct lp *lp_new(const struct lp_options *options, bytes *problem, bool *is_bad
     /* Initialisation happens at the start of tick 0, even in a run that ends there. */
     lp->limit = lp->until = (struct stamp){options->model->until, options->model->until == 0 ? ORDER_FIRING : 0};
     if (options->transport) {
+        lp->stopwatch.transport = options->transport;
         channels_init(&lp->channels, options->transport, &lp->mattern, &lp->chains);
         mattern_init(&lp->mattern, &lp->chains,
                      (struct reduction){options->transport->rank, options->transport->ranks, channels_post_ballot,
@@ -118,6 +119,14 @@ struct lp_counts lp_counts(const struct lp *lp) {
 
 struct lp_progress lp_progress(const struct lp *lp) {
     return lp->progress;
+}
+
+struct time_account lp_time_account(const struct lp *lp, double seconds) {
+    return stopwatch_account(&lp->stopwatch, seconds, (double)lp->counts.undone / (double)MAX(lp_transitions(lp), 1));
+}
+
+const struct blame *lp_blame(const struct lp *lp) {
+    return &lp->blame;
 }
 
 enum ended lp_ended(struct lp *lp) {

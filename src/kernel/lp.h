@@ -2,6 +2,8 @@
  * them can share a process. Alone, it saves no state. */
 #pragma once
 
+#include "kernel/blame.h"
+#include "kernel/stopwatch.h"
 #include "state/context.h"
 #include "state/ending.h"
 #include "state/population.h"
@@ -51,6 +53,9 @@ struct lp_progress {
 
 struct lp_counts lp_counts(const struct lp *lp);
 struct lp_progress lp_progress(const struct lp *lp);
+/* Where the `seconds` that its steps took went. */
+struct time_account lp_time_account(const struct lp *lp, double seconds);
+const struct blame *lp_blame(const struct lp *lp);
 /* Once it has ended. This is ENDED_PASSIVE or ENDED_UNTIL by this rank's events alone. */
 enum ended lp_ended(struct lp *lp);
 /* Why this rank ended the run, if that was not the model's doing; or else empty. */

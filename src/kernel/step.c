@@ -282,15 +282,20 @@ static void poll_gvt(struct lp *lp) {
 enum lp_activity lp_step(struct lp *lp, size_t slice) {
     if (!lp->options.transport)
         return step_alone(lp, slice);
+    stopwatch_begin_step(&lp->stopwatch);
     bool busy = receive(lp);
+    stopwatch_switch(&lp->stopwatch, SPENT_GVT);
     poll_gvt(lp);
+    stopwatch_switch(&lp->stopwatch, SPENT_USEFUL);
     if (lp->course == RUNNING)
         busy |= execute(lp, slice);
+    stopwatch_switch(&lp->stopwatch, SPENT_GVT);
     if (lp->course != FINISHED && !lp->mattern.reduction.running) {
         vote(lp);
         poll_gvt(lp);
     }
     channels_flush(&lp->channels);
+    stopwatch_end_step(&lp->stopwatch, busy);
     return lp->course != FINISHED ? (busy ? LP_BUSY : LP_IDLE) : lp_is_paused(lp) ? LP_PAUSED : LP_ENDED;
 }
 

@@ -37,6 +37,7 @@ void summary_print(const struct summary *summary, bytes *text) {
                      " remote messages, %" PRIu64 " GVT rounds\n",
                      100 * efficiency(transitions_of(summary), summary->rolled_back), summary->rolled_back,
                      summary->remote_messages, summary->gvt_rounds);
+    explanation_print(&summary->explanation, model, text);
 }
 
 void summary_print_json(const struct summary *summary, bytes *text) {
@@ -59,8 +60,10 @@ void summary_print_json(const struct summary *summary, bytes *text) {
     bytes_printf(text,
                  ",\n  \"remote_messages\": %" PRIu64 ", \"anti_messages\": %" PRIu64 ", \"gvt_rounds\": %" PRIu64,
                  summary->remote_messages, summary->anti_messages, summary->gvt_rounds);
-    bytes_printf(text, ", \"peak_rss_bytes\": %" PRIu64 ", \"total_rss_bytes\": %" PRIu64 "}}\n",
-                 summary->peak_rss_bytes, summary->total_rss_bytes);
+    bytes_printf(text, ", \"peak_rss_bytes\": %" PRIu64 ", \"total_rss_bytes\": %" PRIu64, summary->peak_rss_bytes,
+                 summary->total_rss_bytes);
+    explanation_print_json(&summary->explanation, model, text);
+    bytes_append_text(text, "}}\n");
 }
 
 void progress_print(const struct model *model, wd_time gvt, uint64_t transitions, uint64_t undone, double seconds,

@@ -1,6 +1,7 @@
 /* What `run` prints. */
 #pragma once
 
+#include "output/explanation.h"
 #include "output/results.h"
 #include "state/ending.h"
 
@@ -16,6 +17,7 @@ struct summary {
     double setup_seconds, simulate_seconds;
     uint64_t rolled_back, remote_messages, anti_messages, gvt_rounds;
     uint64_t peak_rss_bytes, total_rss_bytes;
+    struct explanation explanation;
 };
 
 void summary_print(const struct summary *summary, bytes *text);
