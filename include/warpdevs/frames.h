@@ -40,7 +40,7 @@ bool wd_job_read(const wd_message *message, wd_job *job);
 /* Input: stop. Output: out. */
 typedef struct {
     wd_duration interval; /* before each job */
-    const char *file;     /* or the times themselves, one on each line */
+    const char *file;     /* or the times themselves, one on each line or in a CSV column `time` */
     int64_t jobs;         /* the most to send; 0 for no limit */
 } wd_generator;
 

@@ -1,11 +1,8 @@
 /* Where jobs enter, and the acceptor that ends a run. */
 #include <warpdevs/frames.h>
 
-#include "input/input.h"
+#include "frames/arrivals.h"
 #include "parts.h"
-
-#include <ctype.h>
-#include <stdlib.h>
 
 bool wd_job_read(const wd_message *message, wd_job *job) {
     if (message->size < sizeof *job)
@@ -25,40 +22,6 @@ struct generator {
     bool stopped;
 };
 
-static void *load_times(wd_builder *builder, const void *path, size_t *size) {
-#ifdef HAVE_LIBARCHIVE
-    struct input input = input_open(builder, path);
-#else
-    struct input input = {builder, path};
-    input_refuse(&input, "warpdevs was built without libarchive, so it cannot read input files");
-#endif
-    wd_time *times = NULL;
-    size_t count = 0;
-    bool may_be_heading = true;
-    for (char *line = NULL; (line = input_line(&input));) {
-        char *field = NULL;
-        if (line[0] == '#' || line[strspn(line, ",;\"")] == '\0')
-            continue;
-        if (input_split(&input, line, ',', &field, 1) > 1)
-            input_refuse(&input, "expected one time on each line, with a decimal point, but found a comma");
-        const bool is_heading = may_be_heading && isalpha((unsigned char)field[0]);
-        may_be_heading = false;
-        if (is_heading)
-            continue;
-        times = input_grow(&input, times, count, sizeof *times);
-        times[count] = input_time(&input, field, "time");
-        if (count > 0 && times[count] < times[count - 1])
-            input_refuse(&input, "the time %.40s is earlier than the one before it", field);
-        count++;
-    }
-    input.line = 0;
-    *size = count * sizeof *times;
-    void *loaded = count > 0 ? malloc(*size) : NULL;
-    if (!loaded)
-        input_refuse(&input, count > 0 ? "out of memory" : "it holds no times");
-    return memcpy(loaded, times, *size);
-}
-
 static void generator_prepare(wd_builder *builder, wd_component *component) {
     struct schedule *schedule = part_own_parameters(builder, component, sizeof *schedule);
     wd_generator *given = &schedule->given;
@@ -70,7 +33,7 @@ static void generator_prepare(wd_builder *builder, wd_component *component) {
         return;
     }
     size_t size = 0;
-    schedule->times = wd_load(builder, load_times, given->file, &size);
+    schedule->times = wd_load(builder, arrivals_load, given->file, &size);
     const int64_t listed = (int64_t)(size / sizeof(wd_time));
     schedule->jobs = listed < schedule->jobs ? listed : schedule->jobs;
 }

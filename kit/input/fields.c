@@ -63,6 +63,13 @@ char *input_line(struct input *input) {
     return NULL;
 }
 
+bool input_is_comment(const char *line) {
+    if (line[0] != '#')
+        return false;
+    const size_t name = strspn(line + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
+    return strncmp(line, "#N/A", 4) != 0 && (name == 0 || (line[1 + name] != '!' && line[1 + name] != '?'));
+}
+
 static char *take_word(char **rest) {
     char *word = skip_blanks(*rest, '\0');
     *rest = cut(word, word + strcspn(word, " \t"));
@@ -113,7 +120,8 @@ int64_t input_integer(const struct input *input, const char *field, const char *
     char *rest = NULL;
     errno = 0;
     const long long value = strtoll(field, &rest, 10);
-    if (rest != field && *rest == '.') /* a data frame writes 7 as 7.0 */
+    /* A data frame writes 7 as 7.0, but 7.000 may be seven thousand. */
+    if (rest != field && *rest == '.' && strcmp(rest, ".000") != 0)
         rest += 1 + strspn(rest + 1, "0");
     if (rest == field || *rest != '\0')
         input_refuse(input, "%s: \"%.40s\" is not a whole number", what, field);

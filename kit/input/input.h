@@ -24,6 +24,8 @@ struct input input_from_bytes(wd_builder *builder, const char *name, const void 
 
 /* The next line that is not blank, without the blanks around it. NULL at the end. */
 char *input_line(struct input *input);
+/* It starts with #, and not with a spreadsheet's error, such as #N/A or #REF!, in place of a value. */
+bool input_is_comment(const char *line);
 /* The next run of non-blanks, on whichever line it is. NULL at the end. */
 char *input_word(struct input *input);
 /* Cuts a line into fields, trimmed and with CSV quotes removed. A separator of ' ' means any run of blanks.

@@ -24,9 +24,9 @@ struct as_graph *as_graph_read_caida(struct input *input, size_t *size) {
     struct as_link *links = NULL;
     size_t count = 0;
     for (char *line = NULL; (line = input_line(input));) {
-        *strchrnul(line, '#') = '\0';
-        if (*line == '\0')
+        if (input_is_comment(line))
             continue;
+        *strchrnul(line + 1, '#') = '\0';
         links = input_grow(input, links, count, sizeof *links);
         links[count++] = read_link(input, line);
     }

@@ -23,6 +23,8 @@ Test(bgp_topology, mistakes_are_refused_with_their_line) {
         {"1|2|1\n", "net.txt:1: relationship: 1 is not between -1 and 0"},
         {"1|x|0\n", "net.txt:1: second AS: \"x\" is not a whole number"},
         {"1.10|2|0\n", "net.txt:1: first AS: \"1.10\" is not a whole number"},
+        {"1.000|2|0\n", "net.txt:1: first AS: \"1.000\" is not a whole number"},
+        {"#REF!|2|0\n", "net.txt:1: first AS: \"#REF!\" is not a whole number"},
         {"4294967296|2|0\n", "net.txt:1: first AS: 4294967296 is not between"},
         {"7|7|0\n", "net.txt:1: AS 7 is linked to itself"},
         {"1|2|-1\n5|6|0\n2|1|-1\n", "net.txt:3: AS 1 and AS 2 have another relationship on line 1"},

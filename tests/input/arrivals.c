@@ -16,11 +16,17 @@ Test(arrivals, jobs_enter_at_the_listed_times) {
     cr_assert_eq(result(run, "mean_system_time"), (2 + 4 + 4.5 + 2) / 4);
     cr_assert_eq(result(run, "max_system_time"), 4.5);
     assert_same_result(run, run_on("\xEF\xBB\xBFtime\r\n# early\r\n0\r\n\"0.0\"\r\n\r\n 1.50 \r\n1e1"));
+    assert_same_result(run, run_on("0,\n0,\n,\n1.5,\n10,\n"));
+    assert_same_result(run, run_on("job,Time,note\na,0,\nb,0,\"x, y\"\nc,1.5\nd,10,\n"));
 }
 
 Test(arrivals, mistakes_are_refused_with_their_line) {
     assert_fails(run_on("1\n3\n2\n"), 2, "times.csv:3: the time 2 is earlier than the one before it");
-    assert_fails(run_on("1\n1,5\n"), 2, "times.csv:2: expected one time on each line");
+    assert_fails(run_on("1\n1,5\n"), 2, "times.csv:2: found 2 fields where 1 should be");
+    assert_fails(run_on("a,b\n1,2\n"), 2, "times.csv:1: no column is named time");
+    assert_fails(run_on("a,time\n1,2\n3,\n"), 2, "times.csv:3: time: \"\" is not a time");
+    assert_fails(run_on("1\n#N/A\n"), 2, "times.csv:2: time: \"#N/A\" is not a time");
+    assert_fails(run_on("NaN\n1\n"), 2, "times.csv:1: time: \"NaN\" is not a time");
     assert_fails(run_on("1\nsoon\n"), 2, "times.csv:2: time: \"soon\" is not a time");
     assert_fails(run_on("time\n"), 2, "times.csv: it holds no times");
 }
