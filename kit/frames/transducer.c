@@ -113,7 +113,7 @@ static wd_time take_entry_time(wd_context *ctx, struct transducer *transducer, c
 static void transducer_external(wd_context *ctx, void *state, const wd_message *message) {
     const wd_transducer *given = wd_parameters(ctx);
     struct transducer *transducer = state;
-    const wd_time now = wd_now(ctx);
+    const wd_time now = wd_timestamp(ctx);
     wd_keep_timer(ctx);
     if (message->port == START) {
         wd_job job; /* it carries its own time */
@@ -204,6 +204,7 @@ const wd_atomic wd_transducer_type = {
     .name = "Transducer",
     .inputs = WD_NAMES("in", "start"),
     .state_size = sizeof(struct transducer),
+    .statistics_size = sizeof(struct transducer),
     .init = transducer_init,
     .external = transducer_external,
     .print_state = transducer_print,

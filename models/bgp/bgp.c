@@ -1,7 +1,7 @@
 /* One prefix is announced, and perhaps withdrawn, in an Internet of one speaker for each AS. */
 #include "bgp/speaker.h"
 
-#include <stdio.h>
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
@@ -44,7 +44,7 @@ static void owner_report(wd_context *ctx, const void *stage) {
     const bool withdrawn = *(const enum prefix_stage *)stage == WITHDRAWN;
     wd_report_count(ctx, "ases", internet->speakers.graph->as_count);
     wd_report_count(ctx, "links", internet->speakers.graph->link_count);
-    wd_report_max(ctx, "_disturbed_at", withdrawn ? wd_to_units(ctx, internet->bgp->withdraw_at) : 0);
+    wd_report_max(ctx, "_disturbed_at", withdrawn ? (double)internet->bgp->withdraw_at : 0);
 }
 
 static const wd_atomic owner_type = {
@@ -99,22 +99,20 @@ static wd_coupled *build(wd_builder *builder, const void *parameters) {
     const struct as_graph *graph = wd_load(builder, load_graph, bgp->topology, NULL);
     struct internet *internet = wd_alloc(builder, 1, sizeof *internet);
     *internet = (struct internet){{graph, bgp->mrai, bgp->processing, bgp->jitter, bgp->withdrawals}, bgp};
-    char origin_port[sizeof "as[4294967295].originate"];
-    (void)snprintf(origin_port, sizeof origin_port, "as[%u].originate",
-                   (uint32_t)(find_origin(builder, bgp, graph) - graph->ases));
+    const ptrdiff_t origin = find_origin(builder, bgp, graph) - graph->ases;
 
     wd_coupled *root = wd_coupled_new(builder, "Internet", NULL, NULL);
     wd_add_atomic(root, "owner", &owner_type, internet);
     wd_add_atomic_array(root, "as", graph->as_count, &bgp_speaker, &internet->speakers);
     wd_couple_by(root, "as.out", WD_NAMES("as.in"), wire_session, internet);
-    wd_couple(root, "owner.originate", origin_port);
+    wd_couple(root, "owner.originate", wd_format(builder, "as[%td].originate", origin));
     return root;
 }
 
 static void summarize(wd_results *results, const void *parameters) {
-    const double converged_at = wd_results_value(results, "converged_at");
-    const double since_disturbed = converged_at - wd_results_value(results, "_disturbed_at");
-    wd_results_set(results, "convergence_time", since_disturbed < 0 ? 0 : since_disturbed);
+    const double ticks = wd_results_value(results, BGP_LAST_CHANGE) - wd_results_value(results, "_disturbed_at");
+    const bool has_converged = !isnan(wd_results_value(results, "converged_at"));
+    wd_results_set(results, "convergence_time", has_converged ? wd_results_to_units(results, fmax(ticks, 0)) : NAN);
 }
 
 const wd_model bgp_model = {

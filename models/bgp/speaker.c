@@ -344,13 +344,14 @@ static void speaker_report(wd_context *ctx, const void *state) {
     wd_report_count(ctx, "loops_detected", speaker->loops);
     wd_report_count(ctx, "route_changes", speaker->changes);
     wd_report_count(ctx, "_unsettled", updates - speaker->received + count_unfinished_work(ctx, speaker));
-    wd_report_max(ctx, "_changed_at", wd_to_units(ctx, speaker->changed_at));
+    wd_report_max(ctx, BGP_LAST_CHANGE, (double)speaker->changed_at);
     record_route(ctx, speaker, via, length);
 }
 
 static void speaker_summarize(wd_results *results, const void *parameters) {
     const bool is_settled = wd_results_value(results, "_unsettled") == 0;
-    wd_results_set(results, "converged_at", is_settled ? wd_results_value(results, "_changed_at") : NAN);
+    const double last_change = wd_results_to_units(results, wd_results_value(results, BGP_LAST_CHANGE));
+    wd_results_set(results, "converged_at", is_settled ? last_change : NAN);
 }
 
 const wd_atomic bgp_speaker = {

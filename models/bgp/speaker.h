@@ -16,3 +16,6 @@ struct bgp_speakers {
 /* in[s] and out[s] are session s. An update is an AS path of uint32_t, nearest first; an empty one withdraws.
  * `originate` takes a bool: whether this AS owns the prefix from now on. */
 extern const wd_atomic bgp_speaker;
+
+/* A hidden result: the tick at which any speaker's route last changed. */
+#define BGP_LAST_CHANGE "_last_change"

@@ -11,7 +11,7 @@ static void assert_near(struct outcome run, const char *name, double truth, doub
     cr_assert_float_eq(result(run, name), truth, truth * share, "%s is %g, not %g", name, result(run, name), truth);
 }
 
-/* With true coverage of 95%, the count of 100 falls outside these bounds less than once in a hundred seeds' worth. */
+/* Intervals that are too wide fail as well as those that are too narrow. */
 Test(frames, intervals_cover_the_theory_95_times_in_100) {
     int means = 0;
     int throughputs = 0;
@@ -51,6 +51,7 @@ Test(frames, lossy_ping_pong_has_its_throughput) {
     const double throughput = 0.9 / (2 + 0.9 * 3 + 0.1 * 10);
     assert_near(run, "throughput", throughput, 0.005);
     assert_near(run, "mean_system_time", 1 / throughput - 2, 0.005);
+    cr_assert(strstr(run_program(1, "verify '" EXAMPLES "framed-ping-pong.json'").out, ": 3 states"));
 }
 
 /* Three quarters go to M/M/2 at a load of 0.75, and the rest to M/M/1/3 at a load of 1. */
