@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-#define SIGNED .min = -1e308
-
 static void require_period(wd_builder *builder, const wd_component *component, wd_time period) {
     if (period <= 0 || period == WD_NEVER)
         wd_refuse(builder, "%s: it must be positive and finite", part_parameter(builder, component, "period"));
@@ -36,12 +34,13 @@ static void wave_prepare(wd_builder *builder, wd_component *component) {
 
 const wd_atomic wd_wave_type = {
     .name = "Wave",
-    .parameters = (const wd_field[]){WD_SAMPLED_FIELDS,
-                                     {WD_FIELD(wd_wave, mean, WD_REAL), "0", "its mean", SIGNED},
-                                     {WD_FIELD(wd_wave, amplitude, WD_REAL), "1", "from the mean to a peak", SIGNED},
-                                     {WD_FIELD(wd_wave, period, WD_TIME), NULL, "from peak to peak"},
-                                     {WD_FIELD(wd_wave, peak_at, WD_TIME), "0", "the time of a peak"},
-                                     {0}},
+    .parameters =
+        (const wd_field[]){WD_SAMPLED_FIELDS,
+                           {WD_FIELD(wd_wave, mean, WD_REAL), "0", "its mean", .min = -INFINITY},
+                           {WD_FIELD(wd_wave, amplitude, WD_REAL), "1", "from the mean to a peak", .min = -INFINITY},
+                           {WD_FIELD(wd_wave, period, WD_TIME), NULL, "from peak to peak"},
+                           {WD_FIELD(wd_wave, peak_at, WD_TIME), "0", "the time of a peak"},
+                           {0}},
     .parameters_size = sizeof(wd_wave),
     .prepare = wave_prepare,
 };
@@ -63,13 +62,14 @@ static void schedule_prepare(wd_builder *builder, wd_component *component) {
 const wd_atomic wd_schedule_type = {
     .name = "Schedule",
     .parameters =
-        (const wd_field[]){WD_SAMPLED_FIELDS,
-                           {WD_FIELD(wd_schedule, during, WD_REAL), "1", "its value inside the interval", SIGNED},
-                           {WD_FIELD(wd_schedule, otherwise, WD_REAL), "0", "its value outside", SIGNED},
-                           {WD_FIELD(wd_schedule, from, WD_TIME), "0", "the interval's start"},
-                           {WD_FIELD(wd_schedule, until, WD_TIME), "never", "its end, which is outside"},
-                           {WD_FIELD(wd_schedule, period, WD_TIME), "0", "after which it repeats; 0 is never"},
-                           {0}},
+        (const wd_field[]){
+            WD_SAMPLED_FIELDS,
+            {WD_FIELD(wd_schedule, during, WD_REAL), "1", "its value inside the interval", .min = -INFINITY},
+            {WD_FIELD(wd_schedule, otherwise, WD_REAL), "0", "its value outside", .min = -INFINITY},
+            {WD_FIELD(wd_schedule, from, WD_TIME), "0", "the interval's start"},
+            {WD_FIELD(wd_schedule, until, WD_TIME), "never", "its end, which is outside"},
+            {WD_FIELD(wd_schedule, period, WD_TIME), "0", "after which it repeats; 0 is never"},
+            {0}},
     .parameters_size = sizeof(wd_schedule),
     .prepare = schedule_prepare,
 };
@@ -103,7 +103,7 @@ static void sum_prepare(wd_builder *builder, wd_component *component) {
 const wd_atomic wd_sum_type = {
     .name = "Sum",
     .parameters = (const wd_field[]){WD_SAMPLED_FIELDS,
-                                     {WD_FIELD(wd_sum, constant, WD_REAL), "0", "added to the sum", SIGNED},
+                                     {WD_FIELD(wd_sum, constant, WD_REAL), "0", "added to the sum", .min = -INFINITY},
                                      {WD_FIELD(wd_sum, weights, WD_TEXT), NULL, "one for each need, as in 1, -0.5"},
                                      {0}},
     .parameters_size = sizeof(wd_sum),

@@ -132,7 +132,7 @@ Test(bgp_routes, paths_may_have_1000_hops) {
         run_shell("seq 4000000000 4000001000 | awk '{ printf \"%%s|%%.0f|-1\\n\", $1, $1 + 1 }' >net.txt").status, 0);
     const struct outcome run =
         run_program(1, "run bgp --set topology=net.txt --set origin=4000000001 --json --out out");
-    cr_assert_eq(outcome_number(run, "results.path_length_sum"), 1000 * 1001 / 2 + 1);
+    cr_assert_eq(outcome_number(run, "results.path_length_sum"), 1000 * 1001 / 2.0 + 1);
     cr_assert(strstr(file_read("out/routes.csv"), "\n4000001001,provider,1000,4000001000 4000000999 "));
     assert_fails(run_program(1, "run bgp --set topology=net.txt"), 1, "more than 1000 hops");
 }
