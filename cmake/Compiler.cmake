@@ -1,8 +1,10 @@
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
-# SimGrid loads a program as a library, and looks its main up by name.
-if(NOT CMAKE_C_COMPILER MATCHES "smpicc$")
+if(CMAKE_C_COMPILER MATCHES "smpicc$")
+    # SimGrid's macros for malloc clash with malloc.h. It also looks main up by name, so nothing is hidden.
+    add_compile_definitions(SMPI_NO_OVERRIDE_MALLOC)
+else()
     set(CMAKE_C_VISIBILITY_PRESET hidden)
 endif()
 add_compile_definitions(_GNU_SOURCE)

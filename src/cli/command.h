@@ -65,5 +65,6 @@ void run_command(struct invocation *invocation);
 void check_command(struct invocation *invocation);
 void partition_command(struct invocation *invocation);
 void profile_command(struct invocation *invocation);
+void critical_path_command(struct invocation *invocation);
 void describe_command(struct invocation *invocation);
 void verify_command(struct invocation *invocation);

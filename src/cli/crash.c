@@ -1,5 +1,6 @@
 #include "cli/crash.h"
 
+#include "base/simulated.h"
 #include "model/cursor.h"
 
 #include <signal.h>
@@ -54,6 +55,9 @@ static void report_crash(int number) {
 
 struct crash_guard *crash_guard_new(const char *program) {
     struct crash_guard *guard = allocate_zeroed(1, sizeof *guard);
+    /* Ranks that share a process would blame each other's atomics. */
+    if (IS_SIMULATED)
+        return guard;
     guard->program = program;
     VECTOR_RESERVE(guard->message, (size_t)MESSAGE_ROOM);
     (void)sigaltstack(&(stack_t){.ss_sp = guard->stack, .ss_size = sizeof guard->stack}, &guard->former_stack);
@@ -68,9 +72,11 @@ void crash_guard_watch(struct crash_guard *guard, const wd_context *ctx) {
 }
 
 void crash_guard_free(struct crash_guard *guard) {
-    for (size_t i = 0; i < LENGTH(fatal_signals); i++)
-        (void)sigaction(fatal_signals[i].number, &guard->former[i], NULL);
-    (void)sigaltstack(&guard->former_stack, NULL);
+    if (!IS_SIMULATED) {
+        for (size_t i = 0; i < LENGTH(fatal_signals); i++)
+            (void)sigaction(fatal_signals[i].number, &guard->former[i], NULL);
+        (void)sigaltstack(&guard->former_stack, NULL);
+    }
     bytes_free(&guard->message);
     free(guard);
 }

@@ -18,6 +18,7 @@ static const struct command commands[] = {
     {"check", "compare the reference coordinator with the kernel under forced rollbacks", check_command},
     {"partition", "place a model's atomics on any number of ranks, and report balance and cut", partition_command},
     {"profile", "record each atomic's work and messages, to guide partitioning", profile_command, true},
+    {"critical-path", "find the limit on a model's speedup, from a sequential run", critical_path_command},
     {"describe", "show a model's parameters, hierarchy and sizes", describe_command},
     {"models", "list the built-in models", models_command},
 };
@@ -25,7 +26,7 @@ static const struct command commands[] = {
 static void print_usage(const char *program, bytes *text) {
     bytes_printf(text, "Usage: %s COMMAND [MODEL] [OPTION...]\n\n", program);
     for (size_t i = 0; i < LENGTH(commands); i++)
-        bytes_printf(text, "  %-10s %s\n", commands[i].name, commands[i].help);
+        bytes_printf(text, "  %-14s %s\n", commands[i].name, commands[i].help);
     bytes_printf(text, "\nMODEL is a built-in's name or a model file. For options, see %s COMMAND --help.", program);
 }
 

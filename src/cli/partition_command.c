@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_RANKS = 1 << 20, MOST_RANKS_LISTED = 16 };
+enum { MOST_RANKS_LISTED = 16 };
 
 static const char *const LEVEL_NAMES[LEVEL_RANK] = {"nodes", "packages", "caches"};
 
@@ -87,15 +87,13 @@ static void print_text(const struct report *report, bytes *text) {
 }
 
 static bool read_machine(struct invocation *invocation, const struct request *request, struct machine *machine) {
-    uint64_t ranks = 0;
+    uint32_t ranks = 0;
     uint64_t nodes = 1;
     if (!request->ranks)
         return invocation_fail(invocation, STATUS_BAD_INPUT, "partition needs --ranks N");
-    if (!invocation_read_count(invocation, "--ranks", request->ranks, 1, &ranks) ||
+    if (!read_paper_ranks(invocation, request->ranks, &ranks) ||
         !invocation_read_count(invocation, "--nodes", request->nodes, 1, &nodes))
         return false;
-    if (ranks > MOST_RANKS)
-        return invocation_fail(invocation, STATUS_BAD_INPUT, "--ranks: the limit is %d", MOST_RANKS);
     if (nodes > ranks)
         return invocation_fail(invocation, STATUS_BAD_INPUT, "--nodes: there are more nodes than ranks");
     hwloc_topology_t topology = request->topology ? topology_describe(request->topology) : NULL;
@@ -104,7 +102,7 @@ static bool read_machine(struct invocation *invocation, const struct request *re
                                "--topology: \"%s\" is neither an XML file from lstopo nor a description such as "
                                "\"package:2 core:8 pu:1\"",
                                request->topology);
-    *machine = machine_of_nodes(topology, (uint32_t)nodes, (uint32_t)ranks);
+    *machine = machine_of_nodes(topology, (uint32_t)nodes, ranks);
     if (topology)
         hwloc_topology_destroy(topology);
     return true;

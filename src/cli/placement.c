@@ -5,6 +5,7 @@
 #include "partition/binding.h"
 #include "partition/partition_file.h"
 #include "partition/simple.h"
+#include "state/population.h"
 
 #include <malloc.h>
 #include <unistd.h>
@@ -121,6 +122,31 @@ static bool record_if_asked(struct invocation *invocation, struct placement plac
 static void note_idle_ranks(struct invocation *invocation, const uint32_t *owners, uint32_t ranks) {
     partition_note_idle_ranks(invocation->model, owners, ranks, &invocation->model->notices);
     invocation_notify(invocation, &invocation->model->notices);
+}
+
+bool model_may_fit(struct invocation *invocation, size_t budget) {
+    enum { QUICK_TO_COUNT = 1 << 23 };
+    const wd_coupled *root = invocation->model->root;
+    const double share = ((double)root->atomics * sizeof(struct atomic) + root->state_bytes) / invocation->world.ranks;
+    const double room = (double)MIN(budget, MAX_POPULATION_BYTES);
+    if (root->atomics > QUICK_TO_COUNT && share > room) {
+        invocation_fail(invocation, STATUS_FAILED, "out of memory: the states of %u atomics need ", root->atomics);
+        bytes_append_size(&invocation->problem, share);
+        bytes_append_text(&invocation->problem, " on each rank, which has room for ");
+        bytes_append_size(&invocation->problem, room);
+        bytes_printf(&invocation->problem, ". %s more ranks",
+                     budget < MAX_POPULATION_BYTES ? "Raise --memory or use" : "Use");
+    }
+    return invocation_agree(invocation);
+}
+
+bool read_paper_ranks(struct invocation *invocation, const char *text, uint32_t *ranks) {
+    enum { MOST_RANKS = 1 << 20 };
+    uint64_t count = *ranks;
+    if (!invocation_read_count(invocation, "--ranks", text, 1, &count))
+        return false;
+    *ranks = (uint32_t)count;
+    return count <= MOST_RANKS || invocation_fail(invocation, STATUS_BAD_INPUT, "--ranks: the limit is %d", MOST_RANKS);
 }
 
 bool place_atomics(struct invocation *invocation, struct placement placement, uint32_t **owners) {

@@ -14,9 +14,14 @@ struct placement {
     struct crash_guard *guard;         /* for a profiling run */
 };
 
+/* Collective. Placing and counting the atomics of a huge model takes long, so this refuses one that cannot fit. */
+bool model_may_fit(struct invocation *invocation, size_t budget);
+
 /* Binds the ranks, and finds every place's rank; NULL on a single rank. Collective. False after a problem. */
 bool place_atomics(struct invocation *invocation, struct placement placement, uint32_t **owners);
 
+/* The --ranks for place_on_paper. Leaves `ranks` alone if the text is NULL. */
+bool read_paper_ranks(struct invocation *invocation, const char *text, uint32_t *ranks);
 /* Places the atomics on a machine that need not be this one, and leaves the workload for the caller to measure and
  * free. Only for a single process. NULL after a problem. */
 uint32_t *place_on_paper(struct invocation *invocation, struct placement placement, const struct machine *machine,

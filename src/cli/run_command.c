@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/simulated.h"
 #include "cli/crash.h"
 #include "cli/machine_memory.h"
 #include "cli/placement.h"
@@ -19,28 +20,11 @@ struct run {
     struct summary summary;
 };
 
-/* Placing and counting the atomics of a huge model takes long, so one that is sure not to fit is refused before. */
-static bool may_fit(struct invocation *invocation, size_t budget) {
-    enum { QUICK_TO_COUNT = 1 << 23 };
-    const wd_coupled *root = invocation->model->root;
-    const double share = ((double)root->atomics * sizeof(struct atomic) + root->state_bytes) / invocation->world.ranks;
-    const double room = (double)MIN(budget, MAX_POPULATION_BYTES);
-    if (root->atomics > QUICK_TO_COUNT && share > room) {
-        invocation_fail(invocation, STATUS_FAILED, "out of memory: the states of %u atomics need ", root->atomics);
-        bytes_append_size(&invocation->problem, share);
-        bytes_append_text(&invocation->problem, " on each rank, which has room for ");
-        bytes_append_size(&invocation->problem, room);
-        bytes_printf(&invocation->problem, ". %s more ranks",
-                     budget < MAX_POPULATION_BYTES ? "Raise --memory or use" : "Use");
-    }
-    return invocation_agree(invocation);
-}
-
 static bool create_logical_process(struct run *run) {
     struct invocation *invocation = run->invocation;
-    size_t budget = default_memory_budget(invocation->world.node_ranks);
+    size_t budget = default_memory_budget(IS_SIMULATED ? invocation->world.ranks : invocation->world.node_ranks);
     uint32_t *owners = NULL;
-    if (!invocation_read_size(invocation, "--memory", run->memory, &budget) || !may_fit(invocation, budget) ||
+    if (!invocation_read_size(invocation, "--memory", run->memory, &budget) || !model_may_fit(invocation, budget) ||
         !place_atomics(invocation, (struct placement){run->partition, run->profile, budget, run->guard}, &owners))
         return false;
     run->transport = world_transport_new(&invocation->world);
@@ -118,13 +102,14 @@ static bool collect_results(struct run *run) {
 
 static void print_summary(struct run *run) {
     struct summary *summary = &run->summary;
-    summary->total_rss_bytes = peak_resident_bytes();
+    summary->total_rss_bytes = peak_resident_bytes() / (IS_SIMULATED ? summary->ranks : 1);
     int64_t peak = (int64_t)summary->total_rss_bytes;
     world_sum(&run->invocation->world, &summary->total_rss_bytes, 1);
     world_max(&run->invocation->world, &peak, 1);
     summary->peak_rss_bytes = (uint64_t)peak;
-    summary->explanation = explanation_gather(
-        &run->invocation->world, lp_time_account(run->lp, summary->simulate_seconds), lp_blame(run->lp), false);
+    summary->explanation =
+        explanation_gather(&run->invocation->world, lp_time_account(run->lp, summary->simulate_seconds),
+                           lp_blame(run->lp), run->invocation->is_oversubscribed);
     (run->json ? summary_print_json : summary_print)(summary, &run->invocation->printout);
     explanation_free(&summary->explanation);
 }

@@ -1,5 +1,6 @@
 #include "output/summary.h"
 
+#include "base/simulated.h"
 #include "output/json.h"
 
 #include <inttypes.h>
@@ -25,8 +26,8 @@ void summary_print(const struct summary *summary, bytes *text) {
     bytes_printf(text, "transitions           %" PRIu64 " internal, %" PRIu64 " external\n", summary->ending.internal,
                  summary->ending.external);
     bytes_printf(text, "digest                %016" PRIx64 "\n", summary->digest);
-    bytes_printf(text, "wall time             %.3f s after %.3f s of set-up, %.3g million transitions a second\n",
-                 summary->simulate_seconds, summary->setup_seconds,
+    bytes_printf(text, "%-22s%.3f s after %.3f s of set-up, %.3g million transitions a second\n",
+                 IS_SIMULATED ? "simulated wall time" : "wall time", summary->simulate_seconds, summary->setup_seconds,
                  1e-6 * (double)transitions_of(summary) / summary->simulate_seconds);
     bytes_printf(text, "ranks                 %" PRIu32 ", with at most ", summary->ranks);
     bytes_append_size(text, (double)summary->peak_rss_bytes);
@@ -62,6 +63,7 @@ void summary_print_json(const struct summary *summary, bytes *text) {
                  summary->remote_messages, summary->anti_messages, summary->gvt_rounds);
     bytes_printf(text, ", \"peak_rss_bytes\": %" PRIu64 ", \"total_rss_bytes\": %" PRIu64, summary->peak_rss_bytes,
                  summary->total_rss_bytes);
+    bytes_append_text(text, IS_SIMULATED ? ", \"simulated\": true" : "");
     explanation_print_json(&summary->explanation, model, text);
     bytes_append_text(text, "}}\n");
 }

@@ -1,5 +1,7 @@
 #include "partition/binding.h"
 
+#include "base/simulated.h"
+
 static uint32_t count_cores(hwloc_topology_t topology, hwloc_const_cpuset_t cpus) {
     const int depth = topology_core_depth(topology);
     uint32_t cores = 0;
@@ -71,8 +73,8 @@ static struct machine gather_machine(const struct world *world, struct location 
 
 struct machine binding_settle(const struct world *world, bool *is_oversubscribed) {
     hwloc_topology_t topology = NULL;
-    const bool is_known =
-        world->node_ranks > 1 && hwloc_topology_init(&topology) == 0 && hwloc_topology_load(topology) == 0;
+    const bool is_known = !IS_SIMULATED && world->node_ranks > 1 && hwloc_topology_init(&topology) == 0 &&
+                          hwloc_topology_load(topology) == 0;
     hwloc_cpuset_t *cpus = share_bindings(world, is_known ? topology : NULL);
     struct location location = {{world->node}};
     if (is_known) {

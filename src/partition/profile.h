@@ -7,6 +7,12 @@ struct activity {
     uint64_t transitions, nanoseconds;
 };
 
+/* With the kernel's own time, which a profile does not see. */
+static inline double activity_nanoseconds(struct activity activity) {
+    enum { KERNEL_NANOSECONDS = 30 };
+    return (double)activity.nanoseconds + (double)activity.transitions * KERNEL_NANOSECONDS;
+}
+
 /* The messages from one place to another. */
 struct exchange {
     uint32_t from, to;

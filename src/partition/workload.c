@@ -9,8 +9,7 @@ enum {
     BYTES_FOR_A_LINK = 64,
     BYTES_FOR_AN_ATOMIC = 96,
     LEAST_HUB_DEGREE = 256,
-    MOST_LINKS = 1 << 27,    /* Scotch counts in 32 bits */
-    KERNEL_NANOSECONDS = 30, /* of a transition, beyond what a profile sees */
+    MOST_LINKS = 1 << 27, /* Scotch counts in 32 bits */
     COST_OF_CUTTING_WITH_NO_DELAY = 4,
 };
 
@@ -131,8 +130,7 @@ static void infer_loads(struct workload *workload) {
 
 static void apply_profile(struct workload *workload, const struct profile *profile) {
     for (uint32_t place = 0; place < workload->model->root->atomics; place++)
-        workload->loads[place] = (float)profile->activities[place].nanoseconds +
-                                 (float)profile->activities[place].transitions * KERNEL_NANOSECONDS;
+        workload->loads[place] = (float)activity_nanoseconds(profile->activities[place]);
     for (size_t i = 0; i < profile->exchanges.count; i++) {
         const struct exchange *sent = &profile->exchanges.items[i];
         VECTOR_PUSH(workload->measured) =

@@ -1,13 +1,10 @@
+#include "base/simulated.h"
 #include "transport/communicator.h"
 
 /* Alone, MPI_Init takes a third of a second and starts a daemon. */
 static bool was_launched(void) {
-#ifdef SMPI_H
-    return true;
-#else
-    return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK") || getenv("PMI_FD") ||
-           getenv("SLURM_STEP_NUM_TASKS") || getenv("ALPS_APP_PE") || getenv("MV2_COMM_WORLD_SIZE");
-#endif
+    return IS_SIMULATED || getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK") ||
+           getenv("PMI_FD") || getenv("SLURM_STEP_NUM_TASKS") || getenv("ALPS_APP_PE") || getenv("MV2_COMM_WORLD_SIZE");
 }
 
 static void locate(MPI_Comm communicator, uint32_t *rank, uint32_t *ranks) {

@@ -1,0 +1,31 @@
+/* The longest chain of transitions that depend on each other, found by wrapping the model's functions in a sequential
+ * run. A transition depends on the one before it of the same atomic, and on the firing that sent its input. */
+#pragma once
+
+#include "kernel/lp.h"
+
+/* Costs and lengths are all in one unit, of the caller's choice. */
+struct path_costs {
+    const double *transition; /* by place */
+    const uint32_t *owners;   /* by place; NULL for one rank */
+    uint32_t ranks;
+    double latency; /* of a message between ranks */
+};
+
+struct path_lengths {
+    double work;   /* of all transitions */
+    double free;   /* the critical path, with messages that take no time */
+    double placed; /* the same, with the latency between ranks */
+    double busiest_atomic_work, busiest_rank_work;
+    uint32_t busiest_atomic, busiest_rank;
+};
+
+struct critical_path;
+
+struct critical_path *critical_path_new(const struct model *model, struct path_costs costs);
+void critical_path_free(struct critical_path *path);
+/* The model to give the logical process. */
+const struct model *critical_path_model(const struct critical_path *path);
+/* Between lp_new and lp_initialise. */
+void critical_path_attach(struct critical_path *path, struct lp *lp);
+struct path_lengths critical_path_lengths(const struct critical_path *path);
