@@ -4,20 +4,23 @@
 
 enum { BATCH_TAG = 1, BATCH_SIZE = 32 << 10, LARGEST_KEPT_BUFFER = 8 * BATCH_SIZE, MOST_SPARE_BUFFERS = 32 };
 
-struct departure {
+/* MPI sends a batch this short whole, so receiving it does not wait for its sender. */
+enum { LARGEST_EAGER_BATCH = 4000, MOST_ARRIVALS = 32 };
+
+struct transfer {
     MPI_Request request;
     bytes batch;
+    uint32_t peer;
 };
 
 struct mpi_transport {
     struct transport transport;
     MPI_Comm all;
-    VECTOR(struct departure) departures;
+    VECTOR(struct transfer) departures;
     VECTOR(bytes) spare;
-    /* One receive at a time keeps batches in order. */
-    MPI_Request arrival;
-    uint32_t arrival_from;
-    bytes arriving;
+    /* Long batches come in side by side, and are opened in the order in which they were found. */
+    VECTOR(struct transfer) arrivals;
+    bytes opened;
 };
 
 static bool is_done(MPI_Request *request) {
@@ -27,7 +30,6 @@ static bool is_done(MPI_Request *request) {
 }
 
 static void recycle(struct mpi_transport *mpi, bytes *batch) {
-    mpi->transport.held_bytes -= batch->capacity;
     batch->count = 0;
     if (batch->capacity <= LARGEST_KEPT_BUFFER && mpi->spare.count < MOST_SPARE_BUFFERS)
         VECTOR_PUSH(mpi->spare) = *batch;
@@ -35,48 +37,81 @@ static void recycle(struct mpi_transport *mpi, bytes *batch) {
         bytes_free(batch);
 }
 
+static bytes take_spare(struct mpi_transport *mpi) {
+    return mpi->spare.count > 0 ? mpi->spare.items[--mpi->spare.count] : (bytes){0};
+}
+
 /* Stops at the first that is still on its way, since each such test costs a poll of the network. */
 static void reap_departures(struct mpi_transport *mpi) {
     size_t gone = 0;
-    for (; gone < mpi->departures.count && is_done(&mpi->departures.items[gone].request); gone++)
+    for (; gone < mpi->departures.count && is_done(&mpi->departures.items[gone].request); gone++) {
+        mpi->transport.held_bytes -= mpi->departures.items[gone].batch.capacity;
         recycle(mpi, &mpi->departures.items[gone].batch);
+    }
     mpi->departures.count -= gone;
     if (gone > 0)
-        memmove(mpi->departures.items, mpi->departures.items + gone, mpi->departures.count * sizeof(struct departure));
+        memmove(mpi->departures.items, mpi->departures.items + gone, mpi->departures.count * sizeof(struct transfer));
 }
 
 static void send(struct transport *transport, uint32_t to, bytes *batch) {
     struct mpi_transport *mpi = (struct mpi_transport *)transport;
     const double start = clock_seconds();
-    struct departure *departure = &VECTOR_PUSH(mpi->departures);
+    struct transfer *departure = &VECTOR_PUSH(mpi->departures);
     departure->batch = *batch;
     transport->held_bytes += batch->capacity;
     MPI_Isend(batch->items, (int)batch->count, MPI_BYTE, (int)to, BATCH_TAG, mpi->all, &departure->request);
-    *batch = mpi->spare.count > 0 ? mpi->spare.items[--mpi->spare.count] : (bytes){0};
+    *batch = take_spare(mpi);
     transport->seconds += clock_seconds() - start;
+}
+
+static bool probe(const struct mpi_transport *mpi, int *from, int *size) {
+    int found = 0;
+    MPI_Status status;
+    MPI_Iprobe(MPI_ANY_SOURCE, BATCH_TAG, mpi->all, &found, &status);
+    if (found) {
+        MPI_Get_count(&status, MPI_BYTE, size);
+        *from = status.MPI_SOURCE;
+    }
+    return found;
+}
+
+static const bytes *take_arrival(struct mpi_transport *mpi, uint32_t *from) {
+    struct transfer *first = mpi->arrivals.items;
+    if (mpi->arrivals.count == 0 || !is_done(&first->request))
+        return NULL;
+    *from = first->peer;
+    recycle(mpi, &mpi->opened);
+    mpi->transport.held_bytes -= first->batch.capacity;
+    mpi->opened = first->batch;
+    memmove(first, first + 1, --mpi->arrivals.count * sizeof *first);
+    return &mpi->opened;
 }
 
 static const bytes *receive(struct transport *transport, uint32_t *from) {
     struct mpi_transport *mpi = (struct mpi_transport *)transport;
-    if (mpi->arrival == MPI_REQUEST_NULL) {
-        if (mpi->arriving.capacity > LARGEST_KEPT_BUFFER)
-            bytes_free(&mpi->arriving);
-        int found = 0;
-        MPI_Status status;
-        MPI_Iprobe(MPI_ANY_SOURCE, BATCH_TAG, mpi->all, &found, &status);
-        if (!found) {
-            reap_departures(mpi);
-            return NULL;
+    if (mpi->opened.capacity > LARGEST_KEPT_BUFFER)
+        bytes_free(&mpi->opened);
+    const bytes *arrived = take_arrival(mpi, from);
+    int sender = 0;
+    int size = 0;
+    while (!arrived && mpi->arrivals.count < MOST_ARRIVALS && probe(mpi, &sender, &size)) {
+        if (size <= LARGEST_EAGER_BATCH && mpi->arrivals.count == 0) {
+            mpi->opened.count = 0;
+            MPI_Recv(bytes_extend(&mpi->opened, (size_t)size), size, MPI_BYTE, sender, BATCH_TAG, mpi->all,
+                     MPI_STATUS_IGNORE);
+            *from = (uint32_t)sender;
+            return &mpi->opened;
         }
-        int size = 0;
-        MPI_Get_count(&status, MPI_BYTE, &size);
-        mpi->arriving.count = 0;
-        mpi->arrival_from = (uint32_t)status.MPI_SOURCE;
-        MPI_Irecv(bytes_extend(&mpi->arriving, (size_t)size), size, MPI_BYTE, status.MPI_SOURCE, BATCH_TAG, mpi->all,
-                  &mpi->arrival);
+        struct transfer *arrival = &VECTOR_PUSH(mpi->arrivals);
+        *arrival = (struct transfer){.batch = take_spare(mpi), .peer = (uint32_t)sender};
+        MPI_Irecv(bytes_extend(&arrival->batch, (size_t)size), size, MPI_BYTE, sender, BATCH_TAG, mpi->all,
+                  &arrival->request);
+        transport->held_bytes += arrival->batch.capacity;
+        arrived = take_arrival(mpi, from);
     }
-    *from = mpi->arrival_from;
-    return is_done(&mpi->arrival) ? &mpi->arriving : NULL;
+    if (!arrived)
+        reap_departures(mpi);
+    return arrived;
 }
 
 static const bytes *timed_receive(struct transport *transport, uint32_t *from) {
@@ -91,8 +126,7 @@ struct transport *world_transport_new(const struct world *world) {
         return NULL;
     struct mpi_transport *mpi = allocate(sizeof *mpi);
     *mpi = (struct mpi_transport){.transport = {world->rank, world->ranks, BATCH_SIZE, 0, 0, send, timed_receive},
-                                  .all = world->communicator->all,
-                                  .arrival = MPI_REQUEST_NULL};
+                                  .all = world->communicator->all};
     return &mpi->transport;
 }
 
@@ -106,6 +140,7 @@ void world_transport_free(struct transport *transport) {
         bytes_free(&mpi->spare.items[i]);
     free(mpi->spare.items);
     free(mpi->departures.items);
-    bytes_free(&mpi->arriving);
+    free(mpi->arrivals.items);
+    bytes_free(&mpi->opened);
     free(mpi);
 }
