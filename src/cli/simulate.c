@@ -24,7 +24,10 @@ static void pace(struct pacer *pacer, double seconds, double communication_secon
         return;
     const bool lengthen = pacer->communication_seconds > COMMUNICATION_SHARE * pacer->seconds &&
                           pacer->seconds - pacer->communication_seconds < STEPS_IN_A_SAMPLE * LONGEST_STEP_SECONDS;
-    const size_t slice = lengthen ? pacer->slice + pacer->slice / 8 : pacer->slice - pacer->slice / 8;
+    /* Among many ranks a step's fixed cost is high, and the first slices are far too short. */
+    const bool doubles = pacer->communication_seconds > 2 * COMMUNICATION_SHARE * pacer->seconds &&
+                         2 * (pacer->seconds - pacer->communication_seconds) < STEPS_IN_A_SAMPLE * LONGEST_STEP_SECONDS;
+    const size_t slice = lengthen ? pacer->slice + pacer->slice / (doubles ? 1 : 8) : pacer->slice - pacer->slice / 8;
     *pacer = (struct pacer){.slice = MIN(MAX(slice, SHORTEST_SLICE), LONGEST_SLICE)};
 }
 

@@ -7,7 +7,14 @@ struct chain_definition {
 
 void channels_init(struct channels *channels, struct transport *transport, struct mattern *mattern,
                    struct chains *chains) {
-    *channels = (struct channels){transport, mattern, chains, allocate_zeroed(transport->ranks, sizeof(bytes))};
+    *channels = (struct channels){transport,
+                                  mattern,
+                                  chains,
+                                  allocate_zeroed(transport->ranks, sizeof(bytes)),
+                                  .relay = relay_new(transport),
+                                  .carrier = transport};
+    if (channels->relay)
+        channels->transport = channels->relay;
 }
 
 void channels_free(struct channels *channels) {
@@ -21,11 +28,12 @@ void channels_free(struct channels *channels) {
     free(channels->undefined.items);
     table_free(&channels->defined);
     table_free(&channels->learnt);
+    relay_free(channels->relay);
 }
 
 size_t channels_bytes(const struct channels *channels) {
     return channels->transport
-               ? channels->transport->held_bytes + table_bytes(&channels->defined) + table_bytes(&channels->learnt)
+               ? channels->carrier->held_bytes + table_bytes(&channels->defined) + table_bytes(&channels->learnt)
                : 0;
 }
 
@@ -49,6 +57,11 @@ void channels_flush(struct channels *channels) {
         *batch = (bytes){0};
     }
     channels->filled.count = 0;
+}
+
+void channels_dispatch(struct channels *channels) {
+    if (channels->relay)
+        relay_dispatch(channels->relay);
 }
 
 void channels_post_ballot(void *channels, uint32_t to, const struct ballot *ballot) {

@@ -3,7 +3,7 @@
 
 #include "gvt/mattern.h"
 #include "kernel/event.h"
-#include "transport/transport.h"
+#include "transport/relay.h"
 
 enum item_kind { ITEM_MESSAGE, ITEM_ANTI_MESSAGE, ITEM_EFFECT, ITEM_BALLOT, ITEM_CHAIN };
 
@@ -24,6 +24,8 @@ struct channels {
     /* A long chain goes as its last node's number, and each node is defined once on a channel. */
     struct table defined, learnt;
     VECTOR(uint32_t) undefined;
+    struct transport *relay; /* NULL among few ranks; otherwise `transport` is this, and wraps the carrier */
+    const struct transport *carrier;
 };
 
 struct batch_reader {
@@ -40,6 +42,8 @@ void channels_define_chain(struct channels *channels, uint32_t to, uint32_t node
 void channels_start_batch(struct channels *channels, uint32_t to);
 void channels_post_ballot(void *channels, uint32_t to, const struct ballot *ballot);
 void channels_flush(struct channels *channels);
+/* What is flushed may wait for this, to travel with what the rank passes on for others. */
+void channels_dispatch(struct channels *channels);
 /* After a sweep of the chains. */
 void channels_forget_chains(struct channels *channels);
 

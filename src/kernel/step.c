@@ -63,7 +63,8 @@ static bool receive(struct lp *lp) {
     const struct stamp safe = stamp_max(&lp->chains, lp->mattern.gvt, (struct stamp){lp->horizon});
     struct batch_reader reader;
     bool got_events = false;
-    for (size_t batches = 0; batches < MOST_BATCHES_IN_A_STEP && channels_open(&lp->channels, &reader); batches++) {
+    const size_t most_batches = MAX(MOST_BATCHES_IN_A_STEP, 4 * (size_t)lp->options.transport->ranks);
+    for (size_t batches = 0; batches < most_batches && channels_open(&lp->channels, &reader); batches++) {
         uint64_t order = 0;
         for (const struct item *item = NULL; (item = channels_read(&lp->channels, &reader, &order));) {
             const struct stamp stamp = {item->tick, order, item->message.serial};
@@ -84,6 +85,7 @@ static bool receive(struct lp *lp) {
                 history_cancel(lp, (struct cancellation){stamp, message.receiver, message.sender, message.id});
         }
     }
+    channels_dispatch(&lp->channels);
     return got_events;
 }
 
@@ -295,6 +297,8 @@ enum lp_activity lp_step(struct lp *lp, size_t slice) {
         poll_gvt(lp);
     }
     channels_flush(&lp->channels);
+    if (lp->course == FINISHED)
+        channels_dispatch(&lp->channels);
     stopwatch_end_step(&lp->stopwatch, busy);
     return lp->course != FINISHED ? (busy ? LP_BUSY : LP_IDLE) : lp_is_paused(lp) ? LP_PAUSED : LP_ENDED;
 }
