@@ -123,7 +123,7 @@ static void roll_back(struct lp *lp, struct atomic *unit, struct stamp stamp) {
 
 /* Charges a message with all that was undone since the count stood at `before`, in the steps that are timed. */
 static void blame_message(struct lp *lp, uint32_t sender, const struct atomic *receiver, uint64_t before) {
-    const uint64_t undone = (lp->counts.undone - before) * lp->stopwatch.weight;
+    const uint64_t undone = (lp->counts.undone - before) * stopwatch_weight(&lp->stopwatch);
     if (undone > 0)
         blame_add(&lp->blame, (struct culprit){sender, receiver->place, undone});
 }

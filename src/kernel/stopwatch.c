@@ -6,7 +6,7 @@ enum { STEPS_ALL_TIMED = 512, SAMPLING_PERIOD = 13 };
 void stopwatch_begin_step(struct stopwatch *stopwatch) {
     const uint64_t step = stopwatch->steps++;
     stopwatch->weight = step < STEPS_ALL_TIMED ? 1 : step % SAMPLING_PERIOD == 0 ? SAMPLING_PERIOD : 0;
-    if (stopwatch->weight == 0)
+    if (stopwatch_weight(stopwatch) == 0)
         return;
     stopwatch->step = (struct time_account){0};
     stopwatch->current = SPENT_COMMUNICATION;
@@ -25,7 +25,7 @@ void stopwatch_lap(struct stopwatch *stopwatch) {
 }
 
 void stopwatch_end_step(struct stopwatch *stopwatch, bool was_busy) {
-    if (stopwatch->weight == 0)
+    if (stopwatch_weight(stopwatch) == 0)
         return;
     stopwatch_lap(stopwatch);
     for (enum spent kind = 0; kind < SPENT_KINDS; kind++)

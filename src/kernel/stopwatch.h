@@ -28,10 +28,19 @@ void stopwatch_end_step(struct stopwatch *stopwatch, bool was_busy);
 /* Divides `seconds` as the sample was divided. `undone_share` is of the transitions executed. */
 struct time_account stopwatch_account(const struct stopwatch *stopwatch, double seconds, double undone_share);
 
+/* scripts/explanation-cost compares a build that has this defined with one that does not. */
+static inline uint32_t stopwatch_weight(const struct stopwatch *stopwatch) {
+#ifdef WD_WITHOUT_EXPLANATION
+    return 0;
+#else
+    return stopwatch->weight;
+#endif
+}
+
 /* Returns what the time went to until now. */
 static inline enum spent stopwatch_switch(struct stopwatch *stopwatch, enum spent next) {
     const enum spent former = stopwatch->current;
-    if (stopwatch->weight > 0) {
+    if (stopwatch_weight(stopwatch) > 0) {
         stopwatch_lap(stopwatch);
         stopwatch->current = next;
     }

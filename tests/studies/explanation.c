@@ -5,14 +5,15 @@ ProgramSuite(explanation);
 
 Test(explanation, accounts_add_up_and_blame_falls_on_the_late_coupling) {
     /* The clock runs far ahead on its rank before the late sender's messages arrive. */
-    file_write("late.json",
-               "{\"root\": \"Root\", \"until\": 4000, \"types\": {"
-               "\"Late\": {\"outputs\": [\"out\"], \"initial\": \"s\","
-               " \"states\": {\"s\": {\"ta\": 10, \"emit\": [\"out\"], \"next\": \"s\"}}},"
-               "\"Busy\": {\"initial\": \"s\", \"states\": {\"s\": {\"ta\": 0.05, \"next\": \"s\"}}},"
-               "\"Clock\": {\"inputs\": [\"in\"], \"initial\": \"s\", \"states\": {\"s\": {\"ta\": 1, \"next\": \"s\"}}},"
-               "\"Root\": {\"components\": {\"late\": \"Late\", \"clock\": \"Clock\", \"busy\": \"Busy\"},"
-               " \"couplings\": [{\"from\": \"late.out\", \"to\": \"clock.in\"}]}}}");
+    file_write(
+        "late.json",
+        "{\"root\": \"Root\", \"until\": 4000, \"types\": {"
+        "\"Late\": {\"outputs\": [\"out\"], \"initial\": \"s\","
+        " \"states\": {\"s\": {\"ta\": 10, \"emit\": [\"out\"], \"next\": \"s\"}}},"
+        "\"Busy\": {\"initial\": \"s\", \"states\": {\"s\": {\"ta\": 0.05, \"next\": \"s\"}}},"
+        "\"Clock\": {\"inputs\": [\"in\"], \"initial\": \"s\", \"states\": {\"s\": {\"ta\": 1, \"next\": \"s\"}}},"
+        "\"Root\": {\"components\": {\"late\": \"Late\", \"clock\": \"Clock\", \"busy\": \"Busy\"},"
+        " \"couplings\": [{\"from\": \"late.out\", \"to\": \"clock.in\"}]}}}");
     const struct outcome run = run_program(2, "run late.json --partition scatter --json");
     cr_assert_gt(outcome_number(run, "run.rolled_back"), 0);
     const json_t *figures = json_object_get(run.json, "run");

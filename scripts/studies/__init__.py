@@ -1,0 +1,1 @@
+"""What scripts/speedup and scripts/forecast share."""
