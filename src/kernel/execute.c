@@ -273,6 +273,19 @@ static bool is_event_alive(void *argument, const struct event *event) {
     return false;
 }
 
+wd_time lp_next_tick(struct lp *lp) {
+    for (const struct event *first = NULL; (first = event_queue_first(&lp->queue));) {
+        if (event_is_firing(first) ? is_due(event_unit(first), first) : is_event_alive(lp, first))
+            return first->tick;
+        const struct event event = event_queue_pop(&lp->queue, first);
+        if (event_is_firing(&event) && is_tracked(event_unit(&event), &event)) {
+            event_unit(&event)->queued = WD_NEVER;
+            lp_schedule(lp, event_unit(&event), event.tick);
+        }
+    }
+    return WD_NEVER;
+}
+
 static bool is_effect_alive(void *lp, const struct event *event) {
     if (event_message(event)->port != EFFECT_UNDONE)
         return true;

@@ -39,6 +39,15 @@ void lp_request_pause(struct lp *lp);
 /* After LP_PAUSED, on every rank. */
 void lp_continue(struct lp *lp);
 
+/* For a host program: before the first step, or after an end at the last such time. All ranks move their end to just
+ * before the tick's events. */
+void lp_run_until(struct lp *lp, wd_time tick);
+/* At the same moments, and not for a time before that end. It is a delayed message from a sender that follows all
+ * atomics. Only the receiver's rank keeps it. */
+void lp_inject(struct lp *lp, wd_time tick, uint64_t serial, uint32_t receiver, const wd_message *input);
+/* Of this rank's first pending event, or WD_NEVER. */
+wd_time lp_next_tick(struct lp *lp);
+
 struct lp_counts {
     uint64_t internal, external; /* not undone */
     uint64_t undone, remote_messages, anti_messages, gvt_rounds;

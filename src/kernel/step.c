@@ -156,6 +156,8 @@ static void vote(struct lp *lp) {
     struct vote vote = {.obstacle = OBSTACLE_EVENT, .transitions = lp_transitions(lp), .undone = lp->counts.undone};
     const struct event *first = lp->course != DRAINING ? event_queue_first(&lp->queue) : NULL;
     struct stamp pending = first ? event_stamp(first) : STAMP_NEVER;
+    /* A host program may yet add an input at `until`. */
+    pending = lp->course != DRAINING ? earliest(lp, pending, lp->until) : pending;
     const struct halt *halt = lp->course != DRAINING ? first_halt(lp) : NULL;
     if (halt && !stamp_before(&lp->chains, &pending, &halt->bound)) {
         pending = halt->bound;

@@ -17,6 +17,7 @@ struct flattener flattener_new(const struct model *model) {
 void flattener_free(struct flattener *flattener) {
     cursor_free(&flattener->cursor);
     free(flattener->paths.items);
+    free(flattener->exits.items);
     free(flattener->open_ends.items);
     bytes_free(&flattener->problem);
 }
@@ -82,6 +83,8 @@ static void follow(struct flattener *flattener, const struct path_end *end, stru
     if (!component) {
         if (end->frame != flattener->cursor.frames)
             climb(flattener, end->frame - 1, path);
+        else
+            VECTOR_PUSH(flattener->exits) = path;
         return;
     }
     const int64_t last = to->element.rule == INDEX_EVERY ? elements - 1 : element;
@@ -121,16 +124,26 @@ static void extend(struct flattener *flattener, const struct path_end *end) {
     }
 }
 
-bool flatten_port(struct flattener *flattener, uint32_t port) {
-    const struct frame *parent = &flattener->cursor.frames[flattener->cursor.depth - 1];
-    const bool is_array = parent->child.component->kind->interface->outputs.items[port].is_array;
-    flattener->paths.count = 0;
-    climb(flattener, parent,
-          (struct coupling_path){
-              .end_slot = is_array ? UINT32_MAX : 1, .port = port, .slot_step = is_array, .traffic = 1});
+static bool extend_all(struct flattener *flattener) {
+    flattener->paths.count = flattener->exits.count = 0;
     while (flattener->open_ends.count > 0) {
         const struct path_end end = flattener->open_ends.items[--flattener->open_ends.count];
         extend(flattener, &end);
     }
     return flattener->problem.count == 0;
+}
+
+bool flatten_port(struct flattener *flattener, uint32_t port) {
+    const struct frame *parent = &flattener->cursor.frames[flattener->cursor.depth - 1];
+    const bool is_array = parent->child.component->kind->interface->outputs.items[port].is_array;
+    climb(flattener, parent,
+          (struct coupling_path){
+              .end_slot = is_array ? UINT32_MAX : 1, .port = port, .slot_step = is_array, .traffic = 1});
+    return extend_all(flattener);
+}
+
+bool flatten_root_input(struct flattener *flattener, uint32_t port, uint32_t slot) {
+    const struct coupling_path path = {.end_slot = 1, .port = port, .slot = slot, .traffic = 1};
+    VECTOR_PUSH(flattener->open_ends) = (struct path_end){path, flattener->cursor.frames->coupled, OWN, 0, NULL};
+    return extend_all(flattener);
 }

@@ -17,11 +17,14 @@ struct coupling_path {
 struct flattener {
     struct cursor cursor; /* seek the sender first */
     VECTOR(struct coupling_path) paths;
+    VECTOR(struct coupling_path) exits; /* the paths that end at the root's outputs */
     VECTOR(struct path_end) open_ends;
     bytes problem; /* a wiring function's mistake */
 };
 
 struct flattener flattener_new(const struct model *model);
 void flattener_free(struct flattener *flattener);
-/* Fills `paths`, in no particular order. False if there is a `problem`. */
+/* Fills `paths` and `exits`, in no particular order. False if there is a `problem`. */
 bool flatten_port(struct flattener *flattener, uint32_t port);
+/* The same from one slot of an input of the root. */
+bool flatten_root_input(struct flattener *flattener, uint32_t port, uint32_t slot);

@@ -62,6 +62,7 @@ static void commit(struct sink *sink, const struct effect *effect) {
         output->model_failed = !results_fold(&output->results, effect, &output->problem);
         break;
     case EFFECT_STATE:
+    case EFFECT_ROOT_OUTPUT:
         break;
     }
     sink->broken = output->problem.count > 0;

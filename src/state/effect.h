@@ -12,6 +12,7 @@ enum effect_kind {
     EFFECT_CHAIN_LIMIT, /* no data: the chain is too long; the run ends here */
     EFFECT_STATE,       /* a struct state_snapshot */
     EFFECT_RESULT,      /* an enum result_kind as a byte, a name with its zero, then that kind's data */
+    EFFECT_ROOT_OUTPUT, /* for a host program, which has a sink of its own */
 };
 
 /* Firings from this length on are noted, so that the loop can be named if the chain gets too long. */

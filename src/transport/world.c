@@ -16,26 +16,34 @@ static void locate(MPI_Comm communicator, uint32_t *rank, uint32_t *ranks) {
     *ranks = (uint32_t)size;
 }
 
-struct world world_join(void) {
+struct world world_over(const void *communicator) {
+    MPI_Comm given = *(const MPI_Comm *)communicator;
     struct world world = WORLD_ALONE;
-    int running = 0;
-    MPI_Initialized(&running);
-    if (!running && !was_launched())
-        return world;
-    world.started_mpi = !running;
-    if (world.started_mpi)
-        MPI_Init(NULL, NULL);
-    locate(MPI_COMM_WORLD, &world.rank, &world.ranks);
+    locate(given, &world.rank, &world.ranks);
     if (world.ranks == 1)
         return world;
     world.communicator = allocate(sizeof *world.communicator);
-    MPI_Comm_dup(MPI_COMM_WORLD, &world.communicator->all);
+    MPI_Comm_dup(given, &world.communicator->all);
+    /* No call's result is checked, and the duplicate inherits the program's handler. */
+    MPI_Comm_set_errhandler(world.communicator->all, MPI_ERRORS_ARE_FATAL);
     MPI_Comm node = MPI_COMM_NULL;
     MPI_Comm_split_type(world.communicator->all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     locate(node, &world.node_rank, &world.node_ranks);
     world.communicator->node = node;
     world.node = world.rank;
     MPI_Bcast(&world.node, 1, MPI_UINT32_T, 0, node);
+    return world;
+}
+
+struct world world_join(void) {
+    int running = 0;
+    MPI_Initialized(&running);
+    if (!running && !was_launched())
+        return WORLD_ALONE;
+    if (!running)
+        MPI_Init(NULL, NULL);
+    struct world world = world_over(&(MPI_Comm){MPI_COMM_WORLD});
+    world.started_mpi = !running;
     return world;
 }
 

@@ -15,6 +15,8 @@ struct world {
 
 /* Starts MPI, unless the caller has or no launcher started this process. */
 struct world world_join(void);
+/* Over the MPI_Comm that this points to, for a program that has started MPI itself. */
+struct world world_over(const void *communicator);
 void world_leave(struct world *world);
 
 /* Gives every rank the bytes of `root`. */

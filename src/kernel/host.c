@@ -1,0 +1,23 @@
+/* What a host program does to a logical process between its steps. */
+#include "kernel/kernel.h"
+
+static uint32_t host_place(const struct lp *lp) {
+    return lp->options.model->root->atomics;
+}
+
+void lp_run_until(struct lp *lp, wd_time tick) {
+    /* At tick 0, initialisation comes before the host's first input. */
+    lp->until = (struct stamp){tick, tick == 0 ? order_delayed(host_place(lp)) : 0};
+    lp_continue(lp);
+}
+
+void lp_inject(struct lp *lp, wd_time tick, uint64_t serial, uint32_t receiver, const wd_message *input) {
+    const struct message message = {.serial = serial,
+                                    .port = (uint16_t)input->port,
+                                    .receiver = population_address(&lp->population, receiver),
+                                    .sender = host_place(lp),
+                                    .slot = input->index,
+                                    .size = (uint32_t)input->size};
+    if (!(message.receiver & ADDRESS_REMOTE))
+        lp_enqueue(lp, &lp->queue, tick, order_delayed(message.sender), message, input->data);
+}
