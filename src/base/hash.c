@@ -41,3 +41,7 @@ uint64_t hash_stream_add_file(struct hash_stream *stream, const char *path, uint
         (void)fclose(file);
     return total;
 }
+
+uint64_t hash_mix_text(uint64_t hash, const char *text) {
+    return hash_mix(hash, text ? hash_bytes(text, strlen(text)) : 0);
+}

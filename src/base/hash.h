@@ -28,3 +28,6 @@ void hash_stream_add(struct hash_stream *stream, const void *data, size_t size);
 uint64_t hash_stream_value(const struct hash_stream *stream);
 /* Adds a file's first bytes, up to `limit`, and copies them to `copy` unless that is NULL. Returns how many. */
 uint64_t hash_stream_add_file(struct hash_stream *stream, const char *path, uint64_t limit, FILE *copy);
+
+/* The text may be NULL. */
+uint64_t hash_mix_text(uint64_t hash, const char *text);

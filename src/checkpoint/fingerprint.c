@@ -48,19 +48,17 @@ static void add_parameter(const struct model *model, const wd_field *field, byte
     else if (field->kind == WD_TIME && *(const wd_time *)value != WD_NEVER)
         ticks_print(&model->scale, *(const wd_time *)value, fingerprint);
     else
-        bytes_append_text(fingerprint, field->kind == WD_CHOICE ? field->choices[*(const int *)value] : text ? text : "none");
+        bytes_append_text(fingerprint, field->kind == WD_CHOICE ? field->choices[*(const int *)value]
+                                       : text                   ? text
+                                                                : "none");
     end(fingerprint);
-}
-
-static uint64_t mix_text(uint64_t hash, const char *text) {
-    return hash_mix(hash, text ? hash_bytes(text, strlen(text)) : 0);
 }
 
 static uint64_t mix_ports(uint64_t hash, const struct interface *interface) {
     for (uint32_t i = 0; i < interface->inputs.count; i++)
-        hash = mix_text(hash, interface->inputs.items[i].name);
+        hash = hash_mix_text(hash, interface->inputs.items[i].name);
     for (uint32_t i = 0; i < interface->outputs.count; i++)
-        hash = mix_text(~hash, interface->outputs.items[i].name);
+        hash = hash_mix_text(~hash, interface->outputs.items[i].name);
     return hash;
 }
 
@@ -93,9 +91,10 @@ static uint64_t hash_structure(const struct model *model) {
         hash = mix_ports(coupled->select != NULL, &coupled->interface);
         for (size_t i = 0; i < coupled->components.count; i++) {
             const struct component *component = &coupled->components.items[coupled->select_order[i]];
-            hash = hash_mix(mix_text(hash, component->name), component->elements);
-            hash = component->coupled ? hash_mix(hash, table_get(&known, (struct table_key){(uintptr_t)component->coupled}))
-                                      : mix_ports(mix_text(hash, component->kind->type->name), component->kind->interface);
+            hash = hash_mix(hash_mix_text(hash, component->name), component->elements);
+            hash = component->coupled
+                       ? hash_mix(hash, table_get(&known, (struct table_key){(uintptr_t)component->coupled}))
+                       : mix_ports(hash_mix_text(hash, component->kind->type->name), component->kind->interface);
         }
         for (size_t i = 0; i < coupled->couplings.count; i++)
             hash += hash_coupling(coupled, &coupled->couplings.items[i]);
@@ -109,7 +108,7 @@ static uint64_t hash_layouts(const struct model *model) {
     uint64_t hash = 0;
     for (size_t i = 0; i < model->kinds.count; i++) {
         const wd_atomic *type = model->kinds.items[i]->type;
-        hash += hash_mix(mix_text(type->replies, type->name), type->state_size);
+        hash += hash_mix(hash_mix_text(type->replies, type->name), type->state_size);
     }
     return hash;
 }
@@ -140,7 +139,8 @@ static const char *after(const char *text) {
 }
 
 static const char *value_of(const bytes *fingerprint, const char *subject) {
-    for (const char *pair = fingerprint->items; pair < fingerprint->items + fingerprint->count; pair = after(after(pair)))
+    for (const char *pair = fingerprint->items; pair < fingerprint->items + fingerprint->count;
+         pair = after(after(pair)))
         if (strcmp(pair, subject) == 0)
             return after(pair);
     return NULL;

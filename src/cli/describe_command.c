@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "output/description.h"
+#include "output/drawing.h"
 #include "output/staged_file.h"
 
 void describe_command(struct invocation *invocation) {

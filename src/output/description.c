@@ -1,12 +1,10 @@
 #include "output/description.h"
 
-#include "base/table.h"
 #include "model/couplings.h"
-#include "output/dot.h"
 
 enum { MOST_TYPES = 40, MOST_LINES = 24 };
 
-static const char *type_name(const struct component *component) {
+const char *component_type_name(const struct component *component) {
     const char *name = component->coupled ? component->coupled->name : component->kind->type->name;
     return name ? name : "atomic";
 }
@@ -15,7 +13,7 @@ static void print_component(const struct component *component, bytes *text) {
     bytes_append_text(text, component->name);
     if (component->is_array)
         bytes_printf(text, "[%u]", component->elements);
-    bytes_printf(text, ": %s", type_name(component));
+    bytes_printf(text, ": %s", component_type_name(component));
 }
 
 static void describe_parameters(const wd_model *definition, bytes *text) {
@@ -94,84 +92,4 @@ void model_describe(const struct model *model, bytes *text) {
     for (size_t i = 0; i < model->files.count; i++)
         bytes_printf(text, "%s %s%s", i == 0 ? "\nFiles under --out:" : ",", model->files.items[i].name,
                      i + 1 == model->files.count ? "\n" : "");
-}
-
-struct drawing {
-    bytes *dot;
-    bytes label;
-    struct table edges; /* those drawn, as many couplings differ only in their indices */
-};
-
-static void end_with_label(struct drawing *drawing) {
-    bytes_append_text(drawing->dot, "label=");
-    dot_append_label(drawing->dot, bytes_text(&drawing->label));
-    bytes_append_text(drawing->dot, "];\n");
-    drawing->label.count = 0;
-}
-
-/* Returns the port's name, for the edge's label, unless the port is a node of its own. */
-static const char *draw_end(struct drawing *drawing, const wd_coupled *coupled, size_t type, const struct endpoint *end,
-                            bool source) {
-    if (end->component == OWN) {
-        bytes_printf(drawing->dot, "%s%zu_%u", source ? "in" : "out", type, end->port);
-        return "";
-    }
-    bytes_printf(drawing->dot, "c%u", coupled->components.items[end->component].number);
-    return coupled_ports(coupled, end->component, source)->items[end->port].name;
-}
-
-static void draw_edge(struct drawing *drawing, const wd_coupled *coupled, size_t type, const struct coupling *coupling,
-                      const struct endpoint *to) {
-    const struct table_key key = {(uint64_t)coupling->from.component << 32 | coupling->from.port,
-                                  (uint64_t)to->component << 32 | to->port};
-    if (table_get(&drawing->edges, key))
-        return;
-    table_put(&drawing->edges, key, 1);
-    bytes_append_text(drawing->dot, "    ");
-    const char *from_port = draw_end(drawing, coupled, type, &coupling->from, true);
-    bytes_append_text(drawing->dot, " -> ");
-    const char *to_port = draw_end(drawing, coupled, type, to, false);
-    bytes_printf(&drawing->label, "%s%s%s", from_port, from_port[0] && to_port[0] ? " > " : "", to_port);
-    bytes_append_text(drawing->dot, coupling->delay > 0 ? " [style=dashed, " : " [");
-    end_with_label(drawing);
-}
-
-static void draw_ports(struct drawing *drawing, const struct ports *ports, const char *prefix, size_t type) {
-    for (uint32_t i = 0; i < ports->count; i++) {
-        bytes_printf(drawing->dot, "    %s%zu_%u [shape=plaintext, ", prefix, type, i);
-        bytes_printf(&drawing->label, "%s%s", ports->items[i].name, ports->items[i].is_array ? "[]" : "");
-        end_with_label(drawing);
-    }
-}
-
-static void draw_coupled(struct drawing *drawing, const wd_coupled *coupled, size_t type) {
-    bytes_printf(drawing->dot, "  subgraph cluster%zu {\n    label=", type);
-    dot_append_label(drawing->dot, coupled->name);
-    bytes_append_text(drawing->dot, ";\n");
-    draw_ports(drawing, &coupled->interface.inputs, "in", type);
-    draw_ports(drawing, &coupled->interface.outputs, "out", type);
-    for (size_t i = 0; i < coupled->components.count; i++) {
-        const struct component *component = &coupled->components.items[i];
-        bytes_printf(drawing->dot, "    c%u [shape=%s, %s", component->number, component->is_array ? "box3d" : "box",
-                     component->coupled ? "style=filled, " : "");
-        print_component(component, &drawing->label);
-        end_with_label(drawing);
-    }
-    for (size_t i = 0; i < coupled->couplings.count; i++) {
-        const struct coupling *coupling = &coupled->couplings.items[i];
-        for (uint32_t target = 0; target < (coupling->wiring ? coupling->wiring->target_count : 1); target++)
-            draw_edge(drawing, coupled, type, coupling,
-                      coupling->wiring ? &coupling->wiring->targets[target] : &coupling->to);
-    }
-    table_free(&drawing->edges);
-    bytes_append_text(drawing->dot, "  }\n");
-}
-
-void model_draw(const struct model *model, bytes *dot) {
-    struct drawing drawing = {dot};
-    bytes_append_text(dot, "digraph {\n  rankdir=LR;\n  edge [fontsize=10];\n");
-    for (size_t type = 0; type < model->hierarchy.count; type++)
-        draw_coupled(&drawing, model->hierarchy.items[type], type);
-    bytes_append_text(dot, "}\n");
-    bytes_free(&drawing.label);
 }

@@ -4,5 +4,4 @@
 #include "model/model.h"
 
 void model_describe(const struct model *model, bytes *text);
-/* In Graphviz's DOT language. */
-void model_draw(const struct model *model, bytes *dot);
+const char *component_type_name(const struct component *component);

@@ -57,5 +57,5 @@ Test(usage, names_stay_text_in_a_drawing) {
                "{\"root\": \"T\\\"];&lt;\\\\N\", \"types\": {\"A\": {\"initial\": \"s\", \"states\": {\"s\": {}}}, "
                "\"T\\\"];&lt;\\\\N\": {\"components\": {\"a\": \"A\"}}}}");
     cr_assert_eq(run_program(1, "describe odd.json --dot odd.dot").status, 0);
-    cr_assert(strstr(file_read("odd.dot"), "label=\"T\\\"];&amp;lt;\\\\N\";"), "%s", file_read("odd.dot"));
+    cr_assert(strstr(file_read("odd.dot"), "label=\"T\\\"];&amp;lt;\\\\N\\n"), "%s", file_read("odd.dot"));
 }
