@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "base/clock.h"
 #include "output/staged_file.h"
 
 #include <argp.h>
@@ -15,6 +16,27 @@ struct parse {
     VECTOR(struct command_option) options;
     const char *model;
 };
+
+struct invocation invocation_new(struct world world, const char *program, const wd_model *const *models, int argc,
+                                 char **argv) {
+    static const wd_model *const no_models[] = {NULL};
+    return (struct invocation){.world = world,
+                               .program = program,
+                               .models = models ? models : no_models,
+                               .argc = argc,
+                               .argv = argv,
+                               .started = clock_seconds()};
+}
+
+void invocation_free(struct invocation *invocation) {
+    model_free(invocation->model);
+    for (size_t i = 0; i < invocation->settings.count; i++)
+        free((char *)invocation->settings.items[i].name);
+    free(invocation->settings.items);
+    bytes_free(&invocation->problem);
+    bytes_free(&invocation->printout);
+    world_leave(&invocation->world);
+}
 
 bool invocation_fail(struct invocation *invocation, enum status status, const char *format, ...) {
     va_list arguments;

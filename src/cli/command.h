@@ -23,6 +23,7 @@ struct invocation {
     int argc; /* from the command's name on */
     char **argv;
     double started;         /* by clock_seconds */
+    bool is_hosted;         /* the signals, the CPU binding and the terminal belong to a host program */
     bool is_oversubscribed; /* this rank shares its cores with too many others; set by place_atomics */
 
     /* Set by invocation_load. */
@@ -44,6 +45,11 @@ struct command {
     void (*run)(struct invocation *invocation);
     bool is_parallel; /* otherwise only the first rank runs it */
 };
+
+/* It owns the world from now on. `models` may be NULL. */
+struct invocation invocation_new(struct world world, const char *program, const wd_model *const *models, int argc,
+                                 char **argv);
+void invocation_free(struct invocation *invocation);
 
 /* Reads the command's own options and the common ones, and builds the model. False if the command should return. */
 bool invocation_load(struct invocation *invocation, const struct command_option *options);

@@ -68,7 +68,8 @@ struct crash_guard *crash_guard_new(const char *program) {
 }
 
 void crash_guard_watch(struct crash_guard *guard, const wd_context *ctx) {
-    guard->context = ctx;
+    if (guard)
+        guard->context = ctx;
 }
 
 void crash_guard_free(struct crash_guard *guard) {

@@ -1,5 +1,4 @@
 /* Picks the command, and prints what it leaves. */
-#include "base/clock.h"
 #include "cli/command.h"
 
 #include <errno.h>
@@ -62,26 +61,14 @@ static void print_outcome(struct invocation *invocation) {
 }
 
 int wd_main(int argc, char **argv, const wd_model *const *models) {
-    static const wd_model *const no_models[] = {NULL};
-    struct invocation invocation = {.world = world_join(),
-                                    .program = argc > 0 ? basename(argv[0]) : "warpdevs",
-                                    .models = models ? models : no_models,
-                                    .argc = argc - 1,
-                                    .argv = argv + 1};
-    invocation.started = clock_seconds();
+    struct invocation invocation =
+        invocation_new(world_join(), argc > 0 ? basename(argv[0]) : "warpdevs", models, argc - 1, argv + 1);
     dispatch(&invocation);
     if (invocation.world.rank == 0)
         print_outcome(&invocation);
     /* This also keeps any rank from ending the job before the first has printed. */
     int64_t status = invocation.status;
     world_max(&invocation.world, &status, 1);
-
-    model_free(invocation.model);
-    for (size_t i = 0; i < invocation.settings.count; i++)
-        free((char *)invocation.settings.items[i].name);
-    free(invocation.settings.items);
-    bytes_free(&invocation.problem);
-    bytes_free(&invocation.printout);
-    world_leave(&invocation.world);
+    invocation_free(&invocation);
     return (int)status;
 }

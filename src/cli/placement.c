@@ -160,7 +160,7 @@ bool place_atomics(struct invocation *invocation, struct placement placement, ui
         free(read_partition(invocation, placement.method, 1));
     bool placed = invocation_agree(invocation);
     if (placed && world->ranks > 1) {
-        struct machine machine = binding_settle(world, &invocation->is_oversubscribed);
+        struct machine machine = binding_settle(world, !invocation->is_hosted, &invocation->is_oversubscribed);
         if (record_if_asked(invocation, placement, &machine, &profile))
             *owners = place(invocation, placement, &machine, &profile);
         placed = *owners != NULL;

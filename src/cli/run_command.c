@@ -1,24 +1,10 @@
 #include "base/clock.h"
 #include "base/simulated.h"
-#include "cli/crash.h"
 #include "cli/machine_memory.h"
 #include "cli/placement.h"
+#include "cli/run.h"
 #include "cli/simulate.h"
-#include "output/output.h"
 #include "output/report.h"
-#include "output/summary.h"
-
-struct run {
-    const char *json, *trace, *out, *partition, *profile, *memory; /* the options */
-    struct invocation *invocation;
-    struct observers observers;
-    struct output output;
-    struct checkpointing checkpointing;
-    struct transport *transport;
-    struct lp *lp;
-    struct crash_guard *guard;
-    struct summary summary;
-};
 
 static bool create_logical_process(struct run *run) {
     struct invocation *invocation = run->invocation;
@@ -56,9 +42,9 @@ static bool is_output_sound(struct run *run) {
 static bool open_output(struct run *run) {
     struct invocation *invocation = run->invocation;
     const struct checkpointing *checkpointing = &run->checkpointing;
-    const struct output_paths paths = {run->trace, run->out, checkpointing->folder,
-                                       checkpointing->resume ? &checkpointing->resumed.files : NULL};
-    if (invocation->world.rank == 0 && invocation_spares_model(invocation, "--trace", run->trace) &&
+    const struct output_paths paths = {run->tracing.file, run->out, checkpointing->folder,
+                                       checkpointing->resume ? &checkpointing->resumed.files : NULL, run->tracing.plan};
+    if (invocation->world.rank == 0 && invocation_spares_model(invocation, "--trace", run->tracing.file) &&
         output_open(&run->output, paths))
         invocation_notify(invocation, &run->output.notices);
     return is_output_sound(run);
@@ -114,19 +100,8 @@ static void print_summary(struct run *run) {
     explanation_free(&summary->explanation);
 }
 
-static void run_to_the_end(struct run *run) {
+void run_conclude(struct run *run) {
     struct invocation *invocation = run->invocation;
-    crash_guard_watch(run->guard, lp_context(run->lp));
-    if (!run->checkpointing.resume)
-        lp_initialise(run->lp);
-    invocation_agree(invocation); /* so that all start together */
-    const double start = clock_seconds();
-    simulate(invocation, run->lp, run->transport, &run->checkpointing);
-    run->summary = (struct summary){.model = invocation->model,
-                                    .results = &run->output.results,
-                                    .ranks = invocation->world.ranks,
-                                    .setup_seconds = start - invocation->started,
-                                    .simulate_seconds = clock_seconds() - start};
     world_transport_free(run->transport);
     run->transport = NULL;
 
@@ -142,36 +117,70 @@ static void run_to_the_end(struct run *run) {
         print_summary(run);
 }
 
-static void run_model(struct run *run) {
+static bool load(struct run *run) {
+    enum { CHECKPOINT_OPTIONS = 3 }; /* come first, and are not a host's */
+    const struct command_option options[] = {
+        {"checkpoint", "DIR", "keep a checkpoint here: now and then, on SIGUSR1 and SIGUSR2, and at --until",
+         &run->checkpointing.folder},
+        {"checkpoint-every", "WALL_TIME", "as 90s, 15m or 1:30:00; default 10m", &run->checkpointing.every},
+        {"resume", "DIR", "go on from the checkpoint there", &run->checkpointing.resume},
+        {"json", NULL, "print one JSON object", &run->json},
+        {"trace", "FILE", "write every output and transition as CSV, or as VCD to NAME.vcd", &run->tracing.file},
+        {"trace-only", "PATHS", "trace only at and below these, as in pod0/host[3],pod*/switch", &run->tracing.paths},
+        {"trace-from", "TIME", "trace from this time on", &run->tracing.from},
+        {"trace-until", "TIME", "trace until just before this time", &run->tracing.until},
+        {"trace-format", "FORMAT", "csv or vcd, whatever the file's name", &run->tracing.format},
+        {"out", "DIR", "write the model's own files here", &run->out},
+        {"partition", "METHOD", PLACEMENT_METHODS, &run->partition},
+        {"profile", "FILE", "guide auto with this file from the profile command", &run->profile},
+        {"memory", "SIZE", "each rank's budget, such as 256M; default: its share of the node", &run->memory},
+        {0}};
     struct invocation *invocation = run->invocation;
-    run->observers = (struct observers){.trace = run->trace, .files = run->out};
+    return invocation_load(invocation, options + (invocation->is_hosted ? CHECKPOINT_OPTIONS : 0)) &&
+           tracing_plan(&run->tracing, invocation) &&
+           (invocation->is_hosted || checkpointing_begin(&run->checkpointing));
+}
+
+bool run_start(struct run *run) {
+    struct invocation *invocation = run->invocation;
+    if (!load(run))
+        return false;
+    run->observers = (struct observers){.trace = run->tracing.file, .files = run->out, .plan = run->tracing.plan};
     output_init(&run->output, invocation->model, invocation->max_chain);
-    run->guard = crash_guard_new(invocation->program);
-    if (create_logical_process(run) &&
-        (!run->checkpointing.resume || checkpointing_resume(&run->checkpointing, run->lp)) && open_output(run))
-        run_to_the_end(run);
-    crash_guard_free(run->guard);
+    run->guard = invocation->is_hosted ? NULL : crash_guard_new(invocation->program);
+    if (!create_logical_process(run) ||
+        (run->checkpointing.resume && !checkpointing_resume(&run->checkpointing, run->lp)) || !open_output(run))
+        return false;
+    crash_guard_watch(run->guard, lp_context(run->lp));
+    if (!run->checkpointing.resume)
+        lp_initialise(run->lp);
+    invocation_agree(invocation); /* so that all start together */
+    run->summary = (struct summary){.model = invocation->model,
+                                    .results = &run->output.results,
+                                    .ranks = invocation->world.ranks,
+                                    .setup_seconds = clock_seconds() - invocation->started};
+    return true;
+}
+
+void run_free(struct run *run) {
+    if (run->guard)
+        crash_guard_free(run->guard);
     lp_free(run->lp);
     world_transport_free(run->transport);
-    output_free(&run->output);
+    if (run->output.model)
+        output_free(&run->output);
+    free(run->tracing.plan.chosen);
 }
 
 void run_command(struct invocation *invocation) {
     struct run run = {.invocation = invocation};
-    const struct command_option options[] = {
-        {"json", NULL, "print one JSON object", &run.json},
-        {"trace", "FILE", "write every output and transition as CSV", &run.trace},
-        {"out", "DIR", "write the model's own files here", &run.out},
-        {"partition", "METHOD", PLACEMENT_METHODS, &run.partition},
-        {"profile", "FILE", "guide auto with this file from the profile command", &run.profile},
-        {"memory", "SIZE", "each rank's budget, such as 256M; default: its share of the node", &run.memory},
-        {"checkpoint", "DIR", "keep a checkpoint here: now and then, on SIGUSR1 and SIGUSR2, and at --until",
-         &run.checkpointing.folder},
-        {"checkpoint-every", "WALL_TIME", "as 90s, 15m or 1:30:00; default 10m", &run.checkpointing.every},
-        {"resume", "DIR", "go on from the checkpoint there", &run.checkpointing.resume},
-        {0}};
     checkpointing_init(&run.checkpointing, invocation, &run.output);
-    if (invocation_load(invocation, options) && checkpointing_begin(&run.checkpointing))
-        run_model(&run);
+    if (run_start(&run)) {
+        const double start = clock_seconds();
+        simulate(invocation, run.lp, run.transport, &run.checkpointing);
+        run.summary.simulate_seconds = clock_seconds() - start;
+        run_conclude(&run);
+    }
+    run_free(&run);
     checkpointing_free(&run.checkpointing);
 }

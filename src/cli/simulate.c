@@ -58,7 +58,7 @@ void simulate(const struct invocation *invocation, struct lp *lp, const struct t
             checkpointing_poll(checkpointing, lp, now);
         if (transport && activity == LP_BUSY)
             pace(&pacer, now - before, transport->seconds - communicated);
-        if (now - start >= next_progress) {
+        if (now - start >= next_progress && !invocation->is_hosted) {
             show_progress(invocation, lp, now - start);
             next_progress = now - start + MIN(MAX((now - start) / 4, FIRST_PROGRESS_SECONDS), LONGEST_PROGRESS_SECONDS);
         }

@@ -1,7 +1,10 @@
 #include "output/output.h"
 
+#include "base/hash.h"
 #include "model/cursor.h"
+#include "output/vcd.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 static void note_deep_firing(struct output *output, const struct effect *effect) {
@@ -30,6 +33,17 @@ static void explain_chain_limit(struct output *output, const struct effect *effe
     }
 }
 
+static void write_trace(struct output *output, const struct effect *effect) {
+    struct staged_file *trace = &output->files[output->model->files.count];
+    if (output->trace_plan.is_vcd && effect->tick != output->vcd_time) {
+        char line[sizeof "#9223372036854775807\n"];
+        output->vcd_time = effect->tick;
+        staged_file_write(trace, line, (size_t)snprintf(line, sizeof line, "#%" PRId64 "\n", effect->tick),
+                          &output->problem);
+    }
+    staged_file_write(trace, effect->data, effect->size, &output->problem);
+}
+
 static void commit(struct sink *sink, const struct effect *effect) {
     struct output *output = (struct output *)sink;
     uint32_t file = 0;
@@ -37,7 +51,7 @@ static void commit(struct sink *sink, const struct effect *effect) {
         return;
     switch (effect->kind) {
     case EFFECT_TRACE:
-        staged_file_write(&output->files[output->model->files.count], effect->data, effect->size, &output->problem);
+        write_trace(output, effect);
         break;
     case EFFECT_FILE:
         memcpy(&file, effect->data, sizeof file);
@@ -83,9 +97,21 @@ static void append_header(const struct output_file *file, bytes *header) {
     }
 }
 
-static struct output_file file_at(const struct model *model, size_t number) {
-    static const char header[] = "time,model,kind,port,detail\n";
-    return number < model->files.count ? model->files.items[number] : (struct output_file){"", NULL, header, sizeof header - 1};
+static void name_trace_mark(struct output *output) {
+    const struct trace_plan *plan = &output->trace_plan;
+    const size_t size = (output->model->root->atomics / 64 + 1) * sizeof *plan->chosen;
+    if (plan->is_vcd || plan->from || plan->before || plan->chosen)
+        bytes_printf(&output->trace_mark_name, "/%s %" PRId64 " %" PRId64 " %" PRIx64, plan->is_vcd ? "vcd" : "csv",
+                     plan->from, plan->before, plan->chosen ? hash_bytes(plan->chosen, size) : 0);
+}
+
+static const char *mark_name(struct output *output, size_t number) {
+    return number < output->model->files.count ? output->model->files.items[number].name
+                                               : bytes_text(&output->trace_mark_name);
+}
+
+static bool names_trace(const char *name) {
+    return name[0] == '\0' || name[0] == '/';
 }
 
 struct destination {
@@ -95,27 +121,41 @@ struct destination {
 };
 
 static void plan_file(struct output *output, size_t number, struct output_paths paths, struct destination *plan) {
-    const char *name = file_at(output->model, number).name;
-    if (!(name[0] ? paths.folder : paths.trace))
+    const char *name = mark_name(output, number);
+    const bool is_trace = names_trace(name);
+    if (!(is_trace ? paths.trace : paths.folder))
         return;
-    bytes_printf(&plan->path, "%s%s%s", name[0] ? paths.folder : paths.trace, name[0] ? "/" : "", name);
+    bytes_printf(&plan->path, "%s%s%s", is_trace ? paths.trace : paths.folder, is_trace ? "" : "/",
+                 is_trace ? "" : name);
     for (size_t i = 0; paths.resumed && i < paths.resumed->count; i++)
-        if (strcmp(paths.resumed->items[i].name, name) == 0)
+        if (is_trace ? names_trace(paths.resumed->items[i].name) : strcmp(paths.resumed->items[i].name, name) == 0)
             plan->mark = &paths.resumed->items[i];
-    if (plan->mark)
+    if (plan->mark && strcmp(plan->mark->name, name) != 0)
+        bytes_printf(&output->problem, "cannot continue the trace %s with another format, other paths or other times",
+                     plan->mark->path);
+    else if (plan->mark)
         staged_file_find(bytes_text(&plan->path), plan->mark, &plan->source, &output->problem);
     else if (paths.resumed)
-        bytes_printf(&output->notices, "%s starts at the checkpoint, since the run did not keep it before\n", bytes_text(&plan->path));
+        bytes_printf(&output->notices, "%s starts at the checkpoint, since the run did not keep it before\n",
+                     bytes_text(&plan->path));
 }
 
 static void open_file(struct output *output, size_t number, struct destination *plan, bool will_be_marked) {
     struct staged_file *file = &output->files[number];
+    const bool is_trace = number == output->model->files.count;
+    const bool is_vcd = is_trace && output->trace_plan.is_vcd;
+    if (is_vcd)
+        output->vcd_time = plan->mark ? vcd_last_time(bytes_text(&plan->source), plan->mark->size) : -1;
     if (plan->mark) {
         staged_file_continue(file, bytes_text(&plan->path), bytes_text(&plan->source), plan->mark, &output->problem);
     } else if (staged_file_open(file, bytes_text(&plan->path), &output->problem)) {
-        const struct output_file declared = file_at(output->model, number);
         bytes header = {0};
-        append_header(&declared, &header);
+        if (is_vcd)
+            vcd_declare(output->model, &output->trace_plan, &header);
+        else if (is_trace)
+            bytes_append_text(&header, "time,model,kind,port,detail\n");
+        else
+            append_header(&output->model->files.items[number], &header);
         file->hash = will_be_marked ? hash_stream_new() : NULL;
         staged_file_write(file, header.items, header.count, &output->problem);
         bytes_free(&header);
@@ -125,6 +165,8 @@ static void open_file(struct output *output, size_t number, struct destination *
 bool output_open(struct output *output, struct output_paths paths) {
     const size_t count = output->model->files.count + 1;
     struct destination *plans = allocate_zeroed(count, sizeof *plans);
+    output->trace_plan = paths.trace_plan;
+    name_trace_mark(output);
     for (size_t i = 0; i < count && output->problem.count == 0; i++)
         plan_file(output, i, paths, &plans[i]);
     if (paths.folder && output->problem.count == 0)
@@ -147,7 +189,7 @@ bool output_mark(struct output *output, file_marks *marks) {
     for (size_t i = 0; i <= output->model->files.count; i++) {
         if (output->files[i].partial_path.count == 0)
             continue;
-        VECTOR_PUSH(*marks).name = file_at(output->model, i).name;
+        VECTOR_PUSH(*marks).name = mark_name(output, i);
         staged_file_mark(&output->files[i], &VECTOR_LAST(*marks), &output->problem);
     }
     return output->problem.count == 0;
@@ -171,4 +213,5 @@ void output_free(struct output *output) {
     results_free(&output->results);
     bytes_free(&output->problem);
     bytes_free(&output->notices);
+    bytes_free(&output->trace_mark_name);
 }

@@ -11,7 +11,10 @@ struct output {
     const struct model *model;
     uint64_t max_chain;
     struct staged_file *files; /* the model's, and then the trace; one that nobody wants has no stream */
-    bytes notices; /* lines */
+    bytes notices;             /* lines */
+    struct trace_plan trace_plan;
+    bytes trace_mark_name; /* tells one plan from another, and from any file's name */
+    wd_time vcd_time;      /* the last that was written, or -1 */
     wd_results results;
     bytes problem;
     bool model_failed; /* then the trace is complete up to the failure */
@@ -30,6 +33,7 @@ struct output_paths {
     const char *trace, *folder; /* either may be NULL */
     bool will_be_marked;
     const file_marks *resumed; /* NULL for a fresh run */
+    struct trace_plan trace_plan;
 };
 
 /* These return false with a `problem`. */

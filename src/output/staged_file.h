@@ -14,7 +14,7 @@ struct staged_file {
 
 /* How far a file had got. */
 struct file_mark {
-    const char *name; /* under --out; empty for the trace */
+    const char *name; /* under --out; for the trace, empty or with a slash first */
     const char *path;
     uint64_t size, checksum;
 };

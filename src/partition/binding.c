@@ -71,14 +71,16 @@ static struct machine gather_machine(const struct world *world, struct location 
     return machine_new(locations, world->ranks);
 }
 
-struct machine binding_settle(const struct world *world, bool *is_oversubscribed) {
+struct machine binding_settle(const struct world *world, bool may_move, bool *is_oversubscribed) {
     hwloc_topology_t topology = NULL;
     const bool is_known = !IS_SIMULATED && world->node_ranks > 1 && hwloc_topology_init(&topology) == 0 &&
                           hwloc_topology_load(topology) == 0;
     hwloc_cpuset_t *cpus = share_bindings(world, is_known ? topology : NULL);
     struct location location = {{world->node}};
     if (is_known) {
-        const struct seat seat = binding_plan(topology, cpus, world->node_ranks, world->node_rank);
+        const struct seat seat =
+            may_move ? binding_plan(topology, cpus, world->node_ranks, world->node_rank)
+                     : (struct seat){false, is_crowded(topology, cpus, world->node_ranks, world->node_rank)};
         *is_oversubscribed = seat.is_oversubscribed;
         /* Where binding is forbidden the run is only slower. */
         if (!seat.moves || hwloc_set_cpubind(topology, cpus[world->node_rank], HWLOC_CPUBIND_THREAD) == 0)

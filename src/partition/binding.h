@@ -13,4 +13,4 @@ struct seat {
 struct seat binding_plan(hwloc_topology_t topology, hwloc_cpuset_t *cpus, uint32_t ranks, uint32_t rank);
 
 /* Collective. Binds this rank if that is the plan. Only the first rank's machine has locations. */
-struct machine binding_settle(const struct world *world, bool *is_oversubscribed);
+struct machine binding_settle(const struct world *world, bool may_move, bool *is_oversubscribed);

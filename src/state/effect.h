@@ -1,7 +1,7 @@
 /* Effects are what a run shows to the outside. A sink sees them once each, in the order of the sequential run. */
 #pragma once
 
-#include "warpdevs.h"
+#include "state/trace_plan.h"
 
 enum effect_kind {
     EFFECT_TRACE,       /* a row of the trace */
@@ -36,6 +36,7 @@ struct sink {
 /* What a sink asks for, beyond what models emit by themselves. */
 struct observers {
     bool trace, files, states;
+    struct trace_plan plan;
 };
 
 /* Followed by the model's state. */

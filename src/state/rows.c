@@ -1,6 +1,6 @@
 /* Turns transitions and records into rows of text, on the rank where they happen. */
 #include "model/cursor.h"
-#include "state/context.h"
+#include "state/vcd_changes.h"
 
 #include <math.h>
 
@@ -51,12 +51,21 @@ static void end_trace_row(wd_context *ctx, size_t detail) {
     ctx->emit(ctx, EFFECT_TRACE, ctx->text.items, ctx->text.count);
 }
 
-void context_trace_output(wd_context *ctx, const wd_message *output) {
+static void trace_output(wd_context *ctx, const wd_message *output) {
     const struct behaviour *behaviour = ctx->atomic->behaviour;
     const size_t detail = begin_trace_row(ctx, ",out,", &behaviour->interface->outputs, output);
     if (behaviour->type->print_output)
         behaviour->type->print_output(ctx, output);
     end_trace_row(ctx, detail);
+}
+
+static bool is_traced(const wd_context *ctx) {
+    return ctx->observers.trace && trace_plan_has(&ctx->observers.plan, ctx->atomic->place, ctx->now);
+}
+
+void context_trace_output(wd_context *ctx, const wd_message *output) {
+    if (is_traced(ctx))
+        (ctx->observers.plan.is_vcd ? vcd_trace_output : trace_output)(ctx, output);
     ctx->phase = PHASE_OUTPUT;
 }
 
@@ -78,7 +87,9 @@ static void emit_snapshot(wd_context *ctx) {
 }
 
 void context_settle(wd_context *ctx, const wd_message *input, bool initial) {
-    if (ctx->observers.trace && !initial)
+    if (is_traced(ctx) && ctx->observers.plan.is_vcd)
+        vcd_trace_transition(ctx, input);
+    else if (is_traced(ctx) && !initial)
         trace_transition(ctx, input);
     if (ctx->observers.states)
         emit_snapshot(ctx);

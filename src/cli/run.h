@@ -1,0 +1,27 @@
+/* The stages of the run command, which a host program also goes through. All are collective. */
+#pragma once
+
+#include "cli/checkpointing.h"
+#include "cli/crash.h"
+#include "cli/tracing.h"
+#include "output/summary.h"
+
+/* Starts as zeros, but for the invocation. */
+struct run {
+    struct invocation *invocation;
+    const char *json, *out, *partition, *profile, *memory; /* the options */
+    struct tracing tracing;
+    struct observers observers;
+    struct output output;
+    struct checkpointing checkpointing;
+    struct transport *transport;
+    struct lp *lp;
+    struct crash_guard *guard;
+    struct summary summary;
+};
+
+/* Reads the arguments, builds the model and initialises it. False after a problem. */
+bool run_start(struct run *run);
+/* Once the logical process has ended: leaves the invocation a printout or a problem. */
+void run_conclude(struct run *run);
+void run_free(struct run *run);
