@@ -119,7 +119,7 @@ static wd_coupled *build(wd_builder *builder, const void *parameters) {
         wd_refuse(builder, "room: hourly steps are unstable; these losses need a capacity of at least %g J/K",
                   conductance * room.seconds / 2);
 
-    wd_coupled *root = wd_coupled_new(builder, "Building", WD_NAMES("set_point"), NULL);
+    wd_coupled *root = wd_coupled_new(builder, "Building", WD_NAMES("set_point"), WD_NAMES("temperature"));
     wd_add_atomic(root, "outside", &wd_wave_type,
                   &(wd_wave){{0}, building->outside_mean, -building->outside_swing, day, building->coldest_at});
     wd_add_atomic(root, "set_point", &wd_schedule_type,
@@ -130,6 +130,7 @@ static wd_coupled *build(wd_builder *builder, const void *parameters) {
     wd_add_atomic_array(root, "room", building->rooms, &room_type, &room);
     wd_add_atomic(root, "log", &wd_sampled_type, &log_component);
     wd_couple(root, "set_point", "set_point.set");
+    wd_couple(root, "room[0].value", "temperature");
     return root;
 }
 

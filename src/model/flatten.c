@@ -147,3 +147,13 @@ bool flatten_root_input(struct flattener *flattener, uint32_t port, uint32_t slo
     VECTOR_PUSH(flattener->open_ends) = (struct path_end){path, flattener->cursor.frames->coupled, OWN, 0, NULL};
     return extend_all(flattener);
 }
+
+int coupling_paths_compare(const void *left, const void *right) {
+    const struct coupling_path *a = left;
+    const struct coupling_path *b = right;
+    if (a->place != b->place)
+        return COMPARE(a->place, b->place);
+    if (a->port != b->port)
+        return COMPARE(a->port, b->port);
+    return a->slot != b->slot ? COMPARE(a->slot, b->slot) : COMPARE(a->delay, b->delay);
+}

@@ -28,3 +28,5 @@ void flattener_free(struct flattener *flattener);
 bool flatten_port(struct flattener *flattener, uint32_t port);
 /* The same from one slot of an input of the root. */
 bool flatten_root_input(struct flattener *flattener, uint32_t port, uint32_t slot);
+/* For qsort: the order of delivery. */
+int coupling_paths_compare(const void *left, const void *right);

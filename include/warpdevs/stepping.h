@@ -1,0 +1,71 @@
+/* Steps a simulation from a host program. See docs/stepping.md.
+ * Every rank of the communicator makes the same calls with the same arguments, and gets the same answers. */
+#ifndef WARPDEVS_STEPPING_H
+#define WARPDEVS_STEPPING_H
+
+#include <warpdevs.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+typedef struct wd_simulation wd_simulation;
+
+typedef enum {
+    WD_OK,
+    WD_ENDED,   /* the model stopped itself, or reached its --until */
+    WD_REFUSED, /* the call was wrong and changed nothing */
+    WD_FAILED,  /* the simulation cannot go on */
+} wd_status;
+
+/* What left the root. */
+typedef struct {
+    wd_time time;
+    const char *port;
+    uint32_t index; /* within a port array; otherwise 0 */
+    const void *data;
+    size_t size;
+} wd_output;
+
+/* Builds and initialises a model. `communicator` points to an MPI_Comm, or is NULL for one process with no MPI.
+ * `arguments` are those of the run command, as in WD_NAMES("room", "--set", "rooms=100"), or NULL.
+ * Whatever the status, the caller gets a simulation to close. */
+wd_status wd_simulation_open(wd_simulation **simulation, const void *communicator, const wd_model *const *models,
+                             const char *const *arguments);
+void wd_simulation_close(wd_simulation *simulation);
+/* Why it failed, or else why a call was last refused. It lasts until the next call. */
+const char *wd_simulation_error(wd_simulation *simulation);
+
+/* Rounds to the nearest tick. WD_NEVER for what lies beyond the last. */
+wd_time wd_simulation_ticks(const wd_simulation *simulation, double units);
+double wd_simulation_units(const wd_simulation *simulation, wd_time ticks);
+
+/* All that is due before this time has happened. */
+wd_time wd_simulation_now(const wd_simulation *simulation);
+/* When the next transition or output is due, or WD_NEVER. */
+wd_time wd_simulation_next_time(const wd_simulation *simulation);
+/* Sends a copy of the bytes to an input port of the root, at a time from now on. */
+wd_status wd_simulation_inject(wd_simulation *simulation, wd_time time, const char *port, uint32_t index,
+                               const void *data, size_t size);
+/* Simulates all that is due before this time. */
+wd_status wd_simulation_advance(wd_simulation *simulation, wd_time until);
+/* Those of the last advance, in sequential order. They last until the next. */
+const wd_output *wd_simulation_outputs(const wd_simulation *simulation, size_t *count);
+
+/* Ends the run at the time reached: collects the results, and gives the trace and the files their names. */
+wd_status wd_simulation_finish(wd_simulation *simulation);
+/* After that: what the run command would print, and its digest. */
+const char *wd_simulation_summary(wd_simulation *simulation);
+uint64_t wd_simulation_digest(const wd_simulation *simulation);
+/* After that, on the first rank; otherwise NULL. */
+wd_results *wd_simulation_results(wd_simulation *simulation);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,25 @@
+/* The root's committed outputs, from when they are sent until the host has seen them. Every rank has them all. */
+#pragma once
+
+#include "kernel/event_queue.h"
+#include "state/effect.h"
+#include "transport/world.h"
+#include "warpdevs/stepping.h"
+
+struct outbox {
+    bytes committed; /* on the first rank, since they were last shared */
+    uint64_t count;
+    struct pool messages;
+    struct event_queue waiting;
+    VECTOR(wd_output) arrived;
+};
+
+/* The outbox must be zeroed. */
+void outbox_init(struct outbox *outbox);
+void outbox_free(struct outbox *outbox);
+void outbox_commit(struct outbox *outbox, const struct effect *effect);
+/* Collective. */
+void outbox_share(struct outbox *outbox, const struct world *world);
+/* Replaces `arrived` by those that are due before the tick. */
+void outbox_deliver(struct outbox *outbox, const struct ports *ports, wd_time before);
+wd_time outbox_next_tick(struct outbox *outbox);

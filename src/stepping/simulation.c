@@ -1,0 +1,265 @@
+/* The run command, taken apart so that a host program holds the loop. */
+#include "base/clock.h"
+#include "base/hash.h"
+#include "cli/run.h"
+#include "cli/simulate.h"
+#include "model/flatten.h"
+#include "output/report.h"
+#include "stepping/outbox.h"
+#include "stepping/taps.h"
+
+#include <math.h>
+
+struct wd_simulation {
+    struct invocation invocation;
+    struct run run;
+    VECTOR(char *) arguments;
+    void (*commit_own)(struct sink *sink, const struct effect *effect); /* the run's */
+
+    enum { BROKEN, GOING, ENDED, FINISHED } course;
+    wd_time now, next;
+    uint64_t injected;
+    uint64_t calls; /* a hash of the host's, which must agree among the ranks */
+    bytes refusal;
+
+    struct flattener flattener;
+    struct pool taps;
+    struct outbox outbox;
+};
+
+static const struct model *model_of(const wd_simulation *simulation) {
+    return simulation->invocation.model;
+}
+
+PRINTF(2, 3) static wd_status refuse(wd_simulation *simulation, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    simulation->refusal.count = 0;
+    bytes_vprintf(&simulation->refusal, format, arguments);
+    va_end(arguments);
+    return WD_REFUSED;
+}
+
+static wd_status refuse_past(wd_simulation *simulation, wd_time time) {
+    refuse(simulation, "time %s", time < 0 ? "-" : "");
+    ticks_print(&model_of(simulation)->scale, time < 0 ? -MAX(time, -WD_NEVER) : time, &simulation->refusal);
+    bytes_append_text(&simulation->refusal, " is in the committed past: the simulation has reached ");
+    ticks_print(&model_of(simulation)->scale, simulation->now, &simulation->refusal);
+    return WD_REFUSED;
+}
+
+static wd_status fail(wd_simulation *simulation) {
+    simulation->course = BROKEN;
+    return WD_FAILED;
+}
+
+static void commit(struct sink *sink, const struct effect *effect) {
+    wd_simulation *simulation = (wd_simulation *)((char *)sink - offsetof(wd_simulation, run.output.sink));
+    if (effect->kind == EFFECT_ROOT_OUTPUT)
+        outbox_commit(&simulation->outbox, effect);
+    else
+        simulation->commit_own(sink, effect);
+}
+
+/* Ranks that had been told different things would give a wrong result, or wait for ever. */
+static bool calls_agree(wd_simulation *simulation, wd_time until) {
+    const int64_t calls = (int64_t)hash_mix(simulation->calls, (uint64_t)until);
+    int64_t extremes[] = {calls, ~calls};
+    world_max(&simulation->invocation.world, extremes, LENGTH(extremes));
+    return extremes[0] == ~extremes[1] ||
+           invocation_fail(&simulation->invocation, STATUS_FAILED,
+                           "the ranks were given different arguments, inputs or times; all must make the same calls");
+}
+
+static wd_status simulate_until(wd_simulation *simulation, wd_time until) {
+    struct run *run = &simulation->run;
+    const struct world *world = &simulation->invocation.world;
+    const double start = clock_seconds();
+    lp_run_until(run->lp, until);
+    simulate(&simulation->invocation, run->lp, run->transport, NULL);
+
+    enum { NEXT_NEGATED, HAS_OUTPUTS, IS_HALTED, HAS_PROBLEM, FACTS };
+    int64_t facts[FACTS] = {-lp_next_tick(run->lp), simulation->outbox.committed.count > 0,
+                            lp_ended(run->lp) == ENDED_STOPPED,
+                            run->output.problem.count + lp_abort_reason(run->lp)->count > 0};
+    world_max(world, facts, FACTS);
+    if (facts[HAS_PROBLEM]) {
+        run_conclude(run);
+        return fail(simulation);
+    }
+    if (facts[HAS_OUTPUTS])
+        outbox_share(&simulation->outbox, world);
+    simulation->now = until;
+    if (facts[IS_HALTED]) {
+        simulation->now = population_last_transition(lp_population(run->lp));
+        world_max(world, &simulation->now, 1);
+    }
+    outbox_deliver(&simulation->outbox, &model_of(simulation)->root->interface.outputs,
+                   simulation->now + facts[IS_HALTED]);
+    simulation->next = MIN(-facts[NEXT_NEGATED], outbox_next_tick(&simulation->outbox));
+    simulation->course = facts[IS_HALTED] || until == model_of(simulation)->until ? ENDED : GOING;
+    run->summary.simulate_seconds += clock_seconds() - start;
+    return simulation->course == ENDED ? WD_ENDED : WD_OK;
+}
+
+static void add_argument(wd_simulation *simulation, const char *text) {
+    const size_t size = strlen(text) + 1;
+    VECTOR_PUSH(simulation->arguments) = memcpy(allocate(size), text, size);
+    simulation->calls = hash_mix(simulation->calls, hash_bytes(text, size));
+}
+
+wd_status wd_simulation_open(wd_simulation **opened, const void *communicator, const wd_model *const *models,
+                             const char *const *arguments) {
+    static const struct command command = {"run", "the arguments of wd_simulation_open"};
+    wd_simulation *simulation = *opened = allocate_zeroed(1, sizeof *simulation);
+    struct invocation *invocation = &simulation->invocation;
+    struct run *run = &simulation->run;
+    outbox_init(&simulation->outbox);
+    add_argument(simulation, command.name);
+    for (; arguments && *arguments; arguments++)
+        add_argument(simulation, *arguments);
+    VECTOR_PUSH(simulation->arguments) = NULL;
+    *invocation = invocation_new(communicator ? world_over(communicator) : WORLD_ALONE, "warpdevs", models,
+                                 (int)simulation->arguments.count - 1, simulation->arguments.items);
+    invocation->command = &command;
+    invocation->is_hosted = true;
+    run->invocation = invocation;
+    if (!calls_agree(simulation, 0) || !run_start(run)) {
+        if (invocation->problem.count == 0)
+            bytes_append_text(&invocation->problem, "an option is unknown or lacks its value; stderr says which");
+        return WD_FAILED;
+    }
+    simulation->commit_own = run->output.sink.commit;
+    run->output.sink.commit = commit;
+    simulation->flattener = flattener_new(invocation->model);
+    taps_attach(run->lp, &simulation->taps);
+    return simulate_until(simulation, 0) == WD_FAILED ? WD_FAILED : WD_OK;
+}
+
+void wd_simulation_close(wd_simulation *simulation) {
+    if (!simulation)
+        return;
+    run_free(&simulation->run);
+    flattener_free(&simulation->flattener);
+    pool_free(&simulation->taps);
+    outbox_free(&simulation->outbox);
+    invocation_free(&simulation->invocation);
+    for (size_t i = 0; i < simulation->arguments.count; i++)
+        free(simulation->arguments.items[i]);
+    free(simulation->arguments.items);
+    bytes_free(&simulation->refusal);
+    free(simulation);
+}
+
+const char *wd_simulation_error(wd_simulation *simulation) {
+    return bytes_text(simulation->course == BROKEN ? &simulation->invocation.problem : &simulation->refusal);
+}
+
+wd_time wd_simulation_ticks(const wd_simulation *simulation, double units) {
+    const double ticks = model_of(simulation) ? units * model_of(simulation)->scale.per_unit : NAN;
+    return fabs(ticks) < 0x1p63 ? llround(ticks) : ticks > 0 ? WD_NEVER : -WD_NEVER;
+}
+
+double wd_simulation_units(const wd_simulation *simulation, wd_time ticks) {
+    return ticks == WD_NEVER      ? INFINITY
+           : model_of(simulation) ? (double)ticks / model_of(simulation)->scale.per_unit
+                                  : NAN;
+}
+
+wd_time wd_simulation_now(const wd_simulation *simulation) {
+    return simulation->now;
+}
+
+wd_time wd_simulation_next_time(const wd_simulation *simulation) {
+    return simulation->course == GOING && simulation->next < model_of(simulation)->until ? simulation->next : WD_NEVER;
+}
+
+/* Leaves the paths from the port in the flattener. */
+static wd_status find_receivers(wd_simulation *simulation, const char *name, uint32_t index) {
+    const struct ports *ports = &model_of(simulation)->root->interface.inputs;
+    struct flattener *flattener = &simulation->flattener;
+    uint32_t port = 0;
+    while (port < ports->count && strcmp(ports->items[port].name, name) != 0)
+        port++;
+    if (port == ports->count)
+        return refuse(simulation, "the root has no input port \"%s\"", name);
+    if (index != 0 && !ports->items[port].is_array)
+        return refuse(simulation, "the port %s is not an array, so its index is 0, not %u", name, index);
+    flattener->problem.count = 0;
+    if (!flatten_root_input(flattener, port, index))
+        return refuse(simulation, "%s", bytes_text(&flattener->problem));
+    if (flattener->paths.count == 0 && ports->items[port].is_array)
+        return refuse(simulation, "address out of range: %s[%u] leads to no receiver", name, index);
+    simulation->calls = hash_mix(simulation->calls, (uint64_t)port << 32 | index);
+    sort_items(flattener->paths.items, flattener->paths.count, sizeof *flattener->paths.items, coupling_paths_compare);
+    return WD_OK;
+}
+
+wd_status wd_simulation_inject(wd_simulation *simulation, wd_time time, const char *port, uint32_t index,
+                               const void *data, size_t size) {
+    if (simulation->course == BROKEN)
+        return WD_FAILED;
+    if (simulation->course != GOING)
+        return refuse(simulation, "the simulation has ended, and takes no more inputs");
+    if (time < simulation->now)
+        return refuse_past(simulation, time);
+    if (size > WD_MAX_MESSAGE_SIZE)
+        return refuse(simulation, "a message of %zu bytes is above the limit of %zu MiB", size,
+                      WD_MAX_MESSAGE_SIZE >> 20);
+    if (find_receivers(simulation, port ? port : "", index) != WD_OK)
+        return WD_REFUSED;
+    const struct coupling_path *paths = simulation->flattener.paths.items;
+    const size_t count = simulation->flattener.paths.count;
+    for (size_t i = 0; i < count; i++)
+        if (ticks_add(time, paths[i].delay) == WD_NEVER)
+            return refuse(simulation, "time overflow: the input would arrive beyond 63 bits of ticks");
+    for (size_t i = 0; i < count; i++) {
+        lp_inject(simulation->run.lp, time + paths[i].delay, simulation->injected++, paths[i].place,
+                  &(wd_message){paths[i].port, paths[i].slot, data, size});
+        simulation->next = MIN(simulation->next, time + paths[i].delay);
+    }
+    simulation->calls = hash_mix(hash_mix(simulation->calls, (uint64_t)time), size ? hash_bytes(data, size) : 0);
+    return WD_OK;
+}
+
+wd_status wd_simulation_advance(wd_simulation *simulation, wd_time until) {
+    if (simulation->course == BROKEN)
+        return WD_FAILED;
+    if (simulation->course == GOING && !calls_agree(simulation, until))
+        return fail(simulation);
+    if (simulation->course == GOING && until < simulation->now)
+        return refuse_past(simulation, until);
+    outbox_deliver(&simulation->outbox, NULL, 0);
+    return simulation->course == GOING ? simulate_until(simulation, MIN(until, model_of(simulation)->until)) : WD_ENDED;
+}
+
+const wd_output *wd_simulation_outputs(const wd_simulation *simulation, size_t *count) {
+    *count = simulation->outbox.arrived.count;
+    return simulation->outbox.arrived.items;
+}
+
+wd_status wd_simulation_finish(wd_simulation *simulation) {
+    struct invocation *invocation = &simulation->invocation;
+    if (simulation->course == BROKEN || simulation->course == FINISHED)
+        return simulation->course == BROKEN ? WD_FAILED : WD_OK;
+    invocation->model->until = simulation->now;
+    run_conclude(&simulation->run);
+    if (invocation->problem.count > 0)
+        return fail(simulation);
+    world_broadcast(&invocation->world, 0, &invocation->printout);
+    simulation->course = FINISHED;
+    return WD_OK;
+}
+
+const char *wd_simulation_summary(wd_simulation *simulation) {
+    return bytes_text(&simulation->invocation.printout);
+}
+
+uint64_t wd_simulation_digest(const wd_simulation *simulation) {
+    return simulation->run.summary.digest;
+}
+
+wd_results *wd_simulation_results(wd_simulation *simulation) {
+    const bool has_them = simulation->course == FINISHED && simulation->invocation.world.rank == 0;
+    return has_them ? &simulation->run.output.results : NULL;
+}
