@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(warpdevs VERSION 0.1.0 LANGUAGES C)
+project(warpdevs VERSION 0.1.0 DESCRIPTION "Parallel, exact simulation of Classic DEVS models" LANGUAGES C)
 
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" WARPDEVS_TOP_LEVEL)
 option(WARPDEVS_TESTS "Build the tests, which need Criterion" OFF)
@@ -15,10 +15,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 
+# The programs of this tree link this, inner names and all. Users get the libraries of cmake/Libraries.cmake.
 file(GLOB WARPDEVS_SOURCES CONFIGURE_DEPENDS src/*/*.c)
 add_library(libwarpdevs STATIC ${WARPDEVS_SOURCES})
-add_library(warpdevs::warpdevs ALIAS libwarpdevs)
-set_target_properties(libwarpdevs PROPERTIES OUTPUT_NAME warpdevs)
+set_target_properties(libwarpdevs PROPERTIES OUTPUT_NAME warpdevs_inner)
 target_include_directories(libwarpdevs PUBLIC include PRIVATE src "${RANDOM123_INCLUDE_DIR}" "${XXHASH_INCLUDE_DIR}")
 target_compile_definitions(libwarpdevs PRIVATE XXH_INLINE_ALL)
 # A fused multiply-add changes a model's last bits from one CPU to the next.
@@ -28,9 +28,16 @@ target_include_directories(libwarpdevs SYSTEM PRIVATE "${SCOTCH_INCLUDE_DIR}")
 target_link_libraries(libwarpdevs PRIVATE "${SCOTCH_LIBRARY}" "${SCOTCH_ERROR_LIBRARY}")
 
 add_subdirectory(kit)
+include(cmake/Libraries.cmake)
+if(NOT WARPDEVS_TOP_LEVEL)
+    return()
+endif()
+
 add_subdirectory(models)
-if(WARPDEVS_TOP_LEVEL)
-    add_subdirectory(bench)
+add_subdirectory(bench)
+add_subdirectory(examples)
+if(TARGET warpdevs_shared)
+    include(cmake/Install.cmake)
 endif()
 
 if(WARPDEVS_TESTS)

@@ -7,7 +7,13 @@ if(CMAKE_C_COMPILER MATCHES "smpicc$")
 else()
     set(CMAKE_C_VISIBILITY_PRESET hidden)
 endif()
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-fno-semantic-interposition)
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    # Inside a project that chose no build type, the kernel is still fast.
+    set(CMAKE_BUILD_TYPE Release)
+endif()
 
 # A model's functions have fixed signatures, so unused parameters are normal.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wundef

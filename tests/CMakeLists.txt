@@ -14,6 +14,12 @@ add_executable(partition_models partition/models.c partition/program/main.c)
 target_include_directories(partition_models PRIVATE .)
 target_link_libraries(partition_models PRIVATE libwarpdevs)
 
+file(GLOB host_sources CONFIGURE_DEPENDS stepping/fixtures/*.c)
+add_executable(stepping_host ${host_sources} kernel/random_model.c ../models/room/room.c)
+target_include_directories(stepping_host PRIVATE . ../src)
+# The API comes from the shared library, and only the test's own hashes from the inner one.
+target_link_libraries(stepping_host PRIVATE warpdevs::shared libwarpdevs MPI::MPI_C)
+
 file(GLOB test_sources CONFIGURE_DEPENDS */*.c)
 list(FILTER test_sources EXCLUDE REGEX "/tests/(fixtures|fuzz)/[^/]*$")
 foreach(area IN LISTS WARPDEVS_OMITTED)
@@ -31,6 +37,9 @@ add_dependencies(warpdevs_tests partition_models)
 target_link_libraries(warpdevs_tests PRIVATE PkgConfig::HWLOC)
 target_include_directories(warpdevs_tests SYSTEM PRIVATE "${SCOTCH_INCLUDE_DIR}")
 target_compile_definitions(warpdevs_tests PRIVATE PARTITION_MODELS="$<TARGET_FILE:partition_models>")
+add_dependencies(warpdevs_tests stepping_host thermostat circuit)
+target_compile_definitions(warpdevs_tests PRIVATE HOST="$<TARGET_FILE:stepping_host>" BUILD_DIR="${PROJECT_BINARY_DIR}"
+                                                  CMAKE="${CMAKE_COMMAND}" COMPILER="${CMAKE_C_COMPILER}")
 # Criterion's macros are not strict C.
 target_compile_options(warpdevs_tests PRIVATE -Wno-pedantic -Wno-format-nonliteral)
 add_test(NAME warpdevs_tests COMMAND warpdevs_tests)

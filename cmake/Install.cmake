@@ -1,0 +1,51 @@
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+# An MPI from a cluster's modules lies outside the loader's path.
+set_target_properties(warpdevs warpdevs_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS warpdevs)
+install(TARGETS warpdevs_static warpdevs_shared EXPORT warpdevs INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(DIRECTORY include/ TYPE INCLUDE)
+install(DIRECTORY docs examples TYPE DOC PATTERN CMakeLists.txt EXCLUDE)
+install(FILES LICENSE TYPE DOC RENAME copyright)
+install(FILES README.md CHANGELOG.md TYPE DOC OPTIONAL)
+
+# Python follows a link to a script, and finds the modules that lie beside it.
+set(script_folder "${CMAKE_INSTALL_DATADIR}/warpdevs")
+file(RELATIVE_PATH data_from_bin "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_DATADIR}/warpdevs")
+file(GLOB modules scripts/studies/*.py)
+install(FILES ${modules} DESTINATION "${script_folder}/studies")
+foreach(script plot-flows speedup)
+    file(CREATE_LINK "${data_from_bin}/${script}" "${PROJECT_BINARY_DIR}/CMakeFiles/warpdevs-${script}" SYMBOLIC)
+    install(PROGRAMS scripts/${script} DESTINATION "${script_folder}")
+    install(FILES "${PROJECT_BINARY_DIR}/CMakeFiles/warpdevs-${script}" TYPE BIN)
+endforeach()
+
+set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/warpdevs")
+install(EXPORT warpdevs NAMESPACE warpdevs:: FILE warpdevsConfig.cmake DESTINATION "${package_folder}")
+write_basic_package_version_file(warpdevsConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES "${PROJECT_BINARY_DIR}/warpdevsConfigVersion.cmake" DESTINATION "${package_folder}")
+
+# The file finds the rest from where it lies, since `cmake --install --prefix` and CPack choose the prefix later.
+file(RELATIVE_PATH include_from_lib "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+list(JOIN WARPDEVS_NEEDED_LIBRARIES " " needed_libraries)
+configure_file(cmake/warpdevs.pc.in warpdevs.pc @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/warpdevs.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The warpdevs authors")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "The program, and the library and headers for models written in C.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+# Beyond the shared libraries that dpkg-shlibdeps finds: mpirun, and what the static library is linked with.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "openmpi-bin, libopenmpi-dev, libhwloc-dev, libjansson-dev, libscotch-dev")
+if(LibArchive_FOUND)
+    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libarchive-dev")
+endif()
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc | c-compiler, libc6-dev, pkg-config, python3, python3-matplotlib")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, graphviz, gtkwave")
+include(CPack)

@@ -1,0 +1,52 @@
+# The libraries that users link. Both are made from one object in which only the wd_ names are global, so that a model's
+# own names cannot clash with ours.
+if(CMAKE_C_COMPILER MATCHES "smpicc$")
+    # SimGrid's compiler links only whole programs.
+    add_library(warpdevs::warpdevs ALIAS libwarpdevs)
+    return()
+endif()
+
+set(sealed "${PROJECT_BINARY_DIR}/warpdevs_sealed.o")
+if(CMAKE_INTERPROCEDURAL_OPTIMIZATION)
+    set(seal_options -O3 -fPIC ${CMAKE_C_COMPILE_OPTIONS_IPO} $<$<C_COMPILER_ID:GNU>:-flinker-output=nolto-rel>)
+endif()
+add_custom_command(
+    OUTPUT "${sealed}"
+    COMMAND "${CMAKE_C_COMPILER}" ${seal_options} -r -nostdlib -o "${sealed}" -Wl,--whole-archive
+            "$<TARGET_FILE:libwarpdevs>"
+    COMMAND "${CMAKE_OBJCOPY}" --wildcard "--keep-global-symbol=wd_*" "${sealed}"
+    DEPENDS libwarpdevs
+    COMMAND_EXPAND_LISTS VERBATIM)
+add_custom_target(warpdevs_sealed DEPENDS "${sealed}")
+
+# By path, so that a program gets the very MPI that the library was compiled for.
+set(WARPDEVS_NEEDED_LIBRARIES ${MPI_C_LIBRARIES} ${HWLOC_LINK_LIBRARIES} ${JANSSON_LINK_LIBRARIES} ${SCOTCH_LIBRARY}
+                              ${SCOTCH_ERROR_LIBRARY})
+if(LibArchive_FOUND)
+    list(APPEND WARPDEVS_NEEDED_LIBRARIES ${LibArchive_LIBRARIES})
+endif()
+if(WARPDEVS_SANITIZE)
+    set(WARPDEVS_USER_LINK_OPTIONS -fsanitize=address,undefined)
+endif()
+
+function(warpdevs_add_library target kind export_name)
+    add_library(${target} ${kind} "${sealed}")
+    add_library(warpdevs::${export_name} ALIAS ${target})
+    add_dependencies(${target} warpdevs_sealed)
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME warpdevs EXPORT_NAME ${export_name} LINKER_LANGUAGE C)
+    target_include_directories(${target} INTERFACE "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+    target_compile_features(${target} INTERFACE c_std_11)
+    target_compile_options(${target} INTERFACE $<$<COMPILE_LANGUAGE:C,CXX>:-ffp-contract=off>)
+    target_link_options(${target} INTERFACE ${WARPDEVS_USER_LINK_OPTIONS})
+    target_link_libraries(${target} PRIVATE ${WARPDEVS_NEEDED_LIBRARIES} PUBLIC m)
+endfunction()
+
+warpdevs_add_library(warpdevs_static STATIC warpdevs)
+warpdevs_add_library(warpdevs_shared SHARED shared)
+# Until 1.0, a minor version may change the layout of the public structs.
+set_target_properties(warpdevs_shared PROPERTIES VERSION ${PROJECT_VERSION}
+                                                 SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_link_options(warpdevs_shared PRIVATE LINKER:-Bsymbolic-functions)
+if(NOT WARPDEVS_TOP_LEVEL)
+    set_target_properties(warpdevs_shared PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

@@ -1,0 +1,5 @@
+add_executable(thermostat thermostat.c ../models/room/room.c)
+target_link_libraries(thermostat PRIVATE warpdevs::warpdevs MPI::MPI_C)
+
+add_executable(circuit circuit.c)
+target_link_libraries(circuit PRIVATE warpdevs::warpdevs)

@@ -1,0 +1,74 @@
+#include "support/program.h"
+
+#include <string.h>
+
+ProgramSuite(install);
+
+static void succeed(struct outcome outcome) {
+    cr_assert_eq(outcome.status, 0, "%s%s", outcome.out, outcome.err);
+}
+
+/* Installs, and then moves the prefix. */
+static void install(void) {
+    succeed(run_shell("'" CMAKE "' --install '" BUILD_DIR "' --prefix \"$PWD/first\" && mv first prefix"));
+}
+
+/* A page's C blocks go to the files that their first lines name. The others are gathered by their language. */
+static void extract(const char *page) {
+    succeed(run_shell(
+        "awk '/^```/ { kind = kind ? \"\" : substr($0, 4); file = kind == \"c\" ? \"\" : \"all.\" kind; next }"
+        "     kind && !file { file = $2 } kind { print > file }' '" PROJECT_DIR "/docs/%s'",
+        page));
+}
+
+Test(install, the_tutorial_runs_as_it_is_written) {
+    install();
+    extract("tutorial.md");
+    const struct outcome outcome = run_shell(
+        "PATH=\"$PWD/prefix/bin:$PATH\" PKG_CONFIG_PATH=\"$(dirname \"$(find \"$PWD/prefix\" -name warpdevs.pc)\")\" "
+        "sh -e all.sh");
+    succeed(outcome);
+    const char *rest = outcome.out;
+    for (const char *line = file_read("all.text"); *line; line = strchr(line, '\n') + 1) {
+        const char *shown = text_format("%.*s", (int)strcspn(line, "\n") + 1, line);
+        rest = strstr(rest, shown);
+        cr_assert(rest, "the tutorial shows \"%s\", but the output is\n%s", shown, outcome.out);
+        rest += strlen(shown);
+    }
+}
+
+Test(install, a_cmake_project_finds_the_package_and_may_use_our_inner_names) {
+    install();
+    extract("tutorial.md");
+    extract("installing.md");
+    succeed(run_shell("sed '/^include(FetchContent)/,$d' all.cmake > CMakeLists.txt && cp experiment.c model.c && "
+                      "echo 'int allocate, simulate, table_get;' >> model.c && "
+                      "'" CMAKE "' -S . -B build -DCMAKE_C_COMPILER='" COMPILER
+                      "' -DCMAKE_PREFIX_PATH=\"$PWD/prefix\" && "
+                      "'" CMAKE "' --build build"));
+    assert_same_result(run_shell("build/model run --json --set pairs=4 --until 99"),
+                       run_shell("%s build/model run --json --set pairs=4 --until 99", launcher(2)));
+}
+
+Test(install, the_libraries_export_all_of_the_api_and_nothing_else) {
+    succeed(run_shell(
+        "cat '" PROJECT_DIR "'/include/warpdevs.h '" PROJECT_DIR "'/include/warpdevs/*.h | "
+        "grep -v '^#\\|^typedef' | grep -o '\\bwd_[a-z_]*(\\|\\bwd_[a-z_]*_type\\b\\|\\bwd_everything' | tr -d '(' | "
+        "sort -u > declared"));
+    cr_assert(strstr(file_read("declared"), "wd_simulation_open\n"));
+    for (int shared = 0; shared <= 1; shared++) {
+        /* Sanitizers add names with two underscores. */
+        succeed(run_shell("nm --defined-only -g %s '" BUILD_DIR
+                          "/libwarpdevs.%s' | awk 'NF == 3 && $3 !~ /^__/ { print $3 }' | "
+                          "sort | diff declared -",
+                          shared ? "-D" : "", shared ? "so" : "a"));
+    }
+}
+
+Test(install, the_example_circuit_adds_unless_its_clock_is_too_fast) {
+#define CIRCUIT "'" BUILD_DIR "/examples/circuit' run --json --set adders=2 --until 300ns"
+    const struct outcome alone = run_shell(CIRCUIT);
+    cr_assert(outcome_number(alone, "results.sums") == 58 && outcome_number(alone, "results.wrong") == 0);
+    assert_same_result(alone, run_shell("%s " CIRCUIT " --partition scatter", launcher(2)));
+    cr_assert(outcome_number(run_shell(CIRCUIT " --set period=1ns"), "results.wrong") > 0);
+}

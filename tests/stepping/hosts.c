@@ -1,0 +1,55 @@
+#include "support/program.h"
+
+#include <string.h>
+
+ProgramSuite(stepping);
+
+#define run_host(ranks, format, ...) run_shell("%s '" HOST "' " format, launcher(ranks), ##__VA_ARGS__)
+#define BUILDING "--json --set rooms=6 --partition scatter"
+
+Test(stepping, a_thousand_steps_are_the_run_command) {
+    const struct outcome whole = run_program(1, "run room " BUILDING " --trace whole.csv --out whole");
+    for (int ranks = 1; ranks <= 2; ranks++) {
+        assert_same_result(whole, run_host(ranks, "room 1000 0 " BUILDING " --trace steps.csv --out steps"));
+        assert_same_file("whole.csv", "steps.csv");
+        assert_same_file("whole/room.csv", "steps/room.csv");
+    }
+}
+
+Test(stepping, inputs_give_one_result_in_any_steps_on_any_ranks) {
+    const struct outcome once = run_host(1, "room 1 37 " BUILDING);
+    const struct outcome stepped = run_host(4, "room 100 37 " BUILDING);
+    assert_same_result(once, run_host(1, "room 1000 37 " BUILDING));
+    assert_same_result(once, stepped);
+    cr_assert(outcome_number(stepped, "run.ranks") == 3 && outcome_number(stepped, "run.remote_messages") > 0);
+    cr_assert(outcome_number(once, "results.heating_hours") >
+              outcome_number(run_host(1, "room 1 0 " BUILDING), "results.heating_hours"));
+}
+
+Test(stepping, a_host_is_like_two_more_atomics) {
+    const struct outcome outcome = run_host(2, "random 80");
+    cr_assert(outcome_number(outcome, "compared") > 50 && outcome_number(outcome, "heard") > 10);
+    cr_assert(outcome_number(outcome, "stopped") > 0 && outcome_number(outcome, "failed") > 0);
+    cr_assert(outcome_number(outcome, "rolled_back") > 0);
+}
+
+Test(stepping, wrong_calls_are_refused_and_port_arrays_work) {
+    for (int ranks = 1; ranks <= 2; ranks++) {
+        const struct outcome outcome = run_host(ranks, "calls");
+        cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+    }
+}
+
+Test(stepping, ranks_that_disagree_are_told) {
+    const struct outcome outcome = run_host(2, "disagree");
+    cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+}
+
+Test(stepping, the_example_brings_the_room_to_its_target) {
+    const struct outcome alone = run_shell("'" BUILD_DIR "/examples/thermostat' --set rooms=4");
+    const struct outcome shared = run_shell("%s '" BUILD_DIR "/examples/thermostat' --set rooms=4", launcher(2));
+    const char *last_day = strstr(alone.out, "hour 239");
+    cr_assert(alone.status == 0 && last_day, "%s", alone.err);
+    cr_assert_float_eq(strtod(strstr(last_day, "mean") + strlen("mean"), NULL), 16, 0.5);
+    cr_assert(strncmp(alone.out, shared.out, (size_t)(strstr(alone.out, "wall time") - alone.out)) == 0);
+}
