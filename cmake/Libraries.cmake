@@ -8,7 +8,10 @@ endif()
 
 set(sealed "${PROJECT_BINARY_DIR}/warpdevs_sealed.o")
 if(CMAKE_INTERPROCEDURAL_OPTIMIZATION)
-    set(seal_options -O3 -fPIC ${CMAKE_C_COMPILE_OPTIONS_IPO} $<$<C_COMPILER_ID:GNU>:-flinker-output=nolto-rel>)
+    set(seal_options -O3 -fPIC ${CMAKE_C_COMPILE_OPTIONS_IPO})
+    if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+        list(APPEND seal_options -flinker-output=nolto-rel)
+    endif()
 endif()
 add_custom_command(
     OUTPUT "${sealed}"
