@@ -5,44 +5,43 @@
 
 enum { DIRECTIONS = 4, NAME_SIZE = 48 };
 enum { SHUFFLED, ROWS };
+enum { TOKEN, NEWS };
 enum { ARRAY, COMPONENTS };
 
 struct cells {
     int64_t tokens, directions;
     int64_t heavy, work, light_work; /* the first `heavy` cells do `work` rounds for each token */
-    int hints;
+    int hints, sends;
 };
 
 struct cell {
-    int64_t visits;
-    wd_heap departures;
+    int64_t visits, tokens;
 };
 
 static int64_t work_of(const struct cells *cells, uint32_t index) {
     return index < cells->heavy ? cells->work : cells->light_work;
 }
 
-static void hold_token(wd_context *ctx, struct cell *cell) {
-    wd_heap_push(ctx, &cell->departures, wd_now(ctx) + wd_to_ticks(ctx, wd_exponential(ctx, 1)), NULL, 0);
-}
-
 static void cell_init(wd_context *ctx, void *cell) {
-    for (int64_t token = 0; token < ((const struct cells *)wd_parameters(ctx))->tokens; token++)
-        hold_token(ctx, cell);
+    ((struct cell *)cell)->tokens = ((const struct cells *)wd_parameters(ctx))->tokens;
 }
 
+/* Each token stays for an exponential time, so the first to leave can be drawn afresh at any moment. */
 static wd_time cell_time_advance(wd_context *ctx, const void *state) {
     const struct cell *cell = state;
-    return cell->departures.count > 0 ? wd_heap_top_priority(ctx, &cell->departures) - wd_now(ctx) : WD_NEVER;
+    return cell->tokens > 0 ? wd_to_ticks(ctx, wd_exponential(ctx, 1 / (double)cell->tokens)) : WD_NEVER;
 }
 
 static void cell_output(wd_context *ctx, const void *cell) {
     const struct cells *cells = wd_parameters(ctx);
-    wd_send(ctx, (uint32_t)wd_random_below(ctx, (uint64_t)cells->directions), NULL, 0);
+    if (cells->sends == TOKEN)
+        wd_send(ctx, (uint32_t)wd_random_below(ctx, (uint64_t)cells->directions), NULL, 0);
+    for (uint32_t direction = 0; cells->sends == NEWS && direction < cells->directions; direction++)
+        wd_send(ctx, direction, NULL, 0);
 }
 
 static void cell_internal(wd_context *ctx, void *cell) {
-    wd_heap_pop(ctx, &((struct cell *)cell)->departures);
+    ((struct cell *)cell)->tokens -= ((const struct cells *)wd_parameters(ctx))->sends == TOKEN;
 }
 
 static void cell_external(wd_context *ctx, void *state, const wd_message *token) {
@@ -53,7 +52,10 @@ static void cell_external(wd_context *ctx, void *state, const wd_message *token)
         __asm__ volatile("" : "+r"(noise)); /* or the compiler drops the loop */
     }
     cell->visits++;
-    hold_token(ctx, cell);
+    if (((const struct cells *)wd_parameters(ctx))->sends == TOKEN)
+        cell->tokens++;
+    else
+        wd_keep_timer(ctx);
 }
 
 static void cell_report(wd_context *ctx, const void *cell) {
@@ -87,7 +89,7 @@ static const wd_atomic *cell_type(wd_builder *builder, const struct cells *cells
 struct torus {
     int64_t side, tokens, heavy, work, light_work;
     wd_time delay;
-    int order, form, hints;
+    int order, form, hints, sends;
 };
 
 struct layout {
@@ -151,7 +153,8 @@ static wd_coupled *build_torus(wd_builder *builder, const void *parameters) {
     const uint32_t count = (uint32_t)(torus->side * torus->side);
     const struct layout *layout = lay_out(builder, torus, count);
     struct cells *cells = wd_alloc(builder, 1, sizeof *cells);
-    *cells = (struct cells){torus->tokens, DIRECTIONS, torus->heavy, torus->work, torus->light_work, torus->hints};
+    *cells = (struct cells){torus->tokens,     DIRECTIONS,   torus->heavy, torus->work,
+                            torus->light_work, torus->hints, torus->sends};
     const wd_atomic *type = cell_type(builder, cells);
     wd_coupled *root = wd_coupled_new(builder, "Torus", NULL, NULL);
     if (torus->form == COMPONENTS) {
@@ -179,6 +182,8 @@ const wd_model torus_model = {
              .choices = WD_NAMES("shuffled", "rows")},
             {WD_FIELD(struct torus, form, WD_CHOICE), "array", "how the cells are added",
              .choices = WD_NAMES("array", "components")},
+            {WD_FIELD(struct torus, sends, WD_CHOICE), "token",
+             "a token to one neighbour, or news to all, as in a spin lattice", .choices = WD_NAMES("token", "news")},
             {WD_FIELD(struct torus, delay, WD_TIME), "0", "of each coupling"},
             {WD_FIELD(struct torus, tokens, WD_INTEGER), "1", "that each cell starts with"},
             {WD_FIELD(struct torus, heavy, WD_INTEGER), "0", "how many of the array's first cells are heavy"},
