@@ -6,7 +6,26 @@ static size_t page_count(const struct model *model) {
     return ROUND_UP((size_t)model->root->atomics, PAGE_PLACES) / PAGE_PLACES;
 }
 
-static struct directory_page compress_page(struct population *population, const uint32_t *addresses, size_t count) {
+static size_t stretch_count(const struct model *model) {
+    return page_count(model) * (PAGE_PLACES / STRETCH_PLACES);
+}
+
+static struct directory_stretch compress_stretch(const uint32_t *addresses, size_t count) {
+    struct directory_stretch stretch = {0};
+    for (uint32_t i = 0, owned = 0; i < count; i++) {
+        if (addresses[i] & ADDRESS_REMOTE)
+            continue;
+        stretch.first = owned == 0 ? addresses[i] : stretch.first;
+        stretch.step = owned == 1 ? addresses[i] - stretch.first : stretch.step;
+        if (addresses[i] != stretch.first + owned++ * stretch.step)
+            return (struct directory_stretch){0};
+        stretch.owned |= UINT64_C(1) << i;
+    }
+    return stretch;
+}
+
+static struct directory_page compress_page(struct population *population, uint32_t first_place,
+                                           const uint32_t *addresses, size_t count) {
     const uint32_t step = count > 1 ? addresses[1] - addresses[0] : 0;
     bool regular = step != PAGE_IRREGULAR;
     for (size_t i = 1; i < count && regular; i++)
@@ -16,6 +35,11 @@ static struct directory_page compress_page(struct population *population, const 
     const struct directory_page page = {(uint32_t)population->irregular.count, PAGE_IRREGULAR};
     for (size_t i = 0; i < count; i++)
         VECTOR_PUSH(population->irregular) = addresses[i];
+    if (!population->stretches)
+        population->stretches = allocate_zeroed(stretch_count(population->model), sizeof *population->stretches);
+    for (size_t i = 0; i < count; i += STRETCH_PLACES)
+        population->stretches[(first_place + i) / STRETCH_PLACES] =
+            compress_stretch(addresses + i, MIN(count - i, STRETCH_PLACES));
     return page;
 }
 
@@ -41,7 +65,7 @@ void population_plan(struct population *population, const struct model *model, c
             population->count++;
         }
         if (offset + 1 == PAGE_PLACES || place + 1 == model->root->atomics)
-            population->pages[place / PAGE_PLACES] = compress_page(population, addresses, offset + 1);
+            population->pages[place / PAGE_PLACES] = compress_page(population, place - offset, addresses, offset + 1);
     }
     cursor_free(&cursor);
 }
@@ -67,12 +91,14 @@ void population_fill(struct population *population) {
 
 size_t population_bytes(const struct population *population) {
     return population->size + page_count(population->model) * sizeof *population->pages +
-           VECTOR_BYTES(population->irregular);
+           VECTOR_BYTES(population->irregular) +
+           (population->stretches ? stretch_count(population->model) * sizeof *population->stretches : 0);
 }
 
 void population_free(struct population *population) {
     free(population->behaviours);
     free(population->atomics);
     free(population->pages);
+    free(population->stretches);
     free(population->irregular.items);
 }

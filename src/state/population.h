@@ -16,12 +16,21 @@ struct directory_page {
     uint32_t step;
 };
 
+enum { STRETCH_PLACES = 64 };
+
+/* Within an irregular page: finds this rank's atomics by counting, in a sixteenth of the space of their addresses. */
+struct directory_stretch {
+    uint64_t owned; /* a bit for each place; none if the atomics differ in size */
+    uint32_t first, step;
+};
+
 struct population {
     const struct model *model;
     struct behaviour *behaviours; /* by kind */
     char *atomics;
     size_t size, count;
     struct directory_page *pages;
+    struct directory_stretch *stretches; /* NULL if no page is irregular */
     VECTOR(uint32_t) irregular;
 };
 
@@ -35,8 +44,13 @@ size_t population_bytes(const struct population *population);
 ALWAYS_INLINE uint32_t population_address(const struct population *population, uint32_t place) {
     const struct directory_page page = population->pages[place >> PAGE_BITS];
     const uint32_t offset = place & (PAGE_PLACES - 1);
-    return LIKELY(page.step != PAGE_IRREGULAR) ? page.first + offset * page.step
-                                               : population->irregular.items[page.first + offset];
+    if (LIKELY(page.step != PAGE_IRREGULAR))
+        return page.first + offset * page.step;
+    const struct directory_stretch *stretch = &population->stretches[place / STRETCH_PLACES];
+    const uint64_t bit = UINT64_C(1) << place % STRETCH_PLACES;
+    return stretch->owned & bit
+               ? stretch->first + (uint32_t)__builtin_popcountll(stretch->owned & (bit - 1)) * stretch->step
+               : population->irregular.items[page.first + offset];
 }
 
 ALWAYS_INLINE struct atomic *population_at(const struct population *population, uint32_t address) {
@@ -57,4 +71,4 @@ static inline struct atomic *population_after(const struct population *populatio
 
 /* In Select order. */
 #define FOR_EACH_ATOMIC(name, population)                                                                              \
-    for (struct atomic *(name) = population_after(population, NULL); name; (name) = population_after(population, name))
+    for (struct atomic * (name) = population_after(population, NULL); name; (name) = population_after(population, name))
