@@ -87,7 +87,8 @@ static uint32_t *share(struct invocation *invocation, uint32_t *owners) {
     if (!invocation_agree(invocation))
         return NULL;
     const size_t size = owners ? invocation->model->root->atomics * sizeof *owners : 0;
-    bytes shared = {(char *)owners, size, size};
+    bytes shared = {.count = size, .capacity = size};
+    shared.items = (char *)owners;
     world_broadcast(&invocation->world, 0, &shared);
     return (uint32_t *)shared.items;
 }

@@ -8,6 +8,8 @@
 
 #include <scotch.h>
 
+enum { MOST_BISECTIONS = 3 }; /* of one level */
+
 static const double IMBALANCE = 0.02; /* of all levels together */
 
 /* Scotch reads NULL as all ones, and is faster then. */
@@ -46,6 +48,12 @@ static bool choose_strategy(SCOTCH_Strat *strategy, uint32_t parts, double imbal
     return chosen;
 }
 
+/* Only the unweighted target gives parts that lie near each other numbers that do. */
+static bool choose_target(SCOTCH_Arch *target, const SCOTCH_Num *sizes, uint32_t count) {
+    return (unless_uniform((const uint32_t *)sizes, count) ? SCOTCH_archCmpltw(target, (SCOTCH_Num)count, sizes)
+                                                           : SCOTCH_archCmplt(target, (SCOTCH_Num)count)) == 0;
+}
+
 static bool map_repeatably(const SCOTCH_Graph *graph, const SCOTCH_Arch *target, SCOTCH_Strat *strategy,
                            SCOTCH_Num *parts) {
     SCOTCH_Context context;
@@ -81,8 +89,7 @@ static bool split(const struct graph *graph, const SCOTCH_Num *sizes, uint32_t c
                                           NULL, unless_uniform(loads, graph->vertices), NULL,
                                           (SCOTCH_Num)graph_edges(graph), (const SCOTCH_Num *)graph->neighbours,
                                           unless_uniform(graph->costs, graph_edges(graph))) == 0 &&
-                        SCOTCH_archCmpltw(&target, (SCOTCH_Num)count, sizes) == 0 &&
-                        choose_strategy(&strategy, count, imbalance) &&
+                        choose_target(&target, sizes, count) && choose_strategy(&strategy, count, imbalance) &&
                         map_repeatably(&source, &target, &strategy, (SCOTCH_Num *)parts);
     SCOTCH_stratExit(&strategy);
     SCOTCH_archExit(&target);
@@ -119,7 +126,17 @@ static uint32_t count_branches(const struct location *ranks, uint32_t count, SCO
     return branches;
 }
 
-// NOLINTNEXTLINE(misc-no-recursion): a machine has four levels
+/* Scotch refines one cut much better than several at once, which between a few dear domains is worth the extra passes.
+ */
+static uint32_t pair_up(SCOTCH_Num *sizes, uint32_t branches) {
+    SCOTCH_Num halves[2] = {0};
+    for (uint32_t branch = 0; branch < branches; branch++)
+        halves[branch >= branches / 2] += sizes[branch];
+    memcpy(sizes, halves, sizeof halves);
+    return 2;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): a machine has few levels
 static bool assign(const struct mapping *mapping, const struct graph *whole, struct task task) {
     if (task.rank_count == 1 || task.vertex_count <= task.rank_count) {
         for (uint32_t i = 0; i < task.vertex_count; i++)
@@ -127,11 +144,13 @@ static bool assign(const struct mapping *mapping, const struct graph *whole, str
         return true;
     }
     SCOTCH_Num *sizes = allocate(task.rank_count * sizeof *sizes);
-    const uint32_t branches = count_branches(task.ranks, task.rank_count, sizes);
+    const uint32_t domains = count_branches(task.ranks, task.rank_count, sizes);
+    const bool bisects = domains < task.rank_count && domains <= 1 << MOST_BISECTIONS;
+    const uint32_t branches = bisects ? pair_up(sizes, domains) : domains;
     uint32_t *parts = allocate(task.vertex_count * sizeof *parts);
     struct graph graph = graph_induce(whole, task.vertices, task.vertex_count, mapping->scratch);
     cap_loads(graph.loads, graph.vertices, task.rank_count);
-    bool mapped = split(&graph, sizes, branches, mapping->imbalance, parts);
+    bool mapped = split(&graph, sizes, branches, mapping->imbalance / (bisects ? MOST_BISECTIONS : 1), parts);
     graph_release(&graph);
     struct buckets members = buckets_sort(parts, mapped ? task.vertex_count : 0, branches);
     for (uint32_t i = 0; mapped && i < task.vertex_count; i++)

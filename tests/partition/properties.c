@@ -3,8 +3,10 @@
 #include "kernel/random_model.h"
 #include "partition/automatic.h"
 #include "partition/graph.h"
+#include "partition/models.h"
 #include "partition/packing.h"
 #include "partition/partition_file.h"
+#include "state/population.h"
 #include "support/program.h"
 
 ProgramSuite(placement);
@@ -60,6 +62,31 @@ Test(placement, random_models_get_valid_partitions_that_survive_a_file) {
         model_free(model);
     }
     cr_assert_gt(with_groups, 10);
+}
+
+Test(placement, the_directory_finds_every_atomic_however_they_are_dealt) {
+    for (uint32_t seed = 1; seed <= 100; seed++) {
+        bytes problem = {0};
+        const struct setting side = {"side", "30"};
+        const struct model_request torus = {&torus_model, &side, 1};
+        const struct model_request mixed = {.definition = &random_model, .seed = seed, .loads = true};
+        struct model *model = model_build(seed % 10 == 0 ? &torus : &mixed, &problem);
+        uint32_t *owners = allocate(model->root->atomics * sizeof *owners);
+        for (uint32_t place = 0; place < model->root->atomics; place++)
+            owners[place] = (uint32_t)(hash_mix(seed, place / (1 + seed % 3)) % 3);
+        struct population population;
+        population_plan(&population, model, owners, 1);
+        size_t offset = 0;
+        population_fill(&population);
+        for (uint32_t place = 0; place < model->root->atomics; place++) {
+            const uint32_t address = population_address(&population, place);
+            cr_assert_eq(address, owners[place] == 1 ? offset / ATOMIC_ALIGNMENT : (ADDRESS_REMOTE | owners[place]));
+            offset += owners[place] == 1 ? behaviour_atomic_size(population_at(&population, address)->behaviour) : 0;
+        }
+        population_free(&population);
+        free(owners);
+        model_free(model);
+    }
 }
 
 Test(placement, packing_is_within_one_item_of_even) {
