@@ -32,7 +32,7 @@ typedef struct {
 /* Builds and initialises a model. `communicator` points to an MPI_Comm, or is NULL for one process with no MPI.
  * `arguments` are those of the run command, as in WD_NAMES("room", "--set", "rooms=100"), or NULL.
  * Whatever the status, the caller gets a simulation to close. */
-wd_status wd_simulation_open(wd_simulation **simulation, const void *communicator, const wd_model *const *models,
+wd_status wd_simulation_open(wd_simulation **opened, const void *communicator, const wd_model *const *models,
                              const char *const *arguments);
 void wd_simulation_close(wd_simulation *simulation);
 /* Why it failed, or else why a call was last refused. It lasts until the next call. */
