@@ -17,7 +17,7 @@ add_custom_command(
     OUTPUT "${sealed}"
     COMMAND "${CMAKE_C_COMPILER}" ${seal_options} -r -nostdlib -o "${sealed}" -Wl,--whole-archive
             "$<TARGET_FILE:libwarpdevs>"
-    COMMAND "${CMAKE_OBJCOPY}" --wildcard "--keep-global-symbol=wd_*" "${sealed}"
+    COMMAND "${CMAKE_OBJCOPY}" --localize-hidden "${sealed}"
     DEPENDS libwarpdevs
     COMMAND_EXPAND_LISTS VERBATIM)
 add_custom_target(warpdevs_sealed DEPENDS "${sealed}")
