@@ -4,7 +4,7 @@
 
 ProgramSuite(stepping);
 
-#define run_host(ranks, format, ...) run_shell("%s '" HOST "' " format, launcher(ranks), ##__VA_ARGS__)
+#define run_host(ranks, format, ...) run_shell("%s '" HOST "' %d " format, launcher(ranks), ranks, ##__VA_ARGS__)
 #define BUILDING "--json --set rooms=6 --partition scatter"
 
 Test(stepping, a_thousand_steps_are_the_run_command) {
@@ -46,7 +46,9 @@ Test(stepping, ranks_that_disagree_are_told) {
 }
 
 Test(stepping, the_example_brings_the_room_to_its_target) {
-    const struct outcome alone = run_shell("'" BUILD_DIR "/examples/thermostat' --set rooms=4");
+    /* It starts MPI even when alone, and MPI leaks. */
+    const struct outcome alone =
+        run_shell("LSAN_OPTIONS=detect_leaks=0 '" BUILD_DIR "/examples/thermostat' --set rooms=4");
     const struct outcome shared = run_shell("%s '" BUILD_DIR "/examples/thermostat' --set rooms=4", launcher(2));
     const char *last_day = strstr(alone.out, "hour 239");
     cr_assert(alone.status == 0 && last_day, "%s", alone.err);
