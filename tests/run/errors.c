@@ -1,6 +1,7 @@
 /* A model's errors, stops and crashes look the same at any rank count, and speculation never shows. */
 #include "support/program.h"
 
+#include <signal.h>
 #include <string.h>
 
 ProgramSuite(errors);
@@ -82,6 +83,13 @@ Test(errors, a_chain_may_be_as_long_as_the_limit) {
     assert_fails(run_workload(2, "run chain --set stages=5000 --max-chain 4999"), 1, "stage[2], stage[1] and others");
 }
 
+/* MPICH's launcher kills the other ranks, and then reports their signal in place of the status, on stdout too. */
+static void assert_one_rank_crashed(struct outcome run, const char *message) {
+    const bool is_mpich = strstr(run.out, "BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES");
+    run.out = is_mpich ? "" : run.out;
+    assert_fails(run, is_mpich && run.status == SIGKILL ? SIGKILL : 1, message);
+}
+
 Test(errors, a_crash_names_the_atomic) {
     const char *const crashes[][2] = {{"segfault", "SIGSEGV"}, {"recursion", "SIGSEGV"}, {"division", "SIGFPE"}};
 #ifdef __x86_64__
@@ -94,8 +102,9 @@ Test(errors, a_crash_names_the_atomic) {
             "node[4] at time 3: crashed with %s in its internal transition function; the event was ", crashes[i][1]);
         assert_fails(run_fixture(1, "run faulty --set fault=%s", crashes[i][0]), 1,
                      text_format("%snot speculative", message));
-        assert_fails(run_fixture(3, "run faulty --set fault=%s --partition scatter", crashes[i][0]), 1, message);
+        assert_one_rank_crashed(run_fixture(3, "run faulty --set fault=%s --partition scatter", crashes[i][0]),
+                                message);
     }
-    assert_fails(run_fixture(2, "run race --set trap=crash --partition scatter"), 1,
-                 "trap at time 2: crashed with SIGABRT in its output function; the event was speculative");
+    assert_one_rank_crashed(run_fixture(2, "run race --set trap=crash --partition scatter"),
+                            "trap at time 2: crashed with SIGABRT in its output function; the event was speculative");
 }

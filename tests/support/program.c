@@ -23,17 +23,20 @@ static const char *keep_text(char *text, size_t length) {
 }
 
 void scratch_enter(void) {
-    static const char *const settings[][2] = {{"OMPI_ALLOW_RUN_AS_ROOT", "1"},
-                                              {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
-                                              {"OMPI_MCA_rmaps_base_oversubscribe", "1"},
-                                              {"PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"},
-                                              {"OMPI_MCA_hwloc_base_binding_policy", "none"},
-                                              {"OMPI_MCA_mpi_yield_when_idle", "1"},
-                                              {"OMPI_MCA_odls_base_sigkill_timeout", "0"},
-                                              {"OMPI_MCA_pml", "ob1"},
-                                              {"OMPI_MCA_btl", "self,vader"},
-                                              {"OMPI_MCA_btl_tcp_if_include", "lo"},
-                                              {"OMPI_MCA_oob_tcp_if_include", "lo"}};
+    static const char *const settings[][2] = {
+        {"OMPI_ALLOW_RUN_AS_ROOT", "1"},
+        {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
+        {"OMPI_MCA_rmaps_base_oversubscribe", "1"},
+        {"PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"},
+        {"OMPI_MCA_hwloc_base_binding_policy", "none"},
+        {"OMPI_MCA_mpi_yield_when_idle", "1"},
+        {"OMPI_MCA_odls_base_sigkill_timeout", "0"},
+        {"OMPI_MCA_pml", "ob1"},
+        {"OMPI_MCA_btl", "self,vader"},
+        {"OMPI_MCA_btl_sm_segment_size", "4194304"}, /* under any ulimit -f here */
+        {"UCX_TLS", "self,sm"},
+        {"OMPI_MCA_btl_tcp_if_include", "lo"},
+        {"OMPI_MCA_oob_tcp_if_include", "lo"}};
     char folder[] = "/tmp/warpdevs-test-XXXXXX";
     kept = json_array();
     cr_assert(mkdtemp(folder) && chdir(folder) == 0);
