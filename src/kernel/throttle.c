@@ -72,6 +72,12 @@ void throttle_restart(struct throttle *throttle, struct stamp frontier, uint64_t
     throttle_mark(throttle, log_end);
 }
 
+/* The window must last until GVT catches up, and a round takes a step for each doubling of the ranks. */
+static uint64_t widest_window(uint32_t ranks) {
+    const uint64_t doublings = 31 - (uint64_t)__builtin_clz(ranks);
+    return WIDEST_WINDOW * MAX(doublings / 2, 1);
+}
+
 void throttle_tune(struct throttle *throttle, uint64_t transitions, uint64_t undone, uint32_t ranks, bool pressure) {
     throttle->byte_window =
         pressure ? throttle->byte_window / 4 : MIN(throttle->byte_window * 2 + 1024, throttle->widest_byte_window);
@@ -88,7 +94,7 @@ void throttle_tune(struct throttle *throttle, uint64_t transitions, uint64_t und
     else if (waste > 0.15)
         throttle->window = MAX(window - window / 8, NARROWEST_USEFUL_WINDOW);
     else if (waste < 0.08 && throttle->window_was_full)
-        throttle->window = MIN(window + window / 4, WIDEST_WINDOW);
+        throttle->window = MIN(window + window / (waste < 0.001 ? 1 : 4), widest_window(ranks));
     throttle->window_was_full = false;
     throttle->tuned_transitions = transitions;
     throttle->tuned_undone = undone;
