@@ -30,10 +30,11 @@ def run_missing(study: Study) -> None:
 
 
 def batch_script(study: Study, point: Point, directives: list[str], setup: list[str]) -> str:
+    results = [shlex.quote(str(study.result_path(point, repeat))) for repeat in study.missing_repeats(point)]
     lines = ["#!/bin/bash -l", f"#SBATCH --job-name={study.name(point)}", f"#SBATCH --ntasks={point.ranks}",
              "#SBATCH --exclusive", *(f"#SBATCH {directive}" for directive in directives), *setup, "set -eu",
              f"cd {shlex.quote(study.directory)}", "for result in \\",
-             *(f"    {shlex.quote(str(study.result_path(point, repeat)))} \\" for repeat in study.missing_repeats(point)),
+             *(f"    {result} \\" for result in results),
              "; do", '    [ ! -e "$result" ] || continue', f'    {shlex.join(study.words(point))} >"$result.part"',
              '    mv "$result.part" "$result"', "done"]
     return "\n".join(lines) + "\n"

@@ -60,7 +60,7 @@ def read_run(path: Path, point: Point, repeat: int) -> Run:
                   {name: int(figures[name]) for name in COUNTS},
                   [[float(rank[kind]) for kind in SPENT] for rank in figures["rank_seconds"]],
                   [f"{each['from']} → {each['to']} ({each['share']:.0%})" for each in figures["rollback_couplings"]
-                   if each["share"] >= 0.01], figures["advice"] or "", figures.get("simulated", False))
+                   if each["share"] >= 0.03], figures["advice"] or "", figures.get("simulated", False))
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise Failure(f"{path} is not the output of run --json ({error!r}); remove it to run it again") from error
     if len(run.rank_seconds) != point.ranks:

@@ -18,6 +18,7 @@ struct run {
     struct lp *lp;
     struct crash_guard *guard;
     struct summary summary;
+    double busy_seconds; /* of the summary's simulate_seconds */
 };
 
 /* Reads the arguments, builds the model and initialises it. False after a problem. */

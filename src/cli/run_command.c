@@ -93,9 +93,9 @@ static void print_summary(struct run *run) {
     world_sum(&run->invocation->world, &summary->total_rss_bytes, 1);
     world_max(&run->invocation->world, &peak, 1);
     summary->peak_rss_bytes = (uint64_t)peak;
-    summary->explanation =
-        explanation_gather(&run->invocation->world, lp_time_account(run->lp, summary->simulate_seconds),
-                           lp_blame(run->lp), run->invocation->is_oversubscribed);
+    const struct run_time time = {summary->simulate_seconds, run->busy_seconds};
+    summary->explanation = explanation_gather(&run->invocation->world, lp_time_account(run->lp, time),
+                                              lp_blame(run->lp), run->invocation->is_oversubscribed);
     (run->json ? summary_print_json : summary_print)(summary, &run->invocation->printout);
     explanation_free(&summary->explanation);
 }
@@ -177,7 +177,7 @@ void run_command(struct invocation *invocation) {
     checkpointing_init(&run.checkpointing, invocation, &run.output);
     if (run_start(&run)) {
         const double start = clock_seconds();
-        simulate(invocation, run.lp, run.transport, &run.checkpointing);
+        run.busy_seconds = simulate(invocation, run.lp, run.transport, &run.checkpointing);
         run.summary.simulate_seconds = clock_seconds() - start;
         run_conclude(&run);
     }

@@ -1,6 +1,7 @@
 #include "cli/simulate.h"
 
 #include "base/clock.h"
+#include "base/simulated.h"
 #include "output/summary.h"
 
 #include <sched.h>
@@ -39,21 +40,28 @@ static void show_progress(const struct invocation *invocation, const struct lp *
     bytes_free(&line);
 }
 
-void simulate(const struct invocation *invocation, struct lp *lp, const struct transport *transport,
-              struct checkpointing *checkpointing) {
+double simulate(const struct invocation *invocation, struct lp *lp, const struct transport *transport,
+                struct checkpointing *checkpointing) {
     const double start = clock_seconds();
     double next_progress = FIRST_PROGRESS_SECONDS;
     struct pacer pacer = {.slice = transport ? SHORTEST_SLICE : SLICE_ALONE};
+    size_t idle_steps = 0;
+    double busy = 0;
     for (double before = start;;) {
         const double communicated = transport ? transport->seconds : 0;
         const enum lp_activity activity = lp_step(lp, pacer.slice);
         if (activity == LP_ENDED || (activity == LP_PAUSED && !checkpointing_write(checkpointing, lp)))
-            return;
+            return busy + (transport ? 0 : clock_seconds() - before);
         if (activity == LP_PAUSED)
             lp_continue(lp);
         if (activity == LP_IDLE && invocation->is_oversubscribed)
             sched_yield();
+        idle_steps = activity == LP_IDLE ? idle_steps + 1 : 0;
+        /* SimGrid takes far longer to simulate a poll than the poll lasts. */
+        if (IS_SIMULATED && idle_steps > 0)
+            simulated_wait(1e-6 * (4 << MIN(idle_steps - 1, 3)));
         const double now = clock_seconds();
+        busy += activity == LP_BUSY ? now - before : 0;
         if (checkpointing)
             checkpointing_poll(checkpointing, lp, now);
         if (transport && activity == LP_BUSY)

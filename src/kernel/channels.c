@@ -60,8 +60,10 @@ void channels_flush(struct channels *channels) {
 }
 
 void channels_dispatch(struct channels *channels) {
-    if (channels->relay)
-        relay_dispatch(channels->relay);
+    if (!channels->relay)
+        return;
+    channels_flush(channels);
+    relay_dispatch(channels->relay);
 }
 
 void channels_post_ballot(void *channels, uint32_t to, const struct ballot *ballot) {

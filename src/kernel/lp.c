@@ -121,8 +121,8 @@ struct lp_progress lp_progress(const struct lp *lp) {
     return lp->progress;
 }
 
-struct time_account lp_time_account(const struct lp *lp, double seconds) {
-    return stopwatch_account(&lp->stopwatch, seconds, (double)lp->counts.undone / (double)MAX(lp_transitions(lp), 1));
+struct time_account lp_time_account(const struct lp *lp, struct run_time time) {
+    return stopwatch_account(&lp->stopwatch, time, (double)lp->counts.undone / (double)MAX(lp_transitions(lp), 1));
 }
 
 const struct blame *lp_blame(const struct lp *lp) {

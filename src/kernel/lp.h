@@ -62,8 +62,7 @@ struct lp_progress {
 
 struct lp_counts lp_counts(const struct lp *lp);
 struct lp_progress lp_progress(const struct lp *lp);
-/* Where the `seconds` that its steps took went. */
-struct time_account lp_time_account(const struct lp *lp, double seconds);
+struct time_account lp_time_account(const struct lp *lp, struct run_time time);
 const struct blame *lp_blame(const struct lp *lp);
 /* Once it has ended. This is ENDED_PASSIVE or ENDED_UNTIL by this rank's events alone. */
 enum ended lp_ended(struct lp *lp);

@@ -1,4 +1,5 @@
 /* One turn of a logical process: what it may execute, and what it does with each new GVT. */
+#include "base/simulated.h"
 #include "kernel/history.h"
 
 #include <stdio.h>
@@ -85,7 +86,6 @@ static bool receive(struct lp *lp) {
                 history_cancel(lp, (struct cancellation){stamp, message.receiver, message.sender, message.id});
         }
     }
-    channels_dispatch(&lp->channels);
     return got_events;
 }
 
@@ -134,6 +134,7 @@ static size_t execute_stretch(struct lp *lp, size_t events) {
     const uint64_t before = lp_transitions(lp);
     const size_t executed = lp_execute(lp, mode, bound, allowed, byte_limit);
     const uint64_t transitions = lp_transitions(lp) - before;
+    simulated_charge(transitions);
     throttle->effort.speculated += mode == MODE_SAVING ? transitions : 0;
     throttle->effort.advanced += mode == MODE_SAVING && advancing ? transitions : 0;
     throttle->effort.bytes = lp_bytes_spent(lp);
@@ -290,6 +291,7 @@ enum lp_activity lp_step(struct lp *lp, size_t slice) {
     bool busy = receive(lp);
     stopwatch_switch(&lp->stopwatch, SPENT_GVT);
     poll_gvt(lp);
+    channels_dispatch(&lp->channels);
     stopwatch_switch(&lp->stopwatch, SPENT_USEFUL);
     if (lp->course == RUNNING)
         busy |= execute(lp, slice);

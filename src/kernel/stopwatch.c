@@ -28,21 +28,22 @@ void stopwatch_end_step(struct stopwatch *stopwatch, bool was_busy) {
     if (stopwatch_weight(stopwatch) == 0)
         return;
     stopwatch_lap(stopwatch);
-    for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
-        stopwatch->total.seconds[was_busy ? kind : SPENT_IDLE] += stopwatch->weight * stopwatch->step.seconds[kind];
+    for (enum spent kind = 0; was_busy && kind < SPENT_KINDS; kind++)
+        stopwatch->total.seconds[kind] += stopwatch->weight * stopwatch->step.seconds[kind];
     stopwatch->weight = 0;
 }
 
-struct time_account stopwatch_account(const struct stopwatch *stopwatch, double seconds, double undone_share) {
+struct time_account stopwatch_account(const struct stopwatch *stopwatch, struct run_time time, double undone_share) {
     struct time_account account = stopwatch->total;
     double sampled = 0;
     for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
         sampled += account.seconds[kind];
     if (sampled <= 0)
-        return (struct time_account){{[SPENT_USEFUL] = seconds}};
+        return (struct time_account){{[SPENT_USEFUL] = time.busy, [SPENT_IDLE] = time.seconds - time.busy}};
     account.seconds[SPENT_UNDONE] += undone_share * account.seconds[SPENT_USEFUL];
     account.seconds[SPENT_USEFUL] *= 1 - undone_share;
     for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
-        account.seconds[kind] *= seconds / sampled;
+        account.seconds[kind] *= time.busy / sampled;
+    account.seconds[SPENT_IDLE] = time.seconds - time.busy;
     return account;
 }

@@ -1,5 +1,5 @@
-/* Finds out where a rank's time goes. It times only a sample of the steps, as a step can be so short that reading the
- * clock in each would slow the run. */
+/* Finds out where a rank's time goes. It times the parts of only a sample of the steps, as a step can be so short that
+ * doing so in each would slow the run. */
 #pragma once
 
 #include "base/clock.h"
@@ -10,6 +10,11 @@ enum spent { SPENT_USEFUL, SPENT_UNDONE, SPENT_COMMUNICATION, SPENT_GVT, SPENT_I
 
 struct time_account {
     double seconds[SPENT_KINDS];
+};
+
+/* `busy` is the time of the steps that found something to do. */
+struct run_time {
+    double seconds, busy;
 };
 
 struct stopwatch {
@@ -23,10 +28,9 @@ struct stopwatch {
 
 void stopwatch_begin_step(struct stopwatch *stopwatch);
 void stopwatch_lap(struct stopwatch *stopwatch);
-/* All of a step that found nothing to do counts as idle. */
 void stopwatch_end_step(struct stopwatch *stopwatch, bool was_busy);
-/* Divides `seconds` as the sample was divided. `undone_share` is of the transitions executed. */
-struct time_account stopwatch_account(const struct stopwatch *stopwatch, double seconds, double undone_share);
+/* Divides the busy time as that of the sample was divided. `undone_share` is of the transitions executed. */
+struct time_account stopwatch_account(const struct stopwatch *stopwatch, struct run_time time, double undone_share);
 
 /* scripts/explanation-cost compares a build that has this defined with one that does not. */
 static inline uint32_t stopwatch_weight(const struct stopwatch *stopwatch) {

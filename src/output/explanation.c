@@ -10,7 +10,7 @@ static const char *const SPENT_KEYS[SPENT_KINDS] = {"useful", "undone", "communi
 /* Advice needs this share of all time to be lost, and this share of the loss to have one cause. */
 static const double NOTABLE_LOSS = 0.25, DOMINANT_CAUSE = 0.5;
 /* Of the undone transitions. */
-static const double NOTABLE_CULPRIT = 0.01, DOMINANT_CULPRIT = 0.25;
+static const double NOTABLE_CULPRIT = 0.03, DOMINANT_CULPRIT = 0.25;
 /* A shorter run is mostly its own start and end. */
 static const double SHORTEST_TELLING_SECONDS = 0.05;
 

@@ -76,7 +76,7 @@ static wd_status simulate_until(wd_simulation *simulation, wd_time until) {
     const struct world *world = &simulation->invocation.world;
     const double start = clock_seconds();
     lp_run_until(run->lp, until);
-    simulate(&simulation->invocation, run->lp, run->transport, NULL);
+    run->busy_seconds += simulate(&simulation->invocation, run->lp, run->transport, NULL);
 
     enum { NEXT_NEGATED, HAS_OUTPUTS, IS_HALTED, HAS_PROBLEM, FACTS };
     int64_t facts[FACTS] = {-lp_next_tick(run->lp), simulation->outbox.committed.count > 0,
