@@ -19,6 +19,8 @@ endif()
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wundef
                     -Wwrite-strings -Wformat=2 -Wvla -Wno-unused-parameter -Wno-missing-field-initializers
                     -fno-math-errno)
+# Packing neighbouring fields into vectors makes loads wait for the stores before them, all along the event path.
+add_compile_options(-fno-tree-slp-vectorize)
 if(WARPDEVS_WERROR)
     add_compile_options(-Werror)
 endif()

@@ -27,8 +27,7 @@ static void take_job(wd_context *ctx, struct lp *lp) {
         return;
     }
     wd_timer departure;
-    wd_timer_set(ctx, &departure,
-                 wd_to_ticks(ctx, wd_to_units(ctx, phold->lookahead) + wd_exponential(ctx, phold->mean)));
+    wd_timer_set(ctx, &departure, phold->lookahead + wd_to_ticks(ctx, wd_exponential(ctx, phold->mean)));
     wd_heap_push(ctx, &lp->jobs, wd_timer_deadline(departure), NULL, 0);
 }
 
@@ -94,8 +93,6 @@ static const wd_atomic lp_type = {
 
 static wd_coupled *build(wd_builder *builder, const void *parameters) {
     const struct phold *phold = parameters;
-    if (phold->lookahead == WD_NEVER)
-        wd_refuse(builder, "phold: parameter lookahead: it must be finite");
     wd_coupled *root = wd_coupled_new(builder, "PHOLD", NULL, NULL);
     wd_add_atomic_array(root, "lp", phold->lps, &lp_type, phold);
     wd_couple_delayed(root, "lp[i].out[j]", "lp[j].in", phold->form == DELAYED ? phold->lookahead : 0);
@@ -111,8 +108,8 @@ const wd_model phold_model = {
             {WD_FIELD(struct phold, lps, WD_INTEGER), "1024", "atomics that pass jobs on", .min = 1, .max = 1e9},
             {WD_FIELD(struct phold, events, WD_INTEGER), "16", "jobs that each LP starts with", .max = 1e9},
             {WD_FIELD(struct phold, remote, WD_REAL), "0.25", "chance that a job goes to a random LP", .max = 1},
-            {WD_FIELD(struct phold, lookahead, WD_TIME), "0.1", "the fixed part of a hop's delay"},
-            {WD_FIELD(struct phold, mean, WD_REAL), "0.9", "the mean of its exponential part"},
+            {WD_FIELD(struct phold, lookahead, WD_TIME), "0.1", "the fixed part of a hop's delay", .max = 1e7},
+            {WD_FIELD(struct phold, mean, WD_REAL), "0.9", "the mean of its exponential part", .max = 1e7},
             {WD_FIELD(struct phold, work, WD_INTEGER), "0", "rounds of busy arithmetic for each hop"},
             {WD_FIELD(struct phold, form, WD_CHOICE), "delayed", "jobs wait on the coupling, or in the LP",
              .choices = WD_NAMES("delayed", "held")},

@@ -5,7 +5,7 @@
 #include "kernel/snapshot.h"
 #include "transport/in_process.h"
 
-enum { STEPS_BETWEEN_PAUSES = 40 };
+enum { STEPS_BETWEEN_PAUSES = 16 };
 
 struct node {
     struct lp *lp;

@@ -112,28 +112,37 @@ void explain_difference(const struct model *model, const struct effect *referenc
                             "memory behind a pointer, rand(), the clock, or bytes that it never set");
 }
 
-static NEVER_INLINE struct behaviour scrubbed(const wd_context *ctx) {
-    const struct behaviour *wrapped = ctx->atomic->behaviour;
-    const struct behaviour plain = behaviour_of(&(struct atomic_kind){wrapped->type, wrapped->parameters});
-    char stack[SCRUBBED_BYTES];
-    explicit_bzero(stack, sizeof stack);
-    return plain;
+/* Clears all of its own frame, where the next function that its caller calls will lie. */
+__attribute__((no_sanitize("address", "undefined"), no_stack_protector)) static NEVER_INLINE void scrub_stack(void) {
+    uintptr_t stack[SCRUBBED_BYTES / WORD];
+    volatile uintptr_t *word = stack;
+    __asm__("" : "+r"(word)); /* hides the array's bounds */
+    for (; (uintptr_t)word < (uintptr_t)__builtin_frame_address(0); word++)
+        *word = 0;
 }
 
+/* The empty statement at the end prevents a tail call, which would start higher on the stack. */
+#define CALL_SCRUBBED(function, ctx, ...)                                                                              \
+    const struct behaviour plain =                                                                                     \
+        behaviour_of(&(struct atomic_kind){(ctx)->atomic->behaviour->type, (ctx)->atomic->behaviour->parameters});     \
+    scrub_stack();                                                                                                     \
+    plain.function(ctx, __VA_ARGS__);                                                                                  \
+    __asm__ volatile("")
+
 static void scrubbed_init(wd_context *ctx, void *state) {
-    scrubbed(ctx).init(ctx, state);
+    CALL_SCRUBBED(init, ctx, state);
 }
 
 static void scrubbed_output(wd_context *ctx, const void *state) {
-    scrubbed(ctx).output(ctx, state);
+    CALL_SCRUBBED(output, ctx, state);
 }
 
 static void scrubbed_internal(wd_context *ctx, void *state) {
-    scrubbed(ctx).internal(ctx, state);
+    CALL_SCRUBBED(internal, ctx, state);
 }
 
 static void scrubbed_external(wd_context *ctx, void *state, const wd_message *input) {
-    scrubbed(ctx).external(ctx, state, input);
+    CALL_SCRUBBED(external, ctx, state, input);
 }
 
 void scrub_stack_before_functions(struct population *population) {

@@ -14,8 +14,8 @@ static void list_users(const struct lp *lp, struct memory_user users[MEMORY_USER
         {"states", population_bytes(&lp->population) + lp->groups.memory.used},
         {"routes", lp->routes.memory.used},
         {"containers", lp->context.store.pool.used},
-        {"pending events", lp->messages.used + event_queue_bytes(&lp->queue) + event_queue_bytes(&lp->effects) +
-                               VECTOR_BYTES(lp->deliveries) + lp->payloads.capacity},
+        {"pending events",
+         lp->messages.used + event_queue_bytes(&lp->queue) + event_queue_bytes(&lp->effects) + lp->deliveries.capacity},
         {"history", undo_log_bytes(&lp->log) + table_bytes(&lp->tombstones) + channels_bytes(&lp->channels)},
         {"zero-time chains", chains_bytes(&lp->chains) + VECTOR_BYTES(lp->chain)},
     };
@@ -35,7 +35,7 @@ void lp_trim_memory(struct lp *lp) {
     if (lp->garbage > 0)
         lp_purge(lp);
     undo_log_trim(&lp->log);
-    bytes_free(&lp->payloads);
+    bytes_free(&lp->deliveries);
     if (lp->tombstones.count == 0)
         table_free(&lp->tombstones);
 }

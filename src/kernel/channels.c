@@ -66,10 +66,21 @@ void channels_dispatch(struct channels *channels) {
     relay_dispatch(channels->relay);
 }
 
-void channels_post_ballot(void *channels, uint32_t to, const struct ballot *ballot) {
-    channels_append(channels, to, (struct item){.message = {.kind = ITEM_BALLOT, .size = sizeof *ballot}}, ballot);
+// NOLINTNEXTLINE(misc-no-recursion): a definition of a chain has none of its own
+void channels_send(struct channels *channels, uint32_t to, struct item item, const void *data) {
+    const struct stamp stamp = {item.tick, item.order, item.message.serial};
+    if (item.message.kind < ITEM_BALLOT)
+        item.message.colour = mattern_send(channels->mattern, item.message.kind == ITEM_EFFECT ? NULL : &stamp);
+    struct message *message = channels_add(channels, to, item.tick, item.order, item.message.size);
+    *message = item.message;
+    copy_short(message + 1, data, item.message.size);
 }
 
+void channels_post_ballot(void *channels, uint32_t to, const struct ballot *ballot) {
+    channels_send(channels, to, (struct item){.message = {.kind = ITEM_BALLOT, .size = sizeof *ballot}}, ballot);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
 void channels_define_chain(struct channels *channels, uint32_t to, uint32_t node) {
     const struct chain_node *nodes = channels->chains->nodes.items;
     for (; node != 0 && !table_get(&channels->defined, (struct table_key){to, node}); node = nodes[node].parent)
@@ -79,7 +90,7 @@ void channels_define_chain(struct channels *channels, uint32_t to, uint32_t node
         table_put(&channels->defined, (struct table_key){to, node}, node);
         const struct chain_definition definition = {node, nodes[node].parent, nodes[node].run};
         const struct item item = {.tick = nodes[node].tick, .message = {.kind = ITEM_CHAIN, .size = sizeof definition}};
-        channels_append(channels, to, item, &definition);
+        channels_send(channels, to, item, &definition);
     }
 }
 

@@ -47,24 +47,25 @@ void channels_dispatch(struct channels *channels);
 /* After a sweep of the chains. */
 void channels_forget_chains(struct channels *channels);
 
-ALWAYS_INLINE void channels_append(struct channels *channels, uint32_t to, struct item item, const void *data) {
+/* Adds an item, and returns its message and data to be filled in. */
+// NOLINTNEXTLINE(misc-no-recursion)
+ALWAYS_INLINE struct message *channels_add(struct channels *channels, uint32_t to, wd_time tick, uint64_t order,
+                                           size_t size) {
+    if (UNLIKELY(order & ORDER_LONG))
+        channels_define_chain(channels, to, order_node(order));
     bytes *batch = &channels->batches[to];
-    if (UNLIKELY(batch->count == 0 || batch->count >= channels->transport->batch_size))
+    if (UNLIKELY(batch->count - 1 >= channels->transport->batch_size))
         channels_start_batch(channels, to);
-    const size_t padded = ROUND_UP((size_t)item.message.size, 8);
-    char *target = bytes_extend(batch, sizeof item + padded);
-    memset(target + sizeof item + padded - 8, 0, 8);
-    *(struct item *)target = item;
-    copy_short(target + sizeof item, data, item.message.size);
+    const size_t padded = ROUND_UP(size, 8);
+    struct item *item = bytes_extend(batch, sizeof *item + padded);
+    memset((char *)(item + 1) + padded - 8, 0, 8);
+    item->tick = tick;
+    item->order = order;
+    return &item->message;
 }
 
-ALWAYS_INLINE void channels_send(struct channels *channels, uint32_t to, struct item item, const void *data) {
-    const struct stamp stamp = {item.tick, item.order, item.message.serial};
-    item.message.colour = mattern_send(channels->mattern, item.message.kind == ITEM_EFFECT ? NULL : &stamp);
-    if (UNLIKELY(item.order & ORDER_LONG))
-        channels_define_chain(channels, to, order_node(item.order));
-    channels_append(channels, to, item, data);
-}
+/* Any item but a message. */
+void channels_send(struct channels *channels, uint32_t to, struct item item, const void *data);
 
 /* False if no batch has come. */
 bool channels_open(struct channels *channels, struct batch_reader *reader);

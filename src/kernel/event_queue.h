@@ -43,7 +43,7 @@ void event_queue_filter(struct event_queue *queue, bool (*keep)(void *argument, 
 
 /* In no particular order. */
 void event_queue_visit(const struct event_queue *queue, void (*visit)(void *argument, const struct event *event),
- void *argument);
+                       void *argument);
 
 void event_queue_extend_bucket(struct event_queue *queue, struct bucket *bucket);
 void event_queue_push_near(struct event_queue *queue, wd_time tick, uint64_t order, char *subject);
@@ -60,7 +60,9 @@ ALWAYS_INLINE void event_queue_push_far(struct event_queue *queue, struct event 
         &queue->buckets[(size_t)shift * (WHEEL_SPOKES / WHEEL_BITS) + ((uint64_t)event.tick >> shift) % WHEEL_SPOKES];
     if (UNLIKELY(bucket->room == 0))
         event_queue_extend_bucket(queue, bucket);
-    bucket->chunk->events[CHUNK_EVENTS - bucket->room--] = event;
+    struct event *slot = &bucket->chunk->events[CHUNK_EVENTS - bucket->room--];
+    __builtin_prefetch((char *)slot + 64, 1);
+    *slot = event;
     bucket->count++;
     queue->far_count++;
 }

@@ -2,7 +2,16 @@
 #include "kernel/history.h"
 #include "state/transition.h"
 
-enum { PREFETCH_SUBJECT = 12, PREFETCH_RECEIVER = 6 };
+/* The kind of a waiting delivery that shares the data of the one before it. */
+enum { DELIVERY_REPEATS = UINT8_MAX };
+/* How many events ahead each link is fetched, from a message to its receiver to its first container. */
+enum { AHEAD_FOR_SUBJECT = 12, AHEAD_FOR_ATOMIC = 8, AHEAD_FOR_BLOCKS = 4, AHEAD_FOR_ITEMS = 2 };
+
+ALWAYS_INLINE void prefetch_atomic(const char *atomic) {
+    __builtin_prefetch(atomic);
+    __builtin_prefetch(atomic + 64);
+    __builtin_prefetch(atomic + 128);
+}
 
 /* Applies the stamp rule after a transition. `was` is the unit's next firing before it, or -1 if it has just fired. */
 ALWAYS_INLINE void reschedule(struct lp *lp, enum mode mode, struct atomic *unit, struct atomic *atomic, wd_time was) {
@@ -37,48 +46,82 @@ ALWAYS_INLINE void deliver(struct lp *lp, enum mode mode, struct atomic *atomic,
         history_close(lp);
 }
 
+/* Sends an output along one path. The arguments are scalars since a struct that is built and then copied stalls. */
+ALWAYS_INLINE void send(struct lp *lp, enum mode mode, const wd_message *output, wd_time tick, uint32_t place,
+                        uint16_t port, uint32_t slot, bool *is_staged) {
+    struct atomic *sender = lp->context.atomic;
+    const bool delayed = tick != lp->context.now;
+    const uint64_t order = delayed ? order_delayed(sender->place) : lp->order;
+    const uint64_t serial = delayed ? sender->progress.sent++ : ++lp->last_delivery_serial;
+    const uint32_t id = mode == MODE_SEQUENTIAL ? 0 : lp->next_id++;
+    const uint32_t address = population_address(&lp->population, place);
+    const size_t size = output->size;
+    if (mode == MODE_SAVING)
+        *(struct undo_send *)undo_log_extend(&lp->log, sizeof(struct undo_send)) =
+            (struct undo_send){tick, serial, id, place, .kind = UNDO_SEND};
+    lp->bytes_sent += sizeof(struct item) + size;
+
+    struct message *message = NULL;
+    bool repeats = false;
+    const bool remote = mode != MODE_SEQUENTIAL && (address & ADDRESS_REMOTE);
+    if (remote) {
+        message = channels_add(&lp->channels, address & ~ADDRESS_REMOTE, tick, order, size);
+        lp->counts.remote_messages++;
+    } else if (delayed) {
+        message = pool_take(&lp->messages, sizeof *message + size);
+    } else {
+        prefetch_atomic((char *)population_at(&lp->population, address));
+        repeats = *is_staged;
+        *is_staged = true;
+        message = bytes_extend(&lp->deliveries, sizeof *message + (repeats ? 0 : ROUND_UP(size, ATOMIC_ALIGNMENT)));
+    }
+    message->serial = serial;
+    message->id = id;
+    message->port = port;
+    message->kind = repeats ? DELIVERY_REPEATS : ITEM_MESSAGE;
+    message->colour = remote ? mattern_send(&lp->mattern, &(struct stamp){tick, order, serial}) : 0;
+    message->receiver = remote ? place : address;
+    message->sender = sender->place;
+    message->slot = slot;
+    message->size = (uint32_t)size;
+    copy_short(message + 1, output->data, repeats ? 0 : size);
+    if (!remote && delayed)
+        event_queue_push(&lp->queue, (struct event){tick, order, (char *)message});
+}
+
 ALWAYS_INLINE void route(wd_context *ctx, enum mode mode, const wd_message *output, wd_time delay) {
     struct lp *lp = lp_of(ctx);
-    struct atomic *sender = ctx->atomic;
-    struct route spare;
-    const struct route_span span = routes_find(&lp->routes, sender, output->port, output->index, &spare);
-    if (UNLIKELY(span.first == span.end) && (output->index != 0 || sender->routes[output->port].is_array))
-        context_fail_address(ctx, output);
-    size_t payload = SIZE_MAX;
-    for (const struct route *path = span.first; path < span.end; path++) {
-        const wd_time tick = context_arrival(ctx, delay, path->delay);
-        const bool delayed = tick != ctx->now;
-        const uint32_t place = sender->place + path->place;
-        struct message message = {.serial = delayed ? sender->progress.sent++ : ++lp->last_delivery_serial,
-                                  .id = mode == MODE_SEQUENTIAL ? 0 : lp->next_id++,
-                                  .port = path->port,
-                                  .receiver = population_address(&lp->population, place),
-                                  .sender = sender->place,
-                                  .slot = path->slot,
-                                  .size = (uint32_t)output->size};
-        if (mode == MODE_SAVING)
-            *(struct undo_send *)undo_log_extend(&lp->log, sizeof(struct undo_send)) =
-                (struct undo_send){tick, message.serial, message.id, place, .kind = UNDO_SEND};
-        lp->bytes_sent += sizeof(struct item) + output->size;
-        if (mode != MODE_SEQUENTIAL && (message.receiver & ADDRESS_REMOTE)) {
-            const uint32_t rank = message.receiver & ~ADDRESS_REMOTE;
-            message.receiver = place;
-            channels_send(&lp->channels, rank,
-                          (struct item){tick, delayed ? order_delayed(sender->place) : lp->order, message},
-                          output->data);
-            lp->counts.remote_messages++;
-        } else if (delayed) {
-            lp_enqueue(lp, &lp->queue, tick, order_delayed(sender->place), message, output->data);
-        } else {
-            __builtin_prefetch(population_at(&lp->population, message.receiver));
-            if (payload == SIZE_MAX) {
-                payload = lp->payloads.count;
-                copy_short(bytes_extend(&lp->payloads, ROUND_UP(output->size, ATOMIC_ALIGNMENT)), output->data,
-                           output->size);
-            }
-            VECTOR_PUSH(lp->deliveries) = (struct delivery){message, payload};
-        }
+    const struct atomic *sender = ctx->atomic;
+    const struct port_routes *port = &sender->routes[output->port];
+    bool is_staged = false;
+    if (port->singles == 0 && port->ranged == 1) {
+        const struct route *path = routes_of_port(port);
+        const uint32_t steps = output->index - path->first_slot;
+        if (UNLIKELY(steps >= path->slots))
+            context_fail_address(ctx, output);
+        send(lp, mode, output, context_arrival(ctx, delay, path->delay), path->place + steps * path->place_step,
+             path->port, path->slot + steps * path->slot_step, &is_staged);
+        return;
     }
+    const struct route_span span = routes_find(&lp->routes, port, sender->place, output->index);
+    if (UNLIKELY(span.first == span.end) && (output->index != 0 || port->is_array))
+        context_fail_address(ctx, output);
+    for (const struct route *path = span.first; path < span.end; path++)
+        send(lp, mode, output, context_arrival(ctx, delay, path->delay), sender->place + path->place, path->port,
+             path->slot, &is_staged);
+}
+
+/* NULL after the last. */
+ALWAYS_INLINE const struct message *next_delivery(struct lp *lp) {
+    if (lp->delivered == lp->deliveries.count) {
+        lp->deliveries.count = lp->delivered = 0;
+        return NULL;
+    }
+    const struct message *message = (const struct message *)(lp->deliveries.items + lp->delivered);
+    const bool repeats = message->kind == DELIVERY_REPEATS;
+    lp->delivered_data = repeats ? lp->delivered_data : message + 1;
+    lp->delivered += repeats ? sizeof *message : ROUND_UP(message_bytes(message), ATOMIC_ALIGNMENT);
+    return message;
 }
 
 /* Alone, firings come in order, so one chain follows them all. */
@@ -139,12 +182,8 @@ ALWAYS_INLINE void fire(struct lp *lp, enum mode mode, struct atomic *unit) {
         history_close(lp);
     if (lp->deliveries.count == 0)
         return;
-    while (lp->delivered < lp->deliveries.count) {
-        const struct delivery *delivery = &lp->deliveries.items[lp->delivered++];
-        deliver(lp, mode, population_at(&lp->population, delivery->message.receiver), &delivery->message,
-                lp->payloads.items + delivery->payload);
-    }
-    lp->deliveries.count = lp->delivered = lp->payloads.count = 0;
+    for (const struct message *message = NULL; (message = next_delivery(lp));)
+        deliver(lp, mode, population_at(&lp->population, message->receiver), message, lp->delivered_data);
 }
 
 ALWAYS_INLINE bool is_tracked(const struct atomic *unit, const struct event *event) {
@@ -155,24 +194,26 @@ ALWAYS_INLINE bool is_due(const struct atomic *unit, const struct event *event) 
     return unit->progress.next == event->tick && unit->progress.next_order == event->order;
 }
 
-ALWAYS_INLINE void prefetch_atomic(const char *atomic) {
-    __builtin_prefetch(atomic);
-    __builtin_prefetch(atomic + 64);
-    __builtin_prefetch(atomic + 128);
+ALWAYS_INLINE const struct atomic *atomic_of(const struct lp *lp, const struct event *event) {
+    return event_is_firing(event) ? event_unit(event) : population_at(&lp->population, event_message(event)->receiver);
 }
 
 ALWAYS_INLINE void prefetch_ahead(const struct lp *lp) {
     const struct event *head = lp->queue.head;
-    if (lp->queue.tail - head <= PREFETCH_SUBJECT)
+    if (lp->queue.tail - head <= AHEAD_FOR_SUBJECT)
         return;
-    __builtin_prefetch(head[PREFETCH_SUBJECT].subject);
-    const struct event *soon = &head[PREFETCH_RECEIVER];
-    prefetch_atomic(event_is_firing(soon) ? soon->subject
-                                          : (char *)population_at(&lp->population, event_message(soon)->receiver));
+    __builtin_prefetch(head[AHEAD_FOR_SUBJECT].subject);
+    prefetch_atomic((const char *)atomic_of(lp, &head[AHEAD_FOR_ATOMIC]));
+    if (lp->context.store.taken == 0)
+        return;
+    __builtin_prefetch(atomic_of(lp, &head[AHEAD_FOR_BLOCKS])->blocks);
+    const struct blocks *blocks = atomic_of(lp, &head[AHEAD_FOR_ITEMS])->blocks;
+    if (blocks)
+        __builtin_prefetch(blocks->slots[0].data);
 }
 
 ALWAYS_INLINE void run_slice(struct lp *lp, enum mode mode) {
-    while (lp->events_left > 0 && lp_bytes_spent(lp) < lp->byte_limit) {
+    while (lp->events_left > 0 && (mode == MODE_SAVING ? lp_bytes_spent(lp) : lp->bytes_sent) < lp->byte_limit) {
         const struct event *first = event_queue_first_before(&lp->queue, &lp->bound);
         if (!first)
             return;
@@ -230,11 +271,8 @@ static COLD void abandon_transition(struct lp *lp) {
     if (ctx->undo)
         history_close(lp);
     lp_halt(lp, OBSTACLE_ERROR, stamp_after(lp_stamp(lp)));
-    for (; lp->delivered < lp->deliveries.count; lp->delivered++) {
-        const struct delivery *delivery = &lp->deliveries.items[lp->delivered];
-        lp_enqueue(lp, &lp->queue, ctx->now, lp->order, delivery->message, lp->payloads.items + delivery->payload);
-    }
-    lp->deliveries.count = lp->delivered = lp->payloads.count = 0;
+    for (const struct message *message = NULL; (message = next_delivery(lp));)
+        lp_enqueue(lp, &lp->queue, ctx->now, lp->order, *message, lp->delivered_data);
     if (lp->held)
         lp_free_message(lp, lp->held);
     lp->held = NULL;
@@ -243,7 +281,8 @@ static COLD void abandon_transition(struct lp *lp) {
 size_t lp_execute(struct lp *lp, enum mode mode, struct stamp bound, size_t events, uint64_t byte_limit) {
     lp->bound = bound;
     lp->events_left = events;
-    lp->byte_limit = byte_limit;
+    /* Without saving, containers hold no more than the model needs, and only what is sent can pile up. */
+    lp->byte_limit = mode == MODE_SAVING ? byte_limit : byte_limit - (lp_bytes_spent(lp) - lp->bytes_sent);
     lp->context.undo = mode == MODE_SAVING ? &lp->log : NULL;
     if (setjmp(lp->context.escape))
         abandon_transition(lp);

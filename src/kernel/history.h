@@ -46,7 +46,7 @@ ALWAYS_INLINE void history_open(struct lp *lp, struct atomic *unit, struct atomi
     if (UNLIKELY(unit != atomic))
         atomic->progress.next_order = unit->progress.next_order;
     char *after = (char *)(record + 1);
-    copy_short(after, atomic_saved_bytes(atomic), saved);
+    copy_words(after, atomic_saved_bytes(atomic), saved);
     if (input) {
         *(struct message *)(after + saved) = *input;
         copy_short(after + saved + sizeof *input, data, input->size);

@@ -15,12 +15,6 @@ enum mode {
     MODE_SAVING,
 };
 
-/* A message with no delay for an atomic of this rank, between its sender's output and its delivery. */
-struct delivery {
-    struct message message;
-    size_t payload; /* an offset in `payloads` */
-};
-
 /* An error or a stop that may yet be undone. The rank executes nothing from `bound` on. */
 struct halt {
     struct stamp bound;
@@ -45,11 +39,11 @@ struct lp {
 
     /* The event being executed. Its tick is the context's. */
     uint64_t order, serial;
-    uint64_t record; /* its position in the log, or 0 */
-    VECTOR(struct delivery) deliveries;
-    size_t delivered;
+    uint64_t record;  /* its position in the log, or 0 */
+    bytes deliveries; /* its outputs with no delay for this rank's atomics, as messages */
+    size_t delivered; /* an offset in those */
+    const void *delivered_data;
     uint64_t last_delivery_serial;
-    bytes payloads;
     struct message *held; /* the input, until it is freed */
 
     /* What ends the slice. */

@@ -93,8 +93,7 @@ void lp_free(struct lp *lp) {
     if (!lp)
         return;
     context_free(&lp->context);
-    free(lp->deliveries.items);
-    bytes_free(&lp->payloads);
+    bytes_free(&lp->deliveries);
     free(lp->chain.items);
     population_free(&lp->population);
     routes_free(&lp->routes);

@@ -29,6 +29,14 @@ static void sort_routes(struct route *routes, size_t count) {
     }
 }
 
+static struct route route_resolve(const struct route *ranged, uint32_t sender, uint32_t slot) {
+    const uint32_t steps = slot - ranged->first_slot;
+    return (struct route){.place = ranged->place + steps * ranged->place_step - sender,
+                          .slot = ranged->slot + steps * ranged->slot_step,
+                          .port = ranged->port,
+                          .delay = ranged->delay};
+}
+
 struct route_span routes_search(struct routes *routes, const struct port_routes *port, uint32_t sender, uint32_t slot) {
     const struct route *all = routes_of_port(port);
     struct route_span span = {all, all + port->singles};

@@ -42,28 +42,14 @@ ALWAYS_INLINE const struct route *routes_of_port(const struct port_routes *port)
     return (const struct route *)((const char *)port + port->offset);
 }
 
-/* A ranged route as the single route of one of its slots. */
-ALWAYS_INLINE struct route route_resolve(const struct route *ranged, uint32_t sender, uint32_t slot) {
-    const uint32_t steps = slot - ranged->first_slot;
-    return (struct route){.place = ranged->place + steps * ranged->place_step - sender,
-                          .slot = ranged->slot + steps * ranged->slot_step,
-                          .port = ranged->port,
-                          .delay = ranged->delay};
-}
-
-/* The single routes of one slot, in order of delivery. They may lie in `spare`. */
-ALWAYS_INLINE struct route_span routes_find(struct routes *routes, const struct atomic *sender, uint32_t port_number,
-                                            uint32_t slot, struct route *spare) {
-    const struct port_routes *port = &sender->routes[port_number];
+/* The routes of one slot as single ones, in order of delivery. */
+ALWAYS_INLINE struct route_span routes_find(struct routes *routes, const struct port_routes *port, uint32_t sender,
+                                            uint32_t slot) {
     const struct route *all = routes_of_port(port);
     if (!port->is_array)
         return (struct route_span){all, all + (slot == 0 ? port->singles : 0)};
-    if (port->singles == 0 && port->ranged == 1) {
-        *spare = route_resolve(all, sender->place, slot);
-        return (struct route_span){spare, spare + (slot - all->first_slot < all->slots)};
-    }
     /* Mostly each slot has one route. */
     if (port->ranged == 0 && slot < port->singles && all[slot].first_slot == slot && all[slot].slots == 1)
         return (struct route_span){all + slot, all + slot + 1};
-    return routes_search(routes, port, sender->place, slot);
+    return routes_search(routes, port, sender, slot);
 }

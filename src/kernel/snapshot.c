@@ -144,6 +144,7 @@ static bool restore_atomic(struct lp *lp, struct atomic *atomic, const struct st
         if (sizeof *block + size > left)
             return false;
         char *items = size > 0 ? memcpy(pool_take(&lp->context.store.pool, size), block + 1, size) : NULL;
+        lp->context.store.taken += size;
         atomic->blocks->slots[i] = (struct block){items, block->capacity, block->item_size};
         next += sizeof *block + ROUND_UP(size, 8);
         left -= sizeof *block + ROUND_UP(size, 8);

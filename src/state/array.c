@@ -1,32 +1,11 @@
 #include "state/items.h"
 
-static struct block move_items(wd_context *ctx, uint32_t *number, struct block old, size_t count, size_t item_size,
-                               size_t capacity) {
+struct block items_move(wd_context *ctx, uint32_t *number, struct block old, size_t count, size_t item_size,
+                        size_t capacity) {
     const struct block block = block_replace(ctx, number, item_size, capacity);
     if (old.data)
         memcpy(block.data, old.data, count * item_size);
     return block;
-}
-
-struct block items_add(wd_context *ctx, uint32_t *number, uint32_t *count, size_t added, size_t item_size) {
-    struct block block = items_block_to_fill(ctx, *number, *count, item_size);
-    const size_t wanted = *count + MIN(added, (size_t)UINT32_MAX + 1);
-    if (UNLIKELY(wanted > block.capacity || !block.data))
-        block = move_items(ctx, number, block, *count, item_size, items_grown_capacity(block, item_size, wanted));
-    else
-        items_edit(ctx, items_at(block, *count), added * item_size);
-    *count = (uint32_t)wanted;
-    return block;
-}
-
-void items_truncate(wd_context *ctx, uint32_t *number, uint32_t *count, size_t kept) {
-    context_require_transition(ctx, "changing a container");
-    if (kept >= *count)
-        return;
-    const struct block block = items_block(ctx, *number, *count);
-    *count = (uint32_t)kept;
-    if (UNLIKELY(items_should_shrink(block, kept)))
-        move_items(ctx, number, block, kept, block.item_size, MAX(2 * kept, 1));
 }
 
 void *wd_array_extend(wd_context *ctx, wd_array *array, size_t count, size_t size) {

@@ -14,6 +14,7 @@ void context_init(wd_context *ctx, const struct model *model, struct observers o
                         .model = model,
                         .observers = observers,
                         .store.budget = SIZE_MAX};
+    ziggurat_init(&ctx->ziggurat);
 }
 
 void context_free(wd_context *ctx) {
@@ -49,16 +50,21 @@ uint32_t wd_index(const wd_context *ctx) {
     return ctx->atomic->index;
 }
 
-wd_time wd_to_ticks(wd_context *ctx, double units) {
-    const double ticks = units * ctx->ticks_per_unit;
-    if (UNLIKELY(!(fabs(ticks) < 0x1p63))) {
-        if (units == INFINITY)
-            return WD_NEVER;
+static COLD wd_time round_unusual_ticks(wd_context *ctx, double units, double ticks) {
+    if (units == INFINITY)
+        return WD_NEVER;
+    if (!(fabs(ticks) < 0x1p63))
         wd_fail(ctx, "time overflow: %g time units do not fit in 63 bits of ticks", isnan(units) ? NAN : units);
-    }
     const wd_time whole = (wd_time)ticks;
-    const double fraction = ticks - (double)whole;
-    return whole + (fraction >= 0.5) - (fraction < -0.5);
+    return whole - (ticks - (double)whole < -0.5);
+}
+
+wd_time wd_to_ticks(wd_context *ctx, double units) {
+    /* Adding a half itself would round the double just below a half up to 1. */
+    const double nearly_half = 0x1.fffffffffffffp-2;
+    const double ticks = units * ctx->ticks_per_unit;
+    return LIKELY(ticks >= 0 && ticks < 0x1p63) ? (wd_time)(ticks + nearly_half)
+                                                : round_unusual_ticks(ctx, units, ticks);
 }
 
 double wd_to_units(const wd_context *ctx, wd_time ticks) {

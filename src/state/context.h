@@ -21,7 +21,14 @@ enum phase {
     PHASE_NONE,
 };
 
-enum { RANDOM_WORDS = 4 };
+enum { RANDOM_WORDS = 4, ZIGGURAT_LAYERS = 256 };
+
+/* Layers of equal area that cover the exponential density, from the bottom up. */
+struct ziggurat {
+    double widths[ZIGGURAT_LAYERS + 1], heights[ZIGGURAT_LAYERS + 1];
+};
+
+void ziggurat_init(struct ziggurat *ziggurat);
 
 struct reported_count {
     char *name;
@@ -56,6 +63,7 @@ struct wd_context {
     bytes text; /* the effect being written */
     VECTOR(struct reported_count) counts;
     struct table count_names;
+    struct ziggurat ziggurat;
 };
 
 void context_init(wd_context *ctx, const struct model *model, struct observers observers);

@@ -14,26 +14,32 @@ static bool key_before(const struct heap_key *a, const struct heap_key *b) {
     return a->priority != b->priority ? a->priority < b->priority : a->arrival < b->arrival;
 }
 
-static void move_entry(wd_context *ctx, struct block block, size_t to, size_t from) {
+ALWAYS_INLINE void move_entry(wd_context *ctx, struct block block, size_t to, size_t from) {
     copy_short(items_edit(ctx, items_at(block, to), block.item_size), items_at(block, from), block.item_size);
 }
 
 void wd_heap_push(wd_context *ctx, wd_heap *heap, int64_t priority, const void *item, size_t size) {
     context_note_field(ctx, FIELD_HEAP, heap, size);
-    const struct heap_key key = {priority, heap->arrivals++};
-    /* The item may be one of the heap's own, which sifting moves. A spare entry at the end holds it meanwhile. */
-    size_t hole = heap->count;
-    const size_t entry_size = sizeof key + ROUND_UP(MIN(size, 2 * WD_MAX_MESSAGE_SIZE), 8);
-    const struct block block = items_add(ctx, &heap->block, &heap->count, 2, entry_size);
-    const size_t spare = --heap->count;
-    memcpy(items_at(block, spare), &key, sizeof key);
-    copy_short(items_at(block, spare) + sizeof key, item, size);
-    for (; hole > 0 && key_before(&key, key_at(block, (hole - 1) / 2)); hole = (hole - 1) / 2)
+    const size_t last = heap->count;
+    const size_t entry_size = sizeof(struct heap_key) + ROUND_UP(MIN(size, 2 * WD_MAX_MESSAGE_SIZE), 8);
+    const struct block block = items_add(ctx, &heap->block, &heap->count, 1, entry_size);
+    const char *source = item;
+    size_t hole = last;
+    for (; hole > 0 && priority < key_at(block, (hole - 1) / 2)->priority; hole = (hole - 1) / 2) {
         move_entry(ctx, block, hole, (hole - 1) / 2);
-    move_entry(ctx, block, hole, spare);
+        /* The item may be one of the heap's own. */
+        if (UNLIKELY((uintptr_t)source - (uintptr_t)items_at(block, (hole - 1) / 2) < entry_size))
+            source += (hole - (hole - 1) / 2) * entry_size;
+    }
+    struct heap_key *key = (struct heap_key *)items_at(block, hole);
+    if (hole != last)
+        items_edit(ctx, key, entry_size);
+    key->priority = priority;
+    key->arrival = heap->arrivals++;
+    copy_short(key + 1, source, size);
 }
 
-static struct block filled_block(wd_context *ctx, const wd_heap *heap) {
+ALWAYS_INLINE struct block filled_block(wd_context *ctx, const wd_heap *heap) {
     items_check_position(ctx, "a priority queue", 0, heap->count);
     return items_block(ctx, heap->block, heap->count);
 }

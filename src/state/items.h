@@ -48,7 +48,7 @@ static inline size_t items_grown_capacity(struct block block, size_t item_size, 
 }
 
 static inline bool items_should_shrink(struct block block, size_t count) {
-    return count < block.capacity / 8 && (size_t)block.capacity * block.item_size > LEAST_BYTES_TO_SHRINK;
+    return (size_t)block.capacity * block.item_size > LEAST_BYTES_TO_SHRINK && count < block.capacity / 8;
 }
 
 static inline void items_clear(wd_context *ctx, uint32_t *number) {
@@ -59,6 +59,29 @@ static inline void items_clear(wd_context *ctx, uint32_t *number) {
     block_release(ctx, number);
 }
 
-/* For containers that keep their items at the start of the block. Adding leaves the new items logged but unset. */
-struct block items_add(wd_context *ctx, uint32_t *number, uint32_t *count, size_t added, size_t item_size);
-void items_truncate(wd_context *ctx, uint32_t *number, uint32_t *count, size_t kept);
+/* The rest is for containers that keep their items at the start of the block. */
+NEVER_INLINE struct block items_move(wd_context *ctx, uint32_t *number, struct block old, size_t count,
+                                     size_t item_size, size_t capacity);
+
+/* Leaves the new items logged but unset. */
+ALWAYS_INLINE struct block items_add(wd_context *ctx, uint32_t *number, uint32_t *count, size_t added,
+                                     size_t item_size) {
+    struct block block = items_block_to_fill(ctx, *number, *count, item_size);
+    const size_t wanted = *count + MIN(added, (size_t)UINT32_MAX + 1);
+    if (UNLIKELY(wanted > block.capacity || !block.data))
+        block = items_move(ctx, number, block, *count, item_size, items_grown_capacity(block, item_size, wanted));
+    else
+        items_edit(ctx, items_at(block, *count), added * item_size);
+    *count = (uint32_t)wanted;
+    return block;
+}
+
+ALWAYS_INLINE void items_truncate(wd_context *ctx, uint32_t *number, uint32_t *count, size_t kept) {
+    context_require_transition(ctx, "changing a container");
+    if (kept >= *count)
+        return;
+    const struct block block = items_block(ctx, *number, *count);
+    *count = (uint32_t)kept;
+    if (UNLIKELY(items_should_shrink(block, kept)))
+        items_move(ctx, number, block, kept, block.item_size, MAX(2 * kept, 1));
+}

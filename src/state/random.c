@@ -53,8 +53,31 @@ bool wd_bernoulli(wd_context *ctx, double probability) {
     return unit_interval(ctx) < probability;
 }
 
+void ziggurat_init(struct ziggurat *ziggurat) {
+    /* Where the tail starts, for 256 layers. The lowest layer's area includes the tail. */
+    const double tail = 7.69711747013104972;
+    const double area = (tail + 1) * wd_math_exp(-tail);
+    *ziggurat = (struct ziggurat){{tail + 1, tail}, {0, wd_math_exp(-tail), [ZIGGURAT_LAYERS] = 1}};
+    for (size_t layer = 2; layer < ZIGGURAT_LAYERS; layer++) {
+        ziggurat->heights[layer] = ziggurat->heights[layer - 1] + area / ziggurat->widths[layer - 1];
+        ziggurat->widths[layer] = -wd_math_log(ziggurat->heights[layer]);
+    }
+}
+
+/* For the 2% of points that lie in the tail, or where the density crosses their layer. */
+static NEVER_INLINE double exponential_at_edge(wd_context *ctx, size_t layer, double x) {
+    const double *heights = ctx->ziggurat.heights;
+    if (layer > 0 && wd_uniform(ctx, heights[layer], heights[layer + 1]) < wd_math_exp(-x))
+        return x;
+    return (layer == 0 ? ctx->ziggurat.widths[1] : 0) - wd_math_log(1 - unit_interval(ctx));
+}
+
+/* Marsaglia and Tsang's ziggurat. A logarithm's latency would be a fifth of a simple event. */
 double wd_exponential(wd_context *ctx, double mean) {
-    return mean * (0 - wd_math_log(1 - unit_interval(ctx)));
+    const uint64_t bits = wd_random_bits(ctx);
+    const size_t layer = bits % ZIGGURAT_LAYERS;
+    const double x = (double)(int64_t)(bits >> 11) * (0x1p-53 * ctx->ziggurat.widths[layer]);
+    return mean * (LIKELY(x < ctx->ziggurat.widths[layer + 1]) ? x : exponential_at_edge(ctx, layer, x));
 }
 
 /* Marsaglia's polar method, which needs no sine. */

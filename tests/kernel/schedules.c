@@ -37,8 +37,8 @@ static void compare_on(const struct model *model, uint32_t ranks, struct coverag
                                                .owners = owners,
                                                .max_chain = hash_mix(seed, 3) % 8 == 0 ? 1 + seed % 16 : 1000000,
                                                .memory_budget = hash_mix(seed, 4) % 4 == 0 ? 4 << 20 : 1 << 30,
-                                               .may_pause = hash_mix(seed, 7) % 4 == 0,
- .rehearses = hash_mix(seed, 5) % 8 == 0},
+                                               .may_pause = hash_mix(seed, 7) % 2 == 0,
+                                               .rehearses = hash_mix(seed, 5) % 8 == 0},
                                     .ranks = ranks,
                                     .schedule_seed = seed};
     comparison_run(&comparison);

@@ -117,6 +117,19 @@ Test(containers, agree_with_plain_arrays_under_undoing) {
     lone_atomic_free(lone);
 }
 
+Test(containers, a_heap_takes_one_of_its_own_items) {
+    struct lone_atomic *lone = lone_atomic_new();
+    wd_context *ctx = &lone->context;
+    wd_heap heap = {0};
+    for (int64_t i = 100; i < 120; i++)
+        wd_heap_push(ctx, &heap, i, &i, sizeof i);
+    for (int64_t i = 0; i < 40; i++)
+        wd_heap_push(ctx, &heap, -i, wd_heap_top(ctx, &heap), sizeof i);
+    for (int64_t i = -40; i < 20; i++, wd_heap_pop(ctx, &heap))
+        cr_assert_eq(*(const int64_t *)wd_heap_top(ctx, &heap), 100 + MAX(i, 0));
+    lone_atomic_free(lone);
+}
+
 /* Returns the bytes logged for pushing and popping one item, again and again. */
 static uint64_t cost_on_a_queue_of(uint64_t length) {
     struct lone_atomic *lone = lone_atomic_new();

@@ -47,7 +47,23 @@ Test(distributions, have_their_moments_and_always_the_same_bits) {
         cr_assert(fabs(wd_tally_variance(&tally) / expected[1] - 1) < 0.04, "%zu: variance", distribution);
     }
     /* Every CPU and compiler must give this. Changing it changes every user's results. */
-    cr_assert_eq(bits, UINT64_C(0xfc0210286eb22acb), "%#llx", (unsigned long long)bits);
+    cr_assert_eq(bits, UINT64_C(0xa9cc22dbfe6fac75), "%#llx", (unsigned long long)bits);
+    lone_atomic_free(lone);
+}
+
+Test(distributions, the_exponential_has_its_shape_far_into_the_tail) {
+    enum { MANY = 4000000, BINS = 100 };
+    struct lone_atomic *lone = lone_atomic_new();
+    double counts[BINS] = {0};
+    for (size_t i = 0; i < MANY; i++)
+        counts[(size_t)fmin(10 * wd_exponential(&lone->context, 1), BINS - 1)]++;
+    double chi_square = 0;
+    for (int bin = 0; bin < BINS; bin++) {
+        const double expected = MANY * (exp(-0.1 * bin) - (bin + 1 < BINS ? exp(-0.1 * (bin + 1)) : 0));
+        chi_square += (counts[bin] - expected) * (counts[bin] - expected) / expected;
+    }
+    /* The 99.9th percentile for 99 degrees of freedom. */
+    cr_assert_lt(chi_square, 148.2, "%g", chi_square);
     lone_atomic_free(lone);
 }
 
