@@ -141,7 +141,7 @@ void builder_add_table(wd_builder *builder, const wd_table *table) {
 uint32_t wd_declare_file(wd_builder *builder, const char *name, const void *header, size_t size) {
     void *copy = wd_alloc(builder, size, 1);
     copy_bytes(copy, header, size);
-    return add_file(builder, (struct output_file){builder_format(builder, "%s", name), NULL, copy, size});
+    return add_file(builder, (struct output_file){wd_format(builder, "%s", name), NULL, copy, size});
 }
 
 /* The loader's bytes or its refusal, and then one byte that tells which. */

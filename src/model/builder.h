@@ -19,7 +19,6 @@ struct wd_builder {
 #define NOT_FOUND (UINT32_MAX - 1)
 
 const char *builder_copy_text(wd_builder *builder, const char *text, size_t length);
-#define builder_format wd_format
 /* Ends the build with what `builder->refusal` holds. */
 NORETURN void builder_escape(wd_builder *builder);
 void builder_set_tick(wd_builder *builder, const char *tick, const char *what);

@@ -31,7 +31,7 @@ static void read_interface(wd_builder *builder, const char *origin, const char *
 wd_coupled *coupled_new(wd_builder *builder, const char *name, const char *origin, const char *const *inputs,
                         const char *const *outputs) {
     wd_coupled *coupled = wd_alloc(builder, 1, sizeof *coupled);
-    *coupled = (wd_coupled){.builder = builder, .name = builder_format(builder, "%s", name), .origin = origin};
+    *coupled = (wd_coupled){.builder = builder, .name = wd_format(builder, "%s", name), .origin = origin};
     VECTOR_PUSH(builder->model->coupleds) = coupled;
     read_interface(builder, origin, inputs, outputs, &coupled->interface);
     return coupled;
@@ -39,11 +39,11 @@ wd_coupled *coupled_new(wd_builder *builder, const char *name, const char *origi
 
 wd_coupled *wd_coupled_new(wd_builder *builder, const char *name, const char *const *inputs,
                            const char *const *outputs) {
-    return coupled_new(builder, name, builder_format(builder, "coupled model \"%s\"", name), inputs, outputs);
+    return coupled_new(builder, name, wd_format(builder, "coupled model \"%s\"", name), inputs, outputs);
 }
 
 static const struct interface *declare_atomic_type(wd_builder *builder, const wd_atomic *type) {
-    const char *origin = builder_format(builder, "atomic type \"%s\"", type->name ? type->name : "");
+    const char *origin = wd_format(builder, "atomic type \"%s\"", type->name ? type->name : "");
     if (type->state_size > MAX_STATE_SIZE)
         wd_refuse(builder, "%s: a state may take 1 GiB at most; use containers", origin);
     if (type->statistics_size > type->state_size)

@@ -18,7 +18,7 @@ static int read_choice(wd_builder *builder, const wd_field *field, const char *t
 }
 
 static void assign(wd_builder *builder, const char *owner, const wd_field *field, const char *text, void *target) {
-    const char *what = builder_format(builder, "%s: parameter %s", owner, field->name);
+    const char *what = wd_format(builder, "%s: parameter %s", owner, field->name);
     switch (field->kind) {
     case WD_INTEGER: {
         const char *problem = integer_parse(text, target);
@@ -36,7 +36,7 @@ static void assign(wd_builder *builder, const char *owner, const wd_field *field
         check_range(builder, field, (double)*(wd_time *)target / wd_ticks_per_unit(builder), text, what);
         break;
     case WD_TEXT:
-        VECTOR_PUSH(builder->model->texts) = *(const char **)target = builder_format(builder, "%s", text);
+        VECTOR_PUSH(builder->model->texts) = *(const char **)target = wd_format(builder, "%s", text);
         break;
     case WD_CHOICE:
         *(int *)target = read_choice(builder, field, text, what);

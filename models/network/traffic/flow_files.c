@@ -137,7 +137,7 @@ static struct flows read_csv(struct input *input, const struct topology *topolog
     struct flows flows = {0};
     for (char *row = NULL; (row = next_row(input));) {
         char *fields[MOST_FIELDS];
-        const size_t count = *row == '#' ? 0 : split_row(input, row, layout.separator, fields);
+        const size_t count = input_is_comment(row) ? 0 : split_row(input, row, layout.separator, fields);
         if (count == 0)
             continue;
         if (count > layout.width)
