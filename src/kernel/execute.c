@@ -103,7 +103,7 @@ ALWAYS_INLINE void route(wd_context *ctx, enum mode mode, const wd_message *outp
              path->port, path->slot + steps * path->slot_step, &is_staged);
         return;
     }
-    const struct route_span span = routes_find(&lp->routes, port, sender->place, output->index);
+    const struct route_span span = routes_find(&lp->routes, sender, output);
     if (UNLIKELY(span.first == span.end) && (output->index != 0 || port->is_array))
         context_fail_address(ctx, output);
     for (const struct route *path = span.first; path < span.end; path++)

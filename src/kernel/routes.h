@@ -42,14 +42,16 @@ ALWAYS_INLINE const struct route *routes_of_port(const struct port_routes *port)
     return (const struct route *)((const char *)port + port->offset);
 }
 
-/* The routes of one slot as single ones, in order of delivery. */
-ALWAYS_INLINE struct route_span routes_find(struct routes *routes, const struct port_routes *port, uint32_t sender,
-                                            uint32_t slot) {
+/* The routes of an output as single ones, in order of delivery. */
+ALWAYS_INLINE struct route_span routes_find(struct routes *routes, const struct atomic *sender,
+                                            const wd_message *output) {
+    const struct port_routes *port = &sender->routes[output->port];
+    const uint32_t slot = output->index;
     const struct route *all = routes_of_port(port);
     if (!port->is_array)
         return (struct route_span){all, all + (slot == 0 ? port->singles : 0)};
     /* Mostly each slot has one route. */
     if (port->ranged == 0 && slot < port->singles && all[slot].first_slot == slot && all[slot].slots == 1)
         return (struct route_span){all + slot, all + slot + 1};
-    return routes_search(routes, port, sender, slot);
+    return routes_search(routes, port, sender->place, slot);
 }

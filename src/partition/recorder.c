@@ -75,8 +75,7 @@ static void recorded_route(wd_context *ctx, const wd_message *output, wd_time de
     struct recorder *recorder = kind_of(ctx->atomic)->recorder;
     const uint32_t sender = ctx->atomic->place;
     recorder->route(ctx, output, delay);
-    const struct route_span span =
-        routes_find(&recorder->lp->routes, &ctx->atomic->routes[output->port], ctx->atomic->place, output->index);
+    const struct route_span span = routes_find(&recorder->lp->routes, ctx->atomic, output);
     for (const struct route *route = span.first; route < span.end; route++)
         VECTOR_PUSH(recorder->sent) = (struct exchange){sender, sender + route->place, 1, delay + route->delay};
 }

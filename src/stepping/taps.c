@@ -36,8 +36,7 @@ static void route_tapped(wd_context *ctx, const wd_message *output, wd_time dela
         has_left = true;
     }
     /* The kernel refuses an index that leads to no atomic, but here the host is a receiver too. */
-    struct route spare;
-    const struct route_span inside = routes_find(&lp_of(ctx)->routes, ctx->atomic, output->port, output->index, &spare);
+    const struct route_span inside = routes_find(&lp_of(ctx)->routes, ctx->atomic, output);
     if (!has_left || inside.first != inside.end)
         tap->kernel_route(ctx, output, delay);
 }

@@ -52,6 +52,7 @@ Test(traffic, mistakes_in_flows_are_refused_with_their_line) {
         {"src,dst,bytes,start\n0,2,1,-1\n", "flows:2: start: \"-1\" is negative"},
         {"src,dst,bytes,start\n0,2,1,never\n", "flows:2: start: it must be finite"},
         {"src,dst,bytes,start\n0,6,1,0\n", "flows:2: dst: the topology has no node \"6\""},
+        {"src,dst,bytes,start\n#N/A,2,1,0\n", "flows:2: src: the topology has no node \"#N/A\""},
         {"src,dst,bytes,start\n4,2,1,0\n", "flows:2: src: node 4 is a switch"},
         {"src,dst,bytes,start\n2,2,1,0\n", "flows:2: src and dst are the same node"},
         {"2\n0 2 3 1000 0\n1 3 3 100 1000 0\n", "flows:2: the line does not hold the 6 fields"},
