@@ -73,7 +73,13 @@ def read_run(path: Path, point: Point, repeat: int) -> Run:
 
 def read_runs(study: Study, point: Point) -> list[Run]:
     paths = {repeat: study.result_path(point, repeat) for repeat in range(1, study.repeats + 1)}
-    return [read_run(path, point, repeat) for repeat, path in paths.items() if path.exists()]
+    runs = [read_run(path, point, repeat) for repeat, path in paths.items() if path.exists()]
+    if point.ranks > 1 or not study.transition_seconds:
+        return runs
+    # The native run gives the digest, but its time must be that of a simulated host.
+    costs = [max(run.transitions, 1) * study.transition_seconds for run in runs]
+    return [run._replace(seconds=cost, rank_seconds=[[cost, 0, 0, 0, 0]], is_simulated=True)
+            for run, cost in zip(runs, costs)]
 
 
 def check(run: Run, baseline: Run) -> None:

@@ -44,6 +44,7 @@ class Study:
     inputs: dict[str, str]  # a hash of each file that the command names
     simulated: str = ""  # describes the simulated cluster
     simulated_program: str = ""
+    transition_seconds: float = 0  # if the simulated hosts charge a fixed cost
 
     @property
     def is_weak(self) -> bool:
