@@ -86,7 +86,9 @@ def page(study: Study, series: Series, notes: list[str]) -> str:
 
 
 def notes_on(study: Study, series: Series) -> list[str]:
-    notes = [f"Simulated, not measured: {study.simulated}. Digests are checked against a native run."] if study.simulated else []
+    notes = []
+    if study.simulated:
+        notes.append(f"Simulated, not measured: {study.simulated}. Digests are checked against a native run.")
     missing = [study.name(point) for point in study.points() if study.missing_repeats(point)]
     if missing:
         notes.append(f"Runs are still missing for {', '.join(missing)}.")
