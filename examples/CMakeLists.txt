@@ -3,3 +3,6 @@ target_link_libraries(thermostat PRIVATE warpdevs::warpdevs MPI::MPI_C)
 
 add_executable(circuit circuit.c)
 target_link_libraries(circuit PRIVATE warpdevs::warpdevs)
+
+add_executable(ring ring.c)
+target_link_libraries(ring PRIVATE warpdevs::warpdevs)

@@ -6,7 +6,13 @@
 
 #include <sched.h>
 
-enum { SLICE_ALONE = 4096, SHORTEST_SLICE = 16, LONGEST_SLICE = 1 << 14, STEPS_IN_A_SAMPLE = 16 };
+enum {
+    SLICE_ALONE = 4096,
+    SHORTEST_SLICE = 16,
+    LONGEST_SLICE = 1 << 14,
+    STEPS_IN_A_SAMPLE = 16,
+    MOST_STEPS_TO_SPIN = 256
+};
 
 static const double FIRST_PROGRESS_SECONDS = 5, LONGEST_PROGRESS_SECONDS = 60;
 static const double LONGEST_STEP_SECONDS = 250e-6, COMMUNICATION_SHARE = 0.06;
@@ -54,9 +60,10 @@ double simulate(const struct invocation *invocation, struct lp *lp, const struct
             return busy + (transport ? 0 : clock_seconds() - before);
         if (activity == LP_PAUSED)
             lp_continue(lp);
-        if (activity == LP_IDLE && invocation->is_oversubscribed)
-            sched_yield();
         idle_steps = activity == LP_IDLE ? idle_steps + 1 : 0;
+        /* After a long wait, the rank that is waited for may need this core. */
+        if (idle_steps > (invocation->is_oversubscribed ? 0 : MOST_STEPS_TO_SPIN))
+            sched_yield();
         /* SimGrid takes far longer to simulate a poll than the poll lasts. */
         if (IS_SIMULATED && idle_steps > 0)
             simulated_wait(1e-6 * (4 << MIN(idle_steps - 1, 3)));

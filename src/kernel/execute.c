@@ -4,13 +4,14 @@
 
 /* The kind of a waiting delivery that shares the data of the one before it. */
 enum { DELIVERY_REPEATS = UINT8_MAX };
-/* How many events ahead each link is fetched, from a message to its receiver to its first container. */
+enum { ROUTES_THAT_STAY_IN_CACHE = 16 << 10 };
+/* How many events ahead each link is fetched, from a message to its receiver to its routes and first container. */
 enum { AHEAD_FOR_SUBJECT = 12, AHEAD_FOR_ATOMIC = 8, AHEAD_FOR_BLOCKS = 4, AHEAD_FOR_ITEMS = 2 };
 
-ALWAYS_INLINE void prefetch_atomic(const char *atomic) {
-    __builtin_prefetch(atomic);
-    __builtin_prefetch(atomic + 64);
-    __builtin_prefetch(atomic + 128);
+ALWAYS_INLINE void prefetch_start(const char *object) {
+    __builtin_prefetch(object);
+    __builtin_prefetch(object + 64);
+    __builtin_prefetch(object + 128);
 }
 
 /* Applies the stamp rule after a transition. `was` is the unit's next firing before it, or -1 if it has just fired. */
@@ -70,7 +71,7 @@ ALWAYS_INLINE void send(struct lp *lp, enum mode mode, const wd_message *output,
     } else if (delayed) {
         message = pool_take(&lp->messages, sizeof *message + size);
     } else {
-        prefetch_atomic((char *)population_at(&lp->population, address));
+        prefetch_start((char *)population_at(&lp->population, address));
         repeats = *is_staged;
         *is_staged = true;
         message = bytes_extend(&lp->deliveries, sizeof *message + (repeats ? 0 : ROUND_UP(size, ATOMIC_ALIGNMENT)));
@@ -203,7 +204,9 @@ ALWAYS_INLINE void prefetch_ahead(const struct lp *lp) {
     if (lp->queue.tail - head <= AHEAD_FOR_SUBJECT)
         return;
     __builtin_prefetch(head[AHEAD_FOR_SUBJECT].subject);
-    prefetch_atomic((const char *)atomic_of(lp, &head[AHEAD_FOR_ATOMIC]));
+    prefetch_start((const char *)atomic_of(lp, &head[AHEAD_FOR_ATOMIC]));
+    if (lp->routes.memory.used > ROUTES_THAT_STAY_IN_CACHE)
+        prefetch_start((const char *)atomic_of(lp, &head[AHEAD_FOR_BLOCKS])->routes);
     if (lp->context.store.taken == 0)
         return;
     __builtin_prefetch(atomic_of(lp, &head[AHEAD_FOR_BLOCKS])->blocks);
