@@ -80,3 +80,10 @@ ALWAYS_INLINE void copy_words(void *to, const void *from, size_t size) {
         memcpy((char *)to + done + 8, &high, 8);
     }
 }
+
+/* The first three cache lines. */
+ALWAYS_INLINE void prefetch_start(const void *object) {
+    __builtin_prefetch(object);
+    __builtin_prefetch((const void *)((uintptr_t)object + 64));  // NOLINT(performance-no-int-to-ptr): it may be NULL
+    __builtin_prefetch((const void *)((uintptr_t)object + 128)); // NOLINT(performance-no-int-to-ptr)
+}

@@ -22,20 +22,23 @@ struct pacer {
     size_t slice;
     size_t steps;
     double seconds, communication_seconds;
+    uint64_t full_batches; /* when the sample began */
 };
 
-static void pace(struct pacer *pacer, double seconds, double communication_seconds) {
+static void pace(struct pacer *pacer, double seconds, double communication_seconds, uint64_t full_batches) {
     pacer->seconds += seconds;
     pacer->communication_seconds += communication_seconds;
     if (++pacer->steps < STEPS_IN_A_SAMPLE)
         return;
-    const bool lengthen = pacer->communication_seconds > COMMUNICATION_SHARE * pacer->seconds &&
+    /* Once batches fill up, a longer slice saves no sends. */
+    const bool lengthen = full_batches - pacer->full_batches < STEPS_IN_A_SAMPLE &&
+                          pacer->communication_seconds > COMMUNICATION_SHARE * pacer->seconds &&
                           pacer->seconds - pacer->communication_seconds < STEPS_IN_A_SAMPLE * LONGEST_STEP_SECONDS;
     /* Among many ranks a step's fixed cost is high, and the first slices are far too short. */
     const bool doubles = pacer->communication_seconds > 2 * COMMUNICATION_SHARE * pacer->seconds &&
                          2 * (pacer->seconds - pacer->communication_seconds) < STEPS_IN_A_SAMPLE * LONGEST_STEP_SECONDS;
     const size_t slice = lengthen ? pacer->slice + pacer->slice / (doubles ? 1 : 8) : pacer->slice - pacer->slice / 8;
-    *pacer = (struct pacer){.slice = MIN(MAX(slice, SHORTEST_SLICE), LONGEST_SLICE)};
+    *pacer = (struct pacer){.slice = MIN(MAX(slice, SHORTEST_SLICE), LONGEST_SLICE), .full_batches = full_batches};
 }
 
 static void show_progress(const struct invocation *invocation, const struct lp *lp, double seconds) {
@@ -72,7 +75,7 @@ double simulate(const struct invocation *invocation, struct lp *lp, const struct
         if (checkpointing)
             checkpointing_poll(checkpointing, lp, now);
         if (transport && activity == LP_BUSY)
-            pace(&pacer, now - before, transport->seconds - communicated);
+            pace(&pacer, now - before, transport->seconds - communicated, transport->full_batches);
         if (now - start >= next_progress && !invocation->is_hosted) {
             show_progress(invocation, lp, now - start);
             next_progress = now - start + MIN(MAX((now - start) / 4, FIRST_PROGRESS_SECONDS), LONGEST_PROGRESS_SECONDS);

@@ -54,9 +54,9 @@ ALWAYS_INLINE struct message *channels_add(struct channels *channels, uint32_t t
     if (UNLIKELY(order & ORDER_LONG))
         channels_define_chain(channels, to, order_node(order));
     bytes *batch = &channels->batches[to];
-    if (UNLIKELY(batch->count - 1 >= channels->transport->batch_size))
-        channels_start_batch(channels, to);
     const size_t padded = ROUND_UP(size, 8);
+    if (UNLIKELY(batch->count == 0 || batch->count + sizeof(struct item) + padded > channels->transport->batch_size))
+        channels_start_batch(channels, to);
     struct item *item = bytes_extend(batch, sizeof *item + padded);
     memset((char *)(item + 1) + padded - 8, 0, 8);
     item->tick = tick;

@@ -176,6 +176,8 @@ void event_queue_refill(struct event_queue *queue) {
         }
     }
     sort_gathered(queue);
+    for (const struct event *event = queue->head; event < MIN(queue->tail, queue->head + LEAST_RUN); event++)
+        __builtin_prefetch(event->subject);
     queue->near_until = MAX(bucket_start, queue->tail[-1].tick);
 }
 

@@ -8,12 +8,6 @@ enum { ROUTES_THAT_STAY_IN_CACHE = 16 << 10 };
 /* How many events ahead each link is fetched, from a message to its receiver to its routes and first container. */
 enum { AHEAD_FOR_SUBJECT = 12, AHEAD_FOR_ATOMIC = 8, AHEAD_FOR_BLOCKS = 4, AHEAD_FOR_ITEMS = 2 };
 
-ALWAYS_INLINE void prefetch_start(const char *object) {
-    __builtin_prefetch(object);
-    __builtin_prefetch(object + 64);
-    __builtin_prefetch(object + 128);
-}
-
 /* Applies the stamp rule after a transition. `was` is the unit's next firing before it, or -1 if it has just fired. */
 ALWAYS_INLINE void reschedule(struct lp *lp, enum mode mode, struct atomic *unit, struct atomic *atomic, wd_time was) {
     const wd_time now = lp->context.now;
@@ -71,7 +65,7 @@ ALWAYS_INLINE void send(struct lp *lp, enum mode mode, const wd_message *output,
     } else if (delayed) {
         message = pool_take(&lp->messages, sizeof *message + size);
     } else {
-        prefetch_start((char *)population_at(&lp->population, address));
+        prefetch_start(population_at(&lp->population, address));
         repeats = *is_staged;
         *is_staged = true;
         message = bytes_extend(&lp->deliveries, sizeof *message + (repeats ? 0 : ROUND_UP(size, ATOMIC_ALIGNMENT)));
@@ -201,12 +195,13 @@ ALWAYS_INLINE const struct atomic *atomic_of(const struct lp *lp, const struct e
 
 ALWAYS_INLINE void prefetch_ahead(const struct lp *lp) {
     const struct event *head = lp->queue.head;
-    if (lp->queue.tail - head <= AHEAD_FOR_SUBJECT)
+    const ptrdiff_t left = lp->queue.tail - head;
+    if (UNLIKELY(left <= AHEAD_FOR_ATOMIC))
         return;
-    __builtin_prefetch(head[AHEAD_FOR_SUBJECT].subject);
-    prefetch_start((const char *)atomic_of(lp, &head[AHEAD_FOR_ATOMIC]));
+    __builtin_prefetch(head[MIN(AHEAD_FOR_SUBJECT, left - 1)].subject);
+    prefetch_start(atomic_of(lp, &head[AHEAD_FOR_ATOMIC]));
     if (lp->routes.memory.used > ROUTES_THAT_STAY_IN_CACHE)
-        prefetch_start((const char *)atomic_of(lp, &head[AHEAD_FOR_BLOCKS])->routes);
+        prefetch_start(atomic_of(lp, &head[AHEAD_FOR_BLOCKS])->routes);
     if (lp->context.store.taken == 0)
         return;
     __builtin_prefetch(atomic_of(lp, &head[AHEAD_FOR_BLOCKS])->blocks);

@@ -80,6 +80,8 @@ static bool receive(struct lp *lp) {
             if (UNLIKELY(stamp_before(&lp->chains, &stamp, &safe)))
                 fail_below_gvt();
             message.receiver = population_address(&lp->population, message.receiver);
+            if (stamp.tick <= lp->queue.near_until)
+                prefetch_start(population_at(&lp->population, message.receiver));
             if (LIKELY(message.kind == ITEM_MESSAGE))
                 lp_enqueue(lp, &lp->queue, stamp.tick, order, message, item + 1);
             else

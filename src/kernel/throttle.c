@@ -78,6 +78,13 @@ static uint64_t widest_window(uint32_t ranks) {
     return WIDEST_WINDOW * MAX(doublings / 2, 1);
 }
 
+/* A round of GVT lasts about as long as this many transitions for each of its stages. A narrow window loses about that
+ * share of its time to waiting, so as much waste is no worse. */
+static double tolerable_waste(uint64_t window, uint32_t ranks) {
+    const double round = 48.0 * (32 - __builtin_clz(ranks - 1));
+    return MAX(round / (round + (double)window), 0.01);
+}
+
 void throttle_tune(struct throttle *throttle, uint64_t transitions, uint64_t undone, uint32_t ranks, bool pressure) {
     throttle->byte_window =
         pressure ? throttle->byte_window / 4 : MIN(throttle->byte_window * 2 + 1024, throttle->widest_byte_window);
@@ -91,9 +98,9 @@ void throttle_tune(struct throttle *throttle, uint64_t transitions, uint64_t und
         throttle->window = window / 2;
     else if (window < NARROWEST_USEFUL_WINDOW)
         throttle->window = MIN(2 * window + 1, NARROWEST_USEFUL_WINDOW);
-    else if (waste > 0.15)
+    else if (waste > tolerable_waste(window, ranks))
         throttle->window = MAX(window - window / 8, NARROWEST_USEFUL_WINDOW);
-    else if (waste < 0.08 && throttle->window_was_full)
+    else if (waste < tolerable_waste(window, ranks) / 2 && throttle->window_was_full)
         throttle->window = MIN(window + window / (waste < 0.001 ? 1 : 4), widest_window(ranks));
     throttle->window_was_full = false;
     throttle->tuned_transitions = transitions;

@@ -1,11 +1,13 @@
 /* The transport between ranks. MPI's own error handler ends the job if a call fails. */
 #include "base/clock.h"
+#include "base/simulated.h"
 #include "transport/communicator.h"
 
 enum { BATCH_TAG = 1, BATCH_SIZE = 32 << 10, LARGEST_KEPT_BUFFER = 8 * BATCH_SIZE, MOST_SPARE_BUFFERS = 32 };
 
 /* MPI sends a batch this short whole, so receiving it does not wait for its sender. */
-enum { LARGEST_EAGER_BATCH = 4000, MOST_ARRIVALS = 32 };
+enum { LARGEST_EAGER_BATCH = 4000, MOST_ARRIVALS = 32, SENDS_IN_A_SAMPLE = 32 };
+static const double QUICK_SEND_SECONDS = 2e-6;
 
 struct transfer {
     MPI_Request request;
@@ -21,6 +23,7 @@ struct mpi_transport {
     /* Long batches come in side by side, and are opened in the order in which they were found. */
     VECTOR(struct transfer) arrivals;
     bytes opened;
+    uint32_t sends, quick_sends;
 };
 
 static bool is_done(MPI_Request *request) {
@@ -56,12 +59,22 @@ static void reap_departures(struct mpi_transport *mpi) {
 static void send(struct transport *transport, uint32_t to, bytes *batch) {
     struct mpi_transport *mpi = (struct mpi_transport *)transport;
     const double start = clock_seconds();
+    const bool is_eager = batch->count <= LARGEST_EAGER_BATCH;
+    transport->full_batches += batch->count > transport->batch_size - transport->batch_size / 8;
     struct transfer *departure = &VECTOR_PUSH(mpi->departures);
     departure->batch = *batch;
     transport->held_bytes += batch->capacity;
     MPI_Isend(batch->items, (int)batch->count, MPI_BYTE, (int)to, BATCH_TAG, mpi->all, &departure->request);
     *batch = take_spare(mpi);
-    transport->seconds += clock_seconds() - start;
+    const double seconds = clock_seconds() - start;
+    transport->seconds += seconds;
+    /* Where a send needs no system call, short batches are cheap, and long ones need a rendezvous. */
+    if (seconds < QUICK_SEND_SECONDS && is_eager && !IS_SIMULATED)
+        mpi->quick_sends++;
+    if (is_eager && ++mpi->sends == SENDS_IN_A_SAMPLE) {
+        transport->batch_size = mpi->quick_sends > SENDS_IN_A_SAMPLE / 2 ? LARGEST_EAGER_BATCH : BATCH_SIZE;
+        mpi->sends = mpi->quick_sends = 0;
+    }
 }
 
 static bool probe(const struct mpi_transport *mpi, int *from, int *size) {
