@@ -98,6 +98,12 @@ ALWAYS_INLINE struct event event_queue_pop(struct event_queue *queue, const stru
     return event;
 }
 
+/* True only if every event lies after the tick. It may be false even then. */
+ALWAYS_INLINE bool event_queue_is_clear_through(const struct event_queue *queue, wd_time tick) {
+    return queue->head != queue->tail && queue->head->tick > tick &&
+           (queue->heap.count == 0 || queue->heap.items->tick > tick);
+}
+
 /* The first event, if it lies before the bound. */
 ALWAYS_INLINE const struct event *event_queue_first_before(struct event_queue *queue, const struct stamp *bound) {
     const struct event *first = event_queue_first(queue);

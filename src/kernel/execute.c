@@ -8,21 +8,23 @@ enum { ROUTES_THAT_STAY_IN_CACHE = 16 << 10 };
 /* How many events ahead each link is fetched, from a message to its receiver to its routes and first container. */
 enum { AHEAD_FOR_SUBJECT = 12, AHEAD_FOR_ATOMIC = 8, AHEAD_FOR_BLOCKS = 4, AHEAD_FOR_ITEMS = 2 };
 
-/* Applies the stamp rule after a transition. `was` is the unit's next firing before it, or -1 if it has just fired. */
-ALWAYS_INLINE void reschedule(struct lp *lp, enum mode mode, struct atomic *unit, struct atomic *atomic, wd_time was) {
+/* Applies the stamp rule after a transition. `was` is the unit's next firing before it, or -1 if it has just fired.
+ * Returns whether that firing has moved. */
+ALWAYS_INLINE bool restamp(struct lp *lp, enum mode mode, struct atomic *unit, struct atomic *atomic, wd_time was) {
     const wd_time now = lp->context.now;
     if (UNLIKELY(unit != atomic))
         select_groups_update(&lp->groups, atomic);
     if (unit->progress.next == was)
-        return;
+        return false;
     if (mode != MODE_SEQUENTIAL)
         unit->progress.next_order = unit->progress.next == now ? chains_wake(&lp->chains, now, lp->order, unit->place)
                                                                : order_alone(unit->place);
-    lp_schedule(lp, unit, now);
+    return true;
 }
 
-ALWAYS_INLINE void deliver(struct lp *lp, enum mode mode, struct atomic *atomic, const struct message *message,
-                           const void *data) {
+/* Returns the receiver's unit if its next firing has moved and must be queued; or else NULL. */
+ALWAYS_INLINE struct atomic *deliver(struct lp *lp, enum mode mode, struct atomic *atomic,
+                                     const struct message *message, const void *data) {
     struct atomic *unit = unit_of(&lp->groups, atomic);
     if (mode != MODE_SEQUENTIAL) {
         lp->serial = message->serial;
@@ -36,9 +38,9 @@ ALWAYS_INLINE void deliver(struct lp *lp, enum mode mode, struct atomic *atomic,
     const wd_time was = unit->progress.next;
     const wd_message input = {message->port, message->slot, data, message->size};
     transition_external(&lp->context, atomic, &input, message->sender);
-    reschedule(lp, mode, unit, atomic, was);
     if (mode == MODE_SAVING)
         history_close(lp);
+    return restamp(lp, mode, unit, atomic, was) ? unit : NULL;
 }
 
 /* Sends an output along one path. The arguments are scalars since a struct that is built and then copied stalls. */
@@ -152,6 +154,7 @@ static COLD void note_long_chain(struct lp *lp, struct atomic *unit, struct atom
 
 ALWAYS_INLINE void fire(struct lp *lp, enum mode mode, struct atomic *unit) {
     wd_context *ctx = &lp->context;
+    lp->order = unit->progress.next_order;
     const uint64_t length =
         mode == MODE_SEQUENTIAL ? extend_chain(lp, unit->place) : chains_length(&lp->chains, lp->order);
     struct atomic *atomic = unit;
@@ -172,13 +175,22 @@ ALWAYS_INLINE void fire(struct lp *lp, enum mode mode, struct atomic *unit) {
     }
     transition_output(ctx, atomic);
     transition_internal(ctx, atomic);
-    reschedule(lp, mode, unit, atomic, -1);
+    restamp(lp, mode, unit, atomic, -1);
+    lp_schedule(lp, unit, ctx->now);
     if (mode == MODE_SAVING)
         history_close(lp);
+    /* Deliveries count towards the slice, or wide fan-out would overrun every limit. */
+    lp->events_left -= MIN(lp->events_left, lp->last_delivery_serial);
     if (lp->deliveries.count == 0)
         return;
-    for (const struct message *message = NULL; (message = next_delivery(lp));)
-        deliver(lp, mode, population_at(&lp->population, message->receiver), message, lp->delivered_data);
+    for (const struct message *message = NULL; (message = next_delivery(lp));) {
+        struct atomic *receiver = population_at(&lp->population, message->receiver);
+        if (receiver->blocks)
+            prefetch_start(receiver->blocks);
+        struct atomic *moved = deliver(lp, mode, receiver, message, lp->delivered_data);
+        if (moved)
+            lp_schedule(lp, moved, ctx->now);
+    }
 }
 
 ALWAYS_INLINE bool is_tracked(const struct atomic *unit, const struct event *event) {
@@ -210,6 +222,48 @@ ALWAYS_INLINE void prefetch_ahead(const struct lp *lp) {
         __builtin_prefetch(blocks->slots[0].data);
 }
 
+/* These two take an event that has come up, and return the unit that fires now, or NULL. */
+ALWAYS_INLINE struct atomic *take_firing(struct lp *lp, const struct event *event) {
+    struct atomic *unit = event_unit(event);
+    const bool tracked = is_tracked(unit, event);
+    if (event->tick != lp->context.now || tracked)
+        prefetch_ahead(lp);
+    if (tracked)
+        unit->queued = WD_NEVER;
+    if (LIKELY(is_due(unit, event))) {
+        lp->context.now = event->tick;
+        return unit;
+    }
+    if (tracked)
+        lp_schedule(lp, unit, event->tick);
+    return NULL;
+}
+
+ALWAYS_INLINE struct atomic *take_message(struct lp *lp, enum mode mode, const struct event *event) {
+    prefetch_ahead(lp);
+    struct message *message = lp->held = event_message(event);
+    struct atomic *receiver = population_at(&lp->population, message->receiver);
+    struct atomic *moved = NULL;
+    if (mode == MODE_SEQUENTIAL || LIKELY(receiver->cancelled == 0) ||
+        !history_take_tombstone(lp, receiver, message, event->tick)) {
+        lp->context.now = event->tick;
+        lp->order = event->order;
+        moved = deliver(lp, mode, receiver, message, message + 1);
+    }
+    lp->held = NULL;
+    lp_free_message(lp, message);
+    if (!moved)
+        return NULL;
+    /* A firing that is next anyway skips the queue. */
+    if (moved->progress.next == event->tick && event->tick < lp->bound.tick && lp->events_left > 0 &&
+        event_queue_is_clear_through(&lp->queue, event->tick)) {
+        lp->events_left--;
+        return moved;
+    }
+    lp_schedule(lp, moved, event->tick);
+    return NULL;
+}
+
 ALWAYS_INLINE void run_slice(struct lp *lp, enum mode mode) {
     while (lp->events_left > 0 && (mode == MODE_SAVING ? lp_bytes_spent(lp) : lp->bytes_sent) < lp->byte_limit) {
         const struct event *first = event_queue_first_before(&lp->queue, &lp->bound);
@@ -217,33 +271,9 @@ ALWAYS_INLINE void run_slice(struct lp *lp, enum mode mode) {
             return;
         const struct event event = event_queue_pop(&lp->queue, first);
         lp->events_left--;
-        if (event_is_firing(&event)) {
-            struct atomic *unit = event_unit(&event);
-            const bool tracked = is_tracked(unit, &event);
-            if (tracked) {
-                unit->queued = WD_NEVER;
-                prefetch_ahead(lp);
-            }
-            if (LIKELY(is_due(unit, &event))) {
-                lp->context.now = event.tick;
-                lp->order = event.order;
-                fire(lp, mode, unit);
-            } else if (tracked) {
-                lp_schedule(lp, unit, event.tick);
-            }
-            continue;
-        }
-        prefetch_ahead(lp);
-        struct message *message = lp->held = event_message(&event);
-        struct atomic *receiver = population_at(&lp->population, message->receiver);
-        if (mode == MODE_SEQUENTIAL || LIKELY(receiver->cancelled == 0) ||
-            !history_take_tombstone(lp, receiver, message, event.tick)) {
-            lp->context.now = event.tick;
-            lp->order = event.order;
-            deliver(lp, mode, receiver, message, message + 1);
-        }
-        lp->held = NULL;
-        lp_free_message(lp, message);
+        struct atomic *unit = event_is_firing(&event) ? take_firing(lp, &event) : take_message(lp, mode, &event);
+        if (unit)
+            fire(lp, mode, unit);
     }
 }
 

@@ -2,6 +2,25 @@
 
 #include "base/hash.h"
 
+void history_copy_state(struct lp *lp, const struct atomic *atomic) {
+    bytes_append(&lp->state_before, atomic->state, atomic->behaviour->saved_size - sizeof atomic->progress);
+}
+
+void history_log_changes(struct lp *lp) {
+    enum { STRETCH = 2048, PIECE = 128 };
+    char *state = history_record(lp, lp->record)->atomic->state;
+    const char *before = lp->state_before.items;
+    for (size_t start = 0; start < lp->state_before.count; start += STRETCH) {
+        const size_t end = MIN(start + STRETCH, lp->state_before.count);
+        if (memcmp(state + start, before + start, end - start) == 0)
+            continue;
+        for (size_t piece = start; piece < end; piece += PIECE)
+            if (memcmp(state + piece, before + piece, MIN(PIECE, end - piece)) != 0)
+                blocks_save_from(&lp->log, state + piece, before + piece, MIN(PIECE, end - piece));
+    }
+    lp->state_before.count = 0;
+}
+
 static struct table_key tombstone_of(uint32_t sender, uint32_t id, wd_time tick, uint64_t serial) {
     /* Ids wrap around, but not while a message with the same stamp waits. */
     return (struct table_key){(uint64_t)sender << 32 | id, hash_step(0, (uint64_t)tick) + serial};
@@ -57,7 +76,7 @@ static void undo_last(struct lp *lp, struct atomic *unit, bool keeps_input) {
     const uint64_t position = unit->history;
     struct record *record = history_record(lp, position);
     struct atomic *atomic = record->atomic;
-    const size_t saved = atomic->behaviour->saved_size;
+    const size_t saved = history_saved_size(atomic);
     uint64_t entries = position + sizeof *record + saved;
     if (record->flags & RECORD_EXTERNAL) {
         const struct message *input = undo_log_at(&lp->log, entries);

@@ -5,6 +5,9 @@
 
 enum record_flags { RECORD_EXTERNAL = 1, RECORD_HALTS = 2, RECORD_UNDONE = 4 };
 
+/* A state above this is compared afterwards with a copy that stays in cache, and only its changes are logged. */
+enum { LARGEST_STATE_SAVED_WHOLE = 1024 };
+
 /* Followed by the saved progress and state, by the input if there was one, and then by entries. */
 struct record {
     uint64_t previous; /* of the same unit */
@@ -34,9 +37,19 @@ ALWAYS_INLINE struct record *history_record(const struct lp *lp, uint64_t positi
     return undo_log_at(&lp->log, position);
 }
 
+ALWAYS_INLINE size_t history_saved_size(const struct atomic *atomic) {
+    const size_t size = atomic->behaviour->saved_size;
+    return LIKELY(size <= LARGEST_STATE_SAVED_WHOLE) ? size : sizeof atomic->progress;
+}
+
+void history_copy_state(struct lp *lp, const struct atomic *atomic);
+void history_log_changes(struct lp *lp);
+
 ALWAYS_INLINE void history_open(struct lp *lp, struct atomic *unit, struct atomic *atomic, const struct message *input,
                                 const void *data) {
-    const size_t saved = atomic->behaviour->saved_size;
+    const size_t saved = history_saved_size(atomic);
+    if (UNLIKELY(saved != atomic->behaviour->saved_size))
+        history_copy_state(lp, atomic);
     const size_t input_size = input ? ROUND_UP(message_bytes(input), 8) : 0;
     lp->record = lp->log.end;
     struct record *record = undo_log_extend(&lp->log, sizeof *record + saved + input_size);
@@ -54,6 +67,8 @@ ALWAYS_INLINE void history_open(struct lp *lp, struct atomic *unit, struct atomi
 }
 
 ALWAYS_INLINE void history_close(struct lp *lp) {
+    if (UNLIKELY(lp->state_before.count > 0))
+        history_log_changes(lp);
     history_record(lp, lp->record)->size = (lp->log.end - lp->record) & (UINT64_MAX >> 8);
 }
 

@@ -44,6 +44,7 @@ struct lp {
     size_t delivered; /* an offset in those */
     const void *delivered_data;
     uint64_t last_delivery_serial;
+    bytes state_before;   /* if it is large */
     struct message *held; /* the input, until it is freed */
 
     /* What ends the slice. */

@@ -94,6 +94,7 @@ void lp_free(struct lp *lp) {
         return;
     context_free(&lp->context);
     bytes_free(&lp->deliveries);
+    bytes_free(&lp->state_before);
     free(lp->chain.items);
     population_free(&lp->population);
     routes_free(&lp->routes);

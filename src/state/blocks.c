@@ -90,7 +90,7 @@ void block_release(wd_context *ctx, uint32_t *number) {
 
 void blocks_save_long(struct undo_log *log, char *address, size_t size) {
     for (size_t done = 0; done < size; done += WD_MAX_MESSAGE_SIZE)
-        blocks_save_short(log, address + done, MIN(size - done, WD_MAX_MESSAGE_SIZE));
+        blocks_save_from(log, address + done, address + done, MIN(size - done, WD_MAX_MESSAGE_SIZE));
 }
 
 size_t blocks_undo(struct block_store *store, struct blocks *blocks, const struct undo_log *log, uint64_t end) {

@@ -52,9 +52,9 @@ struct undo_bytes {
 
 void blocks_save_long(struct undo_log *log, char *address, size_t size);
 
-ALWAYS_INLINE void blocks_save_short(struct undo_log *log, void *address, size_t size) {
+ALWAYS_INLINE void blocks_save_from(struct undo_log *log, void *address, const void *old, size_t size) {
     char *entry = undo_log_extend(log, ROUND_UP(size, 8) + sizeof(struct undo_bytes));
-    copy_short(entry, address, size);
+    copy_short(entry, old, size);
     *(struct undo_bytes *)(entry + ROUND_UP(size, 8)) = (struct undo_bytes){address, (uint32_t)size, UNDO_BYTES};
 }
 

@@ -114,7 +114,7 @@ void world_exchange(const struct world *world, bytes *outgoing, bytes *incoming)
         bytes *in = &incoming[rank];
         bytes *out = &outgoing[rank];
         in->count = 0;
-        if (rank == world->rank) {
+        if (rank == world->rank || !world->communicator) {
             const bytes own = *out;
             *out = *in;
             *in = own;

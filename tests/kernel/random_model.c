@@ -15,6 +15,7 @@ struct temper {
     uint64_t failure_odds, stop_odds; /* one in this many transitions; 0 for never */
     bool relays;                      /* it fires only when woken, so chains grow long */
     bool replies;
+    size_t ballast; /* further bytes of state */
 };
 
 struct fickle {
@@ -26,6 +27,7 @@ struct fickle {
     wd_map arrays; /* of wd_array */
     wd_tally tally;
     wd_histogram histogram;
+    unsigned char ballast[];
 };
 
 struct row {
@@ -89,6 +91,8 @@ static void react(wd_context *ctx, struct fickle *fickle) {
     const struct temper *temper = wd_parameters(ctx);
     fickle->mood += (uint64_t)wd_elapsed(ctx) + (whim(fickle, 4) == 0 ? wd_random_bits(ctx) : 0);
     churn_containers(ctx, fickle);
+    if (temper->ballast > 0)
+        fickle->ballast[whim(fickle, temper->ballast)]++;
     wd_tally_add(&fickle->tally, (double)whim(fickle, 1000) / 7);
     if (whim(fickle, 8) == 0) {
         wd_histogram_add(ctx, &fickle->histogram, (double)whim(fickle, 20));
@@ -304,10 +308,11 @@ static wd_coupled *build(wd_builder *builder, const void *parameters) {
     temper->replies = pick(&designer, 3) == 0;
     designer.select_share = pick(&designer, 4);
     designer.least_delay = pick(&designer, 4) == 0 ? 1 + (wd_time)pick(&designer, 3) : 0;
+    temper->ballast = pick(&designer, 6) == 0 ? pick(&designer, 5000) : 0;
     *type = (wd_atomic){.name = "Fickle",
                         .inputs = inputs,
                         .outputs = outputs,
-                        .state_size = sizeof(struct fickle),
+                        .state_size = sizeof(struct fickle) + temper->ballast,
                         .init = fickle_init,
                         .time_advance = fickle_time_advance,
                         .output = fickle_output,

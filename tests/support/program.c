@@ -88,8 +88,8 @@ void file_write(const char *path, const char *text) {
 
 const char *launcher(int ranks) {
     /* MPI leaks by itself, from libraries that it has unloaded by the end. The tests in one process look for ours. */
-    return ranks == 1 ? "timeout 200"
-                      : text_format("LSAN_OPTIONS=detect_leaks=0 timeout 200 '" MPIEXEC "' -n %d", ranks);
+    return ranks == 1 ? "timeout -k 5 200"
+                      : text_format("LSAN_OPTIONS=detect_leaks=0 timeout -k 5 200 '" MPIEXEC "' -n %d", ranks);
 }
 
 struct outcome run_shell(const char *format, ...) {
