@@ -17,7 +17,7 @@ struct comparison {
     struct ending ending;
     struct lp_counts counts; /* of all ranks */
     uint64_t resumptions;
-    bytes difference;        /* the first, explained; empty if there is none */
+    bytes difference; /* the first, explained; empty if there is none */
 };
 
 void comparison_run(struct comparison *comparison);

@@ -32,7 +32,8 @@ struct preamble manifest_encode(struct manifest *manifest, uint64_t offset) {
         put_number(encoded, mark->size);
         put_number(encoded, mark->checksum);
     }
-    return (struct preamble){MAGIC, CHECKPOINT_FORMAT, offset, encoded->count, hash_bytes(encoded->items, encoded->count)};
+    return (struct preamble){MAGIC, CHECKPOINT_FORMAT, offset, encoded->count,
+                             hash_bytes(encoded->items, encoded->count)};
 }
 
 const char *preamble_check(const struct preamble *preamble, uint64_t file_size) {

@@ -71,7 +71,8 @@ static void read_chunk(const struct reading *reading, struct chunk chunk, bytes 
             return;
         }
         const uint32_t address = population_address(population, record->place);
-        bytes_append(&outgoing[address & ADDRESS_REMOTE ? address & ~ADDRESS_REMOTE : reading->world->rank], record, record->size);
+        bytes_append(&outgoing[address & ADDRESS_REMOTE ? address & ~ADDRESS_REMOTE : reading->world->rank], record,
+                     record->size);
         done += record->size;
     }
 }
@@ -116,6 +117,7 @@ bool checkpoint_read(const struct world *world, const char *path, const bytes *f
     shared_file_close(reading.file);
     if (restored)
         lp_resume(lp, &manifest->cut,
-                  world->rank == 0 ? (struct lp_counts){manifest->internal, manifest->external} : (struct lp_counts){0});
+                  world->rank == 0 ? (struct lp_counts){manifest->internal, manifest->external}
+                                   : (struct lp_counts){0});
     return restored;
 }

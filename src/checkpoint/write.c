@@ -17,7 +17,8 @@ struct chunk_writer {
 };
 
 static void write_chunk(struct chunk_writer *writer) {
-    const struct chunk chunk = {writer->offset, writer->records.count, hash_bytes(writer->records.items, writer->records.count)};
+    const struct chunk chunk = {writer->offset, writer->records.count,
+                                hash_bytes(writer->records.items, writer->records.count)};
     bytes_append(&writer->index, &chunk, sizeof chunk);
     shared_file_write(writer->file, chunk.offset, writer->records.items, chunk.size);
     writer->offset += chunk.size;
@@ -30,7 +31,8 @@ static void write_chunk_if_full(void *writer) {
 }
 
 /* Returns where the records end. */
-static uint64_t write_records(const struct world *world, struct shared_file *file, struct lp *lp, struct manifest *manifest) {
+static uint64_t write_records(const struct world *world, struct shared_file *file, struct lp *lp,
+                              struct manifest *manifest) {
     uint64_t size = lp_snapshot_size(lp);
     struct chunk_writer writer = {file, sizeof(struct preamble) + world_sum_before(world, size)};
     lp_snapshot(lp, &writer.records, write_chunk_if_full, &writer);
@@ -70,7 +72,8 @@ static void make_current(const char *partial, const char *path, bytes *problem) 
     bytes_free(&folder);
 }
 
-bool checkpoint_write(const struct world *world, const char *path, struct lp *lp, struct manifest *manifest, bytes *problem) {
+bool checkpoint_write(const struct world *world, const char *path, struct lp *lp, struct manifest *manifest,
+                      bytes *problem) {
     bytes partial = {0};
     bytes_printf(&partial, "%s.partial", path);
     if (world->rank == 0)

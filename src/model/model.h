@@ -117,7 +117,7 @@ struct model {
     VECTOR(const wd_coupled *) hierarchy; /* the coupled types in use, each after its children's */
     VECTOR(struct output_file) files;
     VECTOR(const char *) texts; /* the values of text parameters, which may name input files */
-    bytes notices; /* lines */
+    bytes notices;              /* lines */
 
     VECTOR(wd_coupled *) coupleds;
     VECTOR(void *) loaded;

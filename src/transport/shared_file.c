@@ -32,8 +32,9 @@ struct shared_file *shared_file_open(const struct world *world, const char *path
     struct shared_file *file = allocate(sizeof *file);
     *file = (struct shared_file){path, writes, problem, MPI_FILE_NULL, -1};
     if (world->communicator)
-        check_mpi(file, MPI_File_open(world->communicator->all, path, writes ? MPI_MODE_CREATE | MPI_MODE_WRONLY : MPI_MODE_RDONLY,
-                                      MPI_INFO_NULL, &file->handle));
+        check_mpi(file, MPI_File_open(world->communicator->all, path,
+                                      writes ? MPI_MODE_CREATE | MPI_MODE_WRONLY : MPI_MODE_RDONLY, MPI_INFO_NULL,
+                                      &file->handle));
     else
         file->descriptor = open(path, (writes ? O_CREAT | O_WRONLY : O_RDONLY) | O_CLOEXEC, 0666);
     if (!world->communicator && file->descriptor < 0)

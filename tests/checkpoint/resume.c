@@ -114,8 +114,11 @@ Test(resume, after_kills_at_random_moments) {
         const bool resumes = run_shell("rm -f ck/checkpoint.partial; test -e ck/checkpoint").status == 0;
         const char *arguments = text_format("%s " OUTPUTS " --checkpoint ck --checkpoint-every 5ms %s", model,
                                             resumes ? "--resume ck" : "");
+        /* mpirun can hang if a rank dies while it starts, so the run first gets to a checkpoint of its own. */
         const char *action =
-            text_format("sleep 0.0%02d; %s kill -KILL $(cat pids)", (int)(hash_mix(1, kill) % 30),
+            text_format("until [ ck/checkpoint -nt pids ] || ! kill -0 $job; do sleep 0.002; done; "
+                        "sleep 0.0%02d; %s kill -KILL $(cat pids)",
+                        (int)(hash_mix(1, kill) % 30),
                         kill % 2 ? "until [ -e ck/checkpoint.partial ] || ! kill -0 $job; do :; done;" : "");
         killed += run_and(1 + (int)(hash_mix(2, kill) % 3), WORKLOADS, arguments, "ck/checkpoint", action).status != 0;
         in_mid_write += file_read("ck/checkpoint.partial") != NULL;
