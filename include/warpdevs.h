@@ -332,7 +332,7 @@ typedef struct {
 typedef bool wd_wiring(const void *data, uint32_t element, uint32_t wire, wd_wire *result);
 
 /* For irregular graphs. `from` and `targets` are written without indices. */
-void wd_couple_by(wd_coupled *coupled, const char *from, const char *const *targets, wd_wiring *wiring,
+void wd_couple_by(wd_coupled *coupled, const char *from, const char *const *targets, wd_wiring *function,
                   const void *data);
 
 /* Children are numbered in the order added, an array's elements one by one. `imminent` is in Select order and

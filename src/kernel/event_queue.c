@@ -89,6 +89,7 @@ static void append_to_run(struct event_queue *queue, const struct event *event) 
     *queue->tail++ = *event;
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): the event keeps it
 void event_queue_push_near(struct event_queue *queue, wd_time tick, uint64_t order, char *subject) {
     const struct event event = {tick, order, subject};
     if (queue->head == queue->tail || !event_before(queue->chains, &event, queue->tail - 1)) {

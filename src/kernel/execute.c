@@ -94,15 +94,17 @@ ALWAYS_INLINE void route(wd_context *ctx, enum mode mode, const wd_message *outp
     if (port->singles == 0 && port->ranged == 1) {
         const struct route *path = routes_of_port(port);
         const uint32_t steps = output->index - path->first_slot;
-        if (UNLIKELY(steps >= path->slots))
-            context_fail_address(ctx, output);
+        if (UNLIKELY(steps >= path->slots)) {
+            routes_require_exit(ctx, output);
+            return;
+        }
         send(lp, mode, output, context_arrival(ctx, delay, path->delay), path->place + steps * path->place_step,
              path->port, path->slot + steps * path->slot_step, &is_staged);
         return;
     }
     const struct route_span span = routes_find(&lp->routes, sender, output);
     if (UNLIKELY(span.first == span.end) && (output->index != 0 || port->is_array))
-        context_fail_address(ctx, output);
+        routes_require_exit(ctx, output);
     for (const struct route *path = span.first; path < span.end; path++)
         send(lp, mode, output, context_arrival(ctx, delay, path->delay), sender->place + path->place, path->port,
              path->slot, &is_staged);

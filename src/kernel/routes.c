@@ -1,5 +1,7 @@
 #include "kernel/routes.h"
 
+#include "state/context.h"
+
 enum { MOST_RECEIVERS_TO_CHECK = 256 };
 
 static bool is_ranged(const struct route *route) {
@@ -61,6 +63,19 @@ struct route_span routes_search(struct routes *routes, const struct port_routes 
             VECTOR_PUSH(routes->resolved) = route_resolve(ranged, sender, slot);
     sort_routes(routes->resolved.items, routes->resolved.count);
     return (struct route_span){routes->resolved.items, routes->resolved.items + routes->resolved.count};
+}
+
+void routes_require_exit(wd_context *ctx, const wd_message *output) {
+    struct flattener flattener = flattener_new(ctx->model);
+    cursor_seek(&flattener.cursor, ctx->atomic->place);
+    flatten_port(&flattener, output->port);
+    bool exits = false;
+    for (size_t i = 0; i < flattener.exits.count; i++)
+        exits |=
+            output->index >= flattener.exits.items[i].first_slot && output->index < flattener.exits.items[i].end_slot;
+    flattener_free(&flattener);
+    if (!exits)
+        context_fail_address(ctx, output);
 }
 
 static bool may_leave_rank(const struct population *population, const struct coupling_path *path) {

@@ -36,6 +36,8 @@ struct route_span {
 bool routes_build(struct routes *routes, const struct population *population, size_t budget, bytes *problem);
 void routes_free(struct routes *routes);
 
+/* For an index that leads to no atomic: fails the transition, unless it leads to an output of the root. */
+COLD void routes_require_exit(wd_context *ctx, const wd_message *output);
 struct route_span routes_search(struct routes *routes, const struct port_routes *port, uint32_t sender, uint32_t slot);
 
 ALWAYS_INLINE const struct route *routes_of_port(const struct port_routes *port) {

@@ -63,7 +63,8 @@ static void write_atomic(struct writer *writer, const struct atomic *atomic) {
         const struct block block = blocks->slots[i];
         put(writer, &(struct stored_block){block.capacity, block.data ? block.item_size : 0},
             sizeof(struct stored_block));
-        put(writer, block.data, block_bytes(block));
+        if (block.data)
+            put(writer, block.data, block_bytes(block));
     }
     writer->flush(writer->argument);
 }
@@ -122,7 +123,7 @@ struct cut lp_cut(struct lp *lp) {
     uint32_t node = chains_node_of(&lp->chains, cut.tick, lp->limit.order);
     const struct chain_node *nodes = lp->chains.nodes.items;
     cut.chain.count = nodes[node].depth;
-    VECTOR_RESERVE(cut.chain, cut.chain.count);
+    cut.chain.items = allocate(cut.chain.count * sizeof *cut.chain.items);
     for (; node != 0; node = nodes[node].parent)
         cut.chain.items[nodes[node].depth - 1] = nodes[node].run;
     return cut;

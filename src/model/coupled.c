@@ -167,6 +167,7 @@ static const wd_component *list_children(const wd_coupled *coupled) {
 }
 
 void coupled_connect(wd_coupled *coupled) {
+    const uint32_t *own_order = coupled->select_order;
     wd_builder *builder = coupled->builder;
     for (size_t i = 0; i < coupled->components.count; i++) {
         const struct atomic_kind *kind = coupled->components.items[i].kind;
@@ -175,4 +176,7 @@ void coupled_connect(wd_coupled *coupled) {
                              sizeof kind->type->connect, 0))
             kind->type->connect(builder, coupled, list_children(coupled), coupled->components.count);
     }
+    if (coupled->select && coupled->select_order != own_order)
+        wd_refuse(builder, "%s: its components set its Select order, so it cannot have a Select function or rules",
+                  coupled->origin);
 }

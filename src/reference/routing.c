@@ -93,7 +93,10 @@ void router_route(struct router *router, const struct hierarchy *hierarchy, wd_c
     router->receivers.count = router->departures.count = router->hops.count = router->problem.count = 0;
     pass_up(router, hierarchy->simulators[ctx->atomic->place], output->port, output->index, 0);
     follow_hops(router, ctx);
-    if (is_array && router->receivers.count == 0)
+    bool left_root = false;
+    for (size_t i = 0; i < router->departures.count; i++)
+        left_root |= !router->departures.items[i].from->parent;
+    if (is_array && router->receivers.count == 0 && !left_root)
         context_fail_address(ctx, output);
     sort_items(router->receivers.items, router->receivers.count, sizeof *router->receivers.items, compare_receivers);
 }

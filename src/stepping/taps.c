@@ -35,7 +35,7 @@ static void route_tapped(wd_context *ctx, const wd_message *output, wd_time dela
         ctx->emit(ctx, EFFECT_ROOT_OUTPUT, ctx->text.items, ctx->text.count);
         has_left = true;
     }
-    /* The kernel refuses an index that leads to no atomic, but here the host is a receiver too. */
+    /* The kernel takes long to learn that an index leads only to the host. */
     const struct route_span inside = routes_find(&lp_of(ctx)->routes, ctx->atomic, output);
     if (!has_left || inside.first != inside.end)
         tap->kernel_route(ctx, output, delay);

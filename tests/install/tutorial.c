@@ -24,9 +24,9 @@ static void extract(const char *page) {
 Test(install, the_tutorial_runs_as_it_is_written) {
     install();
     extract("tutorial.md");
-    const struct outcome outcome = run_shell(
-        "PATH=\"$PWD/prefix/bin:$PATH\" PKG_CONFIG_PATH=\"$(dirname \"$(find \"$PWD/prefix\" -name warpdevs.pc)\")\" "
-        "sh -e all.sh");
+    const struct outcome outcome =
+        run_shell("PATH=\"$PWD/prefix/bin:$PATH\" PKG_CONFIG_PATH=\"$(dirname \"$(find \"$PWD/prefix\" -name "
+                  "warpdevs.pc)\")\" " WITHOUT_LEAK_CHECK " sh -e all.sh");
     succeed(outcome);
     const char *rest = outcome.out;
     for (const char *line = file_read("all.text"); *line; line = strchr(line, '\n') + 1) {
@@ -35,6 +35,13 @@ Test(install, the_tutorial_runs_as_it_is_written) {
         cr_assert(rest, "the tutorial shows \"%s\", but the output is\n%s", shown, outcome.out);
         rest += strlen(shown);
     }
+}
+
+Test(install, the_readme_shows_the_example_that_is_built) {
+    cr_assert_not_null(strstr(file_read(PROJECT_DIR "/README.md"), file_read(PROJECT_DIR "/examples/ring.c")));
+    cr_assert_gt(outcome_number(run_shell("%s '" BUILD_DIR "/examples/ring' run --until 5 --json", launcher(2)),
+                                "transitions.internal"),
+                 0);
 }
 
 Test(install, a_cmake_project_finds_the_package_and_may_use_our_inner_names) {

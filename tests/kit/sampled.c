@@ -120,4 +120,7 @@ Test(sampled, mistakes_are_named) {
     cr_assert(
         strstr(run_parts(sum("a", "'needs': 'all haet', 'every': 1"), "", "--until 1").err, "\"haet\" has no values"));
     cr_assert(strstr(run_parts(sum("a", ""), "", "").err, "none is ever computed"));
+    assert_fails(run_shell("sed 's/\"components\"/\"select_rules\": [{\"among\": [\"log\", \"room\"], \"pick\": "
+                           "\"log\"}], &/' '" EXAMPLES "heated-room.json' >ruled.json && '" PROGRAM "' run ruled.json"),
+                 2, "cannot have a Select function");
 }

@@ -33,6 +33,12 @@ Test(errors, bad_outputs) {
     check_error("huge_message", "node[4] at time 3: a message of 268435457 bytes is above the limit of 256 MiB");
 }
 
+Test(errors, an_index_that_leaves_the_root_is_no_error) {
+    /* Nine rounds of six messages, less that one. */
+    cr_assert_eq(outcome_number(run_fixture(2, "run faulty --set fault=exit --json"), "results.heard"), 53);
+    cr_assert_eq(run_fixture(1, "check faulty --set fault=exit").status, 0);
+}
+
 Test(errors, a_select_that_returns_a_child_that_is_not_imminent) {
     check_error("select", "clocks at time 3: Select returned child 7, which is not imminent");
 }

@@ -47,8 +47,7 @@ Test(stepping, ranks_that_disagree_are_told) {
 
 Test(stepping, the_example_brings_the_room_to_its_target) {
     /* It starts MPI even when alone, and MPI leaks. */
-    const struct outcome alone =
-        run_shell("LSAN_OPTIONS=detect_leaks=0 '" BUILD_DIR "/examples/thermostat' --set rooms=4");
+    const struct outcome alone = run_shell(WITHOUT_LEAK_CHECK " '" BUILD_DIR "/examples/thermostat' --set rooms=4");
     const struct outcome shared = run_shell("%s '" BUILD_DIR "/examples/thermostat' --set rooms=4", launcher(2));
     const char *last_day = strstr(alone.out, "hour 239");
     cr_assert(alone.status == 0 && last_day, "%s", alone.err);

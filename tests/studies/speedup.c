@@ -4,7 +4,7 @@
 
 ProgramSuite(speedup);
 
-#define SPEEDUP "LSAN_OPTIONS=detect_leaks=0 '" PROJECT_DIR "/scripts/speedup' "
+#define SPEEDUP WITHOUT_LEAK_CHECK " '" PROJECT_DIR "/scripts/speedup' "
 #define LAUNCHER " --launcher \"'" MPIEXEC "'\" "
 #define PHOLD " -- '" PROGRAM "' run phold --until 5 --set lps="
 
@@ -36,7 +36,7 @@ Test(speedup, weak_scaling_by_way_of_batch_scripts) {
                      "3\n");
     assert_fails(run_shell(SPEEDUP "report it*"), 1, "no finished run");
     file_write("sbatch", "#!/bin/sh\nexec bash \"$1\"\n");
-    assert_done(run_shell("chmod +x sbatch && PATH=$PWD:$PATH it*/slurm/submit"));
+    assert_done(run_shell("chmod +x sbatch && " WITHOUT_LEAK_CHECK " PATH=$PWD:$PATH it*/slurm/submit"));
 
     /* The speedup on two ranks is against the sequential run of the larger model. */
     assert_done(run_shell("set -- 1-ranks-1 1 2-ranks-1 3 2-ranks-2 2; while [ $# -gt 0 ]; do "

@@ -87,9 +87,8 @@ void file_write(const char *path, const char *text) {
 }
 
 const char *launcher(int ranks) {
-    /* MPI leaks by itself, from libraries that it has unloaded by the end. The tests in one process look for ours. */
     return ranks == 1 ? "timeout -k 5 200"
-                      : text_format("LSAN_OPTIONS=detect_leaks=0 timeout -k 5 200 '" MPIEXEC "' -n %d", ranks);
+                      : text_format(WITHOUT_LEAK_CHECK " timeout -k 5 200 '" MPIEXEC "' -n %d", ranks);
 }
 
 struct outcome run_shell(const char *format, ...) {

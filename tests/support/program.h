@@ -6,6 +6,9 @@
 #include <jansson.h>
 
 #define CASES PROJECT_DIR "/tests/cases/"
+/* For a command that starts MPI, which leaks from libraries that it has unloaded by the end. The tests in one process
+ * look for our leaks. */
+#define WITHOUT_LEAK_CHECK "LSAN_OPTIONS=detect_leaks=0"
 #define TEST_PRINTF(text, first) __attribute__((format(printf, text, first)))
 
 /* Declares a suite whose tests may use this file. */
