@@ -1,7 +1,9 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
@@ -22,7 +24,13 @@ void *allocate_zeroed(size_t count, size_t size) {
 }
 
 void *reallocate(void *memory, size_t size) {
-    return checked(realloc(memory, MAX(size, 1)), size);
+    char *moved = checked(realloc(memory, MAX(size, 1)), size);
+    /* Faults on small pages cost more than filling them. Advice for only a part would keep the block from moving. */
+    if (size >= HUGE_PAGE) {
+        const size_t before = (uintptr_t)moved % (uintptr_t)getpagesize();
+        (void)madvise(moved - before, before + malloc_usable_size(moved), MADV_HUGEPAGE);
+    }
+    return moved;
 }
 
 void *allocate_hot(size_t size) {

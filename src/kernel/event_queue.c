@@ -80,11 +80,14 @@ static void gather(struct event_queue *queue, const struct event *events, size_t
 static void append_to_run(struct event_queue *queue, const struct event *event) {
     if (queue->tail == queue->run_end) {
         const size_t count = (size_t)(queue->tail - queue->head);
-        gather(queue, queue->head, count);
-        reset_run(queue, count + count / 4);
-        memcpy(queue->head, queue->gathered.items, count * sizeof *event);
-        queue->tail += count;
-        queue->gathered.count = 0;
+        const size_t capacity = MAX((size_t)(queue->run_end - queue->run), 2 * (count + RUN_SLACK));
+        const size_t start = MIN((size_t)(queue->head - queue->run), RUN_SLACK);
+        if (queue->head != queue->run + start)
+            memmove(queue->run + start, queue->head, count * sizeof *event);
+        queue->run = reallocate(queue->run, capacity * sizeof *event);
+        queue->run_end = queue->run + capacity;
+        queue->head = queue->run + start;
+        queue->tail = queue->head + count;
     }
     *queue->tail++ = *event;
 }

@@ -74,6 +74,9 @@ ALWAYS_INLINE void event_queue_push(struct event_queue *queue, struct event even
     else if (head != queue->run && (head == queue->tail || event.tick < head->tick ||
                                     (event.tick == head->tick && event.order >> 32 < head->order >> 32)))
         *(queue->head = head - 1) = event;
+    else if (head != queue->tail && queue->tail != queue->run_end && event.tick == queue->tail[-1].tick &&
+             event.order >> 32 > queue->tail[-1].order >> 32)
+        *queue->tail++ = event;
     else
         event_queue_push_near(queue, event.tick, event.order, event.subject);
 }

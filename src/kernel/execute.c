@@ -4,7 +4,7 @@
 
 /* The kind of a waiting delivery that shares the data of the one before it. */
 enum { DELIVERY_REPEATS = UINT8_MAX };
-enum { ROUTES_THAT_STAY_IN_CACHE = 16 << 10 };
+enum { ROUTES_THAT_STAY_IN_CACHE = 16 << 10, MOST_DELIVERIES_TO_PREFETCH = 1024 };
 /* How many events ahead each link is fetched, from a message to its receiver to its routes and first container. */
 enum { AHEAD_FOR_SUBJECT = 12, AHEAD_FOR_ATOMIC = 8, AHEAD_FOR_BLOCKS = 4, AHEAD_FOR_ITEMS = 2 };
 
@@ -67,7 +67,8 @@ ALWAYS_INLINE void send(struct lp *lp, enum mode mode, const wd_message *output,
     } else if (delayed) {
         message = pool_take(&lp->messages, sizeof *message + size);
     } else {
-        prefetch_start(population_at(&lp->population, address));
+        if (lp->deliveries.count < MOST_DELIVERIES_TO_PREFETCH * sizeof *message)
+            prefetch_start(population_at(&lp->population, address));
         repeats = *is_staged;
         *is_staged = true;
         message = bytes_extend(&lp->deliveries, sizeof *message + (repeats ? 0 : ROUND_UP(size, ATOMIC_ALIGNMENT)));
@@ -105,6 +106,7 @@ ALWAYS_INLINE void route(wd_context *ctx, enum mode mode, const wd_message *outp
     const struct route_span span = routes_find(&lp->routes, sender, output);
     if (UNLIKELY(span.first == span.end) && (output->index != 0 || port->is_array))
         routes_require_exit(ctx, output);
+    VECTOR_RESERVE(lp->deliveries, lp->deliveries.count + (size_t)(span.end - span.first + 1) * sizeof(struct message));
     for (const struct route *path = span.first; path < span.end; path++)
         send(lp, mode, output, context_arrival(ctx, delay, path->delay), sender->place + path->place, path->port,
              path->slot, &is_staged);
