@@ -61,6 +61,7 @@ static void total_up(struct run *run) {
     world_sum(world, sums, LENGTH(sums));
     struct summary *summary = &run->summary;
     summary->ending = (struct ending){sums[6] > 0 ? ENDED_UNTIL : ended, sums[0], sums[1]};
+    summary->resumed_transitions = run->checkpointing.resumed.internal + run->checkpointing.resumed.external;
     summary->rolled_back = sums[2];
     summary->remote_messages = sums[3];
     summary->anti_messages = sums[4];

@@ -41,10 +41,14 @@ static void pace(struct pacer *pacer, double seconds, double communication_secon
     *pacer = (struct pacer){.slice = MIN(MAX(slice, SHORTEST_SLICE), LONGEST_SLICE), .full_batches = full_batches};
 }
 
-static void show_progress(const struct invocation *invocation, const struct lp *lp, double seconds) {
+static void show_progress(const struct invocation *invocation, const struct lp *lp,
+                          const struct checkpointing *checkpointing, double seconds) {
+    const struct manifest *resumed = checkpointing ? &checkpointing->resumed : &(struct manifest){0};
     const struct lp_progress progress = lp_progress(lp);
     bytes line = {0};
-    progress_print(invocation->model, progress.gvt, progress.transitions, progress.undone, seconds, &line);
+    progress_print(invocation->model, resumed->least_until, progress.gvt,
+                   progress.transitions - MIN(progress.transitions, resumed->internal + resumed->external),
+                   progress.undone, seconds, &line);
     invocation_notify(invocation, &line);
     bytes_free(&line);
 }
@@ -77,7 +81,7 @@ double simulate(const struct invocation *invocation, struct lp *lp, const struct
         if (transport && activity == LP_BUSY)
             pace(&pacer, now - before, transport->seconds - communicated, transport->full_batches);
         if (now - start >= next_progress && !invocation->is_hosted) {
-            show_progress(invocation, lp, now - start);
+            show_progress(invocation, lp, checkpointing, now - start);
             next_progress = now - start + MIN(MAX((now - start) / 4, FIRST_PROGRESS_SECONDS), LONGEST_PROGRESS_SECONDS);
         }
         before = now;

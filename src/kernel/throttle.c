@@ -3,8 +3,6 @@
 enum {
     FIRST_WINDOW = 256,
     WIDEST_WINDOW = 1 << 15,
-    /* Below this a rank mostly waits for GVT, which is worse than wasting most of its work. */
-    NARROWEST_USEFUL_WINDOW = 32,
     /* Work behind the frontier adds no risk, but one far record pins all the log that follows it. */
     CATCH_UP_FACTOR = 64,
     WIDEST_BYTE_WINDOW = 32 << 20,
@@ -82,7 +80,7 @@ static uint64_t widest_window(uint32_t ranks) {
  * share of its time to waiting, so as much waste is no worse. */
 static double tolerable_waste(uint64_t window, uint32_t ranks) {
     const double round = 48.0 * (32 - __builtin_clz(ranks - 1));
-    return MAX(round / (round + (double)window), 0.01);
+    return MIN(MAX(round / (round + (double)window), 0.01), 0.9);
 }
 
 void throttle_tune(struct throttle *throttle, uint64_t transitions, uint64_t undone, uint32_t ranks, bool pressure) {
@@ -93,15 +91,11 @@ void throttle_tune(struct throttle *throttle, uint64_t transitions, uint64_t und
         return;
     const double waste = (double)(undone - throttle->tuned_undone) / (double)sample;
     const uint64_t window = throttle->window;
-    /* A wrong message can circle a loop for ever, its anti-message just behind, unless speculation stops. */
-    if (waste > 0.95)
-        throttle->window = window / 2;
-    else if (window < NARROWEST_USEFUL_WINDOW)
-        throttle->window = MIN(2 * window + 1, NARROWEST_USEFUL_WINDOW);
-    else if (waste > tolerable_waste(window, ranks))
-        throttle->window = MAX(window - window / 8, NARROWEST_USEFUL_WINDOW);
+    /* The window may close: a wrong message can circle a loop for ever, its anti-message just behind. */
+    if (waste > tolerable_waste(window, ranks))
+        throttle->window = waste > 0.95 ? window / 2 : window * 7 / 8;
     else if (waste < tolerable_waste(window, ranks) / 2 && throttle->window_was_full)
-        throttle->window = MIN(window + window / (waste < 0.001 ? 1 : 4), widest_window(ranks));
+        throttle->window = MIN(window + 1 + window / (waste < 0.001 ? 1 : 4), widest_window(ranks));
     throttle->window_was_full = false;
     throttle->tuned_transitions = transitions;
     throttle->tuned_undone = undone;

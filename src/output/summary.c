@@ -10,7 +10,7 @@ static double efficiency(uint64_t kept, uint64_t undone) {
 }
 
 static uint64_t transitions_of(const struct summary *summary) {
-    return summary->ending.internal + summary->ending.external;
+    return summary->ending.internal + summary->ending.external - summary->resumed_transitions;
 }
 
 void summary_print(const struct summary *summary, bytes *text) {
@@ -68,15 +68,15 @@ void summary_print_json(const struct summary *summary, bytes *text) {
     bytes_append_text(text, "}}\n");
 }
 
-void progress_print(const struct model *model, wd_time gvt, uint64_t transitions, uint64_t undone, double seconds,
-                    bytes *text) {
+void progress_print(const struct model *model, wd_time start, wd_time gvt, uint64_t transitions, uint64_t undone,
+                    double seconds, bytes *text) {
     const double done = (double)MIN(gvt, model->until) / (double)model->until;
     bytes_printf(text, "GVT %.6g", (double)MIN(gvt, model->until) / model->scale.per_unit);
     if (model->until != WD_NEVER)
         bytes_printf(text, " (%.1f%%)", 100 * done);
     bytes_printf(text, ", %.3g million transitions a second, efficiency %.1f%%",
                  1e-6 * (double)(transitions - undone) / seconds, 100 * efficiency(transitions - undone, undone));
-    const double left = seconds * (1 - done) / done;
+    const double left = seconds * (double)(model->until - MIN(gvt, model->until)) / (double)MAX(gvt - start, 0);
     if (model->until != WD_NEVER && left < 1e9)
         bytes_printf(text, ", %ld:%02ld:%02ld left", (long)left / 3600, (long)left / 60 % 60, (long)left % 60);
 }

@@ -15,6 +15,7 @@ struct summary {
 
     uint32_t ranks;
     double setup_seconds, simulate_seconds;
+    uint64_t resumed_transitions; /* those before the checkpoint */
     uint64_t rolled_back, remote_messages, anti_messages, gvt_rounds;
     uint64_t peak_rss_bytes, total_rss_bytes;
     struct explanation explanation;
@@ -23,6 +24,6 @@ struct summary {
 void summary_print(const struct summary *summary, bytes *text);
 void summary_print_json(const struct summary *summary, bytes *text);
 
-/* `gvt` is as far as the run has got. */
-void progress_print(const struct model *model, wd_time gvt, uint64_t transitions, uint64_t undone, double seconds,
-                    bytes *text);
+/* In these seconds the run has got from `start` to `gvt`. */
+void progress_print(const struct model *model, wd_time start, wd_time gvt, uint64_t transitions, uint64_t undone,
+                    double seconds, bytes *text);

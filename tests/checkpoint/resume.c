@@ -129,6 +129,12 @@ Test(resume, after_kills_at_random_moments) {
     assert_same_folder("whole", "out");
 }
 
+Test(resume, the_rate_leaves_out_earlier_transitions) {
+    cr_assert_eq(run_program(1, "run phold --until 1 --checkpoint ck").status, 0);
+    cr_assert_not_null(
+        strstr(run_program(1, "run phold --until 1 --resume ck").out, ", 0 million transitions a second"));
+}
+
 Test(resume, outputs_follow_to_new_paths) {
     const struct outcome whole = run_unbroken(FIXTURES, "keeper");
     cr_assert_eq(run_fixture(1, "run keeper --until 90 --checkpoint ck --trace first.csv --out first").status, 0);
