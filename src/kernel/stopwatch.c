@@ -1,7 +1,7 @@
 #include "kernel/stopwatch.h"
 
 /* The period is a prime, so that it does not keep time with the rounds of GVT. */
-enum { STEPS_ALL_TIMED = 512, SAMPLING_PERIOD = 13 };
+enum { STEPS_ALL_TIMED = 512, SAMPLING_PERIOD = 61 };
 
 void stopwatch_begin_step(struct stopwatch *stopwatch) {
     const uint64_t step = stopwatch->steps++;
