@@ -51,7 +51,21 @@ typedef struct {
     const char *const *choices;
 } wd_field;
 
-#define WD_FIELD(type, member, kind_) .name = #member, .offset = offsetof(type, member), .kind = (kind_)
+#define WD_FIELD(type, member, kind_)                                                                                  \
+    .name = #member, .offset = offsetof(type, member) + WD_CHECK_KIND(((type *)0)->member, kind_), .kind = (kind_)
+
+/* Zero, if it compiles. */
+#ifdef __cplusplus
+#define WD_CHECK_KIND(value, kind) 0
+#else
+#define WD_CHECK_KIND(value, kind)                                                                                     \
+    (0 * sizeof(struct {                                                                                               \
+         _Static_assert(sizeof(value) == ((kind) == WD_CHOICE ? sizeof(int) : 8) &&                                    \
+                            _Generic((value), double : 1, default : 0) == ((kind) == WD_REAL),                         \
+                        "the member's type does not fit the field's kind: see wd_kind");                               \
+         char unused;                                                                                                  \
+     }))
+#endif
 
 /* A CSV file under --out. */
 typedef struct {

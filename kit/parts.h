@@ -6,7 +6,8 @@
 #include <string.h>
 
 /* A duration starts with its text, so a WD_TEXT field can stand for it. */
-#define DURATION_FIELD(type, member) WD_FIELD(type, member, WD_TEXT)
+#define DURATION_FIELD(type, member)                                                                                   \
+    .name = #member, .offset = offsetof(type, member) + offsetof(wd_duration, text), .kind = WD_TEXT
 
 /* In `prepare`: replaces the parameters by `size` bytes that start with a copy of them. NULL counts as zeros. */
 static inline void *part_own_parameters(wd_builder *builder, wd_component *component, size_t size) {
