@@ -104,6 +104,7 @@ static void total_up(struct comparison *comparison, const struct cluster *cluste
         comparison->ending.internal = total->internal += counts.internal;
         comparison->ending.external = total->external += counts.external;
         total->undone += counts.undone;
+        total->renewed += counts.renewed;
         total->remote_messages += counts.remote_messages;
         total->anti_messages += counts.anti_messages;
         total->gvt_rounds = counts.gvt_rounds;

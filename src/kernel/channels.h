@@ -5,8 +5,6 @@
 #include "kernel/event.h"
 #include "transport/relay.h"
 
-enum item_kind { ITEM_MESSAGE, ITEM_ANTI_MESSAGE, ITEM_EFFECT, ITEM_BALLOT, ITEM_CHAIN };
-
 /* Followed by its data, padded to 8 bytes. */
 struct item {
     wd_time tick;

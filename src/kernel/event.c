@@ -10,7 +10,12 @@ bool event_wins_tie(const struct chains *chains, const struct event *a, const st
         return !event_is_firing(b);
     const struct message *left = event_message(a);
     const struct message *right = event_message(b);
-    return left->serial != right->serial ? left->serial < right->serial : left->id - right->id > INT32_MAX;
+    if (left->serial != right->serial)
+        return left->serial < right->serial;
+    /* An anti-message goes last, so that an input can be renewed before it. */
+    if ((left->kind == ITEM_ANTI_MESSAGE) != (right->kind == ITEM_ANTI_MESSAGE))
+        return right->kind == ITEM_ANTI_MESSAGE;
+    return left->id - right->id > INT32_MAX;
 }
 
 static void insertion_sort(const struct chains *chains, struct event *events, size_t count) {

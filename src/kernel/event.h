@@ -4,13 +4,15 @@
 #include "state/atomic.h"
 #include "time/stamp.h"
 
+enum item_kind { ITEM_MESSAGE, ITEM_ANTI_MESSAGE, ITEM_EFFECT, ITEM_BALLOT, ITEM_CHAIN };
+
 /* The same bytes lie in the event queue, the undo log and a channel. `size` bytes of data follow. */
 struct message {
     uint64_t serial; /* of its stamp */
     uint32_t id;     /* tells it from a cancelled message with the same stamp */
     uint16_t port;
-    uint8_t kind, colour; /* in a channel */
-    uint32_t receiver;    /* an address; in a channel, a place */
+    uint8_t kind, colour;
+    uint32_t receiver; /* an address; in a channel, a place */
     uint32_t sender, slot, size;
 };
 

@@ -1,5 +1,5 @@
 /* The event path: firings, outputs and deliveries. */
-#include "kernel/history.h"
+#include "kernel/rollback.h"
 #include "state/transition.h"
 
 /* The kind of a waiting delivery that shares the data of the one before it. */
@@ -29,8 +29,8 @@ ALWAYS_INLINE struct atomic *deliver(struct lp *lp, enum mode mode, struct atomi
     if (mode != MODE_SEQUENTIAL) {
         lp->serial = message->serial;
         const struct stamp stamp = lp_stamp(lp);
-        if (history_reaches(lp, unit, &stamp))
-            history_admit_straggler(lp, atomic, message->sender);
+        if (history_reaches(lp, unit, &stamp) && !rollback_admit(lp, atomic, message, data))
+            return NULL;
     }
     if (mode == MODE_SAVING)
         history_open(lp, unit, atomic, message, data);
@@ -248,8 +248,8 @@ ALWAYS_INLINE struct atomic *take_message(struct lp *lp, enum mode mode, const s
     struct message *message = lp->held = event_message(event);
     struct atomic *receiver = population_at(&lp->population, message->receiver);
     struct atomic *moved = NULL;
-    if (mode == MODE_SEQUENTIAL || LIKELY(receiver->cancelled == 0) ||
-        !history_take_tombstone(lp, receiver, message, event->tick)) {
+    if (mode == MODE_SEQUENTIAL || !rollback_concerns(receiver) ||
+        !rollback_absorb(lp, &(struct event){event->tick, event->order, event->subject})) {
         lp->context.now = event->tick;
         lp->order = event->order;
         moved = deliver(lp, mode, receiver, message, message + 1);
@@ -337,8 +337,7 @@ static bool is_event_alive(void *argument, const struct event *event) {
         return is_tracked(unit, event) || is_due(unit, event);
     }
     struct message *message = event_message(event);
-    if (lp->tombstones.count == 0 ||
-        !history_take_tombstone(lp, population_at(&lp->population, message->receiver), message, event->tick))
+    if ((message->kind != ITEM_ANTI_MESSAGE && lp->tombstones.count == 0) || !rollback_is_void(lp, event))
         return true;
     lp_free_message(lp, message);
     return false;

@@ -1,9 +1,9 @@
-/* What the undo log holds for each speculative transition, and rollback. */
+/* What the undo log holds for each speculative transition, and how one is undone. */
 #pragma once
 
 #include "kernel/kernel.h"
 
-enum record_flags { RECORD_EXTERNAL = 1, RECORD_HALTS = 2, RECORD_UNDONE = 4 };
+enum record_flags { RECORD_EXTERNAL = 1, RECORD_HALTS = 2, RECORD_UNDONE = 4, RECORD_CANCELLED = 8 };
 
 /* A state above this is compared afterwards with a copy that stays in cache, and only its changes are logged. */
 enum { LARGEST_STATE_SAVED_WHOLE = 1024 };
@@ -42,6 +42,15 @@ ALWAYS_INLINE size_t history_saved_size(const struct atomic *atomic) {
     return LIKELY(size <= LARGEST_STATE_SAVED_WHOLE) ? size : sizeof atomic->progress;
 }
 
+/* Of an external transition. */
+static inline struct message *history_input(struct record *record) {
+    return (struct message *)((char *)(record + 1) + history_saved_size(record->atomic));
+}
+
+#define FOR_EACH_RECORD(position, lp)                                                                                  \
+    for (uint64_t position = (lp)->log.floor; (position) < (lp)->log.end;                                              \
+         (position) += history_record(lp, position)->size)
+
 void history_copy_state(struct lp *lp, const struct atomic *atomic);
 void history_log_changes(struct lp *lp);
 
@@ -78,11 +87,6 @@ ALWAYS_INLINE bool history_reaches(const struct lp *lp, const struct atomic *uni
            !stamp_before(&lp->chains, &history_record(lp, unit->history)->stamp, stamp);
 }
 
-/* Undoes the receiver's transitions from the current event on, and everything that they caused. */
-void history_admit_straggler(struct lp *lp, struct atomic *receiver, uint32_t sender);
-/* The same for every unit, from the stamp on. */
-void history_retreat(struct lp *lp, struct stamp stamp);
-void history_cancel(struct lp *lp, struct cancellation cancellation);
-/* For a message that has come up: true, once, if it was cancelled. */
-bool history_take_tombstone(struct lp *lp, struct atomic *receiver, const struct message *message, wd_time tick);
+/* Queues the inputs again, unless they are cancelled. What was sent within the rank joins the `cancellations`. */
+void history_undo_from(struct lp *lp, struct atomic *unit, const struct stamp *stamp);
 void history_mark_chains(struct lp *lp);

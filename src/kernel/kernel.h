@@ -75,6 +75,7 @@ struct lp {
     struct stamp until;
     struct stamp limit;     /* `until`, or the cut of a pause */
     wd_time horizon;        /* nothing more can arrive before it */
+    wd_time unsaved_from;   /* before it, the horizon spares no saving */
     struct stamp passed[2]; /* the two GVTs before the current one, the newer first */
     struct throttle throttle;
     struct channels channels;

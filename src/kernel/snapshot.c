@@ -72,7 +72,7 @@ static void write_atomic(struct writer *writer, const struct atomic *atomic) {
 /* A cut lies between firings, so every pending message is a delayed one. */
 static void write_message(void *argument, const struct event *event) {
     struct writer *writer = argument;
-    if (event_is_firing(event))
+    if (event_is_firing(event) || event_message(event)->kind == ITEM_ANTI_MESSAGE)
         return;
     const struct message *message = event_message(event);
     const size_t size = sizeof(struct stored_message) + ROUND_UP((size_t)message->size, 8);

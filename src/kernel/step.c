@@ -1,6 +1,6 @@
 /* One turn of a logical process: what it may execute, and what it does with each new GVT. */
 #include "base/simulated.h"
-#include "kernel/history.h"
+#include "kernel/rollback.h"
 
 #include <stdio.h>
 
@@ -85,7 +85,7 @@ static bool receive(struct lp *lp) {
             if (LIKELY(message.kind == ITEM_MESSAGE))
                 lp_enqueue(lp, &lp->queue, stamp.tick, order, message, item + 1);
             else
-                history_cancel(lp, (struct cancellation){stamp, message.receiver, message.sender, message.id});
+                rollback_cancel(lp, (struct cancellation){stamp, message.receiver, message.sender, message.id});
         }
     }
     return got_events;
@@ -108,7 +108,7 @@ static size_t execute_stretch(struct lp *lp, size_t events) {
     struct stamp next;
     if (events == 0 || !next_stamp(lp, &bound, &next))
         return 0;
-    const enum mode mode = next.tick < lp->horizon ? MODE_FINAL : MODE_SAVING;
+    const enum mode mode = next.tick < lp->horizon && next.tick >= lp->unsaved_from ? MODE_FINAL : MODE_SAVING;
     const bool advancing = !stamp_before(&lp->chains, &next, &throttle->frontier);
     uint64_t byte_limit = throttle_byte_limit(throttle);
     size_t allowed = lp_bytes_spent(lp) < byte_limit ? events : 0;
@@ -130,7 +130,7 @@ static size_t execute_stretch(struct lp *lp, size_t events) {
     if (lp->options.rehearses) {
         const uint64_t spent = lp_bytes_spent(lp);
         lp_execute(lp, mode, bound, allowed, byte_limit);
-        history_retreat(lp, next);
+        rollback_retreat(lp, next);
         byte_limit = MAX(byte_limit, byte_limit + (lp_bytes_spent(lp) - spent));
     }
     const uint64_t before = lp_transitions(lp);
@@ -186,7 +186,7 @@ static struct stamp safe_bound(struct lp *lp) {
 /* Rolls back all that can be. This is safe only between a round's end and the rank's next vote. */
 static void retreat(struct lp *lp) {
     const struct stamp past_gvt = stamp_after_deliveries(lp->mattern.gvt);
-    history_retreat(lp, stamp_max(&lp->chains, past_gvt, safe_bound(lp)));
+    rollback_retreat(lp, stamp_max(&lp->chains, past_gvt, safe_bound(lp)));
     throttle_restart(&lp->throttle, past_gvt, lp->log.end);
 }
 
@@ -247,7 +247,7 @@ static void choose_cut(struct lp *lp, wd_time unsaved_until) {
     lp->limit = earliest(lp, cut, lp->until);
     lp->has_cut = true;
     lp->course = RUNNING;
-    history_retreat(lp, lp->limit);
+    rollback_retreat(lp, lp->limit);
 }
 
 static void accept_gvt(struct lp *lp, const struct vote *total) {
@@ -264,7 +264,7 @@ static void accept_gvt(struct lp *lp, const struct vote *total) {
     else if (total->flags & VOTE_ABORT)
         lp->halted_by = OBSTACLE_ERROR;
     if (lp->halted_by == OBSTACLE_STOP)
-        history_retreat(lp, lp->mattern.gvt);
+        rollback_retreat(lp, lp->mattern.gvt);
     if (lp->halted_by != OBSTACLE_EVENT || !stamp_before(&lp->chains, &lp->mattern.gvt, &lp->limit)) {
         lp->course = DRAINING;
         return;

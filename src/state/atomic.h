@@ -37,7 +37,7 @@ struct atomic {
     uint64_t history; /* the position of its newest record in the undo log */
     struct blocks *blocks;
     uint32_t place, index;
-    uint32_t cancelled; /* pending messages that wait to be dropped */
+    uint32_t cancelled; /* its tombstones and queued anti-messages */
     uint32_t group;     /* its Select group, counted from 1 */
     struct progress progress;
     alignas(ATOMIC_ALIGNMENT) char state[];

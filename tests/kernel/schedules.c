@@ -13,7 +13,7 @@ enum { SEEDS_IN_A_TEST = 1100 };
 
 struct coverage {
     uint64_t endings[ENDED_FAILED + 1];
-    uint64_t transitions, undone, anti_messages, long_chains, with_groups, on_many_ranks, resumptions;
+    uint64_t transitions, undone, anti_messages, renewed, long_chains, with_groups, on_many_ranks, resumptions;
 };
 
 static uint32_t *deal_at_random(const struct model *model, uint32_t ranks, uint64_t seed) {
@@ -51,6 +51,7 @@ static void compare_on(const struct model *model, uint32_t ranks, struct coverag
     coverage->transitions += comparison.ending.internal + comparison.ending.external;
     coverage->undone += comparison.kernel.rehearses ? 0 : comparison.counts.undone;
     coverage->anti_messages += comparison.kernel.rehearses ? 0 : comparison.counts.anti_messages;
+    coverage->renewed += comparison.counts.renewed;
     coverage->long_chains += comparison.counts.longest_chain > VOTE_RUNS;
     coverage->with_groups += model->root->holds_select_function;
     coverage->resumptions += comparison.resumptions;
@@ -78,12 +79,13 @@ static void compare_seeds(uint64_t part) {
         compare_on(model, 2 + (uint32_t)(luck / 32 % (luck % 32 == 0 ? 63 : 5)), &seen);
         model_free(model);
     }
-    cr_log_info("%llu transitions, %llu undone, %llu anti-messages, %llu models with long chains",
+    cr_log_info("%llu transitions, %llu undone, %llu anti-messages, %llu inputs renewed, %llu models with long chains",
                 (unsigned long long)seen.transitions, (unsigned long long)seen.undone,
-                (unsigned long long)seen.anti_messages, (unsigned long long)seen.long_chains);
+                (unsigned long long)seen.anti_messages, (unsigned long long)seen.renewed,
+                (unsigned long long)seen.long_chains);
     if (range)
         return;
-    cr_assert(seen.undone > 50000 && seen.anti_messages > 10000 && seen.long_chains > 50);
+    cr_assert(seen.undone > 50000 && seen.anti_messages > 10000 && seen.renewed > 1000 && seen.long_chains > 50);
     cr_assert(seen.with_groups > 100 && seen.on_many_ranks > 5 && seen.resumptions > 200);
     cr_assert(seen.endings[ENDED_UNTIL] > 50 && seen.endings[ENDED_PASSIVE] > 50);
     cr_assert(seen.endings[ENDED_STOPPED] > 50 && seen.endings[ENDED_FAILED] > 50);
