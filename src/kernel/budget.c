@@ -16,7 +16,8 @@ static void list_users(const struct lp *lp, struct memory_user users[MEMORY_USER
         {"containers", lp->context.store.pool.used},
         {"pending events",
          lp->messages.used + event_queue_bytes(&lp->queue) + event_queue_bytes(&lp->effects) + lp->deliveries.capacity},
-        {"history", undo_log_bytes(&lp->log) + table_bytes(&lp->tombstones) + channels_bytes(&lp->channels)},
+        {"history",
+         undo_log_bytes(&lp->log) + lp->journals.bytes + table_bytes(&lp->tombstones) + channels_bytes(&lp->channels)},
         {"zero-time chains", chains_bytes(&lp->chains) + VECTOR_BYTES(lp->chain)},
     };
     memcpy(users, all, sizeof all);
@@ -35,6 +36,7 @@ void lp_trim_memory(struct lp *lp) {
     if (lp->garbage > 0)
         lp_purge(lp);
     undo_log_trim(&lp->log);
+    journals_trim(&lp->journals, lp->log.floor);
     bytes_free(&lp->deliveries);
     if (lp->tombstones.count == 0)
         table_free(&lp->tombstones);

@@ -34,6 +34,8 @@ ALWAYS_INLINE struct atomic *deliver(struct lp *lp, enum mode mode, struct atomi
     }
     if (mode == MODE_SAVING)
         history_open(lp, unit, atomic, message, data);
+    else if (mode == MODE_FINAL)
+        history_pass(lp, atomic, message, data);
     lp->counts.external++;
     const wd_time was = unit->progress.next;
     const wd_message input = {message->port, message->slot, data, message->size};
@@ -170,6 +172,8 @@ ALWAYS_INLINE void fire(struct lp *lp, enum mode mode, struct atomic *unit) {
     lp->serial = lp->last_delivery_serial = 0;
     if (mode == MODE_SAVING)
         history_open(lp, unit, atomic, NULL, NULL);
+    else if (mode == MODE_FINAL)
+        history_pass(lp, atomic, NULL, NULL);
     lp->counts.internal++;
     if (UNLIKELY(length > lp->counts.longest_chain))
         note_long_chain(lp, unit, selection.mistaken ? NULL : atomic, length);

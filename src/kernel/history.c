@@ -1,7 +1,15 @@
 #include "kernel/history.h"
 
-void history_copy_state(struct lp *lp, const struct atomic *atomic) {
-    bytes_append(&lp->state_before, atomic->state, atomic->behaviour->saved_size - sizeof atomic->progress);
+void history_save_large_state(struct lp *lp, struct record *record) {
+    struct atomic *atomic = record->atomic;
+    if (!history_keeps_journal(atomic)) {
+        bytes_append(&lp->state_before, atomic->state, atomic->behaviour->saved_size - sizeof atomic->progress);
+        return;
+    }
+    const struct message *input = record->flags & RECORD_EXTERNAL ? history_input(record) : NULL;
+    record->flags |= RECORD_IN_JOURNAL;
+    lp->bytes_sent +=
+        journals_note(&lp->journals, atomic, lp->record, record->stamp.tick, input, input ? input + 1 : NULL);
 }
 
 void history_log_changes(struct lp *lp) {
@@ -72,6 +80,8 @@ static void undo_last(struct lp *lp, struct atomic *unit) {
     }
     undo_entries(lp, record, entries, position + record->size);
     copy_short(atomic_saved_bytes(atomic), record + 1, saved);
+    if (record->flags & RECORD_IN_JOURNAL)
+        journals_rewind(&lp->journals, atomic);
     if (unit != atomic)
         select_groups_update(&lp->groups, atomic)->progress.next_order = atomic->progress.next_order;
     if (record->flags & RECORD_HALTS)
@@ -85,6 +95,8 @@ static void undo_last(struct lp *lp, struct atomic *unit) {
 void history_undo_from(struct lp *lp, struct atomic *unit, const struct stamp *stamp) {
     while (history_reaches(lp, unit, stamp))
         undo_last(lp, unit);
+    if (UNLIKELY(lp->journals.rewound.count > 0))
+        journals_coast(&lp->journals, &lp->context);
     lp_schedule(lp, unit, stamp->tick);
 }
 

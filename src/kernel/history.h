@@ -3,9 +3,16 @@
 
 #include "kernel/kernel.h"
 
-enum record_flags { RECORD_EXTERNAL = 1, RECORD_HALTS = 2, RECORD_UNDONE = 4, RECORD_CANCELLED = 8 };
+enum record_flags {
+    RECORD_EXTERNAL = 1,
+    RECORD_HALTS = 2,
+    RECORD_UNDONE = 4,
+    RECORD_CANCELLED = 8,
+    RECORD_IN_JOURNAL = 16
+};
 
-/* A state above this is compared afterwards with a copy that stays in cache, and only its changes are logged. */
+/* Above this, a state has a journal, or is compared afterwards with a copy that stays in cache so that only its changes
+ * are logged. */
 enum { LARGEST_STATE_SAVED_WHOLE = 1024 };
 
 /* Followed by the saved progress and state, by the input if there was one, and then by entries. */
@@ -51,14 +58,16 @@ static inline struct message *history_input(struct record *record) {
     for (uint64_t position = (lp)->log.floor; (position) < (lp)->log.end;                                              \
          (position) += history_record(lp, position)->size)
 
-void history_copy_state(struct lp *lp, const struct atomic *atomic);
+static inline bool history_keeps_journal(const struct atomic *atomic) {
+    return UNLIKELY(atomic->behaviour->saved_size >= LEAST_STATE_WITH_JOURNAL) && !atomic->blocks;
+}
+
+void history_save_large_state(struct lp *lp, struct record *record);
 void history_log_changes(struct lp *lp);
 
 ALWAYS_INLINE void history_open(struct lp *lp, struct atomic *unit, struct atomic *atomic, const struct message *input,
                                 const void *data) {
     const size_t saved = history_saved_size(atomic);
-    if (UNLIKELY(saved != atomic->behaviour->saved_size))
-        history_copy_state(lp, atomic);
     const size_t input_size = input ? ROUND_UP(message_bytes(input), 8) : 0;
     lp->record = lp->log.end;
     struct record *record = undo_log_extend(&lp->log, sizeof *record + saved + input_size);
@@ -73,6 +82,15 @@ ALWAYS_INLINE void history_open(struct lp *lp, struct atomic *unit, struct atomi
         *(struct message *)(after + saved) = *input;
         copy_short(after + saved + sizeof *input, data, input->size);
     }
+    if (UNLIKELY(saved != atomic->behaviour->saved_size))
+        history_save_large_state(lp, record);
+}
+
+/* In place of a record, for a transition that cannot be undone. */
+ALWAYS_INLINE void history_pass(struct lp *lp, const struct atomic *atomic, const struct message *input,
+                                const void *data) {
+    if (history_keeps_journal(atomic))
+        journals_note_final(&lp->journals, atomic, lp->context.now, input, data);
 }
 
 ALWAYS_INLINE void history_close(struct lp *lp) {

@@ -3,6 +3,7 @@
 
 #include "kernel/channels.h"
 #include "kernel/event_queue.h"
+#include "kernel/journal.h"
 #include "kernel/lp.h"
 #include "kernel/routes.h"
 #include "kernel/select_groups.h"
@@ -68,6 +69,7 @@ struct lp {
     struct chains chains;
 
     struct undo_log log;
+    struct journals journals;
     struct table tombstones; /* of pending messages that were cancelled */
     VECTOR(struct cancellation) cancellations;
     VECTOR(struct halt) halts; /* each lies before those that precede it */

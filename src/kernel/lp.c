@@ -102,6 +102,7 @@ void lp_free(struct lp *lp) {
     pool_free(&lp->messages);
     chains_free(&lp->chains);
     free(lp->log.items);
+    journals_free(&lp->journals);
     table_free(&lp->tombstones);
     free(lp->cancellations.items);
     free(lp->halts.items);

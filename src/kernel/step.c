@@ -215,6 +215,7 @@ static void reclaim(struct lp *lp) {
     throttle_commit(&lp->throttle, gvt, &safe);
     if (lp->throttle.settled.log_end > lp->log.floor) {
         undo_log_reclaim(&lp->log, lp->throttle.settled.log_end);
+        journals_reclaim(&lp->journals, lp->log.floor);
         block_store_reclaim(&lp->context.store, lp->log.floor);
     }
     /* The other ranks' effects take two rounds to be sure of arriving, and bring chains of that age with them. */

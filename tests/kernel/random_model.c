@@ -15,7 +15,8 @@ struct temper {
     uint64_t failure_odds, stop_odds; /* one in this many transitions; 0 for never */
     bool relays;                      /* it fires only when woken, so chains grow long */
     bool replies;
-    size_t ballast; /* further bytes of state */
+    size_t ballast;         /* further bytes of state */
+    uint64_t plain_firings; /* before an atomic first uses a container */
 };
 
 struct fickle {
@@ -90,12 +91,15 @@ static void churn_containers(wd_context *ctx, struct fickle *fickle) {
 static void react(wd_context *ctx, struct fickle *fickle) {
     const struct temper *temper = wd_parameters(ctx);
     fickle->mood += (uint64_t)wd_elapsed(ctx) + (whim(fickle, 4) == 0 ? wd_random_bits(ctx) : 0);
-    churn_containers(ctx, fickle);
+    const bool is_plain = fickle->fired < temper->plain_firings;
+    if (!is_plain)
+        churn_containers(ctx, fickle);
     if (temper->ballast > 0)
         fickle->ballast[whim(fickle, temper->ballast)]++;
     wd_tally_add(&fickle->tally, (double)whim(fickle, 1000) / 7);
     if (whim(fickle, 8) == 0) {
-        wd_histogram_add(ctx, &fickle->histogram, (double)whim(fickle, 20));
+        if (!is_plain)
+            wd_histogram_add(ctx, &fickle->histogram, (double)whim(fickle, 20));
         wd_record(ctx, &moods, &(struct row){wd_now(ctx), (int64_t)whim(fickle, 1000)});
         wd_log(ctx, "fired %llu times", (unsigned long long)fickle->fired);
     }
@@ -308,7 +312,8 @@ static wd_coupled *build(wd_builder *builder, const void *parameters) {
     temper->replies = pick(&designer, 3) == 0;
     designer.select_share = pick(&designer, 4);
     designer.least_delay = pick(&designer, 4) == 0 ? 1 + (wd_time)pick(&designer, 3) : 0;
-    temper->ballast = pick(&designer, 6) == 0 ? pick(&designer, 5000) : 0;
+    temper->ballast = pick(&designer, 5) == 0 ? pick(&designer, 10000) : 0;
+    temper->plain_firings = temper->ballast > 0 ? pick(&designer, 2 * temper->fuel) : 0;
     *type = (wd_atomic){.name = "Fickle",
                         .inputs = inputs,
                         .outputs = outputs,

@@ -1,0 +1,33 @@
+/* Saves a large plain state only now and then, and notes the events since. A rollback copies the state back and coasts
+ * forward through those that stand. Containers cannot be replayed, so this serves an atomic only while it has none. */
+#pragma once
+
+#include "base/table.h"
+#include "kernel/event.h"
+
+/* Below this, comparing a state after each transition costs less than keeping a second copy. */
+enum { LEAST_STATE_WITH_JOURNAL = 4096 };
+
+struct journals {
+    struct table current; /* by place */
+    VECTOR(struct retired_journal) retired;
+    uint64_t retired_origin; /* how many have left that list */
+    VECTOR(struct atomic *) rewound;
+    size_t bytes;
+};
+
+/* Comes before the transition whose record is at `position` in the undo log. A firing has no `input`. Returns the
+ * memory that it took. */
+size_t journals_note(struct journals *journals, struct atomic *atomic, uint64_t position, wd_time now,
+                     const struct message *input, const void *data);
+/* The same for a transition that cannot be undone. */
+void journals_note_final(struct journals *journals, const struct atomic *atomic, wd_time now,
+                         const struct message *input, const void *data);
+/* Forgets the atomic's last transition. Its state is out of date until journals_coast. */
+void journals_rewind(struct journals *journals, struct atomic *atomic);
+void journals_coast(struct journals *journals, wd_context *ctx);
+
+void journals_reclaim(struct journals *journals, uint64_t floor);
+/* Drops every journal that no rollback can need. */
+void journals_trim(struct journals *journals, uint64_t floor);
+void journals_free(struct journals *journals);
