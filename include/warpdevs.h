@@ -145,6 +145,8 @@ wd_time wd_elapsed(const wd_context *ctx);
 const void *wd_parameters(const wd_context *ctx);
 /* The atomic's index in its array, or else that of the nearest enclosing array element. */
 uint32_t wd_index(const wd_context *ctx);
+/* The index so many arrays further out than that, or 0 past the outermost. It takes a step for each level. */
+uint32_t wd_outer_index(const wd_context *ctx, uint32_t arrays);
 /* Rounds to the nearest tick. */
 wd_time wd_to_ticks(wd_context *ctx, double units);
 double wd_to_units(const wd_context *ctx, wd_time ticks);

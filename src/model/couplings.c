@@ -80,7 +80,7 @@ static const char *check_wire(const wd_coupled *coupled, const struct wiring *wi
         return "leads to an element that does not exist";
     if (wire->index > (coupled_ports(coupled, to->component, false)->items[to->port].is_array ? INT32_MAX : 0))
         return "leads to a port index that does not exist";
-    return wire->delay < 0 ? "has a negative delay" : NULL;
+    return wire->delay < 0 || wire->delay == WD_NEVER ? "has a negative or infinite delay" : NULL;
 }
 
 bool wiring_wire(const wd_coupled *coupled, const struct coupling *coupling, uint32_t element, uint32_t number,

@@ -56,6 +56,19 @@ const struct frame *cursor_seek(struct cursor *cursor, uint32_t place) {
     return frame;
 }
 
+uint32_t model_index_on_path(const struct model *model, uint32_t place, uint32_t array, uint32_t *arrays) {
+    uint32_t index = 0;
+    *arrays = 0;
+    for (const wd_coupled *coupled = model->root; coupled;) {
+        const struct child child = coupled_child_at(coupled, place);
+        if (child.component->is_array && (*arrays)++ == array)
+            index = child.element;
+        place -= child.first_place;
+        coupled = child.component->coupled;
+    }
+    return index;
+}
+
 void model_print_path(const struct model *model, uint32_t place, const wd_coupled *down_to, bytes *text) {
     for (const wd_coupled *coupled = model->root; coupled && coupled != down_to;) {
         const struct child child = coupled_child_at(coupled, place);

@@ -45,5 +45,8 @@ static inline uint32_t frame_child_index(const struct frame *frame) {
     return frame->child.component->is_array ? frame->child.element : frame->index;
 }
 
+/* The index in one of the arrays on an atomic's path, counted from the root, and how many arrays that path has. */
+uint32_t model_index_on_path(const struct model *model, uint32_t place, uint32_t array, uint32_t *arrays);
+
 /* An atomic's path below the root; or, given `down_to`, the path of its ancestor of that type. */
 void model_print_path(const struct model *model, uint32_t place, const wd_coupled *down_to, bytes *text);

@@ -50,6 +50,12 @@ uint32_t wd_index(const wd_context *ctx) {
     return ctx->atomic->index;
 }
 
+uint32_t wd_outer_index(const wd_context *ctx, uint32_t arrays) {
+    uint32_t count = 0;
+    model_index_on_path(ctx->model, ctx->atomic->place, UINT32_MAX, &count);
+    return arrays < count ? model_index_on_path(ctx->model, ctx->atomic->place, count - 1 - arrays, &count) : 0;
+}
+
 static COLD wd_time round_unusual_ticks(wd_context *ctx, double units, double ticks) {
     if (units == INFINITY)
         return WD_NEVER;
@@ -76,6 +82,8 @@ void context_refuse_output(wd_context *ctx, uint32_t port, wd_time delay, size_t
         wd_fail(ctx, "a message of %zu bytes is above the limit of %zu MiB", size, WD_MAX_MESSAGE_SIZE >> 20);
     if (delay < 0)
         wd_fail(ctx, "an output has a negative delay (%lld ticks)", (long long)delay);
+    if (delay == WD_NEVER)
+        wd_fail(ctx, "an output has an infinite delay");
     wd_fail(ctx, "there is no output port number %u", port);
 }
 

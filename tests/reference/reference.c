@@ -88,3 +88,36 @@ Test(reference, only_transitions_may_change_the_state) {
                               true),
                      "a at time 0: the time-advance function changed the state, which only a transition may do");
 }
+
+static void log_indices(wd_context *ctx, void *state) {
+    if (wd_index(ctx) == 3 && wd_outer_index(ctx, 1) == 1)
+        wd_log(ctx, "%u %u %u", wd_outer_index(ctx, 0), wd_outer_index(ctx, 2), wd_outer_index(ctx, 3));
+}
+
+static wd_coupled *build_rows(wd_builder *builder, const void *type) {
+    wd_coupled *cell = build_alone(builder, type);
+    wd_coupled *row = wd_coupled_new(builder, "Row", NULL, NULL);
+    wd_add_coupled_array(row, "cell", 4, cell);
+    wd_coupled *plane = wd_coupled_new(builder, "Plane", NULL, NULL);
+    wd_add_coupled_array(plane, "row", 2, row);
+    wd_coupled *root = wd_coupled_new(builder, "Space", NULL, NULL);
+    wd_add_coupled_array(root, "plane", 2, plane);
+    return root;
+}
+
+Test(reference, an_atomic_knows_each_index_on_its_path) {
+    const wd_model definition = {.name = "test", .build = build_rows};
+    cr_assert_str_eq(simulate(&definition, &(wd_atomic){.init = log_indices}, false, 9, false),
+                     "plane[0]/row[1]/cell[3]/a at time 0: 3 0 0"
+                     "plane[1]/row[1]/cell[3]/a at time 0: 3 1 0");
+}
+
+static void send_for_never(wd_context *ctx, const void *state) {
+    wd_send_to(ctx, 0, 0, WD_NEVER, NULL, 0);
+}
+
+Test(reference, an_infinite_delay_is_named) {
+    const wd_model definition = {.name = "test", .tick = "1", .until = "5", .build = build_alone};
+    const wd_atomic type = {.outputs = WD_NAMES("out"), .time_advance = one_tick, .output = send_for_never};
+    cr_assert_str_eq(simulate(&definition, &type, false, 9, true), "a at time 1: an output has an infinite delay");
+}
