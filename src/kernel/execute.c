@@ -158,7 +158,7 @@ static COLD void note_long_chain(struct lp *lp, struct atomic *unit, struct atom
         lp_emit(ctx, EFFECT_DEEP_FIRING, NULL, 0);
 }
 
-ALWAYS_INLINE void fire(struct lp *lp, enum mode mode, struct atomic *unit) {
+ALWAYS_INLINE void fire(struct lp *lp, enum mode mode, struct atomic *unit, bool follows_input) {
     wd_context *ctx = &lp->context;
     lp->order = unit->progress.next_order;
     const uint64_t length =
@@ -170,7 +170,7 @@ ALWAYS_INLINE void fire(struct lp *lp, enum mode mode, struct atomic *unit) {
         atomic = population_find(&lp->population, selection.place);
     }
     lp->serial = lp->last_delivery_serial = 0;
-    if (mode == MODE_SAVING)
+    if (mode == MODE_SAVING && !(follows_input && history_join(lp, unit)))
         history_open(lp, unit, atomic, NULL, NULL);
     else if (mode == MODE_FINAL)
         history_pass(lp, atomic, NULL, NULL);
@@ -281,7 +281,7 @@ ALWAYS_INLINE void run_slice(struct lp *lp, enum mode mode) {
         lp->events_left--;
         struct atomic *unit = event_is_firing(&event) ? take_firing(lp, &event) : take_message(lp, mode, &event);
         if (unit)
-            fire(lp, mode, unit);
+            fire(lp, mode, unit, !event_is_firing(&event));
     }
 }
 

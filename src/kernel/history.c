@@ -1,7 +1,10 @@
 #include "kernel/history.h"
 
+#include "kernel/coast.h"
+
 void history_save_large_state(struct lp *lp, struct record *record) {
     struct atomic *atomic = record->atomic;
+    lp->joinable_end = 0;
     if (!history_keeps_journal(atomic)) {
         bytes_append(&lp->state_before, atomic->state, atomic->behaviour->saved_size - sizeof atomic->progress);
         return;
@@ -29,7 +32,7 @@ void history_log_changes(struct lp *lp) {
 
 static void undo_send(struct lp *lp, const struct record *record, const struct undo_send *send) {
     const uint32_t sender = record->atomic->place;
-    const uint64_t order = send->tick == record->stamp.tick ? record->stamp.order : order_delayed(sender);
+    const uint64_t order = send->tick == record->stamp.tick ? history_last_stamp(record).order : order_delayed(sender);
     const uint32_t address = population_address(&lp->population, send->receiver);
     if (!(address & ADDRESS_REMOTE)) {
         VECTOR_PUSH(lp->cancellations) =
@@ -66,26 +69,48 @@ static void lift_halts(struct lp *lp, uint64_t record) {
     lp->halts.count = kept;
 }
 
-static void undo_last(struct lp *lp, struct atomic *unit) {
-    const uint64_t position = unit->history;
-    struct record *record = history_record(lp, position);
+/* Back to before the record's first transition. */
+static void restore(struct lp *lp, struct record *record, uint64_t position) {
     struct atomic *atomic = record->atomic;
     const size_t saved = history_saved_size(atomic);
-    uint64_t entries = position + sizeof *record + saved;
-    if (record->flags & RECORD_EXTERNAL) {
-        const struct message *input = history_input(record);
-        entries += ROUND_UP(message_bytes(input), 8);
-        if (!(record->flags & RECORD_CANCELLED))
-            lp_enqueue(lp, &lp->queue, record->stamp.tick, record->stamp.order, *input, input + 1);
-    }
-    undo_entries(lp, record, entries, position + record->size);
+    const size_t input = record->flags & RECORD_EXTERNAL ? ROUND_UP(message_bytes(history_input(record)), 8) : 0;
+    if (!(record->flags & RECORD_SPLIT))
+        undo_entries(lp, record, position + sizeof *record + saved + input, position + record->size);
     copy_short(atomic_saved_bytes(atomic), record + 1, saved);
     if (record->flags & RECORD_IN_JOURNAL)
         journals_rewind(&lp->journals, atomic);
-    if (unit != atomic)
-        select_groups_update(&lp->groups, atomic)->progress.next_order = atomic->progress.next_order;
     if (record->flags & RECORD_HALTS)
         lift_halts(lp, position);
+}
+
+static void repeat_input(struct lp *lp, struct record *record) {
+    const struct message *logged = history_input(record);
+    /* The log does not align the data as a model may expect. */
+    struct message *copy = memcpy(pool_take(&lp->messages, message_bytes(logged)), logged, message_bytes(logged));
+    coast_forward(&lp->context, record->atomic, record->stamp.tick,
+                  &(wd_message){copy->port, copy->slot, copy + 1, copy->size}, copy->sender);
+    lp_free_message(lp, copy);
+    record->atomic->progress.next_order = order_alone(record->atomic->place);
+}
+
+static void undo_last(struct lp *lp, struct atomic *unit, const struct stamp *stamp) {
+    struct record *record = history_record(lp, unit->history);
+    struct atomic *atomic = record->atomic;
+    restore(lp, record, unit->history);
+    if (record->flags & RECORD_JOINED) {
+        record->flags ^= RECORD_JOINED | RECORD_SPLIT;
+        lp->counts.internal--;
+        lp->counts.undone++;
+        if (stamp_before(&lp->chains, &record->stamp, stamp)) {
+            repeat_input(lp, record);
+            return;
+        }
+    }
+    if ((record->flags & RECORD_EXTERNAL) && !(record->flags & RECORD_CANCELLED))
+        lp_enqueue(lp, &lp->queue, record->stamp.tick, record->stamp.order, *history_input(record),
+                   history_input(record) + 1);
+    if (unit != atomic)
+        select_groups_update(&lp->groups, atomic)->progress.next_order = atomic->progress.next_order;
     --*(record->flags & RECORD_EXTERNAL ? &lp->counts.external : &lp->counts.internal);
     lp->counts.undone++;
     record->flags |= RECORD_UNDONE;
@@ -94,7 +119,7 @@ static void undo_last(struct lp *lp, struct atomic *unit) {
 
 void history_undo_from(struct lp *lp, struct atomic *unit, const struct stamp *stamp) {
     while (history_reaches(lp, unit, stamp))
-        undo_last(lp, unit);
+        undo_last(lp, unit, stamp);
     if (UNLIKELY(lp->journals.rewound.count > 0))
         journals_coast(&lp->journals, &lp->context);
     lp_schedule(lp, unit, stamp->tick);

@@ -7,8 +7,10 @@ enum record_flags {
     RECORD_EXTERNAL = 1,
     RECORD_HALTS = 2,
     RECORD_UNDONE = 4,
-    RECORD_CANCELLED = 8,
-    RECORD_IN_JOURNAL = 16
+    RECORD_CANCELLED = 8, /* its input is, and it waits to be undone */
+    RECORD_IN_JOURNAL = 16,
+    RECORD_JOINED = 32, /* it also covers the firing that its input caused, and the entries are that firing's */
+    RECORD_SPLIT = 64,  /* that firing and its entries have been undone */
 };
 
 /* Above this, a state has a journal, or is compared afterwards with a copy that stays in cache so that only its changes
@@ -54,6 +56,12 @@ static inline struct message *history_input(struct record *record) {
     return (struct message *)((char *)(record + 1) + history_saved_size(record->atomic));
 }
 
+/* Of the last transition that the record covers. */
+static inline struct stamp history_last_stamp(const struct record *record) {
+    return record->flags & RECORD_JOINED ? (struct stamp){record->stamp.tick, order_alone(record->atomic->place)}
+                                         : record->stamp;
+}
+
 #define FOR_EACH_RECORD(position, lp)                                                                                  \
     for (uint64_t position = (lp)->log.floor; (position) < (lp)->log.end;                                              \
          (position) += history_record(lp, position)->size)
@@ -82,8 +90,20 @@ ALWAYS_INLINE void history_open(struct lp *lp, struct atomic *unit, struct atomi
         *(struct message *)(after + saved) = *input;
         copy_short(after + saved + sizeof *input, data, input->size);
     }
+    if (input)
+        lp->joinable_end = lp->log.end;
     if (UNLIKELY(saved != atomic->behaviour->saved_size))
         history_save_large_state(lp, record);
+}
+
+/* For a firing right after the input that woke the unit: shares that input's record if it can. Undoing the firing
+ * alone then means repeating the input, which must therefore have changed nothing but a small state. */
+ALWAYS_INLINE bool history_join(struct lp *lp, const struct atomic *unit) {
+    struct record *record = history_record(lp, lp->record);
+    if (lp->log.end != lp->joinable_end || unit->group || (record->stamp.order & ORDER_FIRING))
+        return false;
+    record->flags |= RECORD_JOINED;
+    return true;
 }
 
 /* In place of a record, for a transition that cannot be undone. */
@@ -101,8 +121,10 @@ ALWAYS_INLINE void history_close(struct lp *lp) {
 
 /* Whether the unit has a transition at or after the stamp, which can be undone. */
 ALWAYS_INLINE bool history_reaches(const struct lp *lp, const struct atomic *unit, const struct stamp *stamp) {
-    return UNLIKELY(unit->progress.last >= stamp->tick) && unit->history >= lp->log.floor &&
-           !stamp_before(&lp->chains, &history_record(lp, unit->history)->stamp, stamp);
+    if (LIKELY(unit->progress.last < stamp->tick) || unit->history < lp->log.floor)
+        return false;
+    const struct stamp last = history_last_stamp(history_record(lp, unit->history));
+    return !stamp_before(&lp->chains, &last, stamp);
 }
 
 /* Queues the inputs again, unless they are cancelled. What was sent within the rank joins the `cancellations`. */

@@ -1,6 +1,6 @@
 #include "kernel/journal.h"
 
-#include "state/transition.h"
+#include "kernel/coast.h"
 
 /* The interval between copies grows by a step with each, and halves with each rollback. It settles near the root of
  * the transitions between rollbacks, where copying and coasting cost about the same. */
@@ -134,45 +134,19 @@ static void replay(wd_context *ctx, struct atomic *atomic, const struct journal 
     for (size_t offset = 0; offset < journal->entries.count;) {
         const struct entry *entry = (const struct entry *)(journal->entries.items + offset);
         offset += entry_bytes(entry->size);
-        ctx->now = entry->now;
-        if (entry->is_external) {
-            const wd_message input = {entry->port, entry->slot, entry + 1, entry->size};
-            transition_external(ctx, atomic, &input, entry->sender);
-        } else {
-            transition_output(ctx, atomic);
-            transition_internal(ctx, atomic);
-        }
+        const wd_message input = {entry->port, entry->slot, entry + 1, entry->size};
+        coast_forward(ctx, atomic, entry->now, entry->is_external ? &input : NULL, entry->sender);
     }
     atomic->progress = progress;
 }
 
-static void route_nowhere(wd_context *ctx, const wd_message *output, wd_time delay) {
-}
-static void emit_nothing(wd_context *ctx, enum effect_kind kind, const void *data, size_t size) {
-}
-static void stop_nothing(wd_context *ctx) {
-}
-
 void journals_coast(struct journals *journals, wd_context *ctx) {
-    void (*const route)(wd_context *, const wd_message *, wd_time) = ctx->route;
-    void (*const emit)(wd_context *, enum effect_kind, const void *, size_t) = ctx->emit;
-    void (*const stop)(wd_context *) = ctx->stop;
-    const wd_time now = ctx->now;
-    const enum phase phase = ctx->phase;
-    ctx->route = route_nowhere;
-    ctx->emit = emit_nothing;
-    ctx->stop = stop_nothing;
     while (journals->rewound.count > 0) {
         struct atomic *atomic = journals->rewound.items[--journals->rewound.count];
         struct journal *journal = journal_of(journals, atomic);
         replay(ctx, atomic, journal);
         journal->is_rewound = false;
     }
-    ctx->route = route;
-    ctx->emit = emit;
-    ctx->stop = stop;
-    ctx->now = now;
-    ctx->phase = phase;
 }
 
 void journals_reclaim(struct journals *journals, uint64_t floor) {

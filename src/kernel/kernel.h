@@ -40,9 +40,10 @@ struct lp {
 
     /* The event being executed. Its tick is the context's. */
     uint64_t order, serial;
-    uint64_t record;  /* its position in the log, or 0 */
-    bytes deliveries; /* its outputs with no delay for this rank's atomics, as messages */
-    size_t delivered; /* an offset in those */
+    uint64_t record;       /* its position in the log, or 0 */
+    uint64_t joinable_end; /* where that record ends while it has no entries */
+    bytes deliveries;      /* its outputs with no delay for this rank's atomics, as messages */
+    size_t delivered;      /* an offset in those */
     const void *delivered_data;
     uint64_t last_delivery_serial;
     bytes state_before;   /* if it is large */

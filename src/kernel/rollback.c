@@ -116,9 +116,9 @@ NEVER_INLINE bool rollback_admit(struct lp *lp, struct atomic *receiver, const s
 void rollback_retreat(struct lp *lp, struct stamp stamp) {
     FOR_EACH_RECORD(position, lp) {
         const struct record *record = history_record(lp, position);
-        if ((record->flags & RECORD_UNDONE) || stamp_before(&lp->chains, &record->stamp, &stamp))
-            continue;
-        history_undo_from(lp, unit_of(&lp->groups, record->atomic), &stamp);
+        const struct stamp last = history_last_stamp(record);
+        if (!(record->flags & RECORD_UNDONE) && !stamp_before(&lp->chains, &last, &stamp))
+            history_undo_from(lp, unit_of(&lp->groups, record->atomic), &stamp);
     }
     /* Every input that these cancel is pending by now, so no anti-message is queued. */
     run_cancellations(lp, (struct culprit){0});

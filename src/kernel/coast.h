@@ -1,0 +1,7 @@
+#pragma once
+
+#include "state/context.h"
+
+/* Repeats a transition that stands, to rebuild the state after it. It sends, emits and logs nothing. A firing has no
+ * `input`. */
+void coast_forward(wd_context *ctx, struct atomic *atomic, wd_time now, const wd_message *input, uint32_t sender);
