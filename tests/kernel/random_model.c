@@ -296,6 +296,22 @@ static wd_coupled *design_relay(struct designer *designer) {
     return line;
 }
 
+/* With each island on one rank there is a horizon, as well as deliveries with no delay. */
+static wd_coupled *design_islands(struct designer *designer) {
+    wd_coupled *island = wd_coupled_new(designer->builder, "Island", WD_NAMES("p"), WD_NAMES("a"));
+    wd_add_atomic_array(island, "islander", 2, designer->type, designer->temper);
+    wd_couple(island, "p", "islander[0].p");
+    wd_couple(island, "islander[i].a", "a");
+    wd_couple(island, "islander[0].b", "islander[1].q");
+    wd_couple(island, "islander[i].fan[j]", "islander[j].slots[j]");
+    wd_coupled *sea = wd_coupled_new(designer->builder, "Islands", NULL, NULL);
+    wd_add_coupled_array(sea, "island", 3 + (int64_t)pick(designer, 4), island);
+    const wd_time delay = 1 + (wd_time)pick(designer, 12);
+    wd_couple_delayed(sea, "island[i].a", "island[i+1].p", delay);
+    wd_couple_delayed(sea, "island[i].a", "island[0].p", delay + (wd_time)pick(designer, 2));
+    return sea;
+}
+
 static wd_coupled *build(wd_builder *builder, const void *parameters) {
     static const char *const inputs[] = {"p", "q", "slots[]", NULL};
     static const char *const outputs[] = {"a", "b", "fan[]", NULL};
@@ -312,8 +328,10 @@ static wd_coupled *build(wd_builder *builder, const void *parameters) {
     temper->replies = pick(&designer, 3) == 0;
     designer.select_share = pick(&designer, 4);
     designer.least_delay = pick(&designer, 4) == 0 ? 1 + (wd_time)pick(&designer, 3) : 0;
-    temper->ballast = pick(&designer, 5) == 0 ? pick(&designer, 10000) : 0;
-    temper->plain_firings = temper->ballast > 0 ? pick(&designer, 2 * temper->fuel) : 0;
+    const bool has_islands = !temper->relays && pick(&designer, 4) == 0;
+    temper->fuel *= has_islands ? 2 : 1;
+    temper->ballast = pick(&designer, has_islands ? 3 : 6) == 0 ? pick(&designer, 10000) : 0;
+    temper->plain_firings = has_islands || temper->ballast > 0 ? pick(&designer, 2 * temper->fuel) : 0;
     *type = (wd_atomic){.name = "Fickle",
                         .inputs = inputs,
                         .outputs = outputs,
@@ -327,6 +345,8 @@ static wd_coupled *build(wd_builder *builder, const void *parameters) {
                         .stops = temper->stop_odds != 0,
                         .replies = temper->replies,
                         .tables = tables};
+    if (has_islands)
+        return design_islands(&designer);
     return temper->relays ? design_relay(&designer) : design_coupled(&designer, pick(&designer, 4));
 }
 

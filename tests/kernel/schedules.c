@@ -20,9 +20,12 @@ static uint32_t *deal_at_random(const struct model *model, uint32_t ranks, uint6
     uint32_t *owners = allocate(model->root->atomics * sizeof *owners);
     struct cursor cursor = cursor_new(model);
     for (uint32_t place = 0; place < model->root->atomics; place++) {
-        const struct select_group group = cursor_seek(&cursor, place)->group;
+        const struct frame *parent = cursor_seek(&cursor, place);
+        const struct select_group group = parent->group;
         const bool stays =
-            place > 0 && (group.coupled ? group.first_place != place : hash_mix(~seed, place) % 4 < seed % 4);
+            place > 0 && (group.coupled                                  ? group.first_place != place
+                          : strcmp(parent->coupled->name, "Island") == 0 ? parent->first_place != place
+                                                                         : hash_mix(~seed, place) % 4 < seed % 4);
         owners[place] = stays ? owners[place - 1] : (uint32_t)(hash_mix(seed, place) % ranks);
     }
     cursor_free(&cursor);
