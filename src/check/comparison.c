@@ -160,7 +160,8 @@ void comparison_run(struct comparison *comparison) {
                           .addresses_to_try = ADDRESSES_TO_TRY};
     struct lp_options options = comparison->kernel;
     options.sink = &judge.sink;
-    options.observers = (struct observers){.trace = true, .files = true, .states = true};
+    options.observers =
+        (struct observers){.trace = !comparison->is_untraced, .files = true, .states = !comparison->is_untraced};
     struct cluster *cluster =
         cluster_new(options, comparison->ranks, comparison->schedule_seed, &comparison->difference);
     if (!cluster)

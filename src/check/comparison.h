@@ -9,6 +9,7 @@ struct comparison {
     struct lp_options kernel; /* all but the transport, sink and observers */
     uint32_t ranks;
     uint64_t schedule_seed;
+    bool is_untraced; /* compares only what a plain run shows, since tracing changes what the kernel logs */
     /* Told in which context model functions run next. May be NULL. */
     void (*watch)(void *argument, const wd_context *ctx);
     void *watch_argument;

@@ -94,8 +94,9 @@ static void react(wd_context *ctx, struct fickle *fickle) {
     const bool is_plain = fickle->fired < temper->plain_firings;
     if (!is_plain)
         churn_containers(ctx, fickle);
+    const uint64_t key = whim(fickle, 16) * temper->ballast / 16;
     if (temper->ballast > 0)
-        fickle->ballast[whim(fickle, temper->ballast)]++;
+        fickle->mood += fickle->ballast[key]++;
     wd_tally_add(&fickle->tally, (double)whim(fickle, 1000) / 7);
     if (whim(fickle, 8) == 0) {
         if (!is_plain)
@@ -303,6 +304,7 @@ static wd_coupled *design_islands(struct designer *designer) {
     wd_couple(island, "p", "islander[0].p");
     wd_couple(island, "islander[i].a", "a");
     wd_couple(island, "islander[0].b", "islander[1].q");
+    wd_couple(island, "islander[0].a", "islander[1].p");
     wd_couple(island, "islander[i].fan[j]", "islander[j].slots[j]");
     wd_coupled *sea = wd_coupled_new(designer->builder, "Islands", NULL, NULL);
     wd_add_coupled_array(sea, "island", 3 + (int64_t)pick(designer, 4), island);
@@ -329,7 +331,8 @@ static wd_coupled *build(wd_builder *builder, const void *parameters) {
     designer.select_share = pick(&designer, 4);
     designer.least_delay = pick(&designer, 4) == 0 ? 1 + (wd_time)pick(&designer, 3) : 0;
     const bool has_islands = !temper->relays && pick(&designer, 4) == 0;
-    temper->fuel *= has_islands ? 2 : 1;
+    temper->fuel *= has_islands ? 3 : 1;
+    temper->stop_odds *= !has_islands;
     temper->ballast = pick(&designer, has_islands ? 3 : 6) == 0 ? pick(&designer, 10000) : 0;
     temper->plain_firings = has_islands || temper->ballast > 0 ? pick(&designer, 2 * temper->fuel) : 0;
     *type = (wd_atomic){.name = "Fickle",

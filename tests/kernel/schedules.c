@@ -34,6 +34,7 @@ static uint32_t *deal_at_random(const struct model *model, uint32_t ranks, uint6
 
 static void compare_on(const struct model *model, uint32_t ranks, struct coverage *coverage) {
     const uint64_t seed = model->seed;
+    const bool has_islands = strcmp(model->root->name, "Islands") == 0;
     uint32_t *owners = ranks > 1 ? deal_at_random(model, ranks, seed) : NULL;
     struct comparison comparison = {.reference_model = model,
                                     .kernel = {.model = model,
@@ -43,7 +44,8 @@ static void compare_on(const struct model *model, uint32_t ranks, struct coverag
                                                .may_pause = hash_mix(seed, 7) % 2 == 0,
                                                .rehearses = hash_mix(seed, 5) % 8 == 0},
                                     .ranks = ranks,
-                                    .schedule_seed = seed};
+                                    .schedule_seed = seed,
+                                    .is_untraced = hash_mix(seed, 8) % (has_islands ? 2 : 4) == 0};
     comparison_run(&comparison);
     cr_assert(comparison.difference.count == 0, "seed %llu on %u ranks: %s", (unsigned long long)seed, ranks,
               bytes_text(&comparison.difference));
