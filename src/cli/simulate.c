@@ -9,36 +9,51 @@
 enum {
     SLICE_ALONE = 4096,
     SHORTEST_SLICE = 16,
+    LONGEST_SLICE_IN_CACHE = 512,
     LONGEST_SLICE = 1 << 14,
     STEPS_IN_A_SAMPLE = 16,
     MOST_STEPS_TO_SPIN = 256
 };
 
 static const double FIRST_PROGRESS_SECONDS = 5, LONGEST_PROGRESS_SECONDS = 60;
-static const double LONGEST_STEP_SECONDS = 250e-6, COMMUNICATION_SHARE = 0.06;
+static const double LONGEST_STEP_SECONDS = 250e-6, MOST_COMMUNICATION = 0.06, LEAST_COMMUNICATION = 0.01;
 
 /* A long slice makes messages late, and a short one spends its time in MPI. */
 struct pacer {
     size_t slice;
     size_t steps;
     double seconds, communication_seconds;
-    uint64_t full_batches; /* when the sample began */
+    uint64_t full_batches;       /* when the sample began */
+    struct lp_progress progress; /* likewise */
 };
 
-static void pace(struct pacer *pacer, double seconds, double communication_seconds, uint64_t full_batches) {
+/* The share of time to spend in MPI. Where little is undone, late messages do no harm. */
+static double communication_share(const struct pacer *pacer, struct lp_progress progress) {
+    const uint64_t transitions = progress.transitions - pacer->progress.transitions;
+    if (pacer->slice >= LONGEST_SLICE_IN_CACHE || transitions == 0)
+        return MOST_COMMUNICATION;
+    const double waste = (double)(progress.undone - pacer->progress.undone) / (double)transitions;
+    return MIN(LEAST_COMMUNICATION + 4 * waste, MOST_COMMUNICATION);
+}
+
+static void pace(struct pacer *pacer, const struct lp *lp, double seconds, double communication_seconds,
+                 uint64_t full_batches) {
     pacer->seconds += seconds;
     pacer->communication_seconds += communication_seconds;
     if (++pacer->steps < STEPS_IN_A_SAMPLE)
         return;
+    const struct lp_progress progress = lp_progress(lp);
+    const double share = communication_share(pacer, progress);
     /* Once batches fill up, a longer slice saves no sends. */
     const bool lengthen = full_batches - pacer->full_batches < STEPS_IN_A_SAMPLE &&
-                          pacer->communication_seconds > COMMUNICATION_SHARE * pacer->seconds &&
+                          pacer->communication_seconds > share * pacer->seconds &&
                           pacer->seconds - pacer->communication_seconds < STEPS_IN_A_SAMPLE * LONGEST_STEP_SECONDS;
     /* Among many ranks a step's fixed cost is high, and the first slices are far too short. */
-    const bool doubles = pacer->communication_seconds > 2 * COMMUNICATION_SHARE * pacer->seconds &&
+    const bool doubles = pacer->communication_seconds > 2 * MOST_COMMUNICATION * pacer->seconds &&
                          2 * (pacer->seconds - pacer->communication_seconds) < STEPS_IN_A_SAMPLE * LONGEST_STEP_SECONDS;
     const size_t slice = lengthen ? pacer->slice + pacer->slice / (doubles ? 1 : 8) : pacer->slice - pacer->slice / 8;
-    *pacer = (struct pacer){.slice = MIN(MAX(slice, SHORTEST_SLICE), LONGEST_SLICE), .full_batches = full_batches};
+    *pacer = (struct pacer){
+        .slice = MIN(MAX(slice, SHORTEST_SLICE), LONGEST_SLICE), .full_batches = full_batches, .progress = progress};
 }
 
 static void show_progress(const struct invocation *invocation, const struct lp *lp,
@@ -79,7 +94,7 @@ double simulate(const struct invocation *invocation, struct lp *lp, const struct
         if (checkpointing)
             checkpointing_poll(checkpointing, lp, now);
         if (transport && activity == LP_BUSY)
-            pace(&pacer, now - before, transport->seconds - communicated, transport->full_batches);
+            pace(&pacer, lp, now - before, transport->seconds - communicated, transport->full_batches);
         if (now - start >= next_progress && !invocation->is_hosted) {
             show_progress(invocation, lp, checkpointing, now - start);
             next_progress = now - start + MIN(MAX((now - start) / 4, FIRST_PROGRESS_SECONDS), LONGEST_PROGRESS_SECONDS);
