@@ -123,7 +123,7 @@ static void drop_chunk(struct event_queue *queue, struct bucket *bucket) {
 }
 
 /* A bucket's chunks were written long ago, and lie anywhere. */
-static void prefetch_chunk(const struct event_chunk *chunk) {
+ALWAYS_INLINE void prefetch_chunk(const struct event_chunk *chunk) {
     for (size_t offset = 0; chunk && offset < sizeof *chunk; offset += 64)
         __builtin_prefetch((const char *)chunk + offset);
 }

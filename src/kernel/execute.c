@@ -4,7 +4,7 @@
 
 /* The kind of a waiting delivery that shares the data of the one before it. */
 enum { DELIVERY_REPEATS = UINT8_MAX };
-enum { ROUTES_THAT_STAY_IN_CACHE = 16 << 10, MOST_DELIVERIES_TO_PREFETCH = 1024 };
+enum { ROUTES_THAT_STAY_IN_CACHE = 16 << 10, ATOMICS_THAT_STAY_IN_CACHE = 1 << 20, MOST_DELIVERIES_TO_PREFETCH = 1024 };
 /* How many events ahead each link is fetched, from a message to its receiver to its routes and first container. */
 enum { AHEAD_FOR_SUBJECT = 12, AHEAD_FOR_ATOMIC = 8, AHEAD_FOR_BLOCKS = 4, AHEAD_FOR_ITEMS = 2 };
 
@@ -70,7 +70,7 @@ ALWAYS_INLINE void send(struct lp *lp, enum mode mode, const wd_message *output,
         message = pool_take(&lp->messages, sizeof *message + size);
     } else {
         if (lp->deliveries.count < MOST_DELIVERIES_TO_PREFETCH * sizeof *message)
-            prefetch_start(population_at(&lp->population, address));
+            population_prefetch(&lp->population, population_at(&lp->population, address));
         repeats = *is_staged;
         *is_staged = true;
         message = bytes_extend(&lp->deliveries, sizeof *message + (repeats ? 0 : ROUND_UP(size, ATOMIC_ALIGNMENT)));
@@ -213,15 +213,30 @@ ALWAYS_INLINE const struct atomic *atomic_of(const struct lp *lp, const struct e
     return event_is_firing(event) ? event_unit(event) : population_at(&lp->population, event_message(event)->receiver);
 }
 
+/* GCC drops the call of a function that only prefetches, unless it is inlined. */
+ALWAYS_INLINE void prefetch_receivers(const struct lp *lp, const struct atomic *unit) {
+    if (!unit->routes)
+        return;
+    const struct route *route = routes_of_port(unit->routes);
+    for (const struct route *end = route + unit->routes->neighbours; route < end; route++) {
+        const struct atomic *receiver = population_find(&lp->population, unit->place + route->place);
+        if (receiver)
+            population_prefetch(&lp->population, receiver);
+    }
+}
+
 ALWAYS_INLINE void prefetch_ahead(const struct lp *lp) {
     const struct event *head = lp->queue.head;
     const ptrdiff_t left = lp->queue.tail - head;
     if (UNLIKELY(left <= AHEAD_FOR_ATOMIC))
         return;
     __builtin_prefetch(head[MIN(AHEAD_FOR_SUBJECT, left - 1)].subject);
-    prefetch_start(atomic_of(lp, &head[AHEAD_FOR_ATOMIC]));
+    population_prefetch(&lp->population, atomic_of(lp, &head[AHEAD_FOR_ATOMIC]));
     if (lp->routes.memory.used > ROUTES_THAT_STAY_IN_CACHE)
         prefetch_start(atomic_of(lp, &head[AHEAD_FOR_BLOCKS])->routes);
+    if (lp->routes.has_neighbours && lp->population.size > ATOMICS_THAT_STAY_IN_CACHE &&
+        event_is_firing(&head[AHEAD_FOR_ITEMS]))
+        prefetch_receivers(lp, event_unit(&head[AHEAD_FOR_ITEMS]));
     if (lp->context.store.taken == 0)
         return;
     __builtin_prefetch(atomic_of(lp, &head[AHEAD_FOR_BLOCKS])->blocks);

@@ -2,7 +2,7 @@
 
 #include "state/context.h"
 
-enum { MOST_RECEIVERS_TO_CHECK = 256 };
+enum { MOST_RECEIVERS_TO_CHECK = 256, MOST_NEIGHBOURS = 8 };
 
 static bool is_ranged(const struct route *route) {
     return route->slots > 1;
@@ -93,7 +93,7 @@ static void append_port(bytes *draft, uint32_t port_number, bool is_array, uint3
     const size_t count = flattener->paths.count;
     struct route *routes = bytes_extend(draft, count * sizeof *routes);
     struct port_routes *port = (struct port_routes *)draft->items + port_number;
-    port->offset = (size_t)((char *)routes - (char *)port);
+    port->offset = (uint32_t)((struct port_routes *)routes - port);
     port->is_array = is_array;
     for (size_t i = 0; i < count; i++) {
         const struct coupling_path *path = &flattener->paths.items[i];
@@ -107,6 +107,16 @@ static void append_port(bytes *draft, uint32_t port_number, bool is_array, uint3
     for (size_t i = 1; i < port->singles; i++)
         if (routes[i - 1].first_slot == routes[i].first_slot)
             routes[i - 1].slots = routes[i].slots = 0;
+}
+
+static void count_neighbours(bytes *draft) {
+    struct port_routes *first = (struct port_routes *)draft->items;
+    const struct route *routes = routes_of_port(first);
+    const size_t count = (size_t)((const struct route *)(draft->items + draft->count) - routes);
+    bool are_neighbours = count <= MOST_NEIGHBOURS;
+    for (size_t i = 0; i < count && are_neighbours; i++)
+        are_neighbours = !is_ranged(&routes[i]) && routes[i].delay == 0;
+    first->neighbours = are_neighbours ? (uint8_t)count : 0;
 }
 
 static bool draft_routes(struct routes *routes, const struct population *population, const struct atomic *atomic,
@@ -125,6 +135,8 @@ static bool draft_routes(struct routes *routes, const struct population *populat
                 routes->least_cut_delay = path->delay;
         }
     }
+    if (outputs->count > 0)
+        count_neighbours(draft);
     return true;
 }
 
@@ -144,6 +156,7 @@ bool routes_build(struct routes *routes, const struct population *population, si
             *alike =
                 (struct newest){memcpy(pool_take(&routes->memory, draft.count), draft.items, draft.count), draft.count};
         atomic->routes = alike->routes;
+        routes->has_neighbours |= atomic->routes && atomic->routes->neighbours > 0;
     }
     const bool built = flattener.problem.count == 0 && routes->memory.used <= budget;
     bytes_append(problem, flattener.problem.items, flattener.problem.count);

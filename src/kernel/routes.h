@@ -17,13 +17,16 @@ struct route {
 
 /* An atomic's routes are one of these for each output port. */
 struct port_routes {
-    size_t offset; /* from this to its single routes, which are in order of delivery; the ranged ones follow */
+    uint32_t offset; /* in units of this struct, to its single routes, which are in order of delivery; the ranged ones
+                        follow */
     uint32_t singles, ranged;
     bool is_array;
+    uint8_t neighbours; /* in the first port: all the atomic's routes, if they are few, single and without delay */
 };
 
 struct routes {
     struct pool memory;
+    bool has_neighbours;
     wd_time least_cut_delay; /* to another rank */
     VECTOR(struct route) resolved;
 };
@@ -41,7 +44,7 @@ COLD void routes_require_exit(wd_context *ctx, const wd_message *output);
 struct route_span routes_search(struct routes *routes, const struct port_routes *port, uint32_t sender, uint32_t slot);
 
 ALWAYS_INLINE const struct route *routes_of_port(const struct port_routes *port) {
-    return (const struct route *)((const char *)port + port->offset);
+    return (const struct route *)(port + port->offset);
 }
 
 /* The routes of an output as single ones, in order of delivery. */

@@ -81,7 +81,7 @@ static bool receive(struct lp *lp) {
                 fail_below_gvt();
             message.receiver = population_address(&lp->population, message.receiver);
             if (stamp.tick <= lp->queue.near_until)
-                prefetch_start(population_at(&lp->population, message.receiver));
+                population_prefetch(&lp->population, population_at(&lp->population, message.receiver));
             if (LIKELY(message.kind == ITEM_MESSAGE))
                 lp_enqueue(lp, &lp->queue, stamp.tick, order, message, item + 1);
             else

@@ -72,6 +72,7 @@ void population_plan(struct population *population, const struct model *model, c
 
 void population_fill(struct population *population) {
     population->atomics = allocate_hot(population->size);
+    population->last_prefetched = MIN(population->size / MAX(population->count, 1) - 1, 128);
     struct cursor cursor = cursor_new(population->model);
     for (uint32_t place = 0; place < population->model->root->atomics; place++) {
         struct atomic *atomic = population_find(population, place);

@@ -29,6 +29,7 @@ struct population {
     struct behaviour *behaviours; /* by kind */
     char *atomics;
     size_t size, count;
+    size_t last_prefetched; /* an offset in the mean atomic */
     struct directory_page *pages;
     struct directory_stretch *stretches; /* NULL if no page is irregular */
     VECTOR(uint32_t) irregular;
@@ -55,6 +56,13 @@ ALWAYS_INLINE uint32_t population_address(const struct population *population, u
 
 ALWAYS_INLINE struct atomic *population_at(const struct population *population, uint32_t address) {
     return (struct atomic *)(population->atomics + (size_t)address * ATOMIC_ALIGNMENT);
+}
+
+/* Up to three cache lines. One that is not needed costs as much as one that is. */
+ALWAYS_INLINE void population_prefetch(const struct population *population, const struct atomic *atomic) {
+    __builtin_prefetch(atomic);
+    __builtin_prefetch(&atomic->progress);
+    __builtin_prefetch((const char *)atomic + population->last_prefetched);
 }
 
 /* NULL if another rank owns it. */
