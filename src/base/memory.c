@@ -24,6 +24,13 @@ void *allocate_zeroed(size_t count, size_t size) {
 }
 
 void *reallocate(void *memory, size_t size) {
+    /* Only an aligned block lies on huge pages from its start. */
+    if (size >= HUGE_PAGE && malloc_usable_size(memory) < HUGE_PAGE / 2) {
+        void *aligned = allocate_hot(size);
+        copy_bytes(aligned, memory, malloc_usable_size(memory));
+        free(memory);
+        return aligned;
+    }
     char *moved = checked(realloc(memory, MAX(size, 1)), size);
     /* Faults on small pages cost more than filling them. Advice for only a part would keep the block from moving. */
     if (size >= HUGE_PAGE) {

@@ -77,26 +77,26 @@ static void gather(struct event_queue *queue, const struct event *events, size_t
     queue->gathered.count += count;
 }
 
-static void append_to_run(struct event_queue *queue, const struct event *event) {
-    if (queue->tail == queue->run_end) {
-        const size_t count = (size_t)(queue->tail - queue->head);
-        const size_t capacity = MAX((size_t)(queue->run_end - queue->run), 2 * (count + RUN_SLACK));
-        const size_t start = MIN((size_t)(queue->head - queue->run), RUN_SLACK);
-        if (queue->head != queue->run + start)
-            memmove(queue->run + start, queue->head, count * sizeof *event);
-        queue->run = reallocate(queue->run, capacity * sizeof *event);
-        queue->run_end = queue->run + capacity;
-        queue->head = queue->run + start;
-        queue->tail = queue->head + count;
-    }
-    *queue->tail++ = *event;
+void event_queue_expect(struct event_queue *queue, size_t more) {
+    if ((size_t)(queue->run_end - queue->tail) >= more)
+        return;
+    const size_t count = (size_t)(queue->tail - queue->head);
+    const size_t capacity = MAX((size_t)(queue->run_end - queue->run), 2 * (count + RUN_SLACK) + more);
+    const size_t start = MIN((size_t)(queue->head - queue->run), RUN_SLACK);
+    if (queue->head != queue->run + start)
+        memmove(queue->run + start, queue->head, count * sizeof *queue->run);
+    queue->run = reallocate(queue->run, capacity * sizeof *queue->run);
+    queue->run_end = queue->run + capacity;
+    queue->head = queue->run + start;
+    queue->tail = queue->head + count;
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the event keeps it
 void event_queue_push_near(struct event_queue *queue, wd_time tick, uint64_t order, char *subject) {
     const struct event event = {tick, order, subject};
     if (queue->head == queue->tail || !event_before(queue->chains, &event, queue->tail - 1)) {
-        append_to_run(queue, &event);
+        event_queue_expect(queue, 1);
+        *queue->tail++ = event;
     } else if (queue->head != queue->run && event_before(queue->chains, &event, queue->head)) {
         *--queue->head = event;
     } else {

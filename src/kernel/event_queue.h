@@ -45,6 +45,9 @@ void event_queue_filter(struct event_queue *queue, bool (*keep)(void *argument, 
 void event_queue_visit(const struct event_queue *queue, void (*visit)(void *argument, const struct event *event),
                        void *argument);
 
+/* Makes room at the end of the run. */
+void event_queue_expect(struct event_queue *queue, size_t more);
+
 void event_queue_extend_bucket(struct event_queue *queue, struct bucket *bucket);
 void event_queue_push_near(struct event_queue *queue, wd_time tick, uint64_t order, char *subject);
 void event_queue_pop_heap(struct event_queue *queue);

@@ -191,6 +191,8 @@ ALWAYS_INLINE void fire(struct lp *lp, enum mode mode, struct atomic *unit, bool
     lp->events_left -= MIN(lp->events_left, lp->last_delivery_serial);
     if (lp->deliveries.count == 0)
         return;
+    if (UNLIKELY(lp->last_delivery_serial > MOST_DELIVERIES_TO_PREFETCH))
+        event_queue_expect(&lp->queue, lp->last_delivery_serial);
     for (const struct message *message = NULL; (message = next_delivery(lp));) {
         struct atomic *receiver = population_at(&lp->population, message->receiver);
         if (receiver->blocks)
