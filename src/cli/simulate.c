@@ -23,17 +23,20 @@ struct pacer {
     size_t slice;
     size_t steps;
     double seconds, communication_seconds;
-    uint64_t full_batches;       /* when the sample began */
-    struct lp_progress progress; /* likewise */
+    /* When the sample began. */
+    uint64_t full_batches;
+    struct lp_progress progress;
+    uint64_t overruns;
 };
 
-/* The share of time to spend in MPI. Where little is undone, late messages do no harm. */
-static double communication_share(const struct pacer *pacer, struct lp_progress progress) {
+/* The share of time to spend in MPI. Late messages and an old horizon do no harm while nothing runs into them. */
+static double communication_share(const struct pacer *pacer, const struct lp *lp) {
+    const struct lp_progress progress = lp_progress(lp);
     const uint64_t transitions = progress.transitions - pacer->progress.transitions;
-    if (pacer->slice >= LONGEST_SLICE_IN_CACHE || transitions == 0)
+    if (pacer->slice >= LONGEST_SLICE_IN_CACHE || transitions == 0 || lp_counts(lp).overruns != pacer->overruns)
         return MOST_COMMUNICATION;
     const double waste = (double)(progress.undone - pacer->progress.undone) / (double)transitions;
-    return MIN(LEAST_COMMUNICATION + 4 * waste, MOST_COMMUNICATION);
+    return MIN(LEAST_COMMUNICATION + 16 * waste, MOST_COMMUNICATION);
 }
 
 static void pace(struct pacer *pacer, const struct lp *lp, double seconds, double communication_seconds,
@@ -42,8 +45,7 @@ static void pace(struct pacer *pacer, const struct lp *lp, double seconds, doubl
     pacer->communication_seconds += communication_seconds;
     if (++pacer->steps < STEPS_IN_A_SAMPLE)
         return;
-    const struct lp_progress progress = lp_progress(lp);
-    const double share = communication_share(pacer, progress);
+    const double share = communication_share(pacer, lp);
     /* Once batches fill up, a longer slice saves no sends. */
     const bool lengthen = full_batches - pacer->full_batches < STEPS_IN_A_SAMPLE &&
                           pacer->communication_seconds > share * pacer->seconds &&
@@ -52,8 +54,10 @@ static void pace(struct pacer *pacer, const struct lp *lp, double seconds, doubl
     const bool doubles = pacer->communication_seconds > 2 * MOST_COMMUNICATION * pacer->seconds &&
                          2 * (pacer->seconds - pacer->communication_seconds) < STEPS_IN_A_SAMPLE * LONGEST_STEP_SECONDS;
     const size_t slice = lengthen ? pacer->slice + pacer->slice / (doubles ? 1 : 8) : pacer->slice - pacer->slice / 8;
-    *pacer = (struct pacer){
-        .slice = MIN(MAX(slice, SHORTEST_SLICE), LONGEST_SLICE), .full_batches = full_batches, .progress = progress};
+    *pacer = (struct pacer){.slice = MIN(MAX(slice, SHORTEST_SLICE), LONGEST_SLICE),
+                            .full_batches = full_batches,
+                            .progress = lp_progress(lp),
+                            .overruns = lp_counts(lp).overruns};
 }
 
 static void show_progress(const struct invocation *invocation, const struct lp *lp,

@@ -51,7 +51,8 @@ wd_time lp_next_tick(struct lp *lp);
 struct lp_counts {
     uint64_t internal, external; /* not undone */
     uint64_t undone, remote_messages, anti_messages, gvt_rounds;
-    uint64_t renewed; /* inputs that were cancelled and sent again, with no rollback */
+    uint64_t renewed;  /* inputs that were cancelled and sent again, with no rollback */
+    uint64_t overruns; /* times that the rank ran into the horizon, and had to go on with saving */
     uint64_t longest_chain;
 };
 

@@ -139,6 +139,7 @@ static size_t execute_stretch(struct lp *lp, size_t events) {
     simulated_charge(transitions);
     throttle->effort.speculated += mode == MODE_SAVING ? transitions : 0;
     throttle->effort.advanced += mode == MODE_SAVING && advancing ? transitions : 0;
+    lp->counts.overruns += mode == MODE_FINAL && executed < allowed;
     throttle->effort.bytes = lp_bytes_spent(lp);
     if (transitions > 0)
         throttle->frontier = stamp_max(&lp->chains, throttle->frontier, stamp_after_deliveries(lp_stamp(lp)));
