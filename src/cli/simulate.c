@@ -26,16 +26,19 @@ struct pacer {
     /* When the sample began. */
     uint64_t full_batches;
     struct lp_progress progress;
-    uint64_t overruns;
+    struct lp_counts counts;
 };
 
+static uint64_t executed(struct lp_counts counts) {
+    return counts.internal + counts.external + counts.undone;
+}
+
 /* The share of time to spend in MPI. Late messages and an old horizon do no harm while nothing runs into them. */
-static double communication_share(const struct pacer *pacer, const struct lp *lp) {
-    const struct lp_progress progress = lp_progress(lp);
-    const uint64_t transitions = progress.transitions - pacer->progress.transitions;
-    if (pacer->slice >= LONGEST_SLICE_IN_CACHE || transitions == 0 || lp_counts(lp).overruns != pacer->overruns)
+static double communication_share(const struct pacer *pacer, const struct pacer *next) {
+    const uint64_t transitions = next->progress.transitions - pacer->progress.transitions;
+    if (pacer->slice >= LONGEST_SLICE_IN_CACHE || transitions == 0 || next->counts.overruns != pacer->counts.overruns)
         return MOST_COMMUNICATION;
-    const double waste = (double)(progress.undone - pacer->progress.undone) / (double)transitions;
+    const double waste = (double)(next->progress.undone - pacer->progress.undone) / (double)transitions;
     return MIN(LEAST_COMMUNICATION + 16 * waste, MOST_COMMUNICATION);
 }
 
@@ -45,19 +48,19 @@ static void pace(struct pacer *pacer, const struct lp *lp, double seconds, doubl
     pacer->communication_seconds += communication_seconds;
     if (++pacer->steps < STEPS_IN_A_SAMPLE)
         return;
-    const double share = communication_share(pacer, lp);
+    struct pacer next = {.full_batches = full_batches, .progress = lp_progress(lp), .counts = lp_counts(lp)};
+    /* Steps that the throttle cuts short must not hide how long a whole one is. */
+    const double whole_step = (pacer->seconds - pacer->communication_seconds) * (double)pacer->slice /
+                              (double)MAX(executed(next.counts) - executed(pacer->counts), 1);
+    const double communication = pacer->communication_seconds / pacer->seconds;
     /* Once batches fill up, a longer slice saves no sends. */
     const bool lengthen = full_batches - pacer->full_batches < STEPS_IN_A_SAMPLE &&
-                          pacer->communication_seconds > share * pacer->seconds &&
-                          pacer->seconds - pacer->communication_seconds < STEPS_IN_A_SAMPLE * LONGEST_STEP_SECONDS;
+                          communication > communication_share(pacer, &next) && whole_step < LONGEST_STEP_SECONDS;
     /* Among many ranks a step's fixed cost is high, and the first slices are far too short. */
-    const bool doubles = pacer->communication_seconds > 2 * MOST_COMMUNICATION * pacer->seconds &&
-                         2 * (pacer->seconds - pacer->communication_seconds) < STEPS_IN_A_SAMPLE * LONGEST_STEP_SECONDS;
+    const bool doubles = communication > 2 * MOST_COMMUNICATION && 2 * whole_step < LONGEST_STEP_SECONDS;
     const size_t slice = lengthen ? pacer->slice + pacer->slice / (doubles ? 1 : 8) : pacer->slice - pacer->slice / 8;
-    *pacer = (struct pacer){.slice = MIN(MAX(slice, SHORTEST_SLICE), LONGEST_SLICE),
-                            .full_batches = full_batches,
-                            .progress = lp_progress(lp),
-                            .overruns = lp_counts(lp).overruns};
+    next.slice = MIN(MAX(slice, SHORTEST_SLICE), LONGEST_SLICE);
+    *pacer = next;
 }
 
 static void show_progress(const struct invocation *invocation, const struct lp *lp,
@@ -76,7 +79,7 @@ double simulate(const struct invocation *invocation, struct lp *lp, const struct
                 struct checkpointing *checkpointing) {
     const double start = clock_seconds();
     double next_progress = FIRST_PROGRESS_SECONDS;
-    struct pacer pacer = {.slice = transport ? SHORTEST_SLICE : SLICE_ALONE};
+    struct pacer pacer = {.slice = transport ? SHORTEST_SLICE : SLICE_ALONE, .counts = lp_counts(lp)};
     size_t idle_steps = 0;
     double busy = 0;
     for (double before = start;;) {
