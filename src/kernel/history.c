@@ -5,7 +5,7 @@
 void history_save_large_state(struct lp *lp, struct record *record) {
     struct atomic *atomic = record->atomic;
     lp->joinable_end = 0;
-    if (!history_keeps_journal(atomic)) {
+    if (!history_keeps_journal(lp, atomic)) {
         bytes_append(&lp->state_before, atomic->state, atomic->behaviour->saved_size - sizeof atomic->progress);
         return;
     }

@@ -66,8 +66,8 @@ static inline struct stamp history_last_stamp(const struct record *record) {
     for (uint64_t position = (lp)->log.floor; (position) < (lp)->log.end;                                              \
          (position) += history_record(lp, position)->size)
 
-static inline bool history_keeps_journal(const struct atomic *atomic) {
-    return UNLIKELY(atomic->behaviour->saved_size >= LEAST_STATE_WITH_JOURNAL) && !atomic->blocks;
+static inline bool history_keeps_journal(const struct lp *lp, const struct atomic *atomic) {
+    return UNLIKELY(atomic->behaviour->saved_size >= lp->journals.least_state) && !atomic->blocks;
 }
 
 void history_save_large_state(struct lp *lp, struct record *record);
@@ -109,7 +109,7 @@ ALWAYS_INLINE bool history_join(struct lp *lp, const struct atomic *unit) {
 /* In place of a record, for a transition that cannot be undone. */
 ALWAYS_INLINE void history_pass(struct lp *lp, const struct atomic *atomic, const struct message *input,
                                 const void *data) {
-    if (history_keeps_journal(atomic))
+    if (history_keeps_journal(lp, atomic))
         journals_note_final(&lp->journals, atomic, lp->context.now, input, data);
 }
 

@@ -29,6 +29,12 @@ struct retired_journal {
     struct journal *journal;
 };
 
+/* A journal doubles a state's memory. It pays for that sooner while all the states stay near the cache. */
+void journals_init(struct journals *journals, size_t population_bytes, size_t memory_budget) {
+    const size_t least_state = population_bytes <= (size_t)64 << 20 ? 4 << 10 : 16 << 10;
+    *journals = (struct journals){.least_state = population_bytes <= memory_budget / 4 ? least_state : SIZE_MAX};
+}
+
 static struct journal *journal_in(uint64_t value) {
     return (struct journal *)(uintptr_t)value; // NOLINT(performance-no-int-to-ptr)
 }

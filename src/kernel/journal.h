@@ -5,16 +5,16 @@
 #include "base/table.h"
 #include "kernel/event.h"
 
-/* Below this, comparing a state after each transition costs less than keeping a second copy. */
-enum { LEAST_STATE_WITH_JOURNAL = 4096 };
-
 struct journals {
+    size_t least_state;   /* that has one */
     struct table current; /* by place */
     VECTOR(struct retired_journal) retired;
     uint64_t retired_origin; /* how many have left that list */
     VECTOR(struct atomic *) rewound;
     size_t bytes;
 };
+
+void journals_init(struct journals *journals, size_t population_bytes, size_t memory_budget);
 
 /* Comes before the transition whose record is at `position` in the undo log. A firing has no `input`. Returns the
  * memory that it took. */

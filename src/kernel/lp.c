@@ -23,6 +23,7 @@ static bool populate(struct lp *lp, bytes *problem, bool *is_bad_input) {
         return false;
     }
     population_fill(&lp->population);
+    journals_init(&lp->journals, states, budget);
     select_groups_build(&lp->groups, &lp->population);
     if (!routes_build(&lp->routes, &lp->population, budget - states, problem)) {
         *is_bad_input = problem->count > 0;

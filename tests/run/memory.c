@@ -47,6 +47,15 @@ Test(memory, messages_of_any_length) {
                        run_workload(2, "%s --set delay=1 --partition scatter", model));
 }
 
+Test(memory, large_states_are_doubled_only_where_there_is_room) {
+    const char *const model = "run gossip --set peers=1200 --set state=65540 --until 5 --partition scatter --json";
+    const struct outcome alone = run_workload(1, "%s", model);
+    const struct outcome tight = run_workload(2, "%s --memory 64M", model);
+    assert_same_result(alone, tight);
+    assert_peak_below(tight, 64 * MIB);
+    assert_same_result(alone, run_workload(2, "%s --memory 1G", model));
+}
+
 Test(memory, a_model_that_outgrows_its_budget) {
     for (int ranks = 1; ranks <= 2; ranks++) {
         const char *const options = "--until never --memory 32M --partition block";
