@@ -126,7 +126,9 @@ void cluster_step(struct cluster *cluster) {
     struct node *node = &cluster->nodes[cluster->picked];
     if (cluster->options.may_pause && draw(cluster, STEPS_BETWEEN_PAUSES * (uint64_t)cluster->ranks) == 0)
         lp_request_pause(node->lp);
-    const enum lp_activity activity = lp_step(node->lp, 1 + draw(cluster, cluster->longest_slice));
+    /* A rank that only votes lets the horizon pass the stragglers that it holds. */
+    const bool only_votes = cluster->ranks > 1 && hash_step(~cluster->weather, cluster->picked) % 4 == 0;
+    const enum lp_activity activity = lp_step(node->lp, only_votes ? 0 : 1 + draw(cluster, cluster->longest_slice));
     node->ended = activity == LP_PAUSED || activity == LP_ENDED;
     cluster->running -= node->ended;
     cluster->paused += activity == LP_PAUSED;

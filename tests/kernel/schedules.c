@@ -63,6 +63,19 @@ static void compare_on(const struct model *model, uint32_t ranks, struct coverag
     coverage->on_many_ranks += ranks > 32;
 }
 
+static void compare_seed(uint64_t seed, struct coverage *seen) {
+    char until[24];
+    (void)snprintf(until, sizeof until, "%d", hash_mix(seed, 1) % 2 ? (int)(hash_mix(seed, 6) % 30) : 100000);
+    bytes refusal = {0};
+    struct model *model =
+        model_build(&(struct model_request){.definition = &random_model, .until = until, .seed = seed}, &refusal);
+    cr_assert(model, "seed %llu: %s", (unsigned long long)seed, bytes_text(&refusal));
+    const uint64_t luck = hash_mix(seed, 2);
+    compare_on(model, 1, seen);
+    compare_on(model, 2 + (uint32_t)(luck / 32 % (luck % 32 == 0 ? 63 : 5)), seen);
+    model_free(model);
+}
+
 static void compare_seeds(uint64_t part) {
     unsigned long long first = 0;
     unsigned long long count = 2 * (unsigned long long)SEEDS_IN_A_TEST;
@@ -72,18 +85,8 @@ static void compare_seeds(uint64_t part) {
         count = *range ? strtoull(range + 1, NULL, 10) : 1;
     }
     struct coverage seen = {0};
-    for (uint64_t seed = first + part; seed < first + count; seed += 2) {
-        char until[24];
-        (void)snprintf(until, sizeof until, "%d", hash_mix(seed, 1) % 2 ? (int)(hash_mix(seed, 6) % 30) : 100000);
-        bytes refusal = {0};
-        struct model *model =
-            model_build(&(struct model_request){.definition = &random_model, .until = until, .seed = seed}, &refusal);
-        cr_assert(model, "seed %llu: %s", (unsigned long long)seed, bytes_text(&refusal));
-        const uint64_t luck = hash_mix(seed, 2);
-        compare_on(model, 1, &seen);
-        compare_on(model, 2 + (uint32_t)(luck / 32 % (luck % 32 == 0 ? 63 : 5)), &seen);
-        model_free(model);
-    }
+    for (uint64_t seed = first + part; seed < first + count; seed += 2)
+        compare_seed(seed, &seen);
     cr_log_info("%llu transitions, %llu undone, %llu anti-messages, %llu inputs renewed, %llu models with long chains",
                 (unsigned long long)seen.transitions, (unsigned long long)seen.undone,
                 (unsigned long long)seen.anti_messages, (unsigned long long)seen.renewed,
@@ -102,4 +105,11 @@ Test(schedules, even_seeds) {
 
 Test(schedules, odd_seeds) {
     compare_seeds(1);
+}
+
+/* In these, a delivery before the horizon overtakes the anti-message of an earlier one. Few seeds do that. */
+Test(schedules, an_anti_message_is_overtaken) {
+    struct coverage seen = {0};
+    compare_seed(7599, &seen);
+    compare_seed(7698, &seen);
 }
