@@ -29,7 +29,7 @@ ALWAYS_INLINE struct atomic *deliver(struct lp *lp, enum mode mode, struct atomi
     if (mode != MODE_SEQUENTIAL) {
         lp->serial = message->serial;
         const struct stamp stamp = lp_stamp(lp);
-        if (history_reaches(lp, unit, &stamp) && !rollback_admit(lp, atomic, message, data))
+        if (!lp->is_advancing && history_reaches(lp, unit, &stamp) && !rollback_admit(lp, atomic, message, data))
             return NULL;
     }
     if (mode == MODE_SAVING)

@@ -49,6 +49,8 @@ struct lp {
     bytes state_before;   /* if it is large */
     struct message *held; /* the input, until it is freed */
 
+    bool is_advancing; /* the slice lies past all that was executed, so it has no stragglers */
+
     /* What ends the slice. */
     struct stamp bound;
     size_t events_left;

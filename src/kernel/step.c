@@ -127,6 +127,7 @@ static size_t execute_stretch(struct lp *lp, size_t events) {
         byte_limit = UINT64_MAX;
     }
 
+    lp->is_advancing = advancing;
     if (lp->options.rehearses) {
         const uint64_t spent = lp_bytes_spent(lp);
         lp_execute(lp, mode, bound, allowed, byte_limit);
