@@ -6,6 +6,7 @@ enum {
     LEAST_RUN = 16,
     LONGEST_RUN = 2048,
     LEAST_HEAP_TO_REBUILD = 256,
+    LEAST_EVENTS_TO_SHED = 1 << 17,
 };
 
 /* Empties the run, and leaves room for `count` events. */
@@ -77,11 +78,8 @@ static void gather(struct event_queue *queue, const struct event *events, size_t
     queue->gathered.count += count;
 }
 
-void event_queue_expect(struct event_queue *queue, size_t more) {
-    if ((size_t)(queue->run_end - queue->tail) >= more)
-        return;
+static void resize_run(struct event_queue *queue, size_t capacity) {
     const size_t count = (size_t)(queue->tail - queue->head);
-    const size_t capacity = MAX((size_t)(queue->run_end - queue->run), 2 * (count + RUN_SLACK) + more);
     const size_t start = MIN((size_t)(queue->head - queue->run), RUN_SLACK);
     if (queue->head != queue->run + start)
         memmove(queue->run + start, queue->head, count * sizeof *queue->run);
@@ -89,6 +87,18 @@ void event_queue_expect(struct event_queue *queue, size_t more) {
     queue->run_end = queue->run + capacity;
     queue->head = queue->run + start;
     queue->tail = queue->head + count;
+}
+
+void event_queue_expect(struct event_queue *queue, size_t more) {
+    const size_t count = (size_t)(queue->tail - queue->head);
+    if ((size_t)(queue->run_end - queue->tail) < more)
+        resize_run(queue, MAX((size_t)(queue->run_end - queue->run), 2 * (count + RUN_SLACK) + more));
+}
+
+void event_queue_shed(struct event_queue *queue) {
+    const size_t count = (size_t)(queue->tail - queue->head);
+    if ((size_t)(queue->head - queue->run) > MAX(count, LEAST_EVENTS_TO_SHED))
+        resize_run(queue, count + 2 * (size_t)RUN_SLACK);
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the event keeps it

@@ -47,6 +47,8 @@ void event_queue_visit(const struct event_queue *queue, void (*visit)(void *argu
 
 /* Makes room at the end of the run. */
 void event_queue_expect(struct event_queue *queue, size_t more);
+/* Gives back the memory of a long run that is mostly done. */
+void event_queue_shed(struct event_queue *queue);
 
 void event_queue_extend_bucket(struct event_queue *queue, struct bucket *bucket);
 void event_queue_push_near(struct event_queue *queue, wd_time tick, uint64_t order, char *subject);

@@ -7,6 +7,7 @@
 enum {
     LEAST_GARBAGE_TO_PURGE = 1024,
     MOST_BATCHES_IN_A_STEP = 256,
+    MOST_BYTES_IN_A_STEP = 512 << 10,
     /* With no speculation anywhere for this long, memory that is still in use is the model's own. */
     ROUNDS_TO_STARVE = 8,
     ROUNDS_IN_A_MILESTONE = 8,
@@ -25,7 +26,10 @@ static const struct halt *first_halt(const struct lp *lp) {
     return first;
 }
 
-static void purge_if_littered(struct lp *lp) {
+static void tidy_queues(struct lp *lp) {
+    /* Often every atomic fires at the start, and memory peaks as they do. */
+    if (lp->context.now == 0)
+        event_queue_shed(&lp->queue);
     if (lp->garbage > event_queue_count(&lp->queue) + event_queue_count(&lp->effects) + LEAST_GARBAGE_TO_PURGE)
         lp_purge(lp);
 }
@@ -42,7 +46,7 @@ static enum lp_activity step_alone(struct lp *lp, size_t slice) {
         lp->halted_by = VECTOR_LAST(lp->halts).obstacle;
         return LP_ENDED;
     }
-    purge_if_littered(lp);
+    tidy_queues(lp);
     if (is_over_budget(lp))
         lp_trim_memory(lp);
     if (is_over_budget(lp))
@@ -102,15 +106,15 @@ static bool next_stamp(struct lp *lp, struct stamp *bound, struct stamp *next) {
 }
 
 /* Executes events of one kind: before the horizon, at GVT, behind the frontier or past it. Returns how many. */
-static size_t execute_stretch(struct lp *lp, size_t events) {
+static size_t execute_stretch(struct lp *lp, size_t events, uint64_t last_byte) {
     struct throttle *throttle = &lp->throttle;
     struct stamp bound;
     struct stamp next;
-    if (events == 0 || !next_stamp(lp, &bound, &next))
+    if (events == 0 || lp_bytes_spent(lp) >= last_byte || !next_stamp(lp, &bound, &next))
         return 0;
     const enum mode mode = next.tick < lp->horizon && next.tick >= lp->unsaved_from ? MODE_FINAL : MODE_SAVING;
     const bool advancing = !stamp_before(&lp->chains, &next, &throttle->frontier);
-    uint64_t byte_limit = throttle_byte_limit(throttle);
+    uint64_t byte_limit = MIN(throttle_byte_limit(throttle), last_byte);
     size_t allowed = lp_bytes_spent(lp) < byte_limit ? events : 0;
     if (mode == MODE_FINAL) {
         bound = earliest(lp, bound, (struct stamp){lp->horizon});
@@ -148,12 +152,13 @@ static size_t execute_stretch(struct lp *lp, size_t events) {
 }
 
 static bool execute(struct lp *lp, size_t slice) {
+    const uint64_t last_byte = lp_bytes_spent(lp) + MOST_BYTES_IN_A_STEP;
     size_t left = slice;
-    for (size_t executed = 0; (executed = execute_stretch(lp, left)) > 0;)
+    for (size_t executed = 0; (executed = execute_stretch(lp, left, last_byte)) > 0;)
         left -= executed;
     if (left < slice)
         throttle_mark(&lp->throttle, lp->log.end);
-    purge_if_littered(lp);
+    tidy_queues(lp);
     return left < slice;
 }
 

@@ -1,6 +1,6 @@
 #include "state/undo_log.h"
 
-enum { FIRST_POSITION = 8, LEAST_CAPACITY = 4096, KEPT_CAPACITY = 4 << 20 };
+enum { FIRST_POSITION = 8, LEAST_CAPACITY = 4096, KEPT_CAPACITY = 4 << 20, SLIDES_TO_SHRINK = 64 };
 
 void undo_log_init(struct undo_log *log) {
     *log = (struct undo_log){NULL, FIRST_POSITION, FIRST_POSITION, FIRST_POSITION, FIRST_POSITION};
@@ -37,6 +37,10 @@ void undo_log_reclaim(struct undo_log *log, uint64_t floor) {
         return;
     const size_t used = log->end - log->origin;
     slide_down(log);
-    if (capacity > KEPT_CAPACITY && used < capacity / 4)
+    /* Growing again costs page faults, so a short lull frees nothing. */
+    log->roomy_slides = capacity > KEPT_CAPACITY && used < capacity / 4 ? log->roomy_slides + 1 : 0;
+    if (log->roomy_slides == SLIDES_TO_SHRINK) {
         set_capacity(log, capacity / 2);
+        log->roomy_slides = 0;
+    }
 }

@@ -12,6 +12,7 @@ struct undo_log {
     char *items;
     uint64_t origin; /* the position of items[0] */
     uint64_t floor, end, limit;
+    uint32_t roomy_slides; /* in a row */
 };
 
 void undo_log_init(struct undo_log *log);
