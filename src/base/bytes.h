@@ -17,6 +17,12 @@ static inline void bytes_append(bytes *buffer, const void *data, size_t size) {
     copy_bytes(bytes_extend(buffer, size), data, size);
 }
 
+/* Takes no memory if there is nothing to add, so a message that stays empty need not be freed. */
+static inline void bytes_append_all(bytes *buffer, const bytes *other) {
+    if (other->count > 0)
+        bytes_append(buffer, other->items, other->count);
+}
+
 static inline void bytes_append_text(bytes *buffer, const char *text) {
     bytes_append(buffer, text, strlen(text));
 }

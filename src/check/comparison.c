@@ -112,7 +112,7 @@ static void total_up(struct comparison *comparison, const struct cluster *cluste
         if (comparison->ending.ended == ENDED_PASSIVE)
             comparison->ending.ended = lp_ended(lp);
         if (comparison->difference.count == 0)
-            bytes_append(&comparison->difference, lp_abort_reason(lp)->items, lp_abort_reason(lp)->count);
+            bytes_append_all(&comparison->difference, lp_abort_reason(lp));
     }
 }
 

@@ -132,7 +132,7 @@ bool checkpointing_write(struct checkpointing *checkpointing, struct lp *lp) {
     world_max(&invocation->world, &request, 1);
     struct manifest manifest = {0};
     bytes path = {0};
-    bytes_append(&manifest.fingerprint, checkpointing->fingerprint.items, checkpointing->fingerprint.count);
+    bytes_append_all(&manifest.fingerprint, &checkpointing->fingerprint);
     if (!output_mark(output, &manifest.files))
         bytes_append_text(&invocation->problem, bytes_text(&output->problem));
     if (invocation_agree(invocation))

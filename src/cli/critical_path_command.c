@@ -67,7 +67,7 @@ static bool run_alone(struct analysis *analysis, struct critical_path *path) {
         crash_guard_watch(analysis->placement.guard, NULL);
         analysis->transitions = lp_counts(lp).internal + lp_counts(lp).external;
         const bytes *failure = output.problem.count > 0 ? &output.problem : lp_abort_reason(lp);
-        bytes_append(&invocation->problem, failure->items, failure->count);
+        bytes_append_all(&invocation->problem, failure);
     }
     lp_free(lp);
     output_free(&output);

@@ -37,7 +37,7 @@ bool record_profile(struct invocation *invocation, struct profiling profiling, s
     if (recorded) {
         const bool model_failed = profiling.heeds_failure && recorder_failure(recorder)->count > 0;
         const bytes *failure = model_failed ? recorder_failure(recorder) : lp_abort_reason(lp);
-        bytes_append(&invocation->problem, failure->items, failure->count);
+        bytes_append_all(&invocation->problem, failure);
         recorded = invocation_agree(invocation);
     }
     if (recorded)

@@ -106,7 +106,7 @@ void run_conclude(struct run *run) {
     world_transport_free(run->transport);
     run->transport = NULL;
 
-    bytes_append(&invocation->problem, lp_abort_reason(run->lp)->items, lp_abort_reason(run->lp)->count);
+    bytes_append_all(&invocation->problem, lp_abort_reason(run->lp));
     bool completed = is_output_sound(run);
     if (completed)
         total_up(run);

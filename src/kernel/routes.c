@@ -159,7 +159,7 @@ bool routes_build(struct routes *routes, const struct population *population, si
         routes->has_neighbours |= atomic->routes && atomic->routes->neighbours > 0;
     }
     const bool built = flattener.problem.count == 0 && routes->memory.used <= budget;
-    bytes_append(problem, flattener.problem.items, flattener.problem.count);
+    bytes_append_all(problem, &flattener.problem);
     flattener_free(&flattener);
     bytes_free(&draft);
     free(newest);

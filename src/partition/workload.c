@@ -201,7 +201,7 @@ static enum workload_outcome add_atomics(struct workload *workload, size_t memor
         else if (!fits(model, (double)(workload->declared.count + workload->fans.count), memory))
             outcome = WORKLOAD_TOO_LARGE;
     }
-    bytes_append(problem, flattener.problem.items, flattener.problem.count);
+    bytes_append_all(problem, &flattener.problem);
     flattener_free(&flattener);
     return outcome;
 }

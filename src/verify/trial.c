@@ -267,7 +267,7 @@ void trial_print_state(struct system *system, uint32_t place, uint32_t local, by
     ctx->phase = PHASE_PRINT;
     ctx->text.count = 0;
     ctx->atomic->behaviour->type->print_state(ctx, ctx->atomic->state);
-    bytes_append(text, ctx->text.items, ctx->text.count);
+    bytes_append_all(text, &ctx->text);
 }
 
 static void print_rows(struct system *system, const struct occasion *occasion, const struct move *move, wd_time tick) {

@@ -60,7 +60,6 @@ Test(placement, random_models_get_valid_partitions_that_survive_a_file) {
         graph_release(&graph);
         workload_free(&workload);
         model_free(model);
-        bytes_free(&problem);
     }
     cr_assert_gt(with_groups, 10);
 }
