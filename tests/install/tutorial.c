@@ -24,6 +24,9 @@ static void extract(const char *page) {
 Test(install, the_tutorial_runs_as_it_is_written) {
     install();
     extract("tutorial.md");
+    /* The tutorial's mpirun must be that of the MPI in this build. */
+    file_write("prefix/bin/mpirun", "#!/bin/sh\nexec '" MPIEXEC "' \"$@\"\n");
+    succeed(run_shell("chmod +x prefix/bin/mpirun"));
     const struct outcome outcome =
         run_shell("PATH=\"$PWD/prefix/bin:$PATH\" PKG_CONFIG_PATH=\"$(dirname \"$(find \"$PWD/prefix\" -name "
                   "warpdevs.pc)\")\" " WITHOUT_LEAK_CHECK " sh -e all.sh");
