@@ -41,7 +41,8 @@ function(warpdevs_add_library target kind export_name)
     target_compile_features(${target} INTERFACE c_std_11)
     target_compile_options(${target} INTERFACE $<$<COMPILE_LANGUAGE:C,CXX>:-ffp-contract=off>)
     target_link_options(${target} INTERFACE ${WARPDEVS_USER_LINK_OPTIONS})
-    target_link_libraries(${target} PRIVATE ${WARPDEVS_NEEDED_LIBRARIES} PUBLIC m)
+    # As a flag, since a target of the user may be called m.
+    target_link_libraries(${target} PRIVATE ${WARPDEVS_NEEDED_LIBRARIES} PUBLIC -lm)
 endfunction()
 
 warpdevs_add_library(warpdevs_static STATIC warpdevs)

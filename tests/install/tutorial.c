@@ -64,11 +64,12 @@ Test(install, a_cmake_project_finds_the_package_and_may_use_our_inner_names) {
     install();
     extract("tutorial.md");
     extract("installing.md");
-    succeed(run_shell("sed '/^include(FetchContent)/,$d' all.cmake > CMakeLists.txt && cp experiment.c model.c && "
-                      "echo 'int allocate, simulate, table_get;' >> model.c && "
-                      "'" CMAKE "' -S . -B build -DCMAKE_C_COMPILER='" COMPILER
-                      "' -DCMAKE_PREFIX_PATH=\"$PWD/prefix\" && "
-                      "'" CMAKE "' --build build"));
+    succeed(
+        run_shell("sed '/^include(FetchContent)/,$d' all.cmake > CMakeLists.txt && "
+                  "echo 'add_executable(m EXCLUDE_FROM_ALL model.c)' >> CMakeLists.txt && cp experiment.c model.c && "
+                  "echo 'int allocate, simulate, table_get;' >> model.c && "
+                  "'" CMAKE "' -S . -B build -DCMAKE_C_COMPILER='" COMPILER "' -DCMAKE_PREFIX_PATH=\"$PWD/prefix\" && "
+                  "'" CMAKE "' --build build"));
     assert_same_result(run_shell("build/model run --json --set pairs=4 --until 99"),
                        run_shell("%s build/model run --json --set pairs=4 --until 99", launcher(2)));
 }
