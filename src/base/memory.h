@@ -33,6 +33,15 @@ __attribute__((returns_nonnull)) void *vector_grow(void *items, size_t *capacity
 #define VECTOR_LAST(vector) ((vector).items[(vector).count - 1])
 #define VECTOR_BYTES(vector) ((vector).capacity * sizeof *(vector).items)
 
+#define VECTOR_DROP_FIRST(vector, dropped)                                                                             \
+    vector_drop_first((vector).items, &(vector).count, dropped, sizeof *(vector).items)
+
+static inline void vector_drop_first(void *items, size_t *count, size_t dropped, size_t item_size) {
+    *count -= dropped;
+    if (dropped > 0)
+        memmove(items, (char *)items + dropped * item_size, *count * item_size);
+}
+
 /* memcpy and qsort must not be given NULL, which is what an empty vector holds. */
 static inline void copy_bytes(void *to, const void *from, size_t size) {
     if (size > 0)

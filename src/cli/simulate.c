@@ -29,10 +29,6 @@ struct pacer {
     struct lp_counts counts;
 };
 
-static uint64_t executed(struct lp_counts counts) {
-    return counts.internal + counts.external + counts.undone;
-}
-
 /* The share of time to spend in MPI. Late messages and an old horizon do no harm while nothing runs into them. */
 static double communication_share(const struct pacer *pacer, const struct pacer *next) {
     const uint64_t transitions = next->progress.transitions - pacer->progress.transitions;
@@ -51,7 +47,7 @@ static void pace(struct pacer *pacer, const struct lp *lp, double seconds, doubl
     struct pacer next = {.full_batches = full_batches, .progress = lp_progress(lp), .counts = lp_counts(lp)};
     /* Steps that the throttle cuts short must not hide how long a whole one is. */
     const double whole_step = (pacer->seconds - pacer->communication_seconds) * (double)pacer->slice /
-                              (double)MAX(executed(next.counts) - executed(pacer->counts), 1);
+                              (double)MAX(lp_counts_executed(next.counts) - lp_counts_executed(pacer->counts), 1);
     const double communication = pacer->communication_seconds / pacer->seconds;
     /* Once batches fill up, a longer slice saves no sends. */
     const bool lengthen = full_batches - pacer->full_batches < STEPS_IN_A_SAMPLE &&

@@ -159,12 +159,8 @@ void journals_reclaim(struct journals *journals, uint64_t floor) {
     size_t freed = 0;
     for (; freed < journals->retired.count && journals->retired.items[freed].position < floor; freed++)
         discard(journals, journals->retired.items[freed].journal);
-    if (freed == 0)
-        return;
-    journals->retired.count -= freed;
     journals->retired_origin += freed;
-    memmove(journals->retired.items, journals->retired.items + freed,
-            journals->retired.count * sizeof *journals->retired.items);
+    VECTOR_DROP_FIRST(journals->retired, freed);
 }
 
 struct trimming {

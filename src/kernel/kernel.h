@@ -108,7 +108,7 @@ static inline struct stamp lp_stamp(const struct lp *lp) {
 }
 
 static inline uint64_t lp_transitions(const struct lp *lp) {
-    return lp->counts.internal + lp->counts.external + lp->counts.undone;
+    return lp_counts_executed(lp->counts);
 }
 
 static inline bool lp_is_paused(const struct lp *lp) {

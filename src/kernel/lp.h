@@ -56,6 +56,10 @@ struct lp_counts {
     uint64_t longest_chain;
 };
 
+static inline uint64_t lp_counts_executed(struct lp_counts counts) {
+    return counts.internal + counts.external + counts.undone;
+}
+
 /* Of all ranks, at the last GVT. */
 struct lp_progress {
     wd_time gvt;

@@ -56,10 +56,9 @@ void throttle_commit(struct throttle *throttle, const struct stamp *gvt, const s
     const size_t dropped = throttle->first_uncommitted;
     if (2 * dropped <= throttle->segments.count)
         return;
-    throttle->segments.count -= dropped;
     throttle->first_unsettled -= dropped;
     throttle->first_uncommitted = 0;
-    memmove(segments, segments + dropped, throttle->segments.count * sizeof *segments);
+    VECTOR_DROP_FIRST(throttle->segments, dropped);
 }
 
 void throttle_restart(struct throttle *throttle, struct stamp frontier, uint64_t log_end) {

@@ -129,12 +129,8 @@ void block_store_reclaim(struct block_store *store, uint64_t floor) {
     size_t freed = 0;
     for (; freed < store->released.count && store->released.items[freed].position < floor; freed++)
         free_released(store, &store->released.items[freed]);
-    if (freed == 0)
-        return;
-    store->released.count -= freed;
     store->released_origin += freed;
-    memmove(store->released.items, store->released.items + freed,
-            store->released.count * sizeof *store->released.items);
+    VECTOR_DROP_FIRST(store->released, freed);
 }
 
 void block_store_free(struct block_store *store) {

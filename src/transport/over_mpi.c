@@ -51,9 +51,7 @@ static void reap_departures(struct mpi_transport *mpi) {
         mpi->transport.held_bytes -= mpi->departures.items[gone].batch.capacity;
         recycle(mpi, &mpi->departures.items[gone].batch);
     }
-    mpi->departures.count -= gone;
-    if (gone > 0)
-        memmove(mpi->departures.items, mpi->departures.items + gone, mpi->departures.count * sizeof(struct transfer));
+    VECTOR_DROP_FIRST(mpi->departures, gone);
 }
 
 static void send(struct transport *transport, uint32_t to, bytes *batch) {
