@@ -1,7 +1,7 @@
 #include "check/diagnosis.h"
 
 #include "model/cursor.h"
-#include "state/context.h"
+#include "runtime/context.h"
 
 #include <dlfcn.h>
 #include <sys/mman.h>

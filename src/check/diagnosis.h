@@ -1,8 +1,8 @@
 /* Explains why two engines disagree. */
 #pragma once
 
-#include "state/effect.h"
-#include "state/population.h"
+#include "runtime/effect.h"
+#include "runtime/population.h"
 
 /* Either effect is NULL if its engine has ended. `row` is the last row of the trace that both gave. */
 void explain_difference(const struct model *model, const struct effect *reference, const struct effect *kernel,

@@ -1,7 +1,7 @@
 /* Turns a crash in a model's function into a message that names the atomic, and ends the process with status 1. */
 #pragma once
 
-#include "state/context.h"
+#include "runtime/context.h"
 
 struct crash_guard;
 

@@ -1,3 +1,4 @@
+#include "analysis/critical_path.h"
 #include "base/clock.h"
 #include "cli/machine_memory.h"
 #include "cli/placement.h"
@@ -5,7 +6,6 @@
 #include "model/cursor.h"
 #include "output/json.h"
 #include "output/output.h"
-#include "partition/critical_path.h"
 
 #include <inttypes.h>
 

@@ -5,7 +5,7 @@
 #include "partition/binding.h"
 #include "partition/partition_file.h"
 #include "partition/simple.h"
-#include "state/population.h"
+#include "runtime/population.h"
 
 #include <malloc.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "state/trace_plan.h"
+#include "runtime/trace_plan.h"
 
 struct tracing {
     const char *file, *paths, *from, *until, *format; /* the options */

@@ -1,6 +1,6 @@
 #include "kernel/coast.h"
 
-#include "state/transition.h"
+#include "runtime/transition.h"
 
 static void route_nowhere(wd_context *ctx, const wd_message *output, wd_time delay) {
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "state/context.h"
+#include "runtime/context.h"
 
 /* Repeats a transition that stands, to rebuild the state after it. It sends, emits and logs nothing. A firing has no
  * `input`. */

@@ -1,7 +1,7 @@
 /* What waits in a queue: a firing, or a message. */
 #pragma once
 
-#include "state/atomic.h"
+#include "runtime/atomic.h"
 #include "time/stamp.h"
 
 enum item_kind { ITEM_MESSAGE, ITEM_ANTI_MESSAGE, ITEM_EFFECT, ITEM_BALLOT, ITEM_CHAIN };

@@ -1,6 +1,6 @@
 /* The event path: firings, outputs and deliveries. */
 #include "kernel/rollback.h"
-#include "state/transition.h"
+#include "runtime/transition.h"
 
 /* The kind of a waiting delivery that shares the data of the one before it. */
 enum { DELIVERY_REPEATS = UINT8_MAX };

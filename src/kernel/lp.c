@@ -1,6 +1,6 @@
 /* Creates and destroys a logical process, and answers questions about it. */
 #include "kernel/kernel.h"
-#include "state/transition.h"
+#include "runtime/transition.h"
 
 /* A model is refused at once if its paths would not fit even at this size. */
 enum { LEAST_BYTES_FOR_A_PATH = 24 };

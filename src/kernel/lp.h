@@ -4,9 +4,9 @@
 
 #include "kernel/blame.h"
 #include "kernel/stopwatch.h"
-#include "state/context.h"
-#include "state/ending.h"
-#include "state/population.h"
+#include "runtime/context.h"
+#include "runtime/ending.h"
+#include "runtime/population.h"
 #include "transport/transport.h"
 
 struct lp;

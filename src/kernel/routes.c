@@ -1,6 +1,6 @@
 #include "kernel/routes.h"
 
-#include "state/context.h"
+#include "runtime/context.h"
 
 enum { MOST_RECEIVERS_TO_CHECK = 256, MOST_NEIGHBOURS = 8 };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/flatten.h"
-#include "state/population.h"
+#include "runtime/population.h"
 
 /* One path of couplings. A `single` one serves one slot, and its place counts from the sender's. A `ranged` one serves
  * many, with the receiver and slot of `first_slot`. */

@@ -2,7 +2,7 @@
  * in a coupled model with a Select function. A stateless atomic stands for the group. */
 #pragma once
 
-#include "state/population.h"
+#include "runtime/population.h"
 
 struct group {
     struct atomic *unit;

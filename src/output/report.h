@@ -1,8 +1,8 @@
 /* What is taken from the atomics once a run has ended. */
 #pragma once
 
-#include "state/context.h"
-#include "state/population.h"
+#include "runtime/context.h"
+#include "runtime/population.h"
 #include "transport/world.h"
 
 /* The digests of disjoint populations add up. */

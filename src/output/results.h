@@ -3,7 +3,7 @@
 
 #include "base/table.h"
 #include "model/model.h"
-#include "state/effect.h"
+#include "runtime/effect.h"
 
 struct result {
     char *name;

@@ -3,7 +3,7 @@
 
 #include "output/explanation.h"
 #include "output/results.h"
-#include "state/ending.h"
+#include "runtime/ending.h"
 
 struct summary {
     /* The same at any rank count. */

@@ -1,7 +1,7 @@
 #include "output/vcd.h"
 
 #include "model/cursor.h"
-#include "state/vcd_changes.h"
+#include "runtime/vcd_changes.h"
 
 #include <stdio.h>
 

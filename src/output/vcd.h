@@ -1,7 +1,7 @@
 /* What surrounds the value changes in a VCD file: its declarations and its times. */
 #pragma once
 
-#include "state/trace_plan.h"
+#include "runtime/trace_plan.h"
 
 /* A viewer holds every signal in memory. */
 enum { MOST_VCD_ATOMICS = 100000 };

@@ -2,7 +2,7 @@
 
 #include "reference/delay_line.h"
 #include "reference/routing.h"
-#include "state/transition.h"
+#include "runtime/transition.h"
 
 /* Chains decide nothing here: they are kept only to measure them against the limit. Each is a position in a list of
  * their last entries, which starts afresh at every instant. A unit whose chain is NO_CHAIN has its place alone. */

@@ -1,9 +1,9 @@
 /* The sequential loop that defines what every run must give. It shares no scheduling or routing with the kernel. */
 #pragma once
 
-#include "state/context.h"
-#include "state/ending.h"
-#include "state/population.h"
+#include "runtime/context.h"
+#include "runtime/ending.h"
+#include "runtime/population.h"
 
 struct reference;
 

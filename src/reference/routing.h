@@ -2,7 +2,7 @@
 #pragma once
 
 #include "reference/hierarchy.h"
-#include "state/context.h"
+#include "runtime/context.h"
 
 struct receiver {
     uint32_t place, port, slot;

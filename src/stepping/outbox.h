@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernel/event_queue.h"
-#include "state/effect.h"
+#include "runtime/effect.h"
 #include "transport/world.h"
 #include "warpdevs/stepping.h"
 

@@ -2,7 +2,7 @@
  * items in order, and with its timers counted from its next firing. */
 #pragma once
 
-#include "state/context.h"
+#include "runtime/context.h"
 #include "verify/string_set.h"
 
 struct field {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "reference/routing.h"
-#include "state/population.h"
+#include "runtime/population.h"
 #include "verify/odometer.h"
 #include "verify/snapshot.h"
 

@@ -1,6 +1,6 @@
 #include "verify/trial.h"
 
-#include "state/transition.h"
+#include "runtime/transition.h"
 
 enum { MOST_BRANCHES = 1 << 16, MOST_CHOICES = 256 };
 

@@ -6,7 +6,7 @@
 #include "partition/models.h"
 #include "partition/packing.h"
 #include "partition/partition_file.h"
-#include "state/population.h"
+#include "runtime/population.h"
 #include "support/program.h"
 
 ProgramSuite(placement);

@@ -1,6 +1,6 @@
 /* Turns transitions and records into rows of text, on the rank where they happen. */
 #include "model/cursor.h"
-#include "state/vcd_changes.h"
+#include "runtime/vcd_changes.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "state/items.h"
+#include "containers/items.h"
 
 struct block items_move(wd_context *ctx, uint32_t *number, struct block old, size_t count, size_t item_size,
                         size_t capacity) {

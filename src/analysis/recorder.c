@@ -1,4 +1,4 @@
-#include "partition/recorder.h"
+#include "analysis/recorder.h"
 
 #include "kernel/kernel.h"
 

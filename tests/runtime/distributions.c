@@ -1,5 +1,5 @@
 #include "base/hash.h"
-#include "state/lone_atomic.h"
+#include "runtime/lone_atomic.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "state/trace_plan.h"
+#include "runtime/trace_plan.h"
 
 /* A coupled model whose children are still to be matched against the rest of the pattern. */
 struct candidate {

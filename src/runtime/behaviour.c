@@ -1,5 +1,5 @@
 /* Completes an atomic type: defaults for what it leaves out, and the extra firing behind wd_reply. */
-#include "state/transition.h"
+#include "runtime/transition.h"
 
 static void do_nothing(wd_context *ctx, void *state) {
 }

@@ -1,5 +1,5 @@
 /* A timer holds its deadline plus one, so that zero is off and, less one, later than any deadline. */
-#include "state/context.h"
+#include "runtime/context.h"
 
 void wd_timer_set(wd_context *ctx, wd_timer *timer, wd_time delay) {
     if (UNLIKELY(delay < 0))

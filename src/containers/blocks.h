@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/pool.h"
-#include "state/undo_log.h"
+#include "containers/undo_log.h"
 #include "warpdevs.h"
 
 struct block {

@@ -1,7 +1,7 @@
 /* Effects are what a run shows to the outside. A sink sees them once each, in the order of the sequential run. */
 #pragma once
 
-#include "state/trace_plan.h"
+#include "runtime/trace_plan.h"
 
 enum effect_kind {
     EFFECT_TRACE,       /* a row of the trace */

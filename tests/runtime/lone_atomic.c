@@ -1,4 +1,4 @@
-#include "state/lone_atomic.h"
+#include "runtime/lone_atomic.h"
 
 static wd_coupled *build(wd_builder *builder, const void *parameters) {
     static const wd_atomic type = {0};

@@ -1,6 +1,6 @@
-#include "state/blocks.h"
+#include "containers/blocks.h"
 
-#include "state/context.h"
+#include "runtime/context.h"
 
 struct undo_block {
     struct block slot;

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "base/table.h"
-#include "state/atomic.h"
-#include "state/blocks.h"
-#include "state/effect.h"
-#include "state/probe.h"
+#include "containers/blocks.h"
+#include "runtime/atomic.h"
+#include "runtime/effect.h"
+#include "runtime/probe.h"
 
 #include <setjmp.h>
 

@@ -1,7 +1,7 @@
 /* A context inside a transition of one atomic, with no engine around it. */
 #pragma once
 
-#include "state/context.h"
+#include "runtime/context.h"
 
 struct lone_atomic {
     wd_context context; /* first */

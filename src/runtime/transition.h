@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/hash.h"
-#include "state/context.h"
+#include "runtime/context.h"
 
 ALWAYS_INLINE void transition_begin(wd_context *ctx, struct atomic *atomic, enum phase phase) {
     ctx->atomic = atomic;

@@ -1,6 +1,6 @@
 /* Keys and values lie densely in one block. A second block, probed linearly, holds their positions plus one. */
 #include "base/hash.h"
-#include "state/items.h"
+#include "containers/items.h"
 
 struct map_view {
     struct block entries;

@@ -1,7 +1,7 @@
 /* The atomics that one rank owns, and a directory of where every atomic is. */
 #pragma once
 
-#include "state/atomic.h"
+#include "runtime/atomic.h"
 
 /* An address is an atomic's offset in the population, in units of ATOMIC_ALIGNMENT, or its rank with this bit. */
 #define ADDRESS_REMOTE (UINT32_C(1) << 31)

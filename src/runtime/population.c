@@ -1,4 +1,4 @@
-#include "state/population.h"
+#include "runtime/population.h"
 
 #include "model/cursor.h"
 

@@ -1,5 +1,5 @@
 /* A binary heap of keys, each followed by its item. */
-#include "state/items.h"
+#include "containers/items.h"
 
 struct heap_key {
     int64_t priority;

@@ -1,4 +1,4 @@
-#include "partition/critical_path.h"
+#include "analysis/critical_path.h"
 
 #include "kernel/kernel.h"
 

@@ -1,7 +1,7 @@
 /* A trace's rows as the value changes of a VCD file (IEEE 1364), with GTKWave's string variables. */
 #pragma once
 
-#include "state/context.h"
+#include "runtime/context.h"
 
 /* An atomic has a state, and each of its ports may have the other three. */
 enum vcd_signal { VCD_STATE, VCD_EVENT, VCD_INDEX, VCD_VALUE, VCD_SIGNAL_KINDS };

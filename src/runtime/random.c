@@ -1,5 +1,5 @@
 /* Counter-based streams: the counter is part of the saved state, so draws roll back with it. */
-#include "state/context.h"
+#include "runtime/context.h"
 
 #include <Random123/threefry.h>
 #include <math.h>

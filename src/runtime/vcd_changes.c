@@ -1,4 +1,4 @@
-#include "state/vcd_changes.h"
+#include "runtime/vcd_changes.h"
 
 /* Codes leave out $, which starts a keyword. */
 enum { FIRST_DIGIT = '%', DIGITS = 'z' - FIRST_DIGIT + 1, SEPARATOR = '~' };

@@ -1,5 +1,5 @@
 /* What a model's functions ask of their context: time, identity, outputs, failure. */
-#include "state/context.h"
+#include "runtime/context.h"
 
 #include "model/cursor.h"
 

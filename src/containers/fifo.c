@@ -1,5 +1,5 @@
 /* A ring whose capacity is a power of two. */
-#include "state/items.h"
+#include "containers/items.h"
 
 static char *ring_at(struct block ring, const wd_fifo *fifo, size_t position) {
     return items_at(ring, (fifo->head + position) & (ring.capacity - 1));

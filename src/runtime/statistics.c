@@ -1,5 +1,5 @@
 /* Statistics that live in an atomic's state, and the reports that carry them into the results. */
-#include "state/transition.h"
+#include "runtime/transition.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* The containers against plain arrays, through growth, shrinking and undoing. */
 #include "base/hash.h"
-#include "state/lone_atomic.h"
+#include "runtime/lone_atomic.h"
 
 #include <criterion/criterion.h>
 

@@ -1,7 +1,7 @@
 /* What the containers share: checked access to a block's items, and its growth. */
 #pragma once
 
-#include "state/context.h"
+#include "runtime/context.h"
 
 enum { LEAST_ITEMS = 4, LEAST_BYTES_TO_SHRINK = 4096 };
 
