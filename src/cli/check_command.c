@@ -1,9 +1,9 @@
 #include "check/comparison.h"
 #include "cli/command.h"
-#include "cli/crash.h"
-#include "cli/machine_memory.h"
 #include "output/output.h"
 #include "partition/simple.h"
+#include "run/crash_guard.h"
+#include "run/machine_memory.h"
 
 #include <inttypes.h>
 

@@ -1,11 +1,11 @@
 #include "analysis/critical_path.h"
 #include "base/clock.h"
-#include "cli/machine_memory.h"
-#include "cli/placement.h"
-#include "cli/simulate.h"
 #include "model/cursor.h"
 #include "output/json.h"
 #include "output/output.h"
+#include "run/machine_memory.h"
+#include "run/main_loop.h"
+#include "run/placement.h"
 
 #include <inttypes.h>
 

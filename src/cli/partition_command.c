@@ -1,10 +1,10 @@
 #include "base/clock.h"
-#include "cli/machine_memory.h"
-#include "cli/placement.h"
 #include "output/json.h"
 #include "output/staged_file.h"
 #include "partition/partition_file.h"
 #include "partition/quality.h"
+#include "run/machine_memory.h"
+#include "run/placement.h"
 
 #include <inttypes.h>
 

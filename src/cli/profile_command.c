@@ -1,7 +1,7 @@
-#include "cli/machine_memory.h"
-#include "cli/placement.h"
-#include "cli/profiling.h"
 #include "output/staged_file.h"
+#include "run/machine_memory.h"
+#include "run/placement.h"
+#include "run/profiling.h"
 
 #include <inttypes.h>
 

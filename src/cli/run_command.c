@@ -1,10 +1,10 @@
 #include "base/clock.h"
 #include "base/simulated.h"
-#include "cli/machine_memory.h"
-#include "cli/placement.h"
-#include "cli/run.h"
-#include "cli/simulate.h"
 #include "output/report.h"
+#include "run/machine_memory.h"
+#include "run/main_loop.h"
+#include "run/placement.h"
+#include "run/run.h"
 
 static bool create_logical_process(struct run *run) {
     struct invocation *invocation = run->invocation;

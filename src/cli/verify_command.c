@@ -1,6 +1,6 @@
 #include "cli/command.h"
-#include "cli/machine_memory.h"
 #include "output/staged_file.h"
+#include "run/machine_memory.h"
 #include "verify/verify.h"
 
 #include <errno.h>

@@ -1,10 +1,10 @@
 /* The run command, taken apart so that a host program holds the loop. */
 #include "base/clock.h"
 #include "base/hash.h"
-#include "cli/run.h"
-#include "cli/simulate.h"
 #include "model/flatten.h"
 #include "output/report.h"
+#include "run/main_loop.h"
+#include "run/run.h"
 #include "stepping/outbox.h"
 #include "stepping/taps.h"
 

@@ -1,5 +1,5 @@
 /* Memory stays bounded, whatever the model and the machine do. */
-#include "cli/machine_memory.h"
+#include "run/machine_memory.h"
 #include "support/program.h"
 
 ProgramSuite(memory);

@@ -1,10 +1,10 @@
-#include "cli/placement.h"
+#include "run/placement.h"
 
-#include "cli/profiling.h"
 #include "partition/automatic.h"
 #include "partition/binding.h"
 #include "partition/partition_file.h"
 #include "partition/simple.h"
+#include "run/profiling.h"
 #include "runtime/population.h"
 
 #include <malloc.h>

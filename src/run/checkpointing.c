@@ -1,4 +1,4 @@
-#include "cli/checkpointing.h"
+#include "run/checkpointing.h"
 
 #include "base/clock.h"
 #include "checkpoint/checkpoint.h"

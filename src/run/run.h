@@ -1,10 +1,10 @@
 /* The stages of the run command, which a host program also goes through. All are collective. */
 #pragma once
 
-#include "cli/checkpointing.h"
-#include "cli/crash.h"
-#include "cli/tracing.h"
 #include "output/summary.h"
+#include "run/checkpointing.h"
+#include "run/crash_guard.h"
+#include "run/tracing.h"
 
 /* Starts as zeros, but for the invocation. */
 struct run {

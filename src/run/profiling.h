@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/command.h"
-#include "cli/crash.h"
 #include "partition/profile.h"
+#include "run/crash_guard.h"
 
 struct profiling {
     const uint32_t *owners; /* NULL on a single rank */

@@ -1,4 +1,4 @@
-#include "cli/tracing.h"
+#include "run/tracing.h"
 
 #include "output/vcd.h"
 

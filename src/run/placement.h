@@ -2,9 +2,9 @@
 #pragma once
 
 #include "cli/command.h"
-#include "cli/crash.h"
 #include "partition/machine.h"
 #include "partition/workload.h"
+#include "run/crash_guard.h"
 
 #define PLACEMENT_METHODS "auto (default), profile (auto after a short run), block, scatter, or a partition file"
 

@@ -1,7 +1,7 @@
-#include "cli/profiling.h"
+#include "run/profiling.h"
 
 #include "analysis/recorder.h"
-#include "cli/simulate.h"
+#include "run/main_loop.h"
 
 /* A short run ends after a part of the model's time, or after so many transitions. */
 enum { PARTS_OF_A_RUN = 10, TRANSITIONS_FOR_AN_ATOMIC = 100, LEAST_TRANSITIONS = 200000 };

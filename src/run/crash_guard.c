@@ -1,4 +1,4 @@
-#include "cli/crash.h"
+#include "run/crash_guard.h"
 
 #include "base/simulated.h"
 #include "model/cursor.h"

@@ -1,4 +1,4 @@
-#include "cli/simulate.h"
+#include "run/main_loop.h"
 
 #include "base/clock.h"
 #include "base/simulated.h"

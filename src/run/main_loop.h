@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/checkpointing.h"
+#include "run/checkpointing.h"
 
 /* Steps this rank's logical process until the run ends, and shows progress. `transport` is NULL on a single rank,
  * and `checkpointing` may be NULL. Returns the seconds spent in steps that found something to do. */

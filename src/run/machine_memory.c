@@ -1,4 +1,4 @@
-#include "cli/machine_memory.h"
+#include "run/machine_memory.h"
 
 #include "base/bytes.h"
 
