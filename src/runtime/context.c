@@ -3,6 +3,7 @@
 
 #include "model/cursor.h"
 
+#include <assert.h>
 #include <math.h>
 
 void context_init(wd_context *ctx, const struct model *model, struct observers observers) {
@@ -149,7 +150,7 @@ void context_fail_select(wd_context *ctx, const wd_coupled *coupled, uint32_t fi
     begin_message_about(ctx, first_place, coupled);
     bytes_printf(&ctx->text, "Select returned child %u, which is not imminent", child);
     ctx->emit(ctx, EFFECT_ERROR, ctx->text.items, ctx->text.count);
-    longjmp(ctx->escape, 1);
+    longjmp(ctx->escape, ESCAPE_FAILED);
 }
 
 PRINTF(3, 0) static void emit_line(wd_context *ctx, enum effect_kind kind, const char *format, va_list arguments) {
@@ -173,5 +174,11 @@ void wd_fail(wd_context *ctx, const char *format, ...) {
     emit_line(ctx, EFFECT_ERROR, format, arguments);
     va_end(arguments);
     ctx->keep_timer = false;
-    longjmp(ctx->escape, 1);
+    longjmp(ctx->escape, ESCAPE_FAILED);
+}
+
+void context_postpone(wd_context *ctx) {
+    assert(ctx->is_speculative);
+    ctx->keep_timer = false;
+    longjmp(ctx->escape, ESCAPE_POSTPONED);
 }

@@ -21,6 +21,13 @@ enum phase {
     PHASE_NONE,
 };
 
+/* Why a model's function was abandoned: the value that setjmp returns for a context's `escape`. */
+enum escape {
+    ESCAPE_NONE,
+    ESCAPE_FAILED,    /* its error has been emitted */
+    ESCAPE_POSTPONED, /* the engine undoes the transition, and runs it again once it is no longer speculative */
+};
+
 enum { RANDOM_WORDS = 4, ZIGGURAT_LAYERS = 256 };
 
 /* Layers of equal area that cover the exponential density, from the bottom up. */
@@ -43,6 +50,7 @@ struct wd_context {
     bool keep_timer;
     bool has_aftermath;    /* the transition needs context_settle */
     bool observed;         /* so does every transition */
+    bool is_speculative;   /* set by the engine while the running transition may yet be undone */
     struct undo_log *undo; /* NULL while transitions are final */
     struct probe *probe;   /* NULL in a simulation */
     uint64_t random[RANDOM_WORDS];
@@ -55,7 +63,7 @@ struct wd_context {
     void (*emit)(wd_context *ctx, enum effect_kind kind, const void *data, size_t size);
     void (*stop)(wd_context *ctx);
     void (*explain_memory)(wd_context *ctx, size_t wanted, bytes *text);
-    jmp_buf escape; /* where wd_fail goes, after emitting its error */
+    jmp_buf escape; /* where an abandoned function goes, with an enum escape */
 
     const struct model *model;
     struct observers observers;
@@ -78,6 +86,10 @@ ALWAYS_INLINE void context_note_field(wd_context *ctx, enum field_kind kind, con
     if (UNLIKELY(ctx->probe))
         ctx->probe->note_field(ctx, kind, field, item_size);
 }
+
+/* Abandons a speculative transition whose trouble may come from speculation alone, such as a crash or a lack of
+ * memory. Unlike wd_fail it emits nothing: whether the trouble is real shows when the transition runs again. */
+NORETURN COLD void context_postpone(wd_context *ctx);
 
 NORETURN COLD void context_refuse_output(wd_context *ctx, uint32_t port, wd_time delay, size_t size);
 NORETURN COLD void context_fail_address(wd_context *ctx, const wd_message *output);
