@@ -49,6 +49,7 @@ typedef struct {
     const char *unit;
     double min, max; /* inclusive; a max of 0 sets no upper bound */
     const char *const *choices;
+    const char *former; /* the default when resuming a checkpoint that does not hold this parameter, if not `preset` */
 } wd_field;
 
 #define WD_FIELD(type, member, kind_)                                                                                  \
@@ -96,6 +97,24 @@ typedef struct {
     bool is_array;
 } wd_component;
 
+/* Converts the data of a stored message with wd_replace_message, or leaves it as it is. */
+typedef void wd_message_migration(wd_context *ctx, const wd_message *stored);
+
+/* Turns what a checkpoint holds for an earlier version of an atomic type into today's. See docs/checkpoints.md. */
+typedef struct {
+    uint32_t version; /* the type's, with its `state_size` and `replies`, as they were then */
+    size_t state_size;
+    bool replies;
+    /* Fills the zeroed state. It runs like an external transition at the checkpoint's time: the stored containers are
+     * valid, and the time advance follows unless it calls wd_keep_timer. Without it, the bytes and the timer are kept.
+     */
+    void (*state)(wd_context *ctx, void *state, const void *stored);
+    wd_message_migration *input; /* for each delayed message on its way to the atomic */
+    wd_message_migration *reply; /* for each wd_reply that the atomic has yet to emit */
+} wd_migration;
+
+#define WD_MIGRATIONS(...) ((const wd_migration *const[]){__VA_ARGS__, NULL})
+
 /* State starts as zeros and holds no pointers. Any function may be left out. */
 struct wd_atomic {
     const char *name;
@@ -132,7 +151,15 @@ struct wd_atomic {
     /* Runs once for each finished coupled model that holds an atomic with this function, to add couplings or to
      * set the Select order. It is given all the children, in Select order. */
     void (*connect)(wd_builder *builder, wd_coupled *parent, const wd_component *children, size_t count);
+
+    /* Raise it when the state, the inputs' data or the behaviour changes, and list a migration from each earlier
+     * version whose checkpoints are to resume. */
+    uint32_t version;
+    const wd_migration *const *migrations;
 };
+
+/* In a wd_message_migration. The bytes are copied. */
+void wd_replace_message(wd_context *ctx, const void *data, size_t size);
 
 /* For `statistics_size`: the state's members from this one on. */
 #define WD_MEMBERS_FROM(type, member) (sizeof(type) - offsetof(type, member))

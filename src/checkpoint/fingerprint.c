@@ -3,10 +3,14 @@
 
 #include "base/hash.h"
 #include "base/table.h"
+#include "checkpoint/migration.h"
 #include "model/couplings.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
+
+#define VERSION_SUBJECT "the version of "
+#define LAYOUT_SUBJECT "the size of an atomic's state"
 
 static void begin(bytes *fingerprint, const char *subject, const char *name) {
     bytes_printf(fingerprint, "%s%s%c", subject, name, '\0');
@@ -104,13 +108,31 @@ static uint64_t hash_structure(const struct model *model) {
     return hash;
 }
 
-static uint64_t hash_layouts(const struct model *model) {
+/* As the checkpoint must have them, if it can be migrated. */
+static uint64_t hash_layouts(const struct model *model, const wd_migration *const *migrations) {
     uint64_t hash = 0;
     for (size_t i = 0; i < model->kinds.count; i++) {
         const wd_atomic *type = model->kinds.items[i]->type;
-        hash += hash_mix(hash_mix_text(type->replies, type->name), type->state_size);
+        const wd_migration *migration = migrations ? migrations[i] : NULL;
+        hash += hash_mix(hash_mix_text(migration ? migration->replies : type->replies, type->name),
+                         migration ? migration->state_size : type->state_size);
     }
     return hash;
+}
+
+static void add_versions(const struct model *model, bytes *fingerprint) {
+    struct table listed = {0};
+    for (size_t i = 0; i < model->kinds.count; i++) {
+        const wd_atomic *type = model->kinds.items[i]->type;
+        const struct table_key key = {hash_mix_text(1, type->name) | 1};
+        if (type->version == 0 || table_get(&listed, key))
+            continue;
+        table_put(&listed, key, 1);
+        begin(fingerprint, VERSION_SUBJECT, type->name ? type->name : "");
+        bytes_append_integer(fingerprint, type->version);
+        end(fingerprint);
+    }
+    table_free(&listed);
 }
 
 void fingerprint_take(const struct model *model, const char *path, bytes *fingerprint) {
@@ -131,7 +153,8 @@ void fingerprint_take(const struct model *model, const char *path, bytes *finger
         inputs += hash_if_file(model->texts.items[i]);
     add_hash(fingerprint, "a file that the model file names", inputs);
     add_hash(fingerprint, "the model's structure", hash_structure(model));
-    add_hash(fingerprint, "the size of an atomic's state", hash_layouts(model));
+    add_hash(fingerprint, LAYOUT_SUBJECT, hash_layouts(model, NULL));
+    add_versions(model, fingerprint);
 }
 
 static const char *after(const char *text) {
@@ -150,7 +173,9 @@ bool fingerprint_matches(const bytes *stored, const bytes *current, bytes *probl
     for (const char *pair = stored->items; pair < stored->items + stored->count; pair = after(after(pair))) {
         const char *was = after(pair);
         const char *is = value_of(current, pair);
-        if (is && strcmp(was, is) == 0)
+        const bool may_migrate =
+            strcmp(pair, LAYOUT_SUBJECT) == 0 || strncmp(pair, VERSION_SUBJECT, strlen(VERSION_SUBJECT)) == 0;
+        if (may_migrate || (is && strcmp(was, is) == 0))
             continue;
         if (!is || was[0] == '#')
             bytes_printf(problem, "%s is not what it was", pair);
@@ -159,4 +184,25 @@ bool fingerprint_matches(const bytes *stored, const bytes *current, bytes *probl
         return false;
     }
     return true;
+}
+
+bool fingerprint_find_migrations(const bytes *stored, const struct model *model, const wd_migration **migrations,
+                                 bytes *problem) {
+    bytes subject = {0};
+    for (size_t i = 0; i < model->kinds.count && problem->count == 0; i++) {
+        const wd_atomic *type = model->kinds.items[i]->type;
+        subject.count = 0;
+        bytes_printf(&subject, VERSION_SUBJECT "%s", type->name ? type->name : "");
+        const char *value = value_of(stored, subject.items);
+        const uint32_t version = value ? (uint32_t)strtoul(value, NULL, 10) : 0;
+        migrations[i] = version == type->version ? NULL : migration_from(type, version);
+        if (version != type->version && !migrations[i])
+            bytes_printf(problem, "%s was %u, and is now %u, with no migration from it", subject.items, version,
+                         type->version);
+    }
+    bytes_free(&subject);
+    const char *layouts = value_of(stored, LAYOUT_SUBJECT);
+    if (problem->count == 0 && (!layouts || strtoull(layouts + 1, NULL, 16) != hash_layouts(model, migrations)))
+        bytes_append_text(problem, LAYOUT_SUBJECT " is not what it was, nor what a migration declares");
+    return problem->count == 0;
 }

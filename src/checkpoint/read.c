@@ -1,5 +1,6 @@
 #include "checkpoint/checkpoint.h"
 #include "checkpoint/fingerprint.h"
+#include "checkpoint/migration.h"
 #include "transport/shared_file.h"
 
 struct reading {
@@ -8,7 +9,11 @@ struct reading {
     struct shared_file *file;
     struct lp *lp;
     bytes *problem;
-    size_t atomics; /* restored */
+    size_t atomics;                  /* restored */
+    const wd_migration **migrations; /* by kind */
+    wd_time time;                    /* of the last transition */
+    struct workbench bench;
+    bytes migrated;
 };
 
 static void refuse(const struct reading *reading, const char *fault) {
@@ -44,7 +49,8 @@ static bool read_manifest(const struct reading *reading, struct manifest *manife
 static bool check_model(const struct reading *reading, const struct manifest *manifest, const bytes *fingerprint) {
     const struct model *model = lp_population(reading->lp)->model;
     bytes difference = {0};
-    if (reading->world->rank == 0 && !fingerprint_matches(&manifest->fingerprint, fingerprint, &difference)) {
+    if ((reading->world->rank == 0 && !fingerprint_matches(&manifest->fingerprint, fingerprint, &difference)) ||
+        !fingerprint_find_migrations(&manifest->fingerprint, model, reading->migrations, &difference)) {
         bytes_printf(reading->problem, "%s is from another run: %s", reading->path, bytes_text(&difference));
     } else if (model->until < manifest->least_until) {
         bytes_printf(reading->problem, "%s has got to time ", reading->path);
@@ -77,10 +83,27 @@ static void read_chunk(const struct reading *reading, struct chunk chunk, bytes 
     }
 }
 
+/* Returns the record as today's version of its atomic's type has it, or NULL. */
+static const struct snapshot_record *migrate(struct reading *reading, const struct snapshot_record *record) {
+    const struct population *population = lp_population(reading->lp);
+    const struct atomic *atomic = population_find(population, record->place);
+    const wd_migration *migration = reading->migrations[atomic->behaviour - population->behaviours];
+    if (!migration)
+        return record;
+    reading->migrated.count = 0;
+    if (migration_apply(&reading->bench, migration, atomic, record, reading->time, &reading->migrated))
+        return (const struct snapshot_record *)reading->migrated.items;
+    if (reading->bench.failure.count > 0)
+        bytes_printf(reading->problem, "%s cannot be migrated: %s", reading->path, bytes_text(&reading->bench.failure));
+    return NULL;
+}
+
 static void restore(struct reading *reading, const bytes *records) {
     for (size_t done = 0; done < records->count && reading->problem->count == 0;) {
         const struct snapshot_record *record = (const struct snapshot_record *)(records->items + done);
-        refuse(reading, lp_restore(reading->lp, record) ? NULL : "holds a record that does not fit the model");
+        const struct snapshot_record *current = migrate(reading, record);
+        if (!current || !lp_restore(reading->lp, current))
+            refuse(reading, "holds a record that does not fit the model");
         reading->atomics += record->kind == SNAPSHOT_ATOMIC;
         done += record->size;
     }
@@ -92,6 +115,7 @@ static bool read_records(struct reading *reading, const struct manifest *manifes
     bytes *outgoing = allocate_zeroed(world->ranks, sizeof *outgoing);
     bytes *incoming = allocate_zeroed(world->ranks, sizeof *incoming);
     bytes buffer = {0};
+    reading->time = MAX(manifest->least_until, 1) - 1;
     const size_t turns = ROUND_UP(manifest->chunks.count, world->ranks) / world->ranks;
     for (size_t turn = 0; turn < turns; turn++) {
         if (world->rank * turns + turn < manifest->chunks.count)
@@ -112,9 +136,15 @@ static bool read_records(struct reading *reading, const struct manifest *manifes
 bool checkpoint_read(const struct world *world, const char *path, const bytes *fingerprint, struct lp *lp,
                      struct manifest *manifest, bytes *problem) {
     struct reading reading = {world, path, shared_file_open(world, path, false, problem), lp, problem};
+    const struct model *model = lp_population(lp)->model;
+    reading.migrations = allocate_zeroed(model->kinds.count, sizeof(const wd_migration *));
+    workbench_init(&reading.bench, model);
     const bool restored = read_manifest(&reading, manifest) && check_model(&reading, manifest, fingerprint) &&
                           read_records(&reading, manifest);
     shared_file_close(reading.file);
+    workbench_free(&reading.bench);
+    bytes_free(&reading.migrated);
+    free(reading.migrations);
     if (restored)
         lp_resume(lp, &manifest->cut,
                   world->rank == 0 ? (struct lp_counts){manifest->internal, manifest->external}

@@ -2,27 +2,6 @@
 
 #include "kernel/kernel.h"
 
-/* Followed by the state, and then by each block. */
-struct stored_atomic {
-    struct snapshot_record record;
-    wd_time last, next;
-    uint64_t draws, sent, digest;
-    uint32_t blocks, first_vacant;
-};
-
-/* Followed by its items. A vacant one has an `item_size` of 0. */
-struct stored_block {
-    uint32_t capacity, item_size;
-};
-
-/* Followed by its data. */
-struct stored_message {
-    struct snapshot_record record;
-    wd_time tick;
-    uint64_t serial;
-    uint32_t sender, port, slot, size;
-};
-
 struct writer {
     struct lp *lp;
     bytes *records; /* NULL while it only measures */
@@ -31,41 +10,12 @@ struct writer {
     void *argument;
 };
 
-static size_t state_bytes(const struct atomic *atomic) {
-    return atomic->behaviour->saved_size - sizeof atomic->progress;
-}
-
-static void put(const struct writer *writer, const void *data, size_t size) {
-    bytes_append(writer->records, data, size);
-    if (size % 8 != 0)
-        memset(bytes_extend(writer->records, 8 - size % 8), 0, 8 - size % 8);
-}
-
 static void write_atomic(struct writer *writer, const struct atomic *atomic) {
-    const struct blocks *blocks = atomic->blocks;
-    const struct progress *progress = &atomic->progress;
-    struct stored_atomic stored = {{sizeof stored + state_bytes(atomic), atomic->place, SNAPSHOT_ATOMIC},
-                                   progress->last,
-                                   progress->next,
-                                   progress->draws,
-                                   progress->sent,
-                                   progress->digest,
-                                   blocks ? blocks->count : 0,
-                                   blocks ? blocks->first_vacant : 0};
-    for (uint32_t i = 0; i < stored.blocks; i++)
-        stored.record.size += sizeof(struct stored_block) + ROUND_UP(block_bytes(blocks->slots[i]), 8);
-    writer->size += stored.record.size;
-    if (!writer->records)
+    if (!writer->records) {
+        writer->size += atomic_record_size(atomic);
         return;
-    put(writer, &stored, sizeof stored);
-    put(writer, atomic->state, state_bytes(atomic));
-    for (uint32_t i = 0; i < stored.blocks; i++) {
-        const struct block block = blocks->slots[i];
-        put(writer, &(struct stored_block){block.capacity, block.data ? block.item_size : 0},
-            sizeof(struct stored_block));
-        if (block.data)
-            put(writer, block.data, block_bytes(block));
     }
+    atomic_record_append(atomic, writer->records);
     writer->flush(writer->argument);
 }
 
@@ -75,20 +25,19 @@ static void write_message(void *argument, const struct event *event) {
     if (event_is_firing(event) || event_message(event)->kind == ITEM_ANTI_MESSAGE)
         return;
     const struct message *message = event_message(event);
-    const size_t size = sizeof(struct stored_message) + ROUND_UP((size_t)message->size, 8);
-    writer->size += size;
-    if (!writer->records)
+    if (!writer->records) {
+        writer->size += message_record_size(message->size);
         return;
-    const uint32_t receiver = population_at(&writer->lp->population, message->receiver)->place;
-    const struct stored_message stored = {{size, receiver, SNAPSHOT_MESSAGE},
-                                          event->tick,
-                                          message->serial,
-                                          message->sender,
-                                          message->port,
-                                          message->slot,
-                                          message->size};
-    put(writer, &stored, sizeof stored);
-    put(writer, message + 1, message->size);
+    }
+    const struct message_record stored = {.record.place =
+                                              population_at(&writer->lp->population, message->receiver)->place,
+                                          .tick = event->tick,
+                                          .serial = message->serial,
+                                          .sender = message->sender,
+                                          .port = message->port,
+                                          .slot = message->slot,
+                                          .size = message->size};
+    message_record_append(stored, message + 1, writer->records);
     writer->flush(writer->argument);
 }
 
@@ -129,37 +78,12 @@ struct cut lp_cut(struct lp *lp) {
     return cut;
 }
 
-static bool restore_atomic(struct lp *lp, struct atomic *atomic, const struct stored_atomic *stored) {
-    const char *next = (const char *)(stored + 1);
-    size_t left = stored->record.size - sizeof *stored - state_bytes(atomic);
-    if (stored->record.size < sizeof *stored + state_bytes(atomic) ||
-        stored->blocks > left / sizeof(struct stored_block))
-        return false;
-    atomic->progress = (struct progress){stored->last, stored->next, 0, stored->draws, stored->sent, stored->digest};
-    next += state_bytes(atomic);
-    memcpy(atomic->state, stored + 1, state_bytes(atomic));
-    atomic->blocks = stored->blocks > 0 ? blocks_new(&lp->context.store, stored->blocks, stored->first_vacant) : NULL;
-    for (uint32_t i = 0; i < stored->blocks; i++) {
-        const struct stored_block *block = (const struct stored_block *)next;
-        const size_t size = left < sizeof *block ? 0 : (size_t)block->capacity * block->item_size;
-        if (sizeof *block + size > left)
-            return false;
-        char *items = size > 0 ? memcpy(pool_take(&lp->context.store.pool, size), block + 1, size) : NULL;
-        lp->context.store.taken += size;
-        atomic->blocks->slots[i] = (struct block){items, block->capacity, block->item_size};
-        next += sizeof *block + ROUND_UP(size, 8);
-        left -= sizeof *block + ROUND_UP(size, 8);
-    }
-    return left == 0;
-}
-
 bool lp_restore(struct lp *lp, const struct snapshot_record *record) {
     struct atomic *atomic = population_find(&lp->population, record->place);
-    if (record->kind == SNAPSHOT_ATOMIC)
-        return restore_atomic(lp, atomic, (const struct stored_atomic *)record);
-    const struct stored_message *stored = (const struct stored_message *)record;
-    if (record->kind != SNAPSHOT_MESSAGE || record->size < sizeof *stored ||
-        record->size - sizeof *stored < stored->size || stored->port >= atomic->behaviour->interface->inputs.count)
+    if (record->kind != SNAPSHOT_MESSAGE)
+        return atomic_record_restore(atomic, &lp->context.store, record);
+    const struct message_record *stored = message_record_of(record, atomic);
+    if (!stored)
         return false;
     /* Its id is as far as can be from those that the run goes on with. */
     const struct message message = {.serial = stored->serial,

@@ -3,15 +3,8 @@
 #pragma once
 
 #include "kernel/lp.h"
+#include "runtime/snapshot_record.h"
 #include "time/chains.h"
-
-enum snapshot_kind { SNAPSHOT_ATOMIC, SNAPSHOT_MESSAGE };
-
-struct snapshot_record {
-    uint64_t size;  /* with this header; a multiple of 8 */
-    uint32_t place; /* of the atomic, or of the message's receiver */
-    uint32_t kind;
-};
 
 /* What belongs to no atomic. */
 struct cut {

@@ -190,8 +190,8 @@ static bool try_build(wd_builder *builder) {
     model->scale.in_seconds = definition->time_unit && strcmp(definition->time_unit, "s") == 0;
     builder_set_tick(builder, definition->tick ? definition->tick : "1e-9", "the model's tick");
     model->until = definition->until ? wd_parse_time(builder, definition->until, "the model's until") : WD_NEVER;
-    model->parameters = parameters_read(builder, definition->name, definition->parameters, definition->parameters_size,
-                                        request->settings, request->setting_count);
+    model->parameters = parameters_read(builder, definition->name, "", definition->parameters,
+                                        definition->parameters_size, request->settings, request->setting_count);
     wd_coupled *root = definition->build(builder, request->argument ? request->argument : model->parameters);
     if (!root)
         wd_refuse(builder, "%s: its build function returned no root", definition->name);
@@ -232,6 +232,7 @@ void model_free(struct model *model) {
     free(model->hierarchy.items);
     free(model->files.items);
     free(model->texts.items);
+    free(model->parameter_texts.items);
     bytes_free(&model->notices);
     pool_free(&model->memory);
     free(model);

@@ -36,6 +36,7 @@ void coupled_connect(wd_coupled *coupled);
 /* Checks the whole hierarchy and numbers its atomics. */
 void builder_seal(wd_builder *builder, wd_coupled *root);
 
-/* Fills the struct with the fields' defaults and then the settings. `owner` starts any refusal. */
-void *parameters_read(wd_builder *builder, const char *owner, const wd_field *fields, size_t size,
+/* Fills the struct with the fields' defaults and then the settings. `owner` starts any refusal. `type` is the
+ * name of the atomic type that has the fields, or empty if they are the model's own. */
+void *parameters_read(wd_builder *builder, const char *owner, const char *type, const wd_field *fields, size_t size,
                       const struct setting *settings, size_t count);

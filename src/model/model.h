@@ -104,6 +104,15 @@ struct output_file {
     size_t header_size;
 };
 
+/* The text that a parameter of the model was read from, or the default of an atomic type's parameter. */
+struct parameter_text {
+    const char *type; /* empty for the model's own */
+    const char *name;
+    const char *text; /* NULL if it has none */
+};
+
+typedef VECTOR(struct parameter_text) parameter_texts;
+
 struct model {
     const wd_model *definition;
     const void *parameters;
@@ -117,7 +126,8 @@ struct model {
     VECTOR(const wd_coupled *) hierarchy; /* the coupled types in use, each after its children's */
     VECTOR(struct output_file) files;
     VECTOR(const char *) texts; /* the values of text parameters, which may name input files */
-    bytes notices;              /* lines */
+    parameter_texts parameter_texts;
+    bytes notices; /* lines */
 
     VECTOR(wd_coupled *) coupleds;
     VECTOR(void *) loaded;
@@ -141,6 +151,7 @@ struct model_request {
     bool loads;           /* this rank runs the loaders */
     share_bytes *share;   /* NULL on a single rank */
     void *share_argument;
+    const parameter_texts *resumed; /* those of the run that this one resumes, which replace the defaults; or NULL */
 };
 
 /* NULL, with the reason in `refusal`, if the model or its input is wrong. */

@@ -54,20 +54,78 @@ static const wd_field *find_field(wd_builder *builder, const char *owner, const 
     wd_refuse(builder, "%s", fields && fields->name ? "" : "none");
 }
 
-void *parameters_read(wd_builder *builder, const char *owner, const wd_field *fields, size_t size,
+static size_t field_size(const wd_field *field) {
+    return field->kind == WD_CHOICE ? sizeof(int) : sizeof(int64_t);
+}
+
+static const struct parameter_text *find_resumed(const wd_builder *builder, const char *type, const wd_field *field) {
+    const parameter_texts *resumed = builder->request->resumed;
+    for (size_t i = 0; resumed && i < resumed->count; i++)
+        if (strcmp(resumed->items[i].name, field->name) == 0 && strcmp(resumed->items[i].type, type) == 0)
+            return &resumed->items[i];
+    return NULL;
+}
+
+/* A resumed run keeps the values that it began with, whatever the defaults have become since. */
+static const char *default_of(const wd_builder *builder, const char *type, const wd_field *field) {
+    const struct parameter_text *resumed = find_resumed(builder, type, field);
+    if (resumed)
+        return resumed->text;
+    return builder->request->resumed && field->former ? field->former : field->preset;
+}
+
+static void assign_default(wd_builder *builder, const char *owner, const char *type, const wd_field *field,
+                           void *target) {
+    const char *text = default_of(builder, type, field);
+    if (text)
+        assign(builder, owner, field, text, target);
+    else if (field->kind == WD_TIME)
+        assign(builder, owner, field, "never", target);
+}
+
+/* The checkpoint cannot notice a change to a parameter that it does not hold. */
+static void require_resumed_value(wd_builder *builder, const char *owner, const wd_field *field, const char *text,
+                                  const void *value) {
+    const char *former = default_of(builder, "", field);
+    int64_t former_value = 0;
+    if (field->kind != WD_TEXT)
+        assign_default(builder, owner, "", field, &former_value);
+    if (field->kind == WD_TEXT ? !former || strcmp(former, text) != 0
+                               : memcmp(&former_value, value, field_size(field)) != 0)
+        wd_refuse(builder, "%s: parameter %s is newer than the checkpoint, so a resumed run cannot change it", owner,
+                  field->name);
+}
+
+static void note_texts(wd_builder *builder, const char *type, const wd_field *fields, const struct setting *settings,
+                       size_t count) {
+    if (!fields || !builder_add_name(builder, fields, type, strlen(type), 0))
+        return;
+    for (const wd_field *field = fields; field->name; field++) {
+        const char *text = default_of(builder, type, field);
+        for (size_t i = 0; i < count; i++)
+            if (strcmp(settings[i].name, field->name) == 0)
+                text = settings[i].value;
+        VECTOR_PUSH(builder->model->parameter_texts) =
+            (struct parameter_text){type, field->name, text ? wd_format(builder, "%s", text) : NULL};
+    }
+}
+
+void *parameters_read(wd_builder *builder, const char *owner, const char *type, const wd_field *fields, size_t size,
                       const struct setting *settings, size_t count) {
+    const bool are_models_own = type[0] == '\0';
     char *values = wd_alloc(builder, 1, size);
     for (const wd_field *field = fields; field && field->name; field++) {
-        if (field->offset + (field->kind == WD_CHOICE ? sizeof(int) : sizeof(int64_t)) > size)
+        if (field->offset + field_size(field) > size)
             wd_refuse(builder, "%s: parameter %s lies beyond parameters_size", owner, field->name);
-        if (field->preset)
-            assign(builder, owner, field, field->preset, values + field->offset);
-        else if (field->kind == WD_TIME)
-            assign(builder, owner, field, "never", values + field->offset);
+        assign_default(builder, owner, type, field, values + field->offset);
     }
     for (size_t i = 0; i < count; i++) {
         const wd_field *field = find_field(builder, owner, fields, settings[i].name);
         assign(builder, owner, field, settings[i].value, values + field->offset);
+        if (are_models_own && builder->request->resumed && !find_resumed(builder, type, field))
+            require_resumed_value(builder, owner, field, settings[i].value, values + field->offset);
     }
+    /* What a model file sets for an atomic stands in that file, so only the defaults need to be kept. */
+    note_texts(builder, type, fields, settings, are_models_own ? count : 0);
     return values;
 }

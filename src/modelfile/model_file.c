@@ -55,7 +55,7 @@ static const void *read_parameters(const struct document *document, const char *
     /* Its defaults are written as in its own model, perhaps with units. */
     builder->model->scale.in_seconds = home->time_unit && strcmp(home->time_unit, "s") == 0;
     const void *parameters =
-        parameters_read(builder, owner, atomic->parameters, atomic->parameters_size, settings, count);
+        parameters_read(builder, owner, atomic->name, atomic->parameters, atomic->parameters_size, settings, count);
     builder->model->scale.in_seconds = false;
     return parameters;
 }
