@@ -25,7 +25,7 @@ target_compile_definitions(libwarpdevs PRIVATE XXH_INLINE_ALL)
 target_compile_options(libwarpdevs PUBLIC -ffp-contract=off)
 target_link_libraries(libwarpdevs PRIVATE MPI::MPI_C PkgConfig::HWLOC PkgConfig::JANSSON PUBLIC m)
 target_include_directories(libwarpdevs SYSTEM PRIVATE "${SCOTCH_INCLUDE_DIR}")
-target_link_libraries(libwarpdevs PRIVATE "${SCOTCH_LIBRARY}" "${SCOTCH_ERROR_LIBRARY}")
+target_link_libraries(libwarpdevs PRIVATE ${SCOTCH_LIBRARIES})
 
 add_subdirectory(kit)
 include(cmake/Libraries.cmake)

@@ -13,18 +13,25 @@ if(CMAKE_INTERPROCEDURAL_OPTIMIZATION)
         list(APPEND seal_options -flinker-output=nolto-rel)
     endif()
 endif()
+# A compiler such as mpicc adds libraries to every link, even to this partial one, where they are not found or would be
+# copied in. An empty archive stands in for each.
+set(empty_libraries "${PROJECT_BINARY_DIR}/CMakeFiles/empty_libraries")
+file(MAKE_DIRECTORY "${empty_libraries}")
+foreach(name IN LISTS WARPDEVS_COMPILER_LIBRARY_NAMES)
+    file(WRITE "${empty_libraries}/lib${name}.a" "!<arch>\n")
+endforeach()
 add_custom_command(
     OUTPUT "${sealed}"
-    COMMAND "${CMAKE_C_COMPILER}" ${seal_options} -r -nostdlib -o "${sealed}" -Wl,--whole-archive
-            "$<TARGET_FILE:libwarpdevs>"
+    COMMAND "${CMAKE_C_COMPILER}" ${seal_options} -r -nostdlib -o "${sealed}" "-L${empty_libraries}"
+            -Wl,--whole-archive "$<TARGET_FILE:libwarpdevs>" -Wl,--no-whole-archive
     COMMAND "${CMAKE_OBJCOPY}" --localize-hidden "${sealed}"
     DEPENDS libwarpdevs
     COMMAND_EXPAND_LISTS VERBATIM)
 add_custom_target(warpdevs_sealed DEPENDS "${sealed}")
 
 # By path, so that a program gets the very MPI that the library was compiled for.
-set(WARPDEVS_NEEDED_LIBRARIES ${MPI_C_LIBRARIES} ${HWLOC_LINK_LIBRARIES} ${JANSSON_LINK_LIBRARIES} ${SCOTCH_LIBRARY}
-                              ${SCOTCH_ERROR_LIBRARY})
+set(WARPDEVS_NEEDED_LIBRARIES ${WARPDEVS_MPI_LIBRARIES} ${HWLOC_LINK_LIBRARIES} ${JANSSON_LINK_LIBRARIES}
+                              ${SCOTCH_LIBRARIES})
 if(LibArchive_FOUND)
     list(APPEND WARPDEVS_NEEDED_LIBRARIES ${LibArchive_LIBRARIES})
 endif()
