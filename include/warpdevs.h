@@ -410,6 +410,8 @@ uint32_t wd_declare_file(wd_builder *builder, const char *name, const void *head
 typedef void *wd_loader(wd_builder *builder, const void *argument, size_t *size);
 /* Runs the loader on one rank and gives every rank the bytes, which last for the run. */
 const void *wd_load(wd_builder *builder, wd_loader *loader, const void *argument, size_t *size);
+/* For a loader that reads a file by itself: a checkpoint then insists on these contents, and no output replaces it. */
+void wd_note_input(wd_builder *builder, const char *path, const void *data, size_t size);
 
 /* ---- Models and programs ---- */
 

@@ -232,6 +232,7 @@ void model_free(struct model *model) {
     free(model->hierarchy.items);
     free(model->files.items);
     free(model->texts.items);
+    free(model->inputs.items);
     free(model->parameter_texts.items);
     bytes_free(&model->notices);
     pool_free(&model->memory);
