@@ -1,8 +1,8 @@
-/* The longest chain of transitions that depend on each other, found by wrapping the model's functions in a sequential
+/* The longest chain of transitions that depend on each other, found by observing a sequential
  * run. A transition depends on the one before it of the same atomic, and on the firing that sent its input. */
 #pragma once
 
-#include "kernel/lp.h"
+#include "runtime/observer.h"
 
 /* Costs and lengths are all in one unit, of the caller's choice. */
 struct path_costs {
@@ -24,8 +24,5 @@ struct critical_path;
 
 struct critical_path *critical_path_new(const struct model *model, struct path_costs costs);
 void critical_path_free(struct critical_path *path);
-/* The model to give the logical process. */
-const struct model *critical_path_model(const struct critical_path *path);
-/* Between lp_new and lp_initialise. */
-void critical_path_attach(struct critical_path *path, struct lp *lp);
+struct observer *critical_path_observer(struct critical_path *path);
 struct path_lengths critical_path_lengths(const struct critical_path *path);

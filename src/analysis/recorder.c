@@ -1,34 +1,20 @@
 #include "analysis/recorder.h"
 
-#include "kernel/kernel.h"
-
 #include <time.h>
 
 enum { PREEMPTION_CHECK_NANOSECONDS = 100000 };
 
-/* Follows the model's own state. */
+/* The recorder's notes on one atomic. */
 struct tally {
     struct activity activity;
     wd_map receivers; /* from a place to an exchange */
 };
 
-struct recorded_kind {
-    wd_atomic type; /* first; a copy whose state has room for the tally */
-    struct atomic_kind kind;
-    struct behaviour plain;
-    struct recorder *recorder;
-};
-
 struct recorder {
-    struct sink sink; /* first */
-    struct model model;
-    struct recorded_kind *kinds;
-    struct lp *lp;
-    uint64_t transitions_left;
-    bytes failure;
+    struct observer observer; /* first */
+    uint64_t transitions;
 
     /* Of the output function that is running, which may not change containers itself. */
-    void (*route)(wd_context *ctx, const wd_message *output, wd_time delay);
     VECTOR(struct exchange) sent;
 
     uint64_t checked_at;
@@ -39,14 +25,6 @@ static uint64_t nanoseconds(clockid_t clock) {
     struct timespec now;
     clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
-static const struct recorded_kind *kind_of(const struct atomic *atomic) {
-    return (const struct recorded_kind *)atomic->behaviour->type;
-}
-
-static struct tally *tally_of(struct atomic *atomic) {
-    return (struct tally *)(atomic->state + atomic->behaviour->type->state_size) - 1;
 }
 
 /* The CPU clock is too slow to read for each transition, but on a busy machine the wall clock would charge a whole
@@ -62,111 +40,68 @@ static uint64_t time_since(struct recorder *recorder, uint64_t start) {
     return (uint64_t)MAX((int64_t)(now - start) - MAX(recorder->time_off_cpu - before, 0), 0);
 }
 
-static void charge(wd_context *ctx, uint64_t start, uint64_t transitions) {
-    struct recorder *recorder = kind_of(ctx->atomic)->recorder;
-    struct activity *activity = &tally_of(ctx->atomic)->activity;
-    activity->nanoseconds += time_since(recorder, start);
-    activity->transitions += transitions;
-    recorder->transitions_left -= MIN(transitions, recorder->transitions_left);
-    recorder->sink.broken = recorder->transitions_left == 0;
-}
-
-static void recorded_route(wd_context *ctx, const wd_message *output, wd_time delay) {
-    struct recorder *recorder = kind_of(ctx->atomic)->recorder;
-    const uint32_t sender = ctx->atomic->place;
-    recorder->route(ctx, output, delay);
-    const struct route_span span = routes_find(&recorder->lp->routes, ctx->atomic, output);
-    for (const struct route *route = span.first; route < span.end; route++)
-        VECTOR_PUSH(recorder->sent) = (struct exchange){sender, sender + route->place, 1, delay + route->delay};
-}
-
-static void recorded_output(wd_context *ctx, const void *state) {
-    const struct recorded_kind *kind = kind_of(ctx->atomic);
-    kind->recorder->sent.count = 0;
-    kind->recorder->route = ctx->route;
-    ctx->route = recorded_route; /* after a failure, the kernel sets its own again */
-    const uint64_t start = nanoseconds(CLOCK_MONOTONIC);
-    kind->plain.output(ctx, state);
-    charge(ctx, start, 0);
-    ctx->route = kind->recorder->route;
-}
-
-static void recorded_internal(wd_context *ctx, void *state) {
-    const struct recorded_kind *kind = kind_of(ctx->atomic);
-    for (size_t i = 0; i < kind->recorder->sent.count; i++) {
-        const struct exchange *sent = &kind->recorder->sent.items[i];
-        struct exchange *all = wd_map_edit(ctx, &tally_of(ctx->atomic)->receivers, sent->to, sizeof *all);
+static void tally_sent(const struct recorder *recorder, wd_context *ctx, struct tally *tally) {
+    for (size_t i = 0; i < recorder->sent.count; i++) {
+        const struct exchange *sent = &recorder->sent.items[i];
+        struct exchange *all = wd_map_edit(ctx, &tally->receivers, sent->to, sizeof *all);
         const wd_time least_delay = all->messages > 0 ? MIN(all->least_delay, sent->least_delay) : sent->least_delay;
         *all = (struct exchange){sent->from, sent->to, all->messages + 1, least_delay};
     }
+}
+
+static void time_call(struct observer *observer, struct call *call) {
+    struct recorder *recorder = (struct recorder *)observer;
+    struct tally *tally = observer_notes(observer, call->ctx->atomic);
+    if (call->function == PHASE_OUTPUT)
+        recorder->sent.count = 0;
+    else if (call->function == PHASE_INTERNAL)
+        tally_sent(recorder, call->ctx, tally);
     const uint64_t start = nanoseconds(CLOCK_MONOTONIC);
-    kind->plain.internal(ctx, state);
-    charge(ctx, start, 1);
-}
-
-static void recorded_external(wd_context *ctx, void *state, const wd_message *input) {
-    const uint64_t start = nanoseconds(CLOCK_MONOTONIC);
-    kind_of(ctx->atomic)->plain.external(ctx, state, input);
-    charge(ctx, start, 1);
-}
-
-static wd_time recorded_time_advance(wd_context *ctx, const void *state) {
-    const uint64_t start = nanoseconds(CLOCK_MONOTONIC);
-    const wd_time advance = kind_of(ctx->atomic)->plain.time_advance(ctx, state);
-    if (tally_of(ctx->atomic)->activity.transitions > 0)
-        charge(ctx, start, 0);
-    return advance;
-}
-
-static void note_failure(struct sink *sink, const struct effect *effect) {
-    bytes *failure = &((struct recorder *)sink)->failure;
-    if (failure->count == 0 && effect->kind == EFFECT_ERROR)
-        bytes_append(failure, effect->data, effect->size);
-    else if (failure->count == 0 && effect->kind == EFFECT_CHAIN_LIMIT)
-        bytes_append_text(failure, "a zero-time chain is longer than --max-chain; run the model to see the loop");
-}
-
-struct recorder *recorder_new(const struct model *model, wd_time until, uint64_t most_transitions) {
-    struct recorder *recorder = allocate(sizeof *recorder);
-    *recorder = (struct recorder){.sink.commit = note_failure,
-                                  .model = *model,
-                                  .kinds = allocate(model->kinds.count * sizeof *recorder->kinds),
-                                  .transitions_left = most_transitions};
-    recorder->model.until = until;
-    recorder->model.kinds.items = allocate(model->kinds.count * sizeof *model->kinds.items);
-    for (size_t i = 0; i < model->kinds.count; i++) {
-        struct recorded_kind *kind = &recorder->kinds[i];
-        *kind = (struct recorded_kind){*model->kinds.items[i]->type, *model->kinds.items[i], .recorder = recorder};
-        kind->type.state_size = ROUND_UP(kind->type.state_size, ATOMIC_ALIGNMENT) + sizeof(struct tally);
-        kind->kind.type = &kind->type;
-        recorder->model.kinds.items[i] = &kind->kind;
+    call_proceed(call);
+    if (call->function == PHASE_INTERNAL || call->function == PHASE_EXTERNAL) {
+        tally->activity.transitions++;
+        recorder->transitions++;
     }
+    /* Init and the time advance that follows it are set-up, which a partition does not balance. */
+    if (tally->activity.transitions > 0 || call->function == PHASE_OUTPUT)
+        tally->activity.nanoseconds += time_since(recorder, start);
+}
+
+struct noted_output {
+    struct recorder *recorder;
+    const struct sending *sending;
+};
+
+static void note_receiver(void *argument, uint32_t place, wd_time delay) {
+    const struct noted_output *noted = argument;
+    VECTOR_PUSH(noted->recorder->sent) =
+        (struct exchange){noted->sending->ctx->atomic->place, place, 1, noted->sending->delay + delay};
+}
+
+static void note_output(struct observer *observer, struct sending *sending) {
+    const struct sending seen = *sending;
+    sending_proceed(sending);
+    lp_visit_receivers(seen.ctx, seen.output, note_receiver,
+                       &(struct noted_output){(struct recorder *)observer, &seen});
+}
+
+struct recorder *recorder_new(void) {
+    struct recorder *recorder = allocate(sizeof *recorder);
+    *recorder = (struct recorder){{.around = time_call, .on_send = note_output, .notes_size = sizeof(struct tally)}};
     return recorder;
 }
 
 void recorder_free(struct recorder *recorder) {
-    free(recorder->model.kinds.items);
-    free(recorder->kinds);
     free(recorder->sent.items);
-    bytes_free(&recorder->failure);
     free(recorder);
 }
 
-void recorder_prepare(struct recorder *recorder, struct lp_options *options) {
-    options->model = &recorder->model;
-    options->sink = &recorder->sink;
+struct observer *recorder_observer(struct recorder *recorder) {
+    return &recorder->observer;
 }
 
-void recorder_attach(struct recorder *recorder, struct lp *lp) {
-    recorder->lp = lp;
-    for (size_t i = 0; i < recorder->model.kinds.count; i++) {
-        struct behaviour *behaviour = &lp_population(lp)->behaviours[i];
-        recorder->kinds[i].plain = *behaviour;
-        behaviour->output = recorded_output;
-        behaviour->internal = recorded_internal;
-        behaviour->external = recorded_external;
-        behaviour->time_advance = recorded_time_advance;
-    }
+uint64_t recorder_transitions(const struct recorder *recorder) {
+    return recorder->transitions;
 }
 
 /* On its way to the first rank. Its exchanges follow. */
@@ -175,11 +110,11 @@ struct atomic_record {
     struct activity activity;
 };
 
-static bytes pack_records(struct lp *lp) {
+static bytes pack_records(const struct recorder *recorder, struct lp *lp) {
     wd_context *ctx = lp_context(lp);
     bytes records = {0};
     FOR_EACH_ATOMIC(atomic, lp_population(lp)) {
-        const struct tally *tally = tally_of(atomic);
+        const struct tally *tally = observer_notes(&recorder->observer, atomic);
         const struct atomic_record record = {atomic->place, tally->receivers.count, tally->activity};
         bytes_append(&records, &record, sizeof record);
         ctx->atomic = atomic;
@@ -206,20 +141,16 @@ static int compare_exchanges(const void *left, const void *right) {
     return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->to, b->to);
 }
 
-struct profile recorder_collect(struct recorder *recorder, const struct world *world) {
-    bytes records = pack_records(recorder->lp);
+struct profile recorder_collect(const struct recorder *recorder, struct lp *lp, const struct world *world) {
+    bytes records = pack_records(recorder, lp);
     bytes *gathered = world_gather(world, &records);
     bytes_free(&records);
     if (!gathered)
         return (struct profile){0};
-    struct profile profile = profile_new(&recorder->model);
+    struct profile profile = profile_new(lp_population(lp)->model);
     for (uint32_t rank = 0; rank < world->ranks; rank++)
         unpack_records(&gathered[rank], &profile);
     world_free_gathered(world, gathered);
     sort_items(profile.exchanges.items, profile.exchanges.count, sizeof(struct exchange), compare_exchanges);
     return profile;
-}
-
-const bytes *recorder_failure(const struct recorder *recorder) {
-    return &recorder->failure;
 }

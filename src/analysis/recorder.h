@@ -1,22 +1,19 @@
-/* Records a profile, by wrapping the model's functions in one logical process. Its figures are kept behind each
- * atomic's state, so a rollback takes back those of the transitions that it undoes. */
+/* An observer that records a profile. It keeps its figures in its notes on each atomic, so a rollback takes back those
+ * of the transitions that it undoes. */
 #pragma once
 
 #include "kernel/lp.h"
 #include "partition/profile.h"
+#include "runtime/observer.h"
 #include "transport/world.h"
 
 struct recorder;
 
-/* The run ends once this rank has executed `most_transitions`, if nothing ends it before. */
-struct recorder *recorder_new(const struct model *model, wd_time until, uint64_t most_transitions);
+struct recorder *recorder_new(void);
 void recorder_free(struct recorder *recorder);
+struct observer *recorder_observer(struct recorder *recorder);
 
-/* Sets the model and the sink. */
-void recorder_prepare(struct recorder *recorder, struct lp_options *options);
-/* Between lp_new and lp_initialise. */
-void recorder_attach(struct recorder *recorder, struct lp *lp);
+/* How many this rank has executed, whether or not they were undone. */
+uint64_t recorder_transitions(const struct recorder *recorder);
 /* Collective. Only the first rank's profile has contents. */
-struct profile recorder_collect(struct recorder *recorder, const struct world *world);
-/* On the first rank: the error that ended the run, or else empty. */
-const bytes *recorder_failure(const struct recorder *recorder);
+struct profile recorder_collect(const struct recorder *recorder, struct lp *lp, const struct world *world);

@@ -3,6 +3,7 @@
 #include "check/cluster.h"
 #include "check/diagnosis.h"
 #include "output/report.h"
+#include "output/totals.h"
 #include "reference/reference.h"
 
 enum { ADDRESSES_TO_TRY = 256 };
@@ -94,46 +95,32 @@ static void run_kernel(struct judge *judge, struct cluster *cluster) {
     }
 }
 
-static void total_up(struct comparison *comparison, const struct cluster *cluster) {
-    struct lp_counts *total = &comparison->counts;
-    comparison->ending.ended = ENDED_PASSIVE;
-    comparison->resumptions = cluster_resumptions(cluster);
+static struct totals total_up(struct comparison *comparison, const struct cluster *cluster) {
+    struct totals totals = {ENDED_PASSIVE};
     for (uint32_t rank = 0; rank < comparison->ranks; rank++) {
-        struct lp *lp = cluster_lp(cluster, rank);
-        const struct lp_counts counts = lp_counts(lp);
-        comparison->ending.internal = total->internal += counts.internal;
-        comparison->ending.external = total->external += counts.external;
-        total->undone += counts.undone;
-        total->renewed += counts.renewed;
-        total->remote_messages += counts.remote_messages;
-        total->anti_messages += counts.anti_messages;
-        total->gvt_rounds = counts.gvt_rounds;
-        total->longest_chain = MAX(total->longest_chain, counts.longest_chain);
-        if (comparison->ending.ended == ENDED_PASSIVE)
-            comparison->ending.ended = lp_ended(lp);
+        totals_add(&totals, totals_of(cluster_lp(cluster, rank)));
         if (comparison->difference.count == 0)
-            bytes_append_all(&comparison->difference, lp_abort_reason(lp));
+            bytes_append_all(&comparison->difference, lp_abort_reason(cluster_lp(cluster, rank)));
     }
+    comparison->counts = totals.counts;
+    comparison->ending = (struct ending){totals.ended, totals.counts.internal, totals.counts.external};
+    comparison->resumptions = cluster_resumptions(cluster);
+    return totals;
 }
 
-static void compare_endings(const struct judge *judge, const struct cluster *cluster) {
+static void compare_endings(const struct judge *judge, uint64_t digest) {
     struct comparison *comparison = judge->comparison;
     const struct ending expected = reference_ending(judge->reference);
     const struct ending actual = comparison->ending;
-    uint64_t digest = 0;
-    for (uint32_t rank = 0; rank < comparison->ranks; rank++)
-        digest += population_digest(lp_population(cluster_lp(cluster, rank)));
     const bool same_end = expected.internal == actual.internal && expected.external == actual.external &&
                           digest == population_digest(reference_population(judge->reference));
     if (expected.ended != actual.ended || (expected.ended != ENDED_FAILED && !same_end))
         bytes_append_text(&comparison->difference, "the kernel and the reference coordinator end differently");
 }
 
-static void compare_reports(struct judge *judge, const struct cluster *cluster) {
+static void compare_reports(struct judge *judge, const struct cluster *cluster, wd_time end_time) {
     const struct comparison *comparison = judge->comparison;
     const struct population *population = reference_population(judge->reference);
-    const wd_time end_time =
-        comparison->ending.ended == ENDED_UNTIL ? population->model->until : population_last_transition(population);
     struct reporter reporters[2];
     reporter_init(&reporters[0], comparison->reference_model, (struct observers){.files = true});
     reporter_init(&reporters[1], comparison->kernel.model, (struct observers){.files = true});
@@ -169,13 +156,13 @@ void comparison_run(struct comparison *comparison) {
     judge.reference =
         reference_new(comparison->reference_model, options.observers, options.max_chain, &judge.expected.sink);
     run_kernel(&judge, cluster);
-    total_up(comparison, cluster);
+    const struct totals totals = total_up(comparison, cluster);
     if (comparison->difference.count == 0)
         judge_effect(&judge.sink, NULL);
     if (comparison->difference.count == 0)
-        compare_endings(&judge, cluster);
+        compare_endings(&judge, totals.digest);
     if (comparison->difference.count == 0 && comparison->ending.ended != ENDED_FAILED)
-        compare_reports(&judge, cluster);
+        compare_reports(&judge, cluster, totals_end_time(&totals, options.model->until));
     watch(&judge, NULL);
     reference_free(judge.reference);
     cluster_free(cluster);

@@ -1,5 +1,6 @@
 #include "checkpoint/checkpoint.h"
 #include "checkpoint/fingerprint.h"
+#include "checkpoint/hand_over.h"
 #include "checkpoint/migration.h"
 #include "transport/shared_file.h"
 
@@ -9,7 +10,6 @@ struct reading {
     struct shared_file *file;
     struct lp *lp;
     bytes *problem;
-    size_t atomics;                  /* restored */
     const wd_migration **migrations; /* by kind */
     wd_time time;                    /* of the last transition */
     struct workbench bench;
@@ -61,8 +61,7 @@ static bool check_model(const struct reading *reading, const struct manifest *ma
     return all_agree(reading);
 }
 
-/* Sorts a chunk's records by the rank that owns them. */
-static void read_chunk(const struct reading *reading, struct chunk chunk, bytes *buffer, bytes *outgoing) {
+static void read_chunk(const struct reading *reading, struct chunk chunk, bytes *buffer, struct hand_over *hand_over) {
     const struct population *population = lp_population(reading->lp);
     buffer->count = 0;
     if (shared_file_read(reading->file, chunk.offset, bytes_extend(buffer, chunk.size), chunk.size) &&
@@ -76,15 +75,14 @@ static void read_chunk(const struct reading *reading, struct chunk chunk, bytes 
             refuse(reading, "is damaged: a record makes no sense");
             return;
         }
-        const uint32_t address = population_address(population, record->place);
-        bytes_append(&outgoing[address & ADDRESS_REMOTE ? address & ~ADDRESS_REMOTE : reading->world->rank], record,
-                     record->size);
+        hand_over_add(hand_over, record);
         done += record->size;
     }
 }
 
 /* Returns the record as today's version of its atomic's type has it, or NULL. */
-static const struct snapshot_record *migrate(struct reading *reading, const struct snapshot_record *record) {
+static const struct snapshot_record *migrate(void *argument, const struct snapshot_record *record) {
+    struct reading *reading = argument;
     const struct population *population = lp_population(reading->lp);
     const struct atomic *atomic = population_find(population, record->place);
     const wd_migration *migration = reading->migrations[atomic->behaviour - population->behaviours];
@@ -93,43 +91,31 @@ static const struct snapshot_record *migrate(struct reading *reading, const stru
     reading->migrated.count = 0;
     if (migration_apply(&reading->bench, migration, atomic, record, reading->time, &reading->migrated))
         return (const struct snapshot_record *)reading->migrated.items;
-    if (reading->bench.failure.count > 0)
+    if (reading->bench.failure.count > 0 && reading->problem->count == 0)
         bytes_printf(reading->problem, "%s cannot be migrated: %s", reading->path, bytes_text(&reading->bench.failure));
     return NULL;
-}
-
-static void restore(struct reading *reading, const bytes *records) {
-    for (size_t done = 0; done < records->count && reading->problem->count == 0;) {
-        const struct snapshot_record *record = (const struct snapshot_record *)(records->items + done);
-        const struct snapshot_record *current = migrate(reading, record);
-        if (!current || !lp_restore(reading->lp, current))
-            refuse(reading, "holds a record that does not fit the model");
-        reading->atomics += record->kind == SNAPSHOT_ATOMIC;
-        done += record->size;
-    }
 }
 
 /* Each rank reads its share of the chunks, whoever wrote them, and hands the records on. */
 static bool read_records(struct reading *reading, const struct manifest *manifest) {
     const struct world *world = reading->world;
-    bytes *outgoing = allocate_zeroed(world->ranks, sizeof *outgoing);
-    bytes *incoming = allocate_zeroed(world->ranks, sizeof *incoming);
+    struct hand_over hand_over = hand_over_begin(world, reading->lp);
+    hand_over.update = migrate;
+    hand_over.update_argument = reading;
     bytes buffer = {0};
     reading->time = MAX(manifest->least_until, 1) - 1;
     const size_t turns = ROUND_UP(manifest->chunks.count, world->ranks) / world->ranks;
     for (size_t turn = 0; turn < turns; turn++) {
         if (world->rank * turns + turn < manifest->chunks.count)
-            read_chunk(reading, manifest->chunks.items[world->rank * turns + turn], &buffer, outgoing);
-        world_exchange(world, outgoing, incoming);
-        for (uint32_t rank = 0; rank < world->ranks; rank++)
-            restore(reading, &incoming[rank]);
+            read_chunk(reading, manifest->chunks.items[world->rank * turns + turn], &buffer, &hand_over);
+        hand_over_exchange(&hand_over);
     }
     bytes_free(&buffer);
-    world_free_gathered(world, outgoing);
-    world_free_gathered(world, incoming);
+    const char *fault = hand_over_end(&hand_over);
+    /* A damaged chunk on one rank is the cause of what other ranks miss. */
     if (!all_agree(reading))
         return false;
-    refuse(reading, reading->atomics == lp_population(reading->lp)->count ? NULL : "does not hold every atomic once");
+    refuse(reading, fault);
     return all_agree(reading);
 }
 

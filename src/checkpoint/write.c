@@ -1,5 +1,5 @@
 #include "checkpoint/checkpoint.h"
-#include "output/report.h"
+#include "output/totals.h"
 #include "transport/shared_file.h"
 
 #include <errno.h>
@@ -50,13 +50,10 @@ static uint64_t write_records(const struct world *world, struct shared_file *fil
 }
 
 static void describe_cut(const struct world *world, struct lp *lp, struct manifest *manifest) {
-    uint64_t transitions[] = {lp_counts(lp).internal, lp_counts(lp).external};
-    wd_time last = population_last_transition(lp_population(lp));
-    world_sum(world, transitions, LENGTH(transitions));
-    world_max(world, &last, 1);
-    manifest->internal = transitions[0];
-    manifest->external = transitions[1];
-    manifest->least_until = transitions[0] > 0 ? last + 1 : 0;
+    const struct totals totals = totals_gather(world, totals_of(lp));
+    manifest->internal = totals.counts.internal;
+    manifest->external = totals.counts.external;
+    manifest->least_until = totals.counts.internal > 0 ? totals.last_transition + 1 : 0;
     manifest->cut = lp_cut(lp);
 }
 

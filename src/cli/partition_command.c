@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "cli/command.h"
 #include "output/json.h"
 #include "output/staged_file.h"
 #include "partition/partition_file.h"
@@ -13,8 +14,7 @@ enum { MOST_RANKS_LISTED = 16 };
 static const char *const LEVEL_NAMES[LEVEL_RANK] = {"nodes", "packages", "caches"};
 
 struct request {
-    const char *ranks, *nodes, *topology, *json, *output;
-    struct placement placement;
+    const char *ranks, *nodes, *topology, *method, *profile, *json, *output;
 };
 
 struct report {
@@ -90,18 +90,18 @@ static bool read_machine(struct invocation *invocation, const struct request *re
     uint32_t ranks = 0;
     uint64_t nodes = 1;
     if (!request->ranks)
-        return invocation_fail(invocation, STATUS_BAD_INPUT, "partition needs --ranks N");
-    if (!read_paper_ranks(invocation, request->ranks, &ranks) ||
-        !invocation_read_count(invocation, "--nodes", request->nodes, 1, &nodes))
+        return job_fail(&invocation->job, STATUS_BAD_INPUT, "partition needs --ranks N");
+    if (!read_paper_ranks(&invocation->job, request->ranks, &ranks) ||
+        !read_count(&invocation->job, "--nodes", request->nodes, 1, &nodes))
         return false;
     if (nodes > ranks)
-        return invocation_fail(invocation, STATUS_BAD_INPUT, "--nodes: there are more nodes than ranks");
+        return job_fail(&invocation->job, STATUS_BAD_INPUT, "--nodes: there are more nodes than ranks");
     hwloc_topology_t topology = request->topology ? topology_describe(request->topology) : NULL;
     if (request->topology && !topology)
-        return invocation_fail(invocation, STATUS_BAD_INPUT,
-                               "--topology: \"%s\" is neither an XML file from lstopo nor a description such as "
-                               "\"package:2 core:8 pu:1\"",
-                               request->topology);
+        return job_fail(&invocation->job, STATUS_BAD_INPUT,
+                        "--topology: \"%s\" is neither an XML file from lstopo nor a description such as "
+                        "\"package:2 core:8 pu:1\"",
+                        request->topology);
     *machine = machine_of_nodes(topology, (uint32_t)nodes, ranks);
     if (topology)
         hwloc_topology_destroy(topology);
@@ -109,31 +109,30 @@ static bool read_machine(struct invocation *invocation, const struct request *re
 }
 
 static bool spares_inputs(struct invocation *invocation, const struct request *request) {
-    const char *inputs[] = {request->placement.profile_path, request->topology};
+    const char *inputs[] = {request->profile, request->topology};
     for (size_t i = 0; i < LENGTH(inputs) && request->output; i++)
         if (inputs[i] && is_same_file(inputs[i], request->output))
-            return invocation_fail(invocation, STATUS_BAD_INPUT, "--output: %s is also an input", request->output);
-    return invocation_spares_model(invocation, "--output", request->output);
+            return job_fail(&invocation->job, STATUS_BAD_INPUT, "--output: %s is also an input", request->output);
+    return job_spares_model(&invocation->job, "--output", request->output);
 }
 
 static bool save(struct invocation *invocation, const char *path, const uint32_t *owners, uint32_t ranks) {
     bytes text = {0};
-    partition_file_print(invocation->model, owners, ranks, &text);
-    const bool saved = write_whole_file(path, &text, &invocation->problem);
+    partition_file_print(invocation->job.model, owners, ranks, &text);
+    const bool saved = write_whole_file(path, &text, &invocation->job.problem);
     bytes_free(&text);
-    invocation->status = saved ? STATUS_DONE : STATUS_FAILED;
+    invocation->job.status = saved ? STATUS_DONE : STATUS_FAILED;
     return saved;
 }
 
 void partition_command(struct invocation *invocation) {
-    struct request request = {.placement.memory = default_memory_budget(1)};
+    struct request request = {0};
     const struct command_option options[] = {
         {"ranks", "N", "how many ranks to place the atomics on", &request.ranks},
         {"nodes", "N", "how many nodes they fill, one after another; default 1", &request.nodes},
         {"topology", "HWLOC", "of one node: lstopo's XML file, or as in \"package:2 core:8 pu:1\"", &request.topology},
-        {"partition", "METHOD", PLACEMENT_METHODS, &request.placement.method},
-        {"profile", "FILE", "take loads and traffic from this file of the profile command",
-         &request.placement.profile_path},
+        {"partition", "METHOD", PLACEMENT_METHODS, &request.method},
+        {"profile", "FILE", "take loads and traffic from this file of the profile command", &request.profile},
         {"json", NULL, "print one JSON object", &request.json},
         {"output", "FILE", "write a file for --partition", &request.output},
         {0}};
@@ -143,9 +142,8 @@ void partition_command(struct invocation *invocation) {
         return;
     const double start = clock_seconds();
     struct workload workload;
-    request.placement.guard = crash_guard_new(invocation->program);
-    uint32_t *owners = place_on_paper(invocation, request.placement, &machine, &workload);
-    crash_guard_free(request.placement.guard);
+    uint32_t *owners = place_on_paper(&invocation->job, read_placement(request.method, request.profile),
+                                      default_memory_budget(1), &machine, &workload);
     struct report report = {&workload, machine.ranks, .seconds = clock_seconds() - start};
     if (owners && (!request.output || save(invocation, request.output, owners, machine.ranks))) {
         report.quality = quality_measure(&workload, &machine, owners);

@@ -13,11 +13,11 @@ struct verify_options {
 
 static bool read_bound(struct invocation *invocation, const char *option, const char *text, uint64_t least,
                        uint64_t greatest, uint64_t *value) {
-    if (!invocation_read_count(invocation, option, text, least, value))
+    if (!read_count(&invocation->job, option, text, least, value))
         return false;
     return *value <= greatest ||
-           invocation_fail(invocation, STATUS_BAD_INPUT, "%s: %s is above the greatest value, %llu", option, text,
-                           (unsigned long long)greatest);
+           job_fail(&invocation->job, STATUS_BAD_INPUT, "%s: %s is above the greatest value, %llu", option, text,
+                    (unsigned long long)greatest);
 }
 
 static bool read_bounds(struct invocation *invocation, const struct verify_options *options,
@@ -27,7 +27,7 @@ static bool read_bounds(struct invocation *invocation, const struct verify_optio
     size_t memory = default_memory_budget(1);
     if (!read_bound(invocation, "--max-states", options->max_states, 1, MAX_STATES, &states) ||
         !read_bound(invocation, "--loops", options->loops, 0, MOST_LOOPS, &loops) ||
-        !invocation_read_size(invocation, "--memory", options->memory, &memory))
+        !read_size(&invocation->job, "--memory", options->memory, &memory))
         return false;
     request->graph = (struct graph_request){(uint32_t)states, memory, options->ties != NULL};
     request->max_loops = loops;
@@ -36,13 +36,13 @@ static bool read_bounds(struct invocation *invocation, const struct verify_optio
 
 static bool open_file(struct invocation *invocation, const char *option, const char *path, struct staged_file *file) {
     return !path ||
-           (invocation_spares_model(invocation, option, path) && staged_file_open(file, path, &invocation->problem));
+           (job_spares_model(&invocation->job, option, path) && staged_file_open(file, path, &invocation->job.problem));
 }
 
 static bool publish_file(struct invocation *invocation, struct staged_file *file) {
     if (file->stream && ferror(file->stream))
-        return invocation_fail(invocation, STATUS_FAILED, "cannot write %s: %s", file->path.items, strerror(errno));
-    return !file->stream || staged_file_publish(file, &invocation->problem);
+        return job_fail(&invocation->job, STATUS_FAILED, "cannot write %s: %s", file->path.items, strerror(errno));
+    return !file->stream || staged_file_publish(file, &invocation->job.problem);
 }
 
 /* Half a graph is of no use to anyone. */
@@ -69,22 +69,22 @@ void verify_command(struct invocation *invocation) {
         {0}};
     if (!invocation_load(invocation, options) || !read_bounds(invocation, &given, &request))
         return;
-    if (invocation->request.until) {
-        bytes_append_text(&invocation->model->notices, "verify covers all time, so --until has no effect\n");
-        invocation_notify(invocation, &invocation->model->notices);
+    if (invocation->job.request.until) {
+        bytes_append_text(&invocation->job.model->notices, "verify covers all time, so --until has no effect\n");
+        job_notify(&invocation->job, &invocation->job.model->notices);
     }
     struct staged_file dot = {0};
     struct staged_file trace = {0};
-    invocation->status = STATUS_FAILED;
+    invocation->job.status = STATUS_FAILED;
     if (open_file(invocation, "--dot", given.dot, &dot) && open_file(invocation, "--trace", given.trace, &trace)) {
         request.dot = dot.stream;
         request.trace = trace.stream;
-        struct verification *verification = verify(invocation->model, request, &invocation->problem);
+        struct verification *verification = verify(invocation->job.model, request, &invocation->job.problem);
         if (!verification) {
-            invocation->status = STATUS_BAD_INPUT;
+            invocation->job.status = STATUS_BAD_INPUT;
         } else if (publish_file(invocation, &dot) && publish_file(invocation, &trace)) {
             (given.json ? verification_print_json : verification_print_text)(verification, &invocation->printout);
-            invocation->status = verification->verdict == VERDICT_HOLDS ? STATUS_DONE : STATUS_FAILED;
+            invocation->job.status = verification->verdict == VERDICT_HOLDS ? STATUS_DONE : STATUS_FAILED;
         }
         verification_free(verification);
     }

@@ -21,3 +21,11 @@ void lp_inject(struct lp *lp, wd_time tick, uint64_t serial, uint32_t receiver, 
     if (!(message.receiver & ADDRESS_REMOTE))
         lp_enqueue(lp, &lp->queue, tick, order_delayed(message.sender), message, input->data);
 }
+
+size_t lp_visit_receivers(wd_context *ctx, const wd_message *output,
+                          void (*visit)(void *argument, uint32_t place, wd_time delay), void *argument) {
+    const struct route_span span = routes_find(&lp_of(ctx)->routes, ctx->atomic, output);
+    for (const struct route *route = span.first; visit && route < span.end; route++)
+        visit(argument, ctx->atomic->place + route->place, route->delay);
+    return (size_t)(span.end - span.first);
+}

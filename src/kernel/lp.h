@@ -47,6 +47,10 @@ void lp_run_until(struct lp *lp, wd_time tick);
 void lp_inject(struct lp *lp, wd_time tick, uint64_t serial, uint32_t receiver, const wd_message *input);
 /* Of this rank's first pending event, or WD_NEVER. */
 wd_time lp_next_tick(struct lp *lp);
+/* For an observer, within an output function: how many atomics the output leads to. Shows each to `visit`, with the
+ * delay of its path, unless that is NULL. */
+size_t lp_visit_receivers(wd_context *ctx, const wd_message *output,
+                          void (*visit)(void *argument, uint32_t place, wd_time delay), void *argument);
 
 struct lp_counts {
     uint64_t internal, external; /* not undone */

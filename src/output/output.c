@@ -59,7 +59,8 @@ static void commit(struct sink *sink, const struct effect *effect) {
                           &output->problem);
         break;
     case EFFECT_LOG:
-        (void)fprintf(stderr, "%.*s\n", (int)effect->size, effect->data);
+        if (!output->drops_log)
+            (void)fprintf(stderr, "%.*s\n", (int)effect->size, effect->data);
         break;
     case EFFECT_ERROR:
         bytes_append(&output->problem, effect->data, effect->size);
@@ -75,8 +76,11 @@ static void commit(struct sink *sink, const struct effect *effect) {
     case EFFECT_RESULT:
         output->model_failed = !results_fold(&output->results, effect, &output->problem);
         break;
-    case EFFECT_STATE:
     case EFFECT_ROOT_OUTPUT:
+        output->root_outputs->commit(output->root_outputs, effect);
+        output->root_output_count++;
+        break;
+    case EFFECT_STATE:
         break;
     }
     sink->broken = output->problem.count > 0;

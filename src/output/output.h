@@ -10,6 +10,9 @@ struct output {
     struct sink sink; /* first */
     const struct model *model;
     uint64_t max_chain;
+    bool drops_log;
+    struct sink *root_outputs; /* gets what leaves the root, which only a run with taps emits */
+    uint64_t root_output_count;
     struct staged_file *files; /* the model's, and then the trace; one that nobody wants has no stream */
     bytes notices;             /* lines */
     struct trace_plan trace_plan;

@@ -1,7 +1,5 @@
 #include "output/report.h"
 
-#include "base/hash.h"
-
 /* Reports are gathered a slab of places at a time, so that the first rank never holds them all. */
 enum { SLAB_PLACES = 1 << 15 };
 
@@ -10,22 +8,6 @@ struct packed_effect {
     uint32_t place;
     enum effect_kind kind;
 };
-
-uint64_t population_digest(const struct population *population) {
-    uint64_t digest = 0;
-    FOR_EACH_ATOMIC(atomic, population) {
-        digest += hash_mix(hash_step(1, atomic->place), atomic->progress.digest);
-    }
-    return digest;
-}
-
-wd_time population_last_transition(const struct population *population) {
-    wd_time last = 0;
-    FOR_EACH_ATOMIC(atomic, population) {
-        last = MAX(last, atomic->progress.last);
-    }
-    return last;
-}
 
 static void pack(wd_context *ctx, enum effect_kind kind, const void *data, size_t size) {
     bytes *effects = &((struct reporter *)ctx)->effects;

@@ -1,13 +1,9 @@
-/* What is taken from the atomics once a run has ended. */
+/* Runs the atomics' report functions, once a run has ended. */
 #pragma once
 
 #include "runtime/context.h"
 #include "runtime/population.h"
 #include "transport/world.h"
-
-/* The digests of disjoint populations add up. */
-uint64_t population_digest(const struct population *population);
-wd_time population_last_transition(const struct population *population);
 
 struct reporter {
     wd_context context; /* first */

@@ -19,29 +19,25 @@ static void note_signal(int number) {
     asked = number == SIGUSR2 || asked == ASKED_TO_END ? ASKED_TO_END : ASKED_TO_CHECKPOINT;
 }
 
-void checkpointing_init(struct checkpointing *checkpointing, struct invocation *invocation, struct output *output) {
-    *checkpointing = (struct checkpointing){
-        .invocation = invocation, .output = output, .interval = DEFAULT_INTERVAL_SECONDS, .lock = -1};
+void checkpoint_signals_catch(struct checkpoint_signals *signals) {
     const struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     asked = ASKED_FOR_NOTHING;
-    (void)sigaction(SIGUSR1, &action, &checkpointing->former[0]);
-    (void)sigaction(SIGUSR2, &action, &checkpointing->former[1]);
+    (void)sigaction(SIGUSR1, &action, &signals->former[0]);
+    (void)sigaction(SIGUSR2, &action, &signals->former[1]);
 }
 
-/* As 90, 90s, 15m or 1:30:00. Not positive if it is none of those. */
-static double parse_wall_time(const char *text) {
-    static const struct {
-        const char *name;
-        double seconds;
-    } units[] = {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}};
-    char *rest = NULL;
-    double value = strtod(text, &rest);
-    for (int colons = 0; *rest == ':' && colons < 2; colons++)
-        value = 60 * value + strtod(rest + 1, &rest);
-    for (size_t i = 0; i < LENGTH(units); i++)
-        if (strcmp(rest + strspn(rest, " "), units[i].name) == 0 && (i == 0 || !strchr(text, ':')))
-            return value * units[i].seconds;
-    return 0;
+void checkpoint_signals_release(const struct checkpoint_signals *signals) {
+    /* A signal that comes as the run ends must not kill it. */
+    for (int i = 0; i < 2; i++)
+        if (signals->former[i].sa_handler != SIG_DFL)
+            (void)sigaction(i == 0 ? SIGUSR1 : SIGUSR2, &signals->former[i], NULL);
+}
+
+void checkpointing_init(struct checkpointing *checkpointing, struct job *job, struct checkpoint_config config,
+                        struct output *output) {
+    *checkpointing = (struct checkpointing){.config = config, .job = job, .output = output, .lock = -1};
+    if (config.interval == 0)
+        checkpointing->config.interval = DEFAULT_INTERVAL_SECONDS;
 }
 
 static const char *file_in(const char *folder, bytes *path) {
@@ -61,94 +57,81 @@ static bool take_lock(int folder) {
 }
 
 static void claim_folder(struct checkpointing *checkpointing, bytes *path) {
-    struct invocation *invocation = checkpointing->invocation;
-    const char *folder = checkpointing->folder;
-    if (!make_folders(folder, &invocation->problem))
+    struct job *job = checkpointing->job;
+    const char *folder = checkpointing->config.folder;
+    if (!make_folders(folder, &job->problem))
         return;
     checkpointing->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (checkpointing->lock < 0 || access(folder, W_OK) != 0)
-        invocation_fail(invocation, STATUS_FAILED, "cannot write in %s: %s", folder, strerror(errno));
+        job_fail(job, STATUS_FAILED, "cannot write in %s: %s", folder, strerror(errno));
     else if (!take_lock(checkpointing->lock))
-        invocation_fail(invocation, STATUS_BAD_INPUT, "--checkpoint: a run that is still going uses %s", folder);
+        job_fail(job, STATUS_BAD_INPUT, "--checkpoint: a run that is still going uses %s", folder);
     else if (access(file_in(folder, path), F_OK) == 0 &&
-             !(checkpointing->resume && is_same_file(checkpointing->resume, folder)))
-        invocation_fail(invocation, STATUS_BAD_INPUT,
-                        "--checkpoint: %s holds another run's checkpoint; add --resume %s, or choose another folder",
-                        folder, folder);
+             !(checkpointing->config.resume && is_same_file(checkpointing->config.resume, folder)))
+        job_fail(job, STATUS_BAD_INPUT,
+                 "--checkpoint: %s holds another run's checkpoint; add --resume %s, or choose another folder", folder,
+                 folder);
 }
 
 bool checkpointing_begin(struct checkpointing *checkpointing) {
-    struct invocation *invocation = checkpointing->invocation;
-    if (checkpointing->every && !checkpointing->folder)
-        return invocation_fail(invocation, STATUS_BAD_INPUT, "--checkpoint-every needs --checkpoint DIR");
-    if (checkpointing->every)
-        checkpointing->interval = parse_wall_time(checkpointing->every);
-    if (!(checkpointing->interval > 0))
-        return invocation_fail(invocation, STATUS_BAD_INPUT,
-                               "--checkpoint-every: \"%s\" is not a wall time such as 90s, 15m or 1:30:00",
-                               checkpointing->every);
-    if (invocation->world.rank == 0 && (checkpointing->folder || checkpointing->resume)) {
+    struct job *job = checkpointing->job;
+    if (job->world.rank == 0 && (checkpointing->config.folder || checkpointing->config.resume)) {
         bytes path = {0};
-        if (checkpointing->resume && access(file_in(checkpointing->resume, &path), R_OK) != 0)
-            invocation_fail(invocation, STATUS_BAD_INPUT, "--resume: there is no checkpoint to read in %s: %s",
-                            checkpointing->resume, strerror(errno));
-        else if (checkpointing->folder)
+        if (checkpointing->config.resume && access(file_in(checkpointing->config.resume, &path), R_OK) != 0)
+            job_fail(job, STATUS_BAD_INPUT, "--resume: there is no checkpoint to read in %s: %s",
+                     checkpointing->config.resume, strerror(errno));
+        else if (checkpointing->config.folder)
             claim_folder(checkpointing, &path);
         bytes_free(&path);
-        fingerprint_take(invocation->model, invocation->model_path, &checkpointing->fingerprint);
+        fingerprint_take(job->model, job->model_path, &checkpointing->fingerprint);
     }
-    return invocation_agree(invocation);
+    return job_agree(job);
 }
 
 bool checkpointing_resume(struct checkpointing *checkpointing, struct lp *lp) {
-    struct invocation *invocation = checkpointing->invocation;
+    struct job *job = checkpointing->job;
     bytes path = {0};
-    const bool resumed =
-        checkpoint_read(&invocation->world, file_in(checkpointing->resume, &path), &checkpointing->fingerprint, lp,
-                        &checkpointing->resumed, &invocation->problem);
+    const bool resumed = checkpoint_read(&job->world, file_in(checkpointing->config.resume, &path),
+                                         &checkpointing->fingerprint, lp, &checkpointing->resumed, &job->problem);
     bytes_free(&path);
-    invocation->status = resumed ? STATUS_DONE : STATUS_BAD_INPUT;
+    job->status = resumed ? STATUS_DONE : STATUS_BAD_INPUT;
     return resumed;
 }
 
-void checkpointing_poll(struct checkpointing *checkpointing, struct lp *lp, double now) {
+bool checkpointing_is_due(struct checkpointing *checkpointing, double now) {
+    if (!checkpointing->config.heeds_signals && !checkpointing->config.folder)
+        return false;
     if (checkpointing->due == 0)
-        checkpointing->due = now + checkpointing->interval;
-    if (asked != ASKED_FOR_NOTHING && !checkpointing->folder) {
+        checkpointing->due = now + checkpointing->config.interval;
+    if (asked != ASKED_FOR_NOTHING && !checkpointing->config.folder) {
         bytes line = {0};
         bytes_append_text(&line, "a signal asks for a checkpoint, but the run has no --checkpoint DIR");
-        invocation_notify(checkpointing->invocation, &line);
+        job_notify(checkpointing->job, &line);
         bytes_free(&line);
         asked = ASKED_FOR_NOTHING;
     }
-    if (checkpointing->folder && (asked != ASKED_FOR_NOTHING || now >= checkpointing->due))
-        lp_request_pause(lp);
+    return checkpointing->config.folder && (asked != ASKED_FOR_NOTHING || now >= checkpointing->due);
 }
 
 bool checkpointing_write(struct checkpointing *checkpointing, struct lp *lp) {
     struct output *output = checkpointing->output;
-    struct invocation *invocation = checkpointing->invocation;
+    struct job *job = checkpointing->job;
     int64_t request = __atomic_exchange_n(&asked, ASKED_FOR_NOTHING, __ATOMIC_SEQ_CST);
-    world_max(&invocation->world, &request, 1);
+    world_max(&job->world, &request, 1);
     struct manifest manifest = {0};
     bytes path = {0};
     bytes_append_all(&manifest.fingerprint, &checkpointing->fingerprint);
     if (!output_mark(output, &manifest.files))
-        bytes_append_text(&invocation->problem, bytes_text(&output->problem));
-    if (invocation_agree(invocation))
-        checkpoint_write(&invocation->world, file_in(checkpointing->folder, &path), lp, &manifest,
-                         &invocation->problem);
+        bytes_append_text(&job->problem, bytes_text(&output->problem));
+    if (job_agree(job))
+        checkpoint_write(&job->world, file_in(checkpointing->config.folder, &path), lp, &manifest, &job->problem);
     manifest_free(&manifest);
     bytes_free(&path);
-    checkpointing->due = clock_seconds() + checkpointing->interval;
-    return invocation_agree(invocation) && request != ASKED_TO_END;
+    checkpointing->due = clock_seconds() + checkpointing->config.interval;
+    return job_agree(job) && request != ASKED_TO_END;
 }
 
 void checkpointing_free(struct checkpointing *checkpointing) {
-    /* A signal that comes as the run ends must not kill it. */
-    for (int i = 0; i < 2; i++)
-        if (checkpointing->former[i].sa_handler != SIG_DFL)
-            (void)sigaction(i == 0 ? SIGUSR1 : SIGUSR2, &checkpointing->former[i], NULL);
     if (checkpointing->lock >= 0)
         (void)close(checkpointing->lock);
     bytes_free(&checkpointing->fingerprint);

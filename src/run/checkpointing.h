@@ -1,30 +1,37 @@
 /* When and where a run checkpoints, and where it resumes from. The calls that return a bool are collective, and give
- * false after a problem. */
+ * false after a problem, unless they say otherwise. */
 #pragma once
 
 #include "checkpoint/manifest.h"
-#include "cli/command.h"
+#include "run/config.h"
 
 #include <signal.h>
 
-struct checkpointing {
-    const char *folder, *every, *resume; /* the options */
-    struct invocation *invocation;
-    struct output *output;
-    double interval, due; /* in seconds */
-    int lock;
-    bytes fingerprint;
-    struct manifest resumed;
+struct checkpoint_signals {
     struct sigaction former[2];
 };
 
-/* Before the options are read, so that an early signal is not fatal. */
-void checkpointing_init(struct checkpointing *checkpointing, struct invocation *invocation, struct output *output);
-/* Checks the options and claims the folder. */
+/* For a program that owns its signals. Before the model is built, so that an early signal is not fatal. */
+void checkpoint_signals_catch(struct checkpoint_signals *signals);
+void checkpoint_signals_release(const struct checkpoint_signals *signals);
+
+struct checkpointing {
+    struct checkpoint_config config;
+    struct job *job;
+    struct output *output;
+    double due; /* by clock_seconds */
+    int lock;
+    bytes fingerprint;
+    struct manifest resumed;
+};
+
+void checkpointing_init(struct checkpointing *checkpointing, struct job *job, struct checkpoint_config config,
+                        struct output *output);
+/* Claims the folder. */
 bool checkpointing_begin(struct checkpointing *checkpointing);
 bool checkpointing_resume(struct checkpointing *checkpointing, struct lp *lp);
-/* Asks for a pause if a checkpoint is due. */
-void checkpointing_poll(struct checkpointing *checkpointing, struct lp *lp, double now);
+/* Not collective: whether this rank wants a checkpoint now. */
+bool checkpointing_is_due(struct checkpointing *checkpointing, double now);
 /* Also false if a signal asked the run to end. */
 bool checkpointing_write(struct checkpointing *checkpointing, struct lp *lp);
 void checkpointing_free(struct checkpointing *checkpointing);

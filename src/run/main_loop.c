@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/simulated.h"
-#include "output/summary.h"
 
 #include <sched.h>
 
@@ -15,7 +14,6 @@ enum {
     MOST_STEPS_TO_SPIN = 256
 };
 
-static const double FIRST_PROGRESS_SECONDS = 5, LONGEST_PROGRESS_SECONDS = 60;
 static const double LONGEST_STEP_SECONDS = 250e-6, MOST_COMMUNICATION = 0.06, LEAST_COMMUNICATION = 0.01;
 
 /* A long slice makes messages late, and a short one spends its time in MPI. */
@@ -59,49 +57,33 @@ static void pace(struct pacer *pacer, const struct lp *lp, double seconds, doubl
     *pacer = next;
 }
 
-static void show_progress(const struct invocation *invocation, const struct lp *lp,
-                          const struct checkpointing *checkpointing, double seconds) {
-    const struct manifest *resumed = checkpointing ? &checkpointing->resumed : &(struct manifest){0};
-    const struct lp_progress progress = lp_progress(lp);
-    bytes line = {0};
-    progress_print(invocation->model, resumed->least_until, progress.gvt,
-                   progress.transitions - MIN(progress.transitions, resumed->internal + resumed->external),
-                   progress.undone, seconds, &line);
-    invocation_notify(invocation, &line);
-    bytes_free(&line);
-}
-
-double simulate(const struct invocation *invocation, struct lp *lp, const struct transport *transport,
-                struct checkpointing *checkpointing) {
-    const double start = clock_seconds();
-    double next_progress = FIRST_PROGRESS_SECONDS;
+enum lp_activity main_loop(struct run *run) {
+    struct lp *lp = run->lp;
+    const struct transport *transport = run->transport;
     struct pacer pacer = {.slice = transport ? SHORTEST_SLICE : SLICE_ALONE, .counts = lp_counts(lp)};
     size_t idle_steps = 0;
-    double busy = 0;
-    for (double before = start;;) {
+    for (double before = clock_seconds();;) {
         const double communicated = transport ? transport->seconds : 0;
         const enum lp_activity activity = lp_step(lp, pacer.slice);
-        if (activity == LP_ENDED || (activity == LP_PAUSED && !checkpointing_write(checkpointing, lp)))
-            return busy + (transport ? 0 : clock_seconds() - before);
-        if (activity == LP_PAUSED)
-            lp_continue(lp);
+        if (activity == LP_ENDED || activity == LP_PAUSED) {
+            /* Alone, even the last step executes events. */
+            if (!transport)
+                run->lp_time.busy += clock_seconds() - before;
+            return activity;
+        }
         idle_steps = activity == LP_IDLE ? idle_steps + 1 : 0;
         /* After a long wait, the rank that is waited for may need this core. */
-        if (idle_steps > (invocation->is_oversubscribed ? 0 : MOST_STEPS_TO_SPIN))
+        if (idle_steps > (run->job->is_oversubscribed ? 0 : MOST_STEPS_TO_SPIN))
             sched_yield();
         /* SimGrid takes far longer to simulate a poll than the poll lasts. */
         if (IS_SIMULATED && idle_steps > 0)
             simulated_wait(1e-6 * (4 << MIN(idle_steps - 1, 3)));
         const double now = clock_seconds();
-        busy += activity == LP_BUSY ? now - before : 0;
-        if (checkpointing)
-            checkpointing_poll(checkpointing, lp, now);
+        if (activity == LP_BUSY)
+            run->lp_time.busy += now - before;
         if (transport && activity == LP_BUSY)
             pace(&pacer, lp, now - before, transport->seconds - communicated, transport->full_batches);
-        if (now - start >= next_progress && !invocation->is_hosted) {
-            show_progress(invocation, lp, checkpointing, now - start);
-            next_progress = now - start + MIN(MAX((now - start) / 4, FIRST_PROGRESS_SECONDS), LONGEST_PROGRESS_SECONDS);
-        }
+        run_attend(run, now);
         before = now;
     }
 }

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "run/checkpointing.h"
+#include "run/run.h"
 
-/* Steps this rank's logical process until the run ends, and shows progress. `transport` is NULL on a single rank,
- * and `checkpointing` may be NULL. Returns the seconds spent in steps that found something to do. */
-double simulate(const struct invocation *invocation, struct lp *lp, const struct transport *transport,
-                struct checkpointing *checkpointing);
+/* Steps this rank's logical process until it pauses or ends. */
+enum lp_activity main_loop(struct run *run);
+
+/* What the run does between two steps: asks for a pause if one is wanted, and shows progress. In run.c. */
+void run_attend(struct run *run, double now);

@@ -1,16 +1,16 @@
+/* A run that records a profile, and has no other output. */
 #pragma once
 
-#include "cli/command.h"
 #include "partition/profile.h"
-#include "run/crash_guard.h"
+#include "run/config.h"
 
 struct profiling {
-    const uint32_t *owners; /* NULL on a single rank */
+    const uint32_t *owners; /* as in struct run_config, and so are the next two */
     size_t memory;
-    struct crash_guard *guard;
+    struct placement_config placement;
     bool is_short;      /* it covers only the start of the run */
     bool heeds_failure; /* of the model; otherwise the profile just ends there */
 };
 
-/* Simulates, with no output. Collective. Only the first rank gets the profile. False after a problem. */
-bool record_profile(struct invocation *invocation, struct profiling profiling, struct profile *profile);
+/* Collective. Only the first rank gets the profile. False after a problem. */
+bool record_profile(struct job *job, struct profiling profiling, struct profile *profile);

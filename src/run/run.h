@@ -1,28 +1,74 @@
-/* The stages of the run command, which a host program also goes through. All are collective. */
+/* One simulation of a job's model, on all of the job's ranks. Every command that simulates stands on this, and so does
+ * stepping. All calls are collective, and one that fails leaves the same problem in the job on every rank.
+ *
+ *     run_open ──> READY ──run_advance──> PAUSED or REACHED ──run_advance──> ...
+ *                                           │        (run_replace may come between two advances)
+ *                                           └─ or STOPPED, SUSPENDED or FAILED
+ *     After any advance: run_conclude, once. In any state: run_free. */
 #pragma once
 
 #include "output/summary.h"
+#include "output/totals.h"
 #include "run/checkpointing.h"
+#include "run/config.h"
 #include "run/crash_guard.h"
-#include "run/tracing.h"
 
-/* Starts as zeros, but for the invocation. */
-struct run {
-    struct invocation *invocation;
-    const char *json, *out, *partition, *profile, *memory; /* the options */
-    struct tracing tracing;
-    struct observers observers;
-    struct output output;
-    struct checkpointing checkpointing;
-    struct transport *transport;
-    struct lp *lp;
-    struct crash_guard *guard;
-    struct summary summary;
-    double busy_seconds; /* of the summary's simulate_seconds */
+enum run_state {
+    RUN_READY,
+    RUN_PAUSED,    /* for `wants_pause`: at a consistent cut, which may lie inside an instant */
+    RUN_REACHED,   /* all that is due before the time asked for has happened */
+    RUN_STOPPED,   /* by the model */
+    RUN_SUSPENDED, /* it has written a checkpoint, and was asked to end there */
+    RUN_FAILED,
+    RUN_CONCLUDED,
 };
 
-/* Reads the arguments, builds the model and initialises it. False after a problem. */
-bool run_start(struct run *run);
-/* Once the logical process has ended: leaves the invocation a printout or a problem. */
-void run_conclude(struct run *run);
+/* Others may read it. Only the files of this folder write it. */
+struct run {
+    struct job *job;
+    struct run_config config; /* with the memory budget filled in */
+    enum run_state state;
+
+    /* Of the last advance, and the same on every rank. */
+    wd_time until;
+    wd_time next_event;    /* WD_NEVER if none is pending */
+    bool has_root_outputs; /* the first rank's `root_outputs` was given some */
+
+    struct trace_plan trace_plan;
+    struct output output;
+    struct checkpointing checkpointing;
+    struct observation *observation;
+    struct crash_guard *guard; /* NULL in a host program */
+    struct transport *transport;
+    struct lp *lp;
+    struct run_time lp_time; /* since `lp` was made */
+
+    /* What this rank's earlier logical processes did, but for the committed transitions, which `lp` goes on counting.
+     */
+    struct lp_counts retired_counts;
+    struct time_account retired_time;
+    uint32_t replacements;
+
+    bool owes_pause, owes_checkpoint; /* why this rank has asked the logical process to pause */
+    double simulating_since, progress_due;
+    struct summary summary; /* complete after run_conclude */
+};
+
+/* Places the atomics, opens the outputs, and initialises the model or resumes it. NULL after a problem. */
+struct run *run_open(struct job *job, const struct run_config *config);
+/* Simulates all that is due before `until`, which lies between the time of the last advance and the model's own end.
+ * It writes checkpoints on the way as they fall due. */
+enum run_state run_advance(struct run *run, wd_time until);
+/* Moves the atomics of a run that is PAUSED or REACHED to new ranks. `owners` holds each place's rank, and is the same
+ * on all ranks. Results, counts, files and traces come out as they would have without it.
+ *
+ * For a moment a rank holds both the old logical process and the new one. If the new one does not fit in some rank's
+ * budget, this returns false, with no problem, and the run goes on as it was. */
+bool run_replace(struct run *run, const uint32_t *owners);
+/* Of all ranks, after any advance. */
+struct totals run_totals(struct run *run);
+/* Collects the results, gives the files their names, and completes the summary. After a failure it keeps the trace
+ * that leads up to it. False if the run has failed, now or before. */
+bool run_conclude(struct run *run);
+/* The run may be NULL. */
 void run_free(struct run *run);

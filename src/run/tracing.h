@@ -1,13 +1,8 @@
-/* Turns --trace and the options that limit it into a plan. */
+/* Turns what was asked of a trace into a plan for one model. */
 #pragma once
 
-#include "cli/command.h"
+#include "run/config.h"
 #include "runtime/trace_plan.h"
 
-struct tracing {
-    const char *file, *paths, *from, *until, *format; /* the options */
-    struct trace_plan plan;
-};
-
 /* False after a problem, which all ranks find alike. */
-bool tracing_plan(struct tracing *tracing, struct invocation *invocation);
+bool tracing_plan(struct job *job, const struct trace_config *trace, struct trace_plan *plan);

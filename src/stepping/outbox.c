@@ -9,18 +9,8 @@ struct packed_output {
     struct message message;
 };
 
-void outbox_init(struct outbox *outbox) {
-    event_queue_init(&outbox->waiting, NULL); /* no order here is a chain */
-}
-
-void outbox_free(struct outbox *outbox) {
-    bytes_free(&outbox->committed);
-    event_queue_free(&outbox->waiting);
-    pool_free(&outbox->messages);
-    free(outbox->arrived.items);
-}
-
-void outbox_commit(struct outbox *outbox, const struct effect *effect) {
+static void commit(struct sink *sink, const struct effect *effect) {
+    struct outbox *outbox = (struct outbox *)sink;
     struct root_output header;
     memcpy(&header, effect->data, sizeof header);
     /* As for any receiver, what comes over a delay is first in its instant, by the sender's place. */
@@ -32,6 +22,18 @@ void outbox_commit(struct outbox *outbox, const struct effect *effect) {
                                           .size = (uint32_t)(effect->size - sizeof header)}};
     bytes_append(&outbox->committed, &packed, sizeof packed);
     bytes_append(&outbox->committed, effect->data + sizeof header, packed.message.size);
+}
+
+void outbox_init(struct outbox *outbox) {
+    outbox->sink.commit = commit;
+    event_queue_init(&outbox->waiting, NULL); /* no order here is a chain */
+}
+
+void outbox_free(struct outbox *outbox) {
+    bytes_free(&outbox->committed);
+    event_queue_free(&outbox->waiting);
+    pool_free(&outbox->messages);
+    free(outbox->arrived.items);
 }
 
 void outbox_share(struct outbox *outbox, const struct world *world) {

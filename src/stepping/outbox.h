@@ -7,7 +7,8 @@
 #include "warpdevs/stepping.h"
 
 struct outbox {
-    bytes committed; /* on the first rank, since they were last shared */
+    struct sink sink; /* first; takes each EFFECT_ROOT_OUTPUT */
+    bytes committed;  /* on the first rank, since they were last shared */
     uint64_t count;
     struct pool messages;
     struct event_queue waiting;
@@ -17,7 +18,6 @@ struct outbox {
 /* The outbox must be zeroed. */
 void outbox_init(struct outbox *outbox);
 void outbox_free(struct outbox *outbox);
-void outbox_commit(struct outbox *outbox, const struct effect *effect);
 /* Collective. */
 void outbox_share(struct outbox *outbox, const struct world *world);
 /* Replaces `arrived` by those that are due before the tick. */

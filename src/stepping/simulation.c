@@ -1,9 +1,7 @@
-/* The run command, taken apart so that a host program holds the loop. */
-#include "base/clock.h"
+/* The public face of a run whose loop a host program holds. */
 #include "base/hash.h"
 #include "model/flatten.h"
-#include "output/report.h"
-#include "run/main_loop.h"
+#include "options/run_options.h"
 #include "run/run.h"
 #include "stepping/outbox.h"
 #include "stepping/taps.h"
@@ -11,24 +9,25 @@
 #include <math.h>
 
 struct wd_simulation {
-    struct invocation invocation;
-    struct run run;
-    VECTOR(char *) arguments;
-    void (*commit_own)(struct sink *sink, const struct effect *effect); /* the run's */
+    struct job job;
+    const char **arguments; /* a copy of the host's, which the options point into */
+    struct run_options options;
+    struct run *run;
 
     enum { BROKEN, GOING, ENDED, FINISHED } course;
     wd_time now, next;
     uint64_t injected;
     uint64_t calls; /* a hash of the host's, which must agree among the ranks */
-    bytes refusal;
+    bytes refusal, summary;
 
     struct flattener flattener;
-    struct pool taps;
+    struct taps *taps;
     struct outbox outbox;
+    struct pool texts;
 };
 
 static const struct model *model_of(const wd_simulation *simulation) {
-    return simulation->invocation.model;
+    return simulation->job.model;
 }
 
 PRINTF(2, 3) static wd_status refuse(wd_simulation *simulation, const char *format, ...) {
@@ -53,106 +52,93 @@ static wd_status fail(wd_simulation *simulation) {
     return WD_FAILED;
 }
 
-static void commit(struct sink *sink, const struct effect *effect) {
-    wd_simulation *simulation = (wd_simulation *)((char *)sink - offsetof(wd_simulation, run.output.sink));
-    if (effect->kind == EFFECT_ROOT_OUTPUT)
-        outbox_commit(&simulation->outbox, effect);
-    else
-        simulation->commit_own(sink, effect);
-}
-
 /* Ranks that had been told different things would give a wrong result, or wait for ever. */
 static bool calls_agree(wd_simulation *simulation, wd_time until) {
     const int64_t calls = (int64_t)hash_mix(simulation->calls, (uint64_t)until);
     int64_t extremes[] = {calls, ~calls};
-    world_max(&simulation->invocation.world, extremes, LENGTH(extremes));
+    world_max(&simulation->job.world, extremes, LENGTH(extremes));
     return extremes[0] == ~extremes[1] ||
-           invocation_fail(&simulation->invocation, STATUS_FAILED,
-                           "the ranks were given different arguments, inputs or times; all must make the same calls");
+           job_fail(&simulation->job, STATUS_FAILED,
+                    "the ranks were given different arguments, inputs or times; all must make the same calls");
 }
 
 static wd_status simulate_until(wd_simulation *simulation, wd_time until) {
-    struct run *run = &simulation->run;
-    const struct world *world = &simulation->invocation.world;
-    const double start = clock_seconds();
-    lp_run_until(run->lp, until);
-    run->busy_seconds += simulate(&simulation->invocation, run->lp, run->transport, NULL);
-
-    enum { NEXT_NEGATED, HAS_OUTPUTS, IS_HALTED, HAS_PROBLEM, FACTS };
-    int64_t facts[FACTS] = {-lp_next_tick(run->lp), simulation->outbox.committed.count > 0,
-                            lp_ended(run->lp) == ENDED_STOPPED,
-                            run->output.problem.count + lp_abort_reason(run->lp)->count > 0};
-    world_max(world, facts, FACTS);
-    if (facts[HAS_PROBLEM]) {
+    struct run *run = simulation->run;
+    const enum run_state state = run_advance(run, until);
+    if (state == RUN_FAILED) {
         run_conclude(run);
         return fail(simulation);
     }
-    if (facts[HAS_OUTPUTS])
-        outbox_share(&simulation->outbox, world);
-    simulation->now = until;
-    if (facts[IS_HALTED]) {
-        simulation->now = population_last_transition(lp_population(run->lp));
-        world_max(world, &simulation->now, 1);
-    }
-    outbox_deliver(&simulation->outbox, &model_of(simulation)->root->interface.outputs,
-                   simulation->now + facts[IS_HALTED]);
-    simulation->next = MIN(-facts[NEXT_NEGATED], outbox_next_tick(&simulation->outbox));
-    simulation->course = facts[IS_HALTED] || until == model_of(simulation)->until ? ENDED : GOING;
-    run->summary.simulate_seconds += clock_seconds() - start;
+    const bool has_stopped = state == RUN_STOPPED;
+    if (run->has_root_outputs)
+        outbox_share(&simulation->outbox, &simulation->job.world);
+    simulation->now = has_stopped ? run_totals(run).last_transition : until;
+    /* The instant of a stop has happened, and so have its outputs. */
+    outbox_deliver(&simulation->outbox, &model_of(simulation)->root->interface.outputs, simulation->now + has_stopped);
+    simulation->next = MIN(run->next_event, outbox_next_tick(&simulation->outbox));
+    simulation->course = has_stopped || until == model_of(simulation)->until ? ENDED : GOING;
     return simulation->course == ENDED ? WD_ENDED : WD_OK;
 }
 
-static void add_argument(wd_simulation *simulation, const char *text) {
-    const size_t size = strlen(text) + 1;
-    VECTOR_PUSH(simulation->arguments) = memcpy(allocate(size), text, size);
-    simulation->calls = hash_mix(simulation->calls, hash_bytes(text, size));
+static void keep_arguments(wd_simulation *simulation, const char *const *arguments) {
+    size_t count = 0;
+    while (arguments && arguments[count])
+        count++;
+    simulation->arguments = allocate_zeroed(count + 1, sizeof *simulation->arguments);
+    for (size_t i = 0; i < count; i++) {
+        const size_t size = strlen(arguments[i]) + 1;
+        simulation->arguments[i] = memcpy(pool_take(&simulation->texts, size), arguments[i], size);
+        simulation->calls = hash_mix(simulation->calls, hash_bytes(arguments[i], size));
+    }
+}
+
+static bool load(wd_simulation *simulation) {
+    struct job *job = &simulation->job;
+    const struct arguments arguments = {"run", "the arguments of wd_simulation_open", simulation->arguments};
+    if (run_options_read(job, arguments, &simulation->options))
+        return job_load(job, &simulation->options.model);
+    if (job->problem.count == 0)
+        bytes_append_text(&job->problem, "an option is unknown or lacks its value; stderr says which");
+    return false;
 }
 
 wd_status wd_simulation_open(wd_simulation **opened, const void *communicator, const wd_model *const *models,
                              const char *const *arguments) {
-    static const struct command command = {"run", "the arguments of wd_simulation_open"};
     wd_simulation *simulation = *opened = allocate_zeroed(1, sizeof *simulation);
-    struct invocation *invocation = &simulation->invocation;
-    struct run *run = &simulation->run;
+    struct job *job = &simulation->job;
+    *job = job_new(communicator ? world_over(communicator) : WORLD_ALONE, "warpdevs", models);
+    job->is_hosted = true;
     outbox_init(&simulation->outbox);
-    add_argument(simulation, command.name);
-    for (; arguments && *arguments; arguments++)
-        add_argument(simulation, *arguments);
-    VECTOR_PUSH(simulation->arguments) = NULL;
-    *invocation = invocation_new(communicator ? world_over(communicator) : WORLD_ALONE, "warpdevs", models,
-                                 (int)simulation->arguments.count - 1, simulation->arguments.items);
-    invocation->command = &command;
-    invocation->is_hosted = true;
-    run->invocation = invocation;
-    if (!calls_agree(simulation, 0) || !run_start(run)) {
-        if (invocation->problem.count == 0)
-            bytes_append_text(&invocation->problem, "an option is unknown or lacks its value; stderr says which");
+    keep_arguments(simulation, arguments);
+    if (!calls_agree(simulation, 0) || !load(simulation))
         return WD_FAILED;
-    }
-    simulation->commit_own = run->output.sink.commit;
-    run->output.sink.commit = commit;
-    simulation->flattener = flattener_new(invocation->model);
-    taps_attach(run->lp, &simulation->taps);
-    return simulate_until(simulation, 0) == WD_FAILED ? WD_FAILED : WD_OK;
+    simulation->flattener = flattener_new(job->model);
+    simulation->taps = taps_new(job->model);
+    struct run_config *config = &simulation->options.run;
+    config->observers[0] = taps_observer(simulation->taps);
+    config->root_outputs = &simulation->outbox.sink;
+    simulation->run = run_open(job, config);
+    return !simulation->run || simulate_until(simulation, 0) == WD_FAILED ? WD_FAILED : WD_OK;
 }
 
 void wd_simulation_close(wd_simulation *simulation) {
     if (!simulation)
         return;
-    run_free(&simulation->run);
+    run_free(simulation->run);
     flattener_free(&simulation->flattener);
-    pool_free(&simulation->taps);
+    taps_free(simulation->taps);
     outbox_free(&simulation->outbox);
-    invocation_free(&simulation->invocation);
-    for (size_t i = 0; i < simulation->arguments.count; i++)
-        free(simulation->arguments.items[i]);
-    free(simulation->arguments.items);
+    job_free(&simulation->job);
+    model_config_free(&simulation->options.model);
+    free((void *)simulation->arguments);
+    pool_free(&simulation->texts);
     bytes_free(&simulation->refusal);
+    bytes_free(&simulation->summary);
     free(simulation);
 }
 
 const char *wd_simulation_error(wd_simulation *simulation) {
-    return bytes_text(simulation->course == BROKEN ? &simulation->invocation.problem : &simulation->refusal);
+    return bytes_text(simulation->course == BROKEN ? &simulation->job.problem : &simulation->refusal);
 }
 
 wd_time wd_simulation_ticks(const wd_simulation *simulation, double units) {
@@ -214,7 +200,7 @@ wd_status wd_simulation_inject(wd_simulation *simulation, wd_time time, const ch
         if (ticks_add(time, paths[i].delay) == WD_NEVER)
             return refuse(simulation, "time overflow: the input would arrive beyond 63 bits of ticks");
     for (size_t i = 0; i < count; i++) {
-        lp_inject(simulation->run.lp, time + paths[i].delay, simulation->injected++, paths[i].place,
+        lp_inject(simulation->run->lp, time + paths[i].delay, simulation->injected++, paths[i].place,
                   &(wd_message){paths[i].port, paths[i].slot, data, size});
         simulation->next = MIN(simulation->next, time + paths[i].delay);
     }
@@ -239,27 +225,25 @@ const wd_output *wd_simulation_outputs(const wd_simulation *simulation, size_t *
 }
 
 wd_status wd_simulation_finish(wd_simulation *simulation) {
-    struct invocation *invocation = &simulation->invocation;
     if (simulation->course == BROKEN || simulation->course == FINISHED)
         return simulation->course == BROKEN ? WD_FAILED : WD_OK;
-    invocation->model->until = simulation->now;
-    run_conclude(&simulation->run);
-    if (invocation->problem.count > 0)
+    if (!run_conclude(simulation->run))
         return fail(simulation);
-    world_broadcast(&invocation->world, 0, &invocation->printout);
+    (simulation->options.json ? summary_print_json : summary_print)(&simulation->run->summary, &simulation->summary);
+    world_broadcast(&simulation->job.world, 0, &simulation->summary);
     simulation->course = FINISHED;
     return WD_OK;
 }
 
 const char *wd_simulation_summary(wd_simulation *simulation) {
-    return bytes_text(&simulation->invocation.printout);
+    return bytes_text(&simulation->summary);
 }
 
 uint64_t wd_simulation_digest(const wd_simulation *simulation) {
-    return simulation->run.summary.digest;
+    return simulation->run ? simulation->run->summary.digest : 0;
 }
 
 wd_results *wd_simulation_results(wd_simulation *simulation) {
-    const bool has_them = simulation->course == FINISHED && simulation->invocation.world.rank == 0;
-    return has_them ? &simulation->run.output.results : NULL;
+    const bool has_them = simulation->course == FINISHED && simulation->job.world.rank == 0;
+    return has_them ? &simulation->run->output.results : NULL;
 }

@@ -1,77 +1,91 @@
 #include "stepping/taps.h"
 
-#include "kernel/kernel.h"
+#include "kernel/lp.h"
+#include "model/flatten.h"
 
+/* A path from one of an atomic's output ports to an output of the root. */
 struct exit_path {
     struct coupling_path path; /* first, for sorting */
-    uint32_t from_port;
+    uint32_t from_place, from_port;
 };
 
-struct tap {
-    struct behaviour behaviour; /* first */
-    void (*own_output)(wd_context *ctx, const void *state);
-    void (*kernel_route)(wd_context *ctx, const wd_message *output, wd_time delay);
-    size_t count;
-    struct exit_path exits[];
+struct taps {
+    struct observer observer; /* first */
+    const struct model *model;
+    struct flattener flattener;
+    VECTOR(struct exit_path) exits; /* each atomic's lie together, in order of delivery */
+    struct table first_exits;       /* from a place to the position of its first exit, counted from 1 */
 };
 
-static struct tap *tap_of(const wd_context *ctx) {
-    return (struct tap *)ctx->atomic->behaviour;
+static uint64_t first_exit_of(const struct taps *taps, uint32_t place) {
+    return table_get(&taps->first_exits, (struct table_key){.low = place});
 }
 
-static void route_tapped(wd_context *ctx, const wd_message *output, wd_time delay) {
-    const struct tap *tap = tap_of(ctx);
+static void emit_exit(const struct sending *sending, const struct coupling_path *path) {
+    wd_context *ctx = sending->ctx;
+    const wd_message *output = sending->output;
+    const struct root_output header = {context_arrival(ctx, sending->delay, path->delay), path->port,
+                                       path->slot + (output->index - path->first_slot) * path->slot_step};
+    ctx->text.count = 0;
+    bytes_append(&ctx->text, &header, sizeof header);
+    bytes_append(&ctx->text, output->data, output->size);
+    ctx->emit(ctx, EFFECT_ROOT_OUTPUT, ctx->text.items, ctx->text.count);
+}
+
+static void tap_output(struct observer *observer, struct sending *sending) {
+    const struct taps *taps = (const struct taps *)observer;
+    const wd_message *output = sending->output;
+    const uint32_t place = sending->ctx->atomic->place;
     bool has_left = false;
-    for (size_t i = 0; i < tap->count; i++) {
-        const struct coupling_path *path = &tap->exits[i].path;
-        if (tap->exits[i].from_port != output->port || output->index < path->first_slot ||
-            output->index >= path->end_slot)
-            continue;
-        const struct root_output header = {context_arrival(ctx, delay, path->delay), path->port,
-                                           path->slot + (output->index - path->first_slot) * path->slot_step};
-        ctx->text.count = 0;
-        bytes_append(&ctx->text, &header, sizeof header);
-        bytes_append(&ctx->text, output->data, output->size);
-        ctx->emit(ctx, EFFECT_ROOT_OUTPUT, ctx->text.items, ctx->text.count);
-        has_left = true;
+    for (size_t i = first_exit_of(taps, place) - 1; i < taps->exits.count && taps->exits.items[i].from_place == place;
+         i++) {
+        const struct exit_path *way = &taps->exits.items[i];
+        if (way->from_port == output->port && output->index >= way->path.first_slot &&
+            output->index < way->path.end_slot) {
+            emit_exit(sending, &way->path);
+            has_left = true;
+        }
     }
     /* The kernel takes long to learn that an index leads only to the host. */
-    const struct route_span inside = routes_find(&lp_of(ctx)->routes, ctx->atomic, output);
-    if (!has_left || inside.first != inside.end)
-        tap->kernel_route(ctx, output, delay);
+    if (!has_left || lp_visit_receivers(sending->ctx, output, NULL, NULL) > 0)
+        sending_proceed(sending);
 }
 
-/* If the output function fails, the kernel sets its routing again before the next event. */
-static void output_tapped(wd_context *ctx, const void *state) {
-    struct tap *tap = tap_of(ctx);
-    tap->kernel_route = ctx->route;
-    ctx->route = route_tapped;
-    tap->own_output(ctx, state);
-    ctx->route = tap->kernel_route;
-}
-
-void taps_attach(struct lp *lp, struct pool *memory) {
-    if (lp->options.model->root->interface.outputs.count == 0)
-        return;
-    struct flattener flattener = flattener_new(lp->options.model);
-    VECTOR(struct exit_path) exits = {0};
-    FOR_EACH_ATOMIC(atomic, &lp->population) {
-        cursor_seek(&flattener.cursor, atomic->place);
-        exits.count = 0;
-        for (uint32_t port = 0; port < atomic->behaviour->interface->outputs.count; port++) {
-            flatten_port(&flattener, port); /* the routes have shown that it succeeds */
-            for (size_t i = 0; i < flattener.exits.count; i++)
-                VECTOR_PUSH(exits) = (struct exit_path){flattener.exits.items[i], port};
-        }
-        if (exits.count == 0)
-            continue;
-        sort_items(exits.items, exits.count, sizeof *exits.items, coupling_paths_compare);
-        struct tap *tap = pool_take(memory, sizeof *tap + exits.count * sizeof *exits.items);
-        *tap = (struct tap){*atomic->behaviour, atomic->behaviour->output, NULL, exits.count};
-        memcpy(tap->exits, exits.items, exits.count * sizeof *exits.items);
-        tap->behaviour.output = output_tapped;
-        atomic->behaviour = &tap->behaviour;
+static bool find_exits(struct observer *observer, const struct atomic *atomic) {
+    struct taps *taps = (struct taps *)observer;
+    struct flattener *flattener = &taps->flattener;
+    /* An atomic may come back to this rank when the logical process is replaced. */
+    if (first_exit_of(taps, atomic->place))
+        return true;
+    const size_t first = taps->exits.count;
+    cursor_seek(&flattener->cursor, atomic->place);
+    for (uint32_t port = 0; port < atomic->behaviour->interface->outputs.count; port++) {
+        flatten_port(flattener, port); /* the routes have shown that it succeeds */
+        for (size_t i = 0; i < flattener->exits.count; i++)
+            VECTOR_PUSH(taps->exits) = (struct exit_path){flattener->exits.items[i], atomic->place, port};
     }
-    free(exits.items);
-    flattener_free(&flattener);
+    if (taps->exits.count == first)
+        return false;
+    sort_items(taps->exits.items + first, taps->exits.count - first, sizeof(struct exit_path), coupling_paths_compare);
+    table_put(&taps->first_exits, (struct table_key){.low = atomic->place}, first + 1);
+    return true;
+}
+
+struct taps *taps_new(const struct model *model) {
+    struct taps *taps = allocate(sizeof *taps);
+    *taps = (struct taps){{.on_send = tap_output, .chooses = find_exits}, model, flattener_new(model)};
+    return taps;
+}
+
+void taps_free(struct taps *taps) {
+    if (!taps)
+        return;
+    flattener_free(&taps->flattener);
+    free(taps->exits.items);
+    table_free(&taps->first_exits);
+    free(taps);
+}
+
+struct observer *taps_observer(struct taps *taps) {
+    return taps->model->root->interface.outputs.count > 0 ? &taps->observer : NULL;
 }

@@ -1,8 +1,8 @@
-/* Turns what leaves the root into effects. Only the atomics with a path to its outputs pay for this: each gets a
- * behaviour of its own, whose output function puts a tap before the kernel's routing. */
+/* An observer that turns what leaves the root into effects. It chooses only the atomics that have a path to the root's
+ * outputs, so the others do not pay for it. */
 #pragma once
 
-#include "kernel/lp.h"
+#include "runtime/observer.h"
 
 /* The data of an EFFECT_ROOT_OUTPUT, before the message's own. */
 struct root_output {
@@ -10,5 +10,9 @@ struct root_output {
     uint32_t port, slot;
 };
 
-/* The taps live in `memory`, which must outlast the logical process. */
-void taps_attach(struct lp *lp, struct pool *memory);
+struct taps;
+
+struct taps *taps_new(const struct model *model);
+void taps_free(struct taps *taps);
+/* NULL if the root has no outputs. */
+struct observer *taps_observer(struct taps *taps);

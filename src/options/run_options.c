@@ -1,0 +1,44 @@
+#include "options/run_options.h"
+
+#include "options/values.h"
+
+static bool read_trace_format(struct job *job, const char *text, enum trace_format *format) {
+    if (!text)
+        return true;
+    *format = strcasecmp(text, "vcd") == 0 ? TRACE_VCD : TRACE_CSV;
+    return *format == TRACE_VCD || strcasecmp(text, "csv") == 0 ||
+           job_fail(job, STATUS_BAD_INPUT, "--trace-format: \"%s\" is not csv or vcd", text);
+}
+
+bool run_options_read(struct job *job, struct arguments arguments, struct run_options *options) {
+    enum { CHECKPOINT_OPTIONS = 3 }; /* come first, and are not a host's */
+    struct run_config *run = &options->run;
+    struct {
+        const char *every, *json, *format, *partition, *profile, *memory;
+    } given = {0};
+    const struct command_option list[] = {
+        {"checkpoint", "DIR", "keep a checkpoint here: now and then, on SIGUSR1 and SIGUSR2, and at --until",
+         &run->checkpoint.folder},
+        {"checkpoint-every", "WALL_TIME", "as 90s, 15m or 1:30:00; default 10m", &given.every},
+        {"resume", "DIR", "go on from the checkpoint there", &run->checkpoint.resume},
+        {"json", NULL, "print one JSON object", &given.json},
+        {"trace", "FILE", "write every output and transition as CSV, or as VCD to NAME.vcd", &run->trace.file},
+        {"trace-only", "PATHS", "trace only at and below these, as in pod0/host[3],pod*/switch", &run->trace.paths},
+        {"trace-from", "TIME", "trace from this time on", &run->trace.from},
+        {"trace-until", "TIME", "trace until just before this time", &run->trace.until},
+        {"trace-format", "FORMAT", "csv or vcd, whatever the file's name", &given.format},
+        {"out", "DIR", "write the model's own files here", &run->out},
+        {"partition", "METHOD", PLACEMENT_METHODS, &given.partition},
+        {"profile", "FILE", "guide auto with this file from the profile command", &given.profile},
+        {"memory", "SIZE", "each rank's budget, such as 256M; default: its share of the node", &given.memory},
+        {0}};
+    if (!arguments_read(job, arguments, list + (job->is_hosted ? CHECKPOINT_OPTIONS : 0), &options->model))
+        return false;
+    options->json = given.json != NULL;
+    run->placement = read_placement(given.partition, given.profile);
+    if (given.every && !run->checkpoint.folder)
+        return job_fail(job, STATUS_BAD_INPUT, "--checkpoint-every needs --checkpoint DIR");
+    return read_wall_time(job, "--checkpoint-every", given.every, &run->checkpoint.interval) &&
+           read_trace_format(job, given.format, &run->trace.format) &&
+           read_size(job, "--memory", given.memory, &run->memory);
+}

@@ -1,0 +1,88 @@
+/* Ends a run: its totals, its results, its files and its summary. */
+#include "base/simulated.h"
+#include "output/report.h"
+#include "run/machine_memory.h"
+#include "run/run.h"
+
+#include <assert.h>
+
+struct totals run_totals(struct run *run) {
+    struct totals own = totals_of(run->lp);
+    own.counts.gvt_rounds += run->retired_counts.gvt_rounds;
+    lp_counts_add(&own.counts, run->retired_counts);
+    /* A logical process that has just been put in place does not know that the run is paused. */
+    if (run->state == RUN_PAUSED)
+        own.ended = ENDED_CHECKPOINT;
+    return totals_gather(&run->job->world, own);
+}
+
+/* Only the first rank's output can have a problem. */
+static bool is_output_sound(struct run *run) {
+    if (run->output.problem.count > 0)
+        job_fail(run->job, STATUS_FAILED, "%s", bytes_text(&run->output.problem));
+    return job_agree(run->job);
+}
+
+static void total_up(struct run *run) {
+    const struct totals totals = run_totals(run);
+    struct summary *summary = &run->summary;
+    summary->ending = (struct ending){totals.ended, totals.counts.internal, totals.counts.external};
+    summary->end_time = totals_end_time(&totals, run->until);
+    summary->digest = totals.digest;
+    summary->rolled_back = totals.counts.undone;
+    summary->remote_messages = totals.counts.remote_messages;
+    summary->anti_messages = totals.counts.anti_messages;
+    summary->gvt_rounds = totals.counts.gvt_rounds;
+}
+
+static bool checkpoint_at_until(struct run *run) {
+    if (run->config.checkpoint.folder && run->summary.ending.ended == ENDED_UNTIL)
+        checkpointing_write(&run->checkpointing, run->lp);
+    return run->job->problem.count == 0;
+}
+
+static bool collect_results(struct run *run) {
+    const struct job *job = run->job;
+    struct reporter reporter;
+    /* After a checkpoint the files go on in the resumed run. */
+    reporter_init(&reporter, job->model,
+                  (struct observers){.files = run->config.out && run->summary.ending.ended != ENDED_CHECKPOINT});
+    crash_guard_watch(run->guard, &reporter.context);
+    reporter_run(&reporter, &job->world, lp_population(run->lp), run->summary.end_time, &run->output.sink);
+    crash_guard_watch(run->guard, NULL);
+    reporter_free(&reporter);
+    run->output.results.end_time = run->summary.end_time;
+    if (job->world.rank == 0 && !run->output.sink.broken)
+        results_summarize(&run->output.results);
+    return is_output_sound(run);
+}
+
+static void measure(struct run *run) {
+    const struct world *world = &run->job->world;
+    struct summary *summary = &run->summary;
+    summary->total_rss_bytes = peak_resident_bytes() / (IS_SIMULATED ? summary->ranks : 1);
+    int64_t peak = (int64_t)summary->total_rss_bytes;
+    world_sum(world, &summary->total_rss_bytes, 1);
+    world_max(world, &peak, 1);
+    summary->peak_rss_bytes = (uint64_t)peak;
+    struct time_account account = lp_time_account(run->lp, run->lp_time);
+    for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
+        account.seconds[kind] += run->retired_time.seconds[kind];
+    /* Blame is the last logical process's alone: that of earlier ones was for partitions that are gone. */
+    summary->explanation = explanation_gather(world, account, lp_blame(run->lp), run->job->is_oversubscribed);
+}
+
+bool run_conclude(struct run *run) {
+    assert(run->state != RUN_READY && run->state != RUN_CONCLUDED);
+    bool is_sound = run->state != RUN_FAILED;
+    if (is_sound) {
+        total_up(run);
+        is_sound = checkpoint_at_until(run) && collect_results(run);
+    }
+    output_close(&run->output, is_sound && run->summary.ending.ended != ENDED_CHECKPOINT);
+    is_sound = is_sound && is_output_sound(run);
+    if (is_sound)
+        measure(run);
+    run->state = RUN_CONCLUDED;
+    return is_sound;
+}

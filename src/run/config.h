@@ -1,0 +1,46 @@
+/* How to run a model. Zero is the default of every field, and texts must outlast the run. */
+#pragma once
+
+#include "run/job.h"
+#include "runtime/observer.h"
+
+struct trace_config {
+    const char *file;         /* NULL for no trace */
+    const char *paths;        /* patterns between commas; NULL for all atomics */
+    const char *from, *until; /* decimals, as in struct model_config */
+    enum trace_format { TRACE_AS_NAMED, TRACE_CSV, TRACE_VCD } format;
+};
+
+struct placement_config {
+    enum placement_method { PLACE_AUTO, PLACE_AFTER_PROFILING, PLACE_BLOCK, PLACE_SCATTER, PLACE_BY_FILE } method;
+    const char *file;         /* for PLACE_BY_FILE */
+    const char *profile_path; /* guides PLACE_AUTO */
+};
+
+struct checkpoint_config {
+    const char *folder; /* to write to */
+    const char *resume; /* the folder to go on from */
+    double interval;    /* in seconds of wall time */
+    bool heeds_signals; /* the caller has called checkpoint_signals_catch */
+};
+
+struct run;
+
+enum { MOST_RUN_OBSERVERS = 4 };
+
+struct run_config {
+    struct trace_config trace;
+    const char *out; /* the folder for the model's own files */
+    struct checkpoint_config checkpoint;
+    size_t memory; /* each rank's budget, in bytes */
+    struct placement_config placement;
+    const uint32_t *owners; /* each place's rank, in place of the placement; read only by run_open */
+
+    /* For a caller that looks into the run, or steers it. */
+    struct observer *observers[MOST_RUN_OBSERVERS + 1]; /* the outermost first, and then NULL */
+    struct sink *root_outputs;                          /* on the first rank; an observer must emit them */
+    bool drops_log;
+    /* Asked on every rank after each step, so it must be quick. If it says yes on any rank, the run pauses soon. */
+    bool (*wants_pause)(void *argument, const struct run *run);
+    void *pause_argument;
+};

@@ -1,0 +1,117 @@
+#include "run/job.h"
+
+#include "base/clock.h"
+#include "output/staged_file.h"
+
+#include <sys/stat.h>
+
+void model_config_set(struct model_config *config, const char *name, size_t name_length, const char *value) {
+    char *copy = allocate_zeroed(name_length + 1, 1);
+    VECTOR_PUSH(config->settings) = (struct setting){memcpy(copy, name, name_length), value};
+}
+
+void model_config_free(struct model_config *config) {
+    for (size_t i = 0; i < config->settings.count; i++)
+        free((char *)config->settings.items[i].name);
+    free(config->settings.items);
+}
+
+struct job job_new(struct world world, const char *program, const wd_model *const *models) {
+    static const wd_model *const no_models[] = {NULL};
+    return (struct job){.world = world,
+                        .program = program,
+                        .command = "a run",
+                        .models = models ? models : no_models,
+                        .started = clock_seconds()};
+}
+
+void job_free(struct job *job) {
+    model_free(job->model);
+    bytes_free(&job->problem);
+    world_leave(&job->world);
+}
+
+bool job_fail(struct job *job, enum status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    bytes_vprintf(&job->problem, format, arguments);
+    va_end(arguments);
+    job->status = status;
+    return false;
+}
+
+bool job_agree(struct job *job) {
+    if (!world_any_failed(&job->world, job->problem.count > 0, &job->problem))
+        return true;
+    int64_t status = MAX(job->status, STATUS_FAILED);
+    world_max(&job->world, &status, 1);
+    job->status = (enum status)status;
+    return false;
+}
+
+void job_notify(const struct job *job, bytes *lines) {
+    for (const char *line = bytes_text(lines); job->world.rank == 0 && *line;) {
+        const size_t length = strcspn(line, "\n");
+        (void)fprintf(stderr, "%s: %.*s\n", job->program, (int)length, line);
+        line += length + (line[length] != '\0');
+    }
+    lines->count = 0;
+}
+
+bool job_spares_model(struct job *job, const char *option, const char *path) {
+    if (!path || !job->model_path || !is_same_file(job->model_path, path))
+        return true;
+    return job_fail(job, STATUS_BAD_INPUT, "%s: %s is the model's own file", option, path);
+}
+
+static const wd_model *find_model(struct job *job, const char *name) {
+    const wd_model *const *models = job->models;
+    if (!name && models[0] && !models[1])
+        return models[0];
+    for (size_t i = 0; name && models[i]; i++)
+        if (strcmp(models[i]->name, name) == 0)
+            return models[i];
+    struct stat status;
+    int64_t is_file = name && (strpbrk(name, "./") || (job->world.rank == 0 && stat(name, &status) == 0));
+    world_max(&job->world, &is_file, 1);
+    if (is_file) {
+        job->model_path = name;
+        job->file = (struct model_file){name, models};
+        job->file_definition = model_file_definition(&job->file);
+        return &job->file_definition;
+    }
+    if (name)
+        job_fail(job, STATUS_BAD_INPUT, "there is no model or file named \"%s\"; the models are", name);
+    else
+        job_fail(job, STATUS_BAD_INPUT, "%s needs a model file, or one of", job->command);
+    for (size_t i = 0; models[i]; i++)
+        bytes_printf(&job->problem, "%s %s", i > 0 ? "," : "", models[i]->name);
+    return NULL;
+}
+
+static void share_from_first(void *world, bytes *data) {
+    world_broadcast(world, 0, data);
+}
+
+bool job_load(struct job *job, const struct model_config *config) {
+    const wd_model *definition = find_model(job, config->name);
+    if (!definition)
+        return false;
+    job->max_chain = config->max_chain ? config->max_chain : DEFAULT_MAX_CHAIN;
+    job->request = (struct model_request){.definition = definition,
+                                          .settings = config->settings.items,
+                                          .setting_count = config->settings.count,
+                                          .until = config->until,
+                                          .seed = config->has_seed ? config->seed : DEFAULT_SEED,
+                                          .argument = job->model_path ? &job->file : NULL,
+                                          .loads = job->world.rank == 0,
+                                          .share = share_from_first,
+                                          .share_argument = &job->world};
+    job->model = model_build(&job->request, &job->problem);
+    if (!job->model)
+        job_fail(job, STATUS_BAD_INPUT, "%s", job->problem.count ? "" : "the model was refused");
+    if (!job_agree(job))
+        return false;
+    job_notify(job, &job->model->notices);
+    return true;
+}

@@ -1,0 +1,62 @@
+/* A job is the ranks that work together on one model, and the first problem that any of them has met. */
+#pragma once
+
+#include "model/model.h"
+#include "modelfile/model_file.h"
+#include "transport/world.h"
+
+/* These are also the program's exit statuses. */
+enum status { STATUS_DONE, STATUS_FAILED, STATUS_BAD_INPUT };
+
+enum { DEFAULT_SEED = 1, DEFAULT_MAX_CHAIN = 1000000 };
+
+/* Which model to build, and how. Zero is the default of everything. */
+struct model_config {
+    const char *name;                /* of a built-in model or a model file; NULL if there is only one built-in */
+    VECTOR(struct setting) settings; /* the later of two with one name wins */
+    const char *until;               /* a decimal, since only the built model knows its tick; or NULL */
+    bool has_seed;
+    uint64_t seed;
+    uint64_t max_chain;
+};
+
+/* Adds a setting, with a copy of its name. The value must outlast the job. */
+void model_config_set(struct model_config *config, const char *name, size_t name_length, const char *value);
+void model_config_free(struct model_config *config);
+
+struct job {
+    struct world world;
+    const char *program;           /* starts each notice */
+    const char *command;           /* how messages refer to the work */
+    const wd_model *const *models; /* the built-in ones */
+    double started;                /* by clock_seconds */
+    bool is_hosted;                /* the signals, the CPU binding and the terminal belong to a host program */
+    bool is_oversubscribed;        /* this rank shares its cores with too many others; set by place_atomics */
+
+    /* Set by job_load. */
+    struct model *model;
+    struct model_request request;
+    uint64_t max_chain;
+    const char *model_path; /* NULL for a built-in */
+    struct model_file file;
+    wd_model file_definition;
+
+    enum status status;
+    bytes problem;
+};
+
+/* It owns the world from now on. `models` may be NULL. */
+struct job job_new(struct world world, const char *program, const wd_model *const *models);
+void job_free(struct job *job);
+
+/* Collective. Builds the model. The config must outlast the job, which must not move. False after a problem. */
+bool job_load(struct job *job, const struct model_config *config);
+
+/* Sets the status, and adds to the problem. Returns false. */
+bool job_fail(struct job *job, enum status status, const char *format, ...) PRINTF(3, 4);
+/* Collective. If any rank has a `problem`, gives all the first such and the worst status, and returns false. */
+bool job_agree(struct job *job);
+/* Prints lines to stderr, on the first rank, and empties them. */
+void job_notify(const struct job *job, bytes *lines);
+/* Refuses an output path that is the model's own file. */
+bool job_spares_model(struct job *job, const char *option, const char *path);

@@ -1,0 +1,95 @@
+#include "run/process.h"
+
+#include "base/clock.h"
+#include "checkpoint/hand_over.h"
+
+#include <assert.h>
+
+struct lp *run_new_process(struct run *run, const uint32_t *owners) {
+    const struct run_config *config = &run->config;
+    struct job *job = run->job;
+    const struct lp_options options = {
+        .model = observation_model(run->observation),
+        .owners = run->transport ? owners : NULL,
+        .transport = run->transport,
+        .sink = &run->output.sink,
+        .observers = {.trace = config->trace.file, .files = config->out, .plan = run->trace_plan},
+        .max_chain = job->max_chain,
+        .memory_budget = config->memory,
+        .may_pause = config->checkpoint.folder || config->wants_pause};
+    bool is_bad_input = false;
+    struct lp *lp = lp_new(&options, &job->problem, &is_bad_input);
+    if (is_bad_input)
+        job->status = STATUS_BAD_INPUT;
+    if (!job_agree(job)) {
+        lp_free(lp);
+        return NULL;
+    }
+    return lp;
+}
+
+void run_watch_process(struct run *run) {
+    observation_attach(run->observation, lp_population(run->lp));
+    crash_guard_watch(run->guard, lp_context(run->lp));
+}
+
+struct migration {
+    struct hand_over hand_over;
+    bytes record;
+};
+
+/* Each record is handed on while it is still in the cache, so only those that change ranks pile up. */
+static void hand_on(void *argument) {
+    struct migration *migration = argument;
+    hand_over_add(&migration->hand_over, (const struct snapshot_record *)migration->record.items);
+    migration->record.count = 0;
+}
+
+/* Keeps the figures that the summary needs, and frees the logical process. */
+static void retire_process(struct run *run) {
+    struct lp_counts counts = lp_counts(run->lp);
+    counts.internal = counts.external = 0;
+    counts.gvt_rounds += run->retired_counts.gvt_rounds;
+    lp_counts_add(&run->retired_counts, counts);
+    const struct time_account account = lp_time_account(run->lp, run->lp_time);
+    for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
+        run->retired_time.seconds[kind] += account.seconds[kind];
+    run->lp_time = (struct run_time){0};
+    crash_guard_watch(run->guard, NULL);
+    lp_free(run->lp);
+}
+
+static void move_into(struct run *run, struct lp *successor) {
+    struct migration migration = {hand_over_begin(&run->job->world, successor)};
+    lp_snapshot(run->lp, &migration.record, hand_on, &migration);
+    bytes_free(&migration.record);
+    struct cut cut = lp_cut(run->lp);
+    const struct lp_counts committed = {.internal = lp_counts(run->lp).internal,
+                                        .external = lp_counts(run->lp).external};
+    retire_process(run);
+    hand_over_exchange(&migration.hand_over);
+    const char *fault = hand_over_end(&migration.hand_over);
+    assert(!fault && "the ranks must be given the same owners");
+    (void)fault;
+    lp_resume(successor, &cut, committed);
+    free(cut.chain.items);
+    run->lp = successor;
+    run->replacements++;
+    run_watch_process(run);
+}
+
+bool run_replace(struct run *run, const uint32_t *owners) {
+    assert(run->state == RUN_PAUSED || run->state == RUN_REACHED);
+    const double start = clock_seconds();
+    struct lp *successor = run_new_process(run, owners);
+    if (successor) {
+        move_into(run, successor);
+    } else {
+        run->job->problem.count = 0;
+        run->job->status = STATUS_DONE;
+    }
+    const double seconds = clock_seconds() - start;
+    run->summary.simulate_seconds += seconds;
+    run->retired_time.seconds[SPENT_COMMUNICATION] += seconds;
+    return successor != NULL;
+}

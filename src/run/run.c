@@ -1,0 +1,160 @@
+/* Opens a run, and advances it. */
+#include "run/run.h"
+
+#include "base/clock.h"
+#include "base/simulated.h"
+#include "run/machine_memory.h"
+#include "run/main_loop.h"
+#include "run/placement.h"
+#include "run/process.h"
+#include "run/tracing.h"
+
+#include <assert.h>
+
+static const double FIRST_PROGRESS_SECONDS = 5, LONGEST_PROGRESS_SECONDS = 60;
+
+static bool create_process(struct run *run) {
+    struct job *job = run->job;
+    const struct run_config *config = &run->config;
+    uint32_t *placed = NULL;
+    if (!model_may_fit(job, config->memory) ||
+        (!config->owners && !place_atomics(job, config->placement, config->memory, &placed)))
+        return false;
+    /* Only now, since placing may have needed a run of its own, and guards do not nest. */
+    if (!job->is_hosted)
+        run->guard = crash_guard_new(job->program);
+    run->observation = observation_new(job->model, config->observers);
+    run->transport = world_transport_new(&job->world);
+    run->lp = run_new_process(run, config->owners ? config->owners : placed);
+    free(placed);
+    return run->lp != NULL;
+}
+
+static bool open_output(struct run *run) {
+    struct job *job = run->job;
+    const struct run_config *config = &run->config;
+    const struct output_paths paths = {config->trace.file, config->out, config->checkpoint.folder,
+                                       config->checkpoint.resume ? &run->checkpointing.resumed.files : NULL,
+                                       run->trace_plan};
+    if (job->world.rank == 0 && job_spares_model(job, "--trace", config->trace.file)) {
+        if (output_open(&run->output, paths))
+            job_notify(job, &run->output.notices);
+        else
+            job_fail(job, STATUS_FAILED, "%s", bytes_text(&run->output.problem));
+    }
+    return job_agree(job);
+}
+
+struct run *run_open(struct job *job, const struct run_config *config) {
+    struct run *run = allocate(sizeof *run);
+    *run = (struct run){.job = job, .config = *config, .progress_due = FIRST_PROGRESS_SECONDS};
+    if (config->memory == 0)
+        run->config.memory = default_memory_budget(IS_SIMULATED ? job->world.ranks : job->world.node_ranks);
+    output_init(&run->output, job->model, job->max_chain);
+    run->output.drops_log = config->drops_log;
+    run->output.root_outputs = config->root_outputs;
+    checkpointing_init(&run->checkpointing, job, config->checkpoint, &run->output);
+    const bool resumes = config->checkpoint.resume != NULL;
+    if (!tracing_plan(job, &config->trace, &run->trace_plan) || !checkpointing_begin(&run->checkpointing) ||
+        !create_process(run) || (resumes && !checkpointing_resume(&run->checkpointing, run->lp)) || !open_output(run)) {
+        run_free(run);
+        return NULL;
+    }
+    run_watch_process(run);
+    if (!resumes)
+        lp_initialise(run->lp);
+    job_agree(job); /* so that all start together */
+    const struct manifest *resumed = &run->checkpointing.resumed;
+    run->summary = (struct summary){.model = job->model,
+                                    .results = &run->output.results,
+                                    .ranks = job->world.ranks,
+                                    .setup_seconds = clock_seconds() - job->started,
+                                    .resumed_transitions = resumed->internal + resumed->external};
+    return run;
+}
+
+static void show_progress(struct run *run, double seconds) {
+    const struct lp_progress progress = lp_progress(run->lp);
+    bytes line = {0};
+    progress_print(run->job->model, run->checkpointing.resumed.least_until, progress.gvt,
+                   progress.transitions - MIN(progress.transitions, run->summary.resumed_transitions), progress.undone,
+                   seconds, &line);
+    job_notify(run->job, &line);
+    bytes_free(&line);
+    run->progress_due = seconds + MIN(MAX(seconds / 4, FIRST_PROGRESS_SECONDS), LONGEST_PROGRESS_SECONDS);
+}
+
+void run_attend(struct run *run, double now) {
+    const struct run_config *config = &run->config;
+    if (!run->owes_pause && config->wants_pause)
+        run->owes_pause = config->wants_pause(config->pause_argument, run);
+    run->owes_checkpoint = checkpointing_is_due(&run->checkpointing, now);
+    if (run->owes_pause || run->owes_checkpoint)
+        lp_request_pause(run->lp);
+    const double seconds = run->summary.simulate_seconds + now - run->simulating_since;
+    if (seconds >= run->progress_due && !run->job->is_hosted)
+        show_progress(run, seconds);
+}
+
+/* What any one rank may know when the main loop returns, and all must. The greatest value counts. */
+enum fact { NEXT_EVENT_NEGATED, ROOT_OUTPUTS, OWES_PAUSE, OWES_CHECKPOINT, HAS_PROBLEM, FACTS };
+
+/* The problem of the output comes first, since a rank that aborts may only be answering to it. */
+static enum run_state fail(struct run *run) {
+    const bytes *problem = run->output.problem.count > 0 ? &run->output.problem : lp_abort_reason(run->lp);
+    bytes_append_all(&run->job->problem, problem);
+    job_agree(run->job);
+    return RUN_FAILED;
+}
+
+/* RUN_READY if it has only paused for a checkpoint. */
+static enum run_state simulate(struct run *run, uint64_t earlier_root_outputs) {
+    lp_run_until(run->lp, run->until);
+    const enum lp_activity activity = main_loop(run);
+    int64_t facts[FACTS] = {[NEXT_EVENT_NEGATED] = -lp_next_tick(run->lp),
+                            [ROOT_OUTPUTS] = run->output.root_output_count > earlier_root_outputs,
+                            [OWES_PAUSE] = run->owes_pause,
+                            [OWES_CHECKPOINT] = run->owes_checkpoint,
+                            [HAS_PROBLEM] = run->output.problem.count + lp_abort_reason(run->lp)->count > 0};
+    world_max(&run->job->world, facts, FACTS);
+    run->owes_pause = run->owes_checkpoint = false;
+    run->next_event = -facts[NEXT_EVENT_NEGATED];
+    run->has_root_outputs = facts[ROOT_OUTPUTS];
+    if (facts[HAS_PROBLEM])
+        return fail(run);
+    if (activity == LP_ENDED)
+        return lp_ended(run->lp) == ENDED_STOPPED ? RUN_STOPPED : RUN_REACHED;
+    if (facts[OWES_CHECKPOINT] && !checkpointing_write(&run->checkpointing, run->lp))
+        return run->job->problem.count > 0 ? RUN_FAILED : RUN_SUSPENDED;
+    return facts[OWES_PAUSE] ? RUN_PAUSED : RUN_READY;
+}
+
+enum run_state run_advance(struct run *run, wd_time until) {
+    assert(run->state == RUN_READY || run->state == RUN_PAUSED || run->state == RUN_REACHED);
+    assert(until >= run->until && until <= run->job->model->until);
+    const uint64_t root_outputs = run->output.root_output_count;
+    run->until = until;
+    run->simulating_since = clock_seconds();
+    do
+        run->state = simulate(run, root_outputs);
+    while (run->state == RUN_READY);
+    const double seconds = clock_seconds() - run->simulating_since;
+    run->summary.simulate_seconds += seconds;
+    run->lp_time.seconds += seconds;
+    return run->state;
+}
+
+void run_free(struct run *run) {
+    if (!run)
+        return;
+    if (run->guard)
+        crash_guard_free(run->guard);
+    lp_free(run->lp);
+    world_transport_free(run->transport);
+    observation_free(run->observation);
+    explanation_free(&run->summary.explanation);
+    checkpointing_free(&run->checkpointing);
+    output_free(&run->output);
+    free(run->trace_plan.chosen);
+    free(run);
+}
