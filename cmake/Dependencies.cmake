@@ -19,7 +19,15 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(HWLOC REQUIRED IMPORTED_TARGET hwloc>=2.1)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.11)
 include("${CMAKE_CURRENT_LIST_DIR}/Scotch.cmake")
-find_package(LibArchive)
+
+find_package(LibArchive 3.3.3) # the first that reads zstd
+find_package(ZLIB)
+if(LibArchive_FOUND AND ZLIB_FOUND)
+    set(WARPDEVS_UNPACKS ON)
+else()
+    message(STATUS "Without libarchive and zlib, input files cannot be compressed")
+endif()
+
 find_path(RANDOM123_INCLUDE_DIR Random123/threefry.h)
 if(NOT RANDOM123_INCLUDE_DIR)
     message(FATAL_ERROR "Random123 was not found. It is only headers: unpack its source anywhere, and configure with "

@@ -32,8 +32,8 @@ add_custom_target(warpdevs_sealed DEPENDS "${sealed}")
 # By path, so that a program gets the very MPI that the library was compiled for.
 set(WARPDEVS_NEEDED_LIBRARIES ${WARPDEVS_MPI_LIBRARIES} ${HWLOC_LINK_LIBRARIES} ${JANSSON_LINK_LIBRARIES}
                               ${SCOTCH_LIBRARIES})
-if(LibArchive_FOUND)
-    list(APPEND WARPDEVS_NEEDED_LIBRARIES ${LibArchive_LIBRARIES})
+if(WARPDEVS_UNPACKS)
+    list(APPEND WARPDEVS_NEEDED_LIBRARIES ${LibArchive_LIBRARIES} ${ZLIB_LIBRARIES})
 endif()
 if(WARPDEVS_SANITIZE)
     set(WARPDEVS_USER_LINK_OPTIONS -fsanitize=address,undefined)

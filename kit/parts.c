@@ -1,6 +1,6 @@
 #include "parts.h"
 
-#include "input/input.h"
+#include <warpdevs/input.h>
 
 struct text_list text_list_read(wd_builder *builder, const char *text, const char *what) {
     if (!text || text[strspn(text, " \t")] == '\0')
@@ -8,11 +8,11 @@ struct text_list text_list_read(wd_builder *builder, const char *text, const cha
     size_t most = 1;
     for (const char *comma = text; (comma = strchr(comma, ',')); comma++)
         most++;
-    const struct input source = {builder, what};
+    const wd_input source = {builder, what};
     struct text_list list = {wd_alloc(builder, most, sizeof *list.items)};
-    list.count = input_split(&source, (char *)wd_format(builder, "%s", text), ',', list.items, most);
+    list.count = wd_input_split(&source, (char *)wd_format(builder, "%s", text), ',', list.items, most);
     for (size_t i = 0; i < list.count; i++)
         if (list.items[i][0] == '\0')
-            input_refuse(&source, "item %zu of \"%s\" is empty", i + 1, text);
+            wd_input_refuse(&source, "item %zu of \"%s\" is empty", i + 1, text);
     return list;
 }

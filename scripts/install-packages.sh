@@ -3,7 +3,7 @@
 set -eu
 
 packages="build-essential cmake pkg-config libopenmpi-dev openmpi-bin libhwloc-dev libjansson-dev librandom123-dev
-          libxxhash-dev libarchive-dev libxml2-dev libscotch-dev"
+          libxxhash-dev libarchive-dev zlib1g-dev libxml2-dev libscotch-dev"
 for purpose in "$@"; do
     case $purpose in
     test) packages="$packages libcriterion-dev python3 python3-matplotlib" ;;

@@ -166,11 +166,14 @@ static bytes run_loader(wd_builder *builder, wd_loader *loader, const void *argu
 const void *wd_load(wd_builder *builder, wd_loader *loader, const void *argument, size_t *size) {
     jmp_buf *const outer = builder->escape;
     const size_t outer_temporaries = builder->temporaries.count;
+    const size_t known_inputs = builder->model->inputs.count;
     bytes loaded = builder->request->loads ? run_loader(builder, loader, argument) : (bytes){0};
     free_temporaries(builder, outer_temporaries);
     builder->escape = outer;
-    if (builder->request->share)
+    if (builder->request->share) {
         builder->request->share(builder->request->share_argument, &loaded);
+        builder_share_inputs(builder, known_inputs);
+    }
     VECTOR_PUSH(builder->model->loaded) = loaded.items;
     if (loaded.count == 0 || !VECTOR_LAST(loaded))
         wd_refuse(builder, "%.*s", (int)MAX(loaded.count, 1) - 1, loaded.count ? loaded.items : "");
@@ -201,16 +204,37 @@ static bool try_build(wd_builder *builder) {
     return true;
 }
 
+static void builder_release(wd_builder *builder) {
+    free_temporaries(builder, 0);
+    free(builder->temporaries.items);
+    table_free(&builder->names);
+    bytes_free(&builder->scratch);
+}
+
+static bool try_work(wd_builder *builder, void (*work)(wd_builder *builder, void *argument), void *argument) {
+    jmp_buf escape;
+    builder->escape = &escape;
+    if (setjmp(escape))
+        return false;
+    work(builder, argument);
+    return true;
+}
+
+bool builder_run_alone(void (*work)(wd_builder *builder, void *argument), void *argument, bytes *refusal) {
+    wd_builder builder = {.model = allocate_zeroed(1, sizeof *builder.model), .refusal = refusal};
+    const bool is_done = try_work(&builder, work, argument);
+    builder_release(&builder);
+    model_free(builder.model);
+    return is_done;
+}
+
 struct model *model_build(const struct model_request *request, bytes *refusal) {
     struct model *model = allocate_zeroed(1, sizeof *model);
     model->definition = request->definition;
     model->seed = request->seed;
     wd_builder builder = {.model = model, .request = request, .refusal = refusal};
     const bool built = try_build(&builder);
-    free_temporaries(&builder, 0);
-    free(builder.temporaries.items);
-    table_free(&builder.names);
-    bytes_free(&builder.scratch);
+    builder_release(&builder);
     if (built)
         return model;
     model_free(model);

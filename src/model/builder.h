@@ -14,6 +14,7 @@ struct wd_builder {
     bytes scratch;
     VECTOR(union temporary *) temporaries; /* from wd_scratch */
     jmp_buf *escape;
+    const char *model_file; /* to which paths are relative; NULL for a model in C */
 };
 
 #define NOT_FOUND (UINT32_MAX - 1)
@@ -23,6 +24,13 @@ const char *builder_copy_text(wd_builder *builder, const char *text, size_t leng
 NORETURN void builder_escape(wd_builder *builder);
 void builder_set_tick(wd_builder *builder, const char *tick, const char *what);
 void builder_add_table(wd_builder *builder, const wd_table *table);
+
+/* Lends a builder with no model to work that needs only its scratch memory and its refusals. False if it refuses. */
+bool builder_run_alone(void (*work)(wd_builder *builder, void *argument), void *argument, bytes *refusal);
+
+void builder_note_input(wd_builder *builder, const char *path, const char *given, const void *data, size_t size);
+/* Gives every rank the inputs that the loading rank has noted from number `first` on. Collective. */
+void builder_share_inputs(wd_builder *builder, size_t first);
 
 uint32_t builder_find_name(const wd_builder *builder, const void *scope, const char *name, size_t length);
 /* False if the scope has the name already. */

@@ -104,12 +104,6 @@ struct output_file {
     size_t header_size;
 };
 
-/* A file that the build read. */
-struct model_input {
-    const char *path;
-    uint64_t size, hash; /* of the bytes that were read */
-};
-
 /* The text that a parameter of the model was read from, or the default of an atomic type's parameter. */
 struct parameter_text {
     const char *type; /* empty for the model's own */
@@ -118,6 +112,13 @@ struct parameter_text {
 };
 
 typedef VECTOR(struct parameter_text) parameter_texts;
+
+/* A file that the build read. */
+struct model_input {
+    const char *path;    /* as opened */
+    const char *given;   /* as the user wrote it, which in a model file is relative to that file */
+    uint64_t hash, size; /* of the bytes that were read, before any decompression */
+};
 
 struct model {
     const wd_model *definition;
@@ -131,8 +132,8 @@ struct model {
     VECTOR(const struct atomic_kind *) kinds;
     VECTOR(const wd_coupled *) hierarchy; /* the coupled types in use, each after its children's */
     VECTOR(struct output_file) files;
+    VECTOR(struct model_input) inputs; /* in the order read; every rank has them all */
     VECTOR(const char *) texts;        /* the values of text parameters, which may name input files */
-    VECTOR(struct model_input) inputs; /* in the order read, on the rank that runs the loaders */
     parameter_texts parameter_texts;
     bytes notices; /* lines */
 

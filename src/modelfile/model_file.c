@@ -146,6 +146,7 @@ static void read_clock(const struct document *document) {
 static wd_coupled *build(wd_builder *builder, const void *argument) {
     const struct model_file *file = argument;
     const struct document document = document_load(builder, file->path);
+    builder->model_file = file->path;
     node_allow_keys(&document, document.root, WD_NAMES("root", "types", "until", "tick"));
     read_clock(&document);
     const struct node *types = node_expect(&document, node_require(&document, document.root, "types"), NODE_OBJECT);

@@ -1,10 +1,10 @@
 /* Reads a file with Jansson and flattens what it holds. */
 #include "modelfile/document.h"
 
+#include "input/input.h"
+
 #include <ctype.h>
-#include <errno.h>
 #include <jansson.h>
-#include <stdio.h>
 
 struct flattening {
     bytes nodes, texts;
@@ -57,27 +57,6 @@ static void flatten(struct flattening *flat, json_t *value, const char *key) {
     memcpy(flat->nodes.items + offset, &node, sizeof node);
 }
 
-/* Returns what is wrong, or NULL. */
-static const char *read_text(const char *path, bytes *text) {
-    enum { CHUNK = 1 << 16 };
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        return strerror(errno);
-    for (size_t got = CHUNK; got == CHUNK && text->count <= MAX_MODEL_FILE_SIZE; text->count -= CHUNK - got)
-        got = fread(bytes_extend(text, CHUNK), 1, CHUNK, file);
-    const char *problem = ferror(file) ? strerror(errno) : NULL;
-    (void)fclose(file);
-    if (problem)
-        return problem;
-    if (text->count > MAX_MODEL_FILE_SIZE)
-        return "the file is larger than the limit of 128 MiB";
-    const char *start = bytes_text(text);
-    if (strncmp(start, "\xff\xfe", 2) == 0 || strncmp(start, "\xfe\xff", 2) == 0 ||
-        (text->count >= 2 && !start[0] != !start[1]))
-        return "the file is in UTF-16; save it as UTF-8";
-    return start[strspn(start, " \t\r\n")] == '\0' ? "the file holds no text" : NULL;
-}
-
 /* For the mistakes that people often make, which Jansson describes only by the token that it met. */
 static const char *syntax_hint(const char *text, const json_error_t *error) {
     if (json_error_code(error) == json_error_invalid_utf8)
@@ -91,32 +70,21 @@ static const char *syntax_hint(const char *text, const json_error_t *error) {
     return *last == '/' || *last == '#' ? "; JSON allows no comments" : "";
 }
 
-static json_t *parse_text(wd_builder *builder, const char *path, const bytes *text) {
-    const size_t mark = strncmp(text->items, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    json_error_t error;
-    json_t *root =
-        json_loadb(text->items + mark, text->count - mark, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
-    if (!root)
-        bytes_printf(builder->refusal, "%s: line %d, column %d: %s%s", path, error.line, error.column, error.text,
-                     syntax_hint(text->items + mark, &error));
-    return root;
-}
-
 void *document_parse(wd_builder *builder, const void *path, size_t *size) {
-    bytes text = {0};
-    const char *problem = read_text(path, &text);
-    if (problem)
-        bytes_printf(builder->refusal, "%s: %s", (const char *)path, problem);
-    json_t *root = problem ? NULL : parse_text(builder, path, &text);
-    if (!root) {
-        bytes_free(&text);
-        builder_escape(builder);
-    }
-    struct flattening flat = {.source = text.items};
+    const wd_input input = input_open_at_most(builder, path, MAX_MODEL_FILE_SIZE);
+    if (input.text[strspn(input.text, " \t\n")] == '\0')
+        wd_input_refuse(&input, "the file holds no text");
+    json_error_t error;
+    json_t *root = json_loadb(input.text, input.size, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
+    if (!root && input.other_format && strcmp(input.other_format, "JSON") != 0)
+        wd_input_refuse(&input, "it looks like %s, and a model file is JSON", input.other_format);
+    if (!root)
+        wd_input_refuse(&input, "line %d, column %d: %s%s", error.line, error.column, error.text,
+                        syntax_hint(input.text, &error));
+    struct flattening flat = {.source = input.text};
     add_text(&flat, "", 0);
     flatten(&flat, root, NULL);
     json_decref(root);
-    bytes_free(&text);
     bytes_append(&flat.nodes, flat.texts.items, flat.texts.count);
     bytes_free(&flat.texts);
     *size = flat.nodes.count;

@@ -2,7 +2,7 @@
 
 #include "base/table.h"
 #include "model/cursor.h"
-#include "partition/line_reader.h"
+#include "partition/keyword_file.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -54,9 +54,12 @@ void partition_file_print(const struct model *model, const uint32_t *owners, uin
     }
 }
 
+/* A refusal leaves the reader at once, so this holds all that must be freed. */
 struct reading {
-    struct line_reader lines;
+    wd_input *input;
     const struct model *model;
+    uint32_t ranks;
+    struct cursor cursor;
     struct table components; /* by coupled model and name */
     bytes name;
     uint32_t *owners;
@@ -92,8 +95,8 @@ static const struct component *read_name(struct reading *reading, const wd_coupl
     const uint64_t found =
         table_get(&reading->components, table_name_key((uintptr_t)coupled, bytes_text(name), name->count));
     if (!found)
-        line_reader_refuse(&reading->lines, "%.80s has no component \"%.80s\"", coupled->name, name->items);
-    return found ? &coupled->components.items[found - 1] : NULL;
+        wd_input_refuse(reading->input, "%.80s has no component \"%.80s\"", coupled->name, name->items);
+    return &coupled->components.items[found - 1];
 }
 
 static bool read_index(const char **at, uint64_t *index) {
@@ -105,105 +108,95 @@ static bool read_index(const char **at, uint64_t *index) {
     return true;
 }
 
-static bool read_elements(struct reading *reading, const char **at, struct selection *selection) {
+static void read_elements(struct reading *reading, const char **at, struct selection *selection) {
     const struct component *component = selection->component;
     selection->first_place += component->first_place;
     selection->elements = component->elements;
     if (**at != '[')
-        return true;
+        return;
     if (!component->is_array)
-        return line_reader_refuse(&reading->lines, "%.80s is not an array", component->name);
+        wd_input_refuse(reading->input, "%.80s is not an array", component->name);
     uint64_t first = 0;
     bool is_sound = read_index(at, &first);
     uint64_t last = first;
     is_sound = is_sound && (**at != '-' || read_index(at, &last)) && *(*at)++ == ']' && first <= last;
     if (!is_sound || (**at != '/' && **at != '\0'))
-        return line_reader_refuse(&reading->lines, "write the index of %.80s as in [7] or [7-12]", component->name);
+        wd_input_refuse(reading->input, "write the index of %.80s as in [7] or [7-12]", component->name);
     if (last >= component->elements)
-        return line_reader_refuse(&reading->lines, "there is no %.80s[%" PRIu64 "]: the array has %" PRIu32 " elements",
-                                  component->name, last, component->elements);
+        wd_input_refuse(reading->input, "there is no %.80s[%" PRIu64 "]: the array has %" PRIu32 " elements",
+                        component->name, last, component->elements);
     selection->first_place += (uint32_t)first * component_element_atomics(component);
     selection->elements = (uint32_t)(last - first + 1);
-    return true;
 }
 
-static bool read_path(struct reading *reading, const char *at, struct selection *selection) {
+static struct selection read_path(struct reading *reading, const char *at) {
+    struct selection selection = {0};
     for (const wd_coupled *coupled = reading->model->root;; at++) {
-        selection->component = read_name(reading, coupled, &at);
-        if (!selection->component || !read_elements(reading, &at, selection))
-            return false;
+        selection.component = read_name(reading, coupled, &at);
+        read_elements(reading, &at, &selection);
         if (*at == '\0')
-            return true;
-        coupled = selection->component->coupled;
-        if (!coupled || selection->elements != 1)
-            return line_reader_refuse(&reading->lines,
-                                      coupled ? "%.80s needs a single index before a slash"
-                                              : "%.80s is an atomic, so it has no components",
-                                      selection->component->name);
+            return selection;
+        coupled = selection.component->coupled;
+        if (!coupled)
+            wd_input_refuse(reading->input, "%.80s is an atomic, so it has no components", selection.component->name);
+        if (selection.elements != 1)
+            wd_input_refuse(reading->input, "%.80s needs a single index before a slash", selection.component->name);
     }
 }
 
-static bool read_assignment(struct reading *reading, uint32_t ranks) {
-    struct line_reader *lines = &reading->lines;
-    uint64_t rank = 0;
-    struct selection selection = {0};
-    if (!line_reader_expect(lines, 2, "RANK PATH") || !line_reader_number(lines, 0, "rank", ranks, &rank) ||
-        !read_path(reading, lines->words[1], &selection))
-        return false;
+static void read_assignment(struct reading *reading, const struct words *words) {
+    const wd_input *input = reading->input;
+    keyword_file_expect(input, words, 2, "RANK PATH");
+    const int64_t rank = wd_input_integer(input, words->items[0], "rank", 0, (int64_t)reading->ranks - 1);
+    const struct selection selection = read_path(reading, words->items[1]);
     const uint32_t count = selection.elements * component_element_atomics(selection.component);
     reading->assignments += count;
     if (reading->assignments > (uint64_t)MOST_OVERRIDES * reading->model->root->atomics + FREE_ASSIGNMENTS)
-        return line_reader_refuse(lines, "the lines so far assign each atomic more than %d times", MOST_OVERRIDES);
+        wd_input_refuse(input, "the lines so far assign each atomic more than %d times", MOST_OVERRIDES);
     for (uint32_t i = 0; i < count; i++)
         reading->owners[selection.first_place + i] = (uint32_t)rank;
-    return true;
 }
 
-static bool check_owners(struct reading *reading) {
-    const struct model *model = reading->model;
+static void check_owners(struct reading *reading) {
     const uint32_t *owners = reading->owners;
-    struct cursor cursor = cursor_new(model);
-    bytes path = {0};
-    for (uint32_t place = 0; place < model->root->atomics && !reading->lines.failed; place++) {
-        const struct select_group group = cursor_seek(&cursor, place)->group;
+    for (uint32_t place = 0; place < reading->model->root->atomics; place++) {
+        const struct select_group group = cursor_seek(&reading->cursor, place)->group;
         if (owners[place] != UNASSIGNED && (!group.coupled || owners[place] == owners[group.first_place]))
             continue;
-        print_largest_path(model, place, 1, &path);
+        reading->name.count = 0;
+        print_largest_path(reading->model, place, 1, &reading->name);
+        const char *path = bytes_text(&reading->name);
         if (owners[place] == UNASSIGNED)
-            line_reader_refuse(&reading->lines, "no line gives %s a rank", bytes_text(&path));
-        else
-            line_reader_refuse(&reading->lines,
-                               "%s is on rank %" PRIu32 ", but the %s that holds it starts on rank %" PRIu32
-                               ": a coupled model with a Select function stays on one rank",
-                               bytes_text(&path), owners[place], group.coupled->name, owners[group.first_place]);
+            wd_input_refuse(reading->input, "no line gives %s a rank", path);
+        wd_input_refuse(reading->input,
+                        "%s is on rank %" PRIu32 ", but the %s that holds it starts on rank %" PRIu32
+                        ": a coupled model with a Select function stays on one rank",
+                        path, owners[place], group.coupled->name, owners[group.first_place]);
     }
-    bytes_free(&path);
-    cursor_free(&cursor);
-    return !reading->lines.failed;
 }
 
-static bool read_body(struct reading *reading, uint32_t ranks) {
-    uint64_t stated = 0;
-    if (!line_reader_setting(&reading->lines, "ranks", &stated))
-        return false;
-    if (stated != ranks)
-        return line_reader_refuse(&reading->lines, "the partition is for %" PRIu64 " ranks, not %" PRIu32, stated,
-                                  ranks);
+static void read_file(wd_input *input, void *argument) {
+    struct reading *reading = argument;
+    reading->input = input;
+    keyword_file_begin(input, "partition", PARTITION_VERSION);
+    const uint64_t stated = keyword_file_setting(input, "ranks");
+    if (stated != reading->ranks)
+        wd_input_refuse(input, "the partition is for %" PRIu64 " ranks, not %" PRIu32, stated, reading->ranks);
     index_components(reading);
-    while (line_reader_next(&reading->lines))
-        read_assignment(reading, ranks);
-    return check_owners(reading);
+    for (struct words words; keyword_file_next(input, &words);)
+        read_assignment(reading, &words);
+    check_owners(reading);
 }
 
 uint32_t *partition_file_read(const struct model *model, uint32_t ranks, const char *path, bytes *problem) {
     const size_t size = model->root->atomics * sizeof(uint32_t);
-    struct reading reading = {.model = model, .owners = memset(allocate(size), 0xff, size)};
-    if (!line_reader_open(&reading.lines, path, "partition", PARTITION_VERSION, problem) ||
-        !read_body(&reading, ranks)) {
+    struct reading reading = {
+        .model = model, .ranks = ranks, .cursor = cursor_new(model), .owners = memset(allocate(size), 0xff, size)};
+    if (!input_read_alone(path, read_file, &reading, problem)) {
         free(reading.owners);
         reading.owners = NULL;
     }
-    line_reader_close(&reading.lines);
+    cursor_free(&reading.cursor);
     table_free(&reading.components);
     bytes_free(&reading.name);
     return reading.owners;

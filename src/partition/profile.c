@@ -1,7 +1,7 @@
 #include "partition/profile.h"
 
 #include "base/hash.h"
-#include "partition/line_reader.h"
+#include "partition/keyword_file.h"
 
 #include <inttypes.h>
 
@@ -57,70 +57,63 @@ void profile_print(const struct profile *profile, const struct model *model, byt
     bytes_append_text(text, "end\n");
 }
 
-static bool read_place(struct line_reader *reader, size_t word, const struct model *model, uint32_t *place) {
-    uint64_t number = 0;
-    const bool read = line_reader_number(reader, word, "place", model->root->atomics, &number);
-    *place = (uint32_t)number;
-    return read;
+struct reading {
+    const struct model *model;
+    struct profile *profile;
+};
+
+static uint32_t read_place(const wd_input *input, const char *word, const struct model *model) {
+    return (uint32_t)wd_input_integer(input, word, "place", 0, (int64_t)model->root->atomics - 1);
 }
 
-static bool read_activity(struct line_reader *reader, const struct model *model, struct profile *profile) {
-    uint32_t place = 0;
-    struct activity activity;
-    if (!line_reader_expect(reader, 4, "atomic PLACE TRANSITIONS NANOSECONDS") ||
-        !read_place(reader, 1, model, &place) ||
-        !line_reader_number(reader, 2, "count", INT64_MAX, &activity.transitions) ||
-        !line_reader_number(reader, 3, "time", INT64_MAX, &activity.nanoseconds))
-        return false;
-    if (profile->activities[place].transitions > 0)
-        return line_reader_refuse(reader, "atomic %" PRIu32 " is listed twice", place);
-    profile->activities[place] = activity;
-    return true;
+static void read_activity(const wd_input *input, const struct words *words, const struct reading *reading) {
+    keyword_file_expect(input, words, 4, "atomic PLACE TRANSITIONS NANOSECONDS");
+    const uint32_t place = read_place(input, words->items[1], reading->model);
+    struct activity *activity = &reading->profile->activities[place];
+    if (activity->transitions > 0)
+        wd_input_refuse(input, "atomic %" PRIu32 " is listed twice", place);
+    activity->transitions = (uint64_t)wd_input_integer(input, words->items[2], "count", 0, INT64_MAX - 1);
+    activity->nanoseconds = (uint64_t)wd_input_integer(input, words->items[3], "time", 0, INT64_MAX - 1);
 }
 
-static bool read_exchange(struct line_reader *reader, const struct model *model, struct profile *profile) {
+static void read_exchange(const wd_input *input, const struct words *words, const struct reading *reading) {
+    keyword_file_expect(input, words, 5, "messages FROM TO COUNT LEAST_DELAY_IN_TICKS");
     struct exchange exchange;
-    uint64_t delay = 0;
-    if (!line_reader_expect(reader, 5, "messages FROM TO COUNT LEAST_DELAY_IN_TICKS") ||
-        !read_place(reader, 1, model, &exchange.from) || !read_place(reader, 2, model, &exchange.to) ||
-        !line_reader_number(reader, 3, "count", INT64_MAX, &exchange.messages) ||
-        !line_reader_number(reader, 4, "delay", INT64_MAX, &delay))
-        return false;
-    exchange.least_delay = (wd_time)delay;
-    VECTOR_PUSH(profile->exchanges) = exchange;
-    return true;
+    exchange.from = read_place(input, words->items[1], reading->model);
+    exchange.to = read_place(input, words->items[2], reading->model);
+    exchange.messages = (uint64_t)wd_input_integer(input, words->items[3], "count", 0, INT64_MAX - 1);
+    exchange.least_delay = wd_input_integer(input, words->items[4], "delay", 0, WD_NEVER - 1);
+    VECTOR_PUSH(reading->profile->exchanges) = exchange;
 }
 
-static bool read_identity(struct line_reader *reader, const struct model *model) {
-    uint64_t value = 0;
-    if (!line_reader_setting(reader, "atomics", &value))
-        return false;
-    if (value != model->root->atomics)
-        return line_reader_refuse(reader, "it is a profile of %" PRIu64 " atomics, and the model has %" PRIu32, value,
-                                  model->root->atomics);
-    return line_reader_setting(reader, "fingerprint", &value) &&
-           (value == fingerprint(model) ||
-            line_reader_refuse(reader, "it is a profile of a model with other components; record it again"));
+static void read_identity(wd_input *input, const struct model *model) {
+    const uint64_t atomics = keyword_file_setting(input, "atomics");
+    if (atomics != model->root->atomics)
+        wd_input_refuse(input, "it is a profile of %" PRIu64 " atomics, and the model has %" PRIu32, atomics,
+                        model->root->atomics);
+    if (keyword_file_setting(input, "fingerprint") != fingerprint(model))
+        wd_input_refuse(input, "it is a profile of a model with other components; record it again");
 }
 
-static bool read_rows(struct line_reader *reader, const struct model *model, struct profile *profile) {
-    while (line_reader_next(reader)) {
-        if (line_reader_starts(reader, "end"))
-            return line_reader_next(reader) ? line_reader_refuse(reader, "this follows \"end\"") : !reader->failed;
-        if (line_reader_starts(reader, "atomic"))
-            read_activity(reader, model, profile);
-        else if (line_reader_starts(reader, "messages"))
-            read_exchange(reader, model, profile);
+static void read_file(wd_input *input, void *argument) {
+    const struct reading *reading = argument;
+    keyword_file_begin(input, "profile", PROFILE_VERSION);
+    read_identity(input, reading->model);
+    for (struct words words; keyword_file_next(input, &words);) {
+        if (words_start_with(&words, "atomic"))
+            read_activity(input, &words, reading);
+        else if (words_start_with(&words, "messages"))
+            read_exchange(input, &words, reading);
+        else if (!words_start_with(&words, "end"))
+            wd_input_refuse(input, "\"%.40s\" is not atomic, messages or end", words.items[0]);
+        else if (keyword_file_next(input, &words))
+            wd_input_refuse(input, "this follows \"end\"");
         else
-            line_reader_refuse(reader, "\"%.40s\" is not atomic, messages or end", reader->words[0]);
+            return;
     }
-    return line_reader_refuse(reader, "the file is cut short: its last line must be \"end\"");
+    wd_input_refuse(input, "the file is cut short: its last line must be \"end\"");
 }
 
 bool profile_read(struct profile *profile, const struct model *model, const char *path, bytes *problem) {
-    struct line_reader reader;
-    const bool read = line_reader_open(&reader, path, "profile", PROFILE_VERSION, problem) &&
-                      read_identity(&reader, model) && read_rows(&reader, model, profile);
-    line_reader_close(&reader);
-    return read;
+    return input_read_alone(path, read_file, &(struct reading){model, profile}, problem);
 }

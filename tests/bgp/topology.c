@@ -20,7 +20,7 @@ Test(bgp_topology, mistakes_are_refused_with_their_line) {
         {"1|2|-1\n\n1|3\n", "net.txt:3: expected provider|customer|-1"},
         {"1 2 -1\n", "net.txt:1: expected provider|customer|-1"},
         {"1|2|-1|bgp1|3|0\n", "net.txt:1: expected provider|customer|-1"},
-        {"1|2|1\n", "net.txt:1: relationship: 1 is not between -1 and 0"},
+        {"1|2|1\n", "net.txt:1: relationship: 1 is not -1 (provider and customer), 0"},
         {"1|x|0\n", "net.txt:1: second AS: \"x\" is not a whole number"},
         {"1.10|2|0\n", "net.txt:1: first AS: \"1.10\" is not a whole number"},
         {"1.000|2|0\n", "net.txt:1: first AS: \"1.000\" is not a whole number"},

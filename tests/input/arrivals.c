@@ -24,7 +24,7 @@ Test(arrivals, mistakes_are_refused_with_their_line) {
     assert_fails(run_on("1\n3\n2\n"), 2, "times.csv:3: the time 2 is earlier than the one before it");
     assert_fails(run_on("1\n1,5\n"), 2, "times.csv:2: found 2 fields where 1 should be");
     assert_fails(run_on("a,b\n1,2\n"), 2, "times.csv:1: no column is named time");
-    assert_fails(run_on("a,time\n1,2\n3,\n"), 2, "times.csv:3: time: \"\" is not a time");
+    assert_fails(run_on("a,time\n1,2\n3,\n"), 2, "times.csv:3: time is missing");
     assert_fails(run_on("1\n#N/A\n"), 2, "times.csv:2: time: \"#N/A\" is not a time");
     assert_fails(run_on("NaN\n1\n"), 2, "times.csv:1: time: \"NaN\" is not a time");
     assert_fails(run_on("1\nsoon\n"), 2, "times.csv:2: time: \"soon\" is not a time");

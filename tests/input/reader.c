@@ -1,7 +1,8 @@
 /* The reader of input files, inside a loader. */
-#include "input/input.h"
 #include "model/model.h"
 #include "support/program.h"
+
+#include <warpdevs/input.h>
 
 ProgramSuite(input);
 
@@ -13,13 +14,13 @@ struct reading {
 /* Hands what it read back as the refusal, which also shows that one leaks nothing. */
 static void *list_fields(wd_builder *builder, const void *argument, size_t *size) {
     const struct reading *reading = argument;
-    struct input input = input_open(builder, reading->path);
+    wd_input input = wd_input_open(builder, reading->path);
     const char *seen = "";
-    for (const char *word = NULL; !reading->separator && (word = input_word(&input));)
+    for (const char *word = NULL; !reading->separator && (word = wd_input_word(&input));)
         seen = text_format("%s%zu<%s>", seen, input.line, word);
-    for (char *line = NULL; (line = input_line(&input));) {
+    for (char *line = NULL; (line = wd_input_line(&input));) {
         char *fields[4];
-        const size_t count = input_split(&input, line, reading->separator, fields, 4);
+        const size_t count = wd_input_split(&input, line, reading->separator, fields, 4);
         seen = text_format("%s%zu", seen, input.line);
         for (size_t i = 0; i < count; i++)
             seen = text_format("%s<%s>", seen, i < 4 ? fields[i] : "");
@@ -76,9 +77,11 @@ Test(input, compressed_files_and_archives) {
 }
 
 Test(input, what_is_not_text_is_named) {
-    cr_assert_eq(run_shell("printf '\\377\\376a\\0' >marked; printf 'a\\0b\\0' >unmarked").status, 0);
+    cr_assert_eq(
+        run_shell("printf '\\377\\376a\\0' >marked; printf 'a\\0b\\0' >unmarked; printf 'a\\0bc' >binary").status, 0);
     cr_assert_str_eq(read_file("marked", ','), "marked: it is UTF-16 text; save it as UTF-8");
-    cr_assert(strstr(read_file("unmarked", ','), "unmarked: byte 2 is zero"));
+    cr_assert_str_eq(read_file("unmarked", ','), "unmarked: it is UTF-16 text; save it as UTF-8");
+    cr_assert(strstr(read_file("binary", ','), "binary: byte 2 is zero"));
     cr_assert_str_eq(read_file("absent", ','), "absent: No such file or directory");
     cr_assert_str_eq(read_file(".", ','), ".: it is a folder, not a file");
 }

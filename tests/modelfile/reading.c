@@ -40,7 +40,7 @@ Test(model_file_reading, other_encodings_are_named) {
     model_text_write("clean.json", text_replace(clock_file, "['tick']", "['tick', 'caf\u00e9']"));
     for (size_t i = 0; i < sizeof encodings / sizeof *encodings; i++) {
         cr_assert_eq(run_shell("iconv -f UTF-8 -t %s clean.json >saved.json", encodings[i]).status, 0);
-        assert_fails(run_program(1, "run saved.json"), 2, "saved.json: the file is in UTF-16; save it as UTF-8");
+        assert_fails(run_program(1, "run saved.json"), 2, "saved.json: it is UTF-16 text; save it as UTF-8");
     }
     cr_assert_eq(run_shell("iconv -f UTF-8 -t LATIN1 clean.json >saved.json").status, 0);
     assert_fails(run_program(1, "run saved.json"), 2, "save the file as UTF-8");

@@ -145,7 +145,7 @@ Test(model_file_refusals, select) {
 
 Test(model_file_refusals, files_that_cannot_be_read) {
     assert_fails(run_program(1, "run absent.json"), 2, "absent.json: No such file");
-    assert_fails(run_program(1, "run ./"), 2, "./: Is a directory");
+    assert_fails(run_program(1, "run ./"), 2, "./: it is a folder");
     assert_fails(run_program(1, "run /dev/zero"), 2, "/dev/zero: the file is larger than the limit of 128 MiB");
     file_write("empty.json", " \r\n");
     assert_fails(run_program(1, "run empty.json"), 2, "empty.json: the file holds no text");

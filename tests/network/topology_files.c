@@ -95,7 +95,7 @@ Test(topology_files, mistakes_are_refused_with_their_line) {
         {"<graphml><graph>\n<node id='1'>\n</graph></graphml>", "bad:3: Opening and ending tag mismatch"},
         {"<graphml><graph><node id='1'/>\n<edge source='1'/></graph></graphml>", "bad:2: the edge's target is missing"},
         {"<graphml><graph><node id='1'>\n<graph/></node></graph></graphml>", "bad:2: a second or nested graph"},
-        {"<html/>", "bad: it holds no nodes"},
+        {"<html/>", "bad:1: its root element is <html>, not <graphml>. The file looks like a web page"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         file_write("bad", cases[i][0]);

@@ -39,7 +39,7 @@ Test(traffic, flows_may_be_listed_in_any_order) {
 
 Test(traffic, mistakes_in_flows_are_refused_with_their_line) {
     static const char *const cases[][2] = {
-        {"0,2,1000,0\n", "flows:1: flows need the CSV header"},
+        {"0,2,1000,0\n", "flows:1: the CSV header src,dst,bytes,start is missing"},
         {"src,dst,size,start\n", "flows:1: the header has no column \"bytes\""},
         {"src,dst,bytes,start,Start\n", "flows:1: the header has more than one column \"start\""},
         {"src,dst,bytes,start\n\n0,2,1000\n", "flows:3: start is missing"},
@@ -90,7 +90,7 @@ Test(traffic, mistakes_in_a_workload_are_refused_with_their_line) {
     assert_fails(run_sizes("10 0.5\n20 0.9\n\n"), 2, "sizes:2: the cumulative probability ends at 0.9");
     assert_fails(run_sizes("10 0.5\n20 1 1\n"), 2, "sizes:2: every line must be");
     assert_fails(run_sizes("10 0.5\nmany 1\n"), 2, "sizes:2: size: \"many\"");
-    assert_fails(run_sizes("10;0,5\n2.000;1\n"), 2, "sizes:2: size: \"2.000\" is ambiguous");
+    assert_fails(run_sizes("10;50\n2.000;100\n"), 2, "sizes:2: size: \"2.000\" is ambiguous");
     assert_fails(run_sizes("0 1\n"), 2, "less than a byte");
 }
 

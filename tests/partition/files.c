@@ -48,9 +48,9 @@ Test(partition_file, is_refused_with_the_cause) {
         {"warpdevs partition 1\n0 row\n", "p.txt:2: expected the line \"ranks NUMBER\""},
         {"warpdevs partition 1\nranks 3\n", "p.txt:2: the partition is for 3 ranks, not 2"},
         {HEADER "0 row\n", "p.txt: no line gives lead%20%231/cell[0] a rank"},
-        {HEADER "2 row\n", "p.txt:3: the rank 2 is not between 0 and 1"},
-        {HEADER "-1 row\n", "p.txt:3: the rank -1 is not between 0 and 1"},
-        {HEADER "row 1\n", "p.txt:3: the rank \"row\""},
+        {HEADER "2 row\n", "p.txt:3: rank: 2 is not between 0 and 1"},
+        {HEADER "-1 row\n", "p.txt:3: rank: -1 is not between 0 and 1"},
+        {HEADER "row 1\n", "p.txt:3: rank: \"row\""},
         {HEADER "0,row\n", "p.txt:3: expected the 2 words \"RANK PATH\""},
         {HEADER "0 rows\n", "p.txt:3: Ring has no component \"rows\""},
         {HEADER "0 row[2-8]\n", "p.txt:3: there is no row[8]: the array has 8 elements"},
@@ -67,5 +67,5 @@ Test(partition_file, is_refused_with_the_cause) {
                  "row[2]/cell[5] is on rank 1, but the Row that holds it starts on rank 0");
     assert_fails(run_models(3, "run ring --partition p.txt"), 2, "is for 2 ranks, not 3");
     assert_fails(run_models(1, "run ring --partition p.txt"), 2, "is for 2 ranks, not 1");
-    assert_fails(run_models(1, "run ring --partition ."), 2, "Is a directory");
+    assert_fails(run_models(1, "run ring --partition ."), 2, "it is a folder");
 }

@@ -87,10 +87,10 @@ Test(profile, is_refused_with_the_cause) {
         {"s/^atomics 4/atomics 5/", "p.txt:2: it is a profile of 5 atomics, and the model has 4"},
         {"s/^fingerprint .*/fingerprint 1/", "p.txt:3: it is a profile of a model with other components"},
         {"s/^atomic 1 /atomic 0 /", "p.txt:6: atomic 0 is listed twice"},
-        {"s/^atomic 1 /atomic 4 /", "p.txt:6: the place 4 is not between 0 and 3"},
+        {"s/^atomic 1 /atomic 4 /", "p.txt:6: place: 4 is not between 0 and 3"},
         {"s/^atomic 1 /atomic 1 1 /", "p.txt:6: expected the 4 words"},
         {"s/^atomic 1 /atom 1 /", "p.txt:6: \"atom\" is not atomic, messages or end"},
-        {"s/9000/fast/", "p.txt:5: the time \"fast\""},
+        {"s/9000/fast/", "p.txt:5: time: \"fast\""},
         {"$p", "this follows \"end\""},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {

@@ -2,6 +2,7 @@
 #include "network/topology/map.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 enum token_kind { TOKEN_END, TOKEN_OPEN, TOKEN_CLOSE, TOKEN_WORD, TOKEN_STRING };
 
@@ -11,12 +12,12 @@ struct token {
     int length;
 };
 
-static void pass(struct input *input, size_t length) {
+static void pass(wd_input *input, size_t length) {
     for (const char *end = input->unread + length; input->unread < end; input->unread++)
         input->line += *input->unread == '\n';
 }
 
-static struct token next_token(struct input *input) {
+static struct token next_token(wd_input *input) {
     for (pass(input, strspn(input->unread, " \t\n")); *input->unread == '#';) {
         pass(input, strcspn(input->unread, "\n"));
         pass(input, strspn(input->unread, " \t\n"));
@@ -31,7 +32,7 @@ static struct token next_token(struct input *input) {
     if (*start == '"') {
         const size_t length = strcspn(start + 1, "\"");
         if (start[1 + length] == '\0')
-            input_refuse(input, "a string is not closed");
+            wd_input_refuse(input, "a string is not closed");
         pass(input, length + 2);
         return (struct token){TOKEN_STRING, start + 1, (int)length};
     }
@@ -50,34 +51,37 @@ static int shown(struct token token) {
     return on_line < 40 ? on_line : 40;
 }
 
-/* A bare word is the next key, where a value was left out. NetworkX writes these two for numbers. */
+/* A bare word is the next key, where a value was left out, unless it stands for a number. */
 static bool is_value(struct token token) {
-    if (token.kind == TOKEN_WORD)
-        return !isalpha((unsigned char)*token.text) || is(token, "NAN") || is(token, "INF");
-    return token.kind == TOKEN_STRING || token.kind == TOKEN_OPEN;
+    if (token.kind != TOKEN_WORD)
+        return token.kind == TOKEN_STRING || token.kind == TOKEN_OPEN;
+    char *rest = NULL;
+    (void)strtod(token.text, &rest);
+    return !isalpha((unsigned char)*token.text) || rest == token.text + token.length ||
+           map_means_missing(token.text, (size_t)token.length);
 }
 
 /* `opened` is the line of the list's bracket, or 0 outside any list. False at the list's end. */
-static bool next_pair(struct input *input, size_t opened, struct token *key, struct token *value) {
+static bool next_pair(wd_input *input, size_t opened, struct token *key, struct token *value) {
     *key = next_token(input);
     if (key->kind == (opened ? TOKEN_CLOSE : TOKEN_END))
         return false;
     if (key->kind == TOKEN_END) {
         input->line = opened;
-        input_refuse(input, "this [ is not closed");
+        wd_input_refuse(input, "this [ is not closed");
     }
     if (key->kind != TOKEN_WORD || !(isalpha((unsigned char)*key->text) || *key->text == '_'))
-        input_refuse(input, "a GML key is expected, not \"%.*s\"", shown(*key), key->text);
+        wd_input_refuse(input, "a GML key is expected, not \"%.*s\"", shown(*key), key->text);
     const size_t key_line = input->line;
     *value = next_token(input);
     if (!is_value(*value)) {
         input->line = key_line;
-        input_refuse(input, "the GML key \"%.*s\" has no value; a string needs quotes", shown(*key), key->text);
+        wd_input_refuse(input, "the GML key \"%.*s\" has no value; a string needs quotes", shown(*key), key->text);
     }
     return true;
 }
 
-static void skip_list(struct input *input) {
+static void skip_list(wd_input *input) {
     const size_t opened = input->line;
     struct token key;
     struct token value;
@@ -96,19 +100,20 @@ static void read_item(struct map *map, struct map_item *item) {
         const enum map_attribute attribute = map_attribute_named(key.text, (size_t)key.length);
         if (starts_item(key, value)) {
             map->input->line = item->line;
-            input_refuse(map->input, "this [ is not closed");
+            wd_input_refuse(map->input, "this [ is not closed");
         }
         if (value.kind == TOKEN_OPEN)
             skip_list(map->input);
         else if (attribute != MAP_ATTRIBUTES && item->values[attribute].text != 0)
-            input_refuse(map->input, "\"%.*s\" is given twice", shown(key), key.text);
-        else if (attribute != MAP_ATTRIBUTES && !is(value, "NAN"))
-            item->values[attribute] = map_keep(map, value.text, (size_t)value.length);
+            wd_input_refuse(map->input, "\"%.*s\" is given twice", shown(key), key.text);
+        else if (attribute != MAP_ATTRIBUTES)
+            item->values[attribute] = map_keep_escaped(map, value.text, (size_t)value.length);
     }
 }
 
 static void read_graph(struct map *map) {
     const size_t opened = map->input->line;
+    bool is_directed = false;
     struct token key;
     struct token value;
     while (next_pair(map->input, opened, &key, &value)) {
@@ -117,11 +122,14 @@ static void read_graph(struct map *map) {
         else if (value.kind == TOKEN_OPEN)
             skip_list(map->input);
         else if (is(key, "directed"))
-            map->directed = is(value, "1");
+            is_directed = is(value, "1");
     }
+    for (size_t i = 0; i < map->edges.count; i++)
+        map->edges.items[i].is_directed = is_directed;
 }
 
 void map_read_gml(struct map *map) {
+    map->input->formats = NULL;
     map->input->line = 1;
     struct token key;
     struct token value;
@@ -129,7 +137,7 @@ void map_read_gml(struct map *map) {
         if (value.kind != TOKEN_OPEN)
             continue;
         if (starts_item(key, value) || (is(key, "graph") && has_graph))
-            input_refuse(map->input, "this %.*s is outside the file's one graph", shown(key), key.text);
+            wd_input_refuse(map->input, "this %.*s is outside the file's one graph", shown(key), key.text);
         has_graph |= is(key, "graph");
         if (is(key, "graph"))
             read_graph(map);

@@ -18,6 +18,8 @@ struct reader {
     xmlParserCtxt *parser;
     struct key keys[MOST_KEYS];
     size_t key_count, graphs;
+    bool has_root, is_directed;
+    const xmlChar *uri;      /* of the root's namespace, or NULL */
     struct key *key;         /* the open one, if it matters */
     struct map_item *item;   /* the open node or edge */
     struct map_value *value; /* where the text that is being gathered goes */
@@ -48,11 +50,12 @@ static void note_error(void *argument, xmlError *error) {
     }
 }
 
+/* libxml2 replaces every reference in a value, but gives an ampersand as &#38;. */
 static struct map_value attribute_of(struct reader *reader, struct element element, const char *name) {
     for (int i = 0; i < element.attribute_count; i++) {
         const xmlChar **attribute = element.attributes + (ptrdiff_t)5 * i;
         if (is(attribute[0], name))
-            return map_keep(reader->map, (const char *)attribute[3], (size_t)(attribute[4] - attribute[3]));
+            return map_keep_escaped(reader->map, (const char *)attribute[3], (size_t)(attribute[4] - attribute[3]));
     }
     return (struct map_value){0};
 }
@@ -87,6 +90,8 @@ static void open_item(struct reader *reader, struct element element, struct map_
     reader->item->values[MAP_ID] = attribute_of(reader, element, "id");
     reader->item->values[MAP_SOURCE] = attribute_of(reader, element, "source");
     reader->item->values[MAP_TARGET] = attribute_of(reader, element, "target");
+    const char *directed = text_of(reader, attribute_of(reader, element, "directed"));
+    reader->item->is_directed = *directed ? strcmp(directed, "true") == 0 || *directed == '1' : reader->is_directed;
 }
 
 static void open_data(struct reader *reader, struct element element) {
@@ -99,7 +104,21 @@ static void open_data(struct reader *reader, struct element element) {
 static void open_graph(struct reader *reader, struct element element) {
     if (reader->graphs++ > 0)
         stop(reader, "a second or nested graph is not supported");
-    reader->map->directed = strcmp(text_of(reader, attribute_of(reader, element, "edgedefault")), "directed") == 0;
+    reader->is_directed = strcmp(text_of(reader, attribute_of(reader, element, "edgedefault")), "directed") == 0;
+}
+
+static void open_root(struct reader *reader, const xmlChar *name, const xmlChar *uri) {
+    reader->has_root = true;
+    reader->uri = uri;
+    if (is(name, "graphml"))
+        reader->map->input->formats = NULL;
+    else
+        (void)snprintf(reader->problem, sizeof reader->problem, "its root element is <%.40s>, not <graphml>", name);
+}
+
+/* Editors such as yEd keep their own elements among the graph's. */
+static bool is_foreign(const struct reader *reader, const xmlChar *uri) {
+    return uri && reader->uri && !xmlStrEqual(uri, reader->uri);
 }
 
 static void open_element(void *argument, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri,
@@ -112,7 +131,11 @@ static void open_element(void *argument, const xmlChar *name, const xmlChar *pre
     reader->map->input->line = (size_t)xmlSAX2GetLineNumber(reader->parser);
     reader->value = NULL;
     reader->text_size = 0;
-    if (is(name, "data") && reader->item)
+    if (is_foreign(reader, uri))
+        return;
+    if (!reader->has_root)
+        open_root(reader, name, uri);
+    else if (is(name, "data") && reader->item)
         open_data(reader, element);
     else if (is(name, "node") || is(name, "edge"))
         open_item(reader, element, is(name, "node") ? &reader->map->nodes : &reader->map->edges);
@@ -143,6 +166,8 @@ static void close_element(void *argument, const xmlChar *name, const xmlChar *pr
     if (reader->value)
         *reader->value = map_keep(reader->map, reader->text, reader->text_size);
     reader->value = NULL;
+    if (is_foreign(reader, uri))
+        return;
     if (is(name, "node") || is(name, "edge"))
         reader->item = NULL;
     else if (is(name, "key"))
@@ -158,10 +183,10 @@ void map_read_graphml(struct map *map) {
                              .serror = (xmlStructuredErrorFunc)note_error};
     reader.parser = xmlCreatePushParserCtxt(&handler, &reader, NULL, 0, NULL);
     if (!reader.parser)
-        input_refuse(map->input, "out of memory");
+        wd_input_refuse(map->input, "out of memory");
     xmlCtxtUseOptions(reader.parser, XML_PARSE_NONET);
     enum { CHUNK = 1 << 16 }; /* libxml2 refuses to look far ahead */
-    const struct input *input = map->input;
+    const wd_input *input = map->input;
     for (size_t done = 0; done < input->size && reader.problem[0] == '\0'; done += CHUNK) {
         const bool is_last = input->size - done <= CHUNK;
         if (xmlParseChunk(reader.parser, input->text + done, is_last ? (int)(input->size - done) : CHUNK, is_last))
@@ -169,5 +194,5 @@ void map_read_graphml(struct map *map) {
     }
     xmlFreeParserCtxt(reader.parser);
     if (reader.problem[0] != '\0')
-        input_refuse(input, "%s", reader.problem);
+        wd_input_refuse(input, "%s", reader.problem);
 }

@@ -1,47 +1,96 @@
 /* The topology files of HPCC's simulator: counts, the switches' numbers, and then the links. */
 #include "network/loading.h"
+#include "network/topology/hpcc_words.h"
 #include "network/topology/topology.h"
 
+enum { LINK_WORDS = 5 };
+
 /* ns-3 also writes 10Gbps as 10Gb/s. */
-static double read_rate(const struct input *input, const char *word) {
-    return topology_check_rate(input, input_quantity(input, word, strstr(word, "b/s") ? "b/s" : "bps", "rate"));
+static double read_rate(const wd_input *input, const char *word) {
+    return topology_check_rate(input, wd_input_quantity(input, word, strstr(word, "b/s") ? "b/s" : "bps", "rate"));
 }
 
-static struct link read_link(struct input *input, uint32_t node_count) {
-    char *words[MOST_RECORD_WORDS];
-    read_record(input, words, 5, "node node rate delay error_rate");
+static struct link read_link(wd_input *input, uint32_t node_count) {
+    char *words[LINK_WORDS];
+    read_record(input, words, LINK_WORDS, "node node rate delay error_rate");
     struct link link = {0};
     for (size_t end = 0; end < 2; end++)
-        link.ends[end] = (uint32_t)input_integer(input, words[end], "node", 0, (int64_t)node_count - 1);
+        link.ends[end] = (uint32_t)wd_input_integer(input, words[end], "node", 0, (int64_t)node_count - 1);
     link.rate = read_rate(input, words[2]);
-    link.delay = read_finite_time(input, words[3], "delay");
-    link.loss = input_quantity(input, words[4], NULL, "error_rate");
+    link.delay = require_finite(input, wd_input_time(input, words[3], "delay"), "delay");
+    link.loss = wd_input_quantity(input, words[4], NULL, "error_rate");
     if (link.loss < 0 || link.loss > 1)
-        input_refuse(input, "error_rate: %.40s is not between 0 and 1", words[4]);
+        wd_input_refuse(input, "error_rate: %.40s is not between 0 and 1", words[4]);
     return link;
 }
 
-struct topology topology_read_hpcc(struct input *input) {
-    char *words[MOST_RECORD_WORDS];
-    read_record(input, words, 3, "nodes switches links");
-    const int64_t nodes = input_integer(input, words[0], "the count of nodes", 1, MOST_NODES);
-    const int64_t switches = input_integer(input, words[1], "the count of switches", 0, nodes);
-    const int64_t links = input_integer(input, words[2], "the count of links", 0, MOST_LINKS);
-    if ((size_t)links > input->size)
-        input_refuse(input, "the file is too short for its %lld links", (long long)links);
+struct counts {
+    int64_t nodes, switches, links;
+};
+
+/* Whether the `further` numbers of the first line can be the switches, and perhaps links too. */
+static bool goes_on_with_switches(size_t further, size_t switches, struct line_shape second) {
+    if (further < switches)
+        return second.integers == switches - further;
+    const bool second_lists_switches = second.integers == switches && second.words == switches;
+    return (further - switches) % LINK_WORDS == 0 &&
+           (!second_lists_switches || switches == LINK_WORDS || switches == 0);
+}
+
+/* More than three numbers on the first line are PowerTCP's "nodes switches tors links", or else the counts and what
+ * follows them. The lines below tell which. */
+static struct counts read_counts(wd_input *input) {
+    const struct line_shape first = shape_of_line(input->unread);
+    const struct line_shape second = shape_of_line(first.next);
+    char *words[3] = {wd_input_word(input)};
+    if (first.integers < 3 && (first.words > first.integers || second.words > 3 - first.integers || second.words == 0))
+        wd_input_refuse(input, "the first line does not hold the 3 counts \"nodes switches links\"");
+    words[1] = wd_input_word(input);
+    words[2] = wd_input_word(input);
+    if (!words[2])
+        wd_input_refuse(input, "the file ends before the 3 counts \"nodes switches links\"");
+    struct counts counts = {0};
+    counts.nodes = wd_input_integer(input, words[0], "the count of nodes", 1, MOST_NODES);
+    counts.switches = wd_input_integer(input, words[1], "the count of switches", 0, counts.nodes);
+    const size_t switches = (size_t)counts.switches;
+    const size_t further = first.numbers > 3 ? first.numbers - 3 : 0;
+    const bool lists_switches_below = second.integers == switches && second.numbers == switches;
+    if (further == 1 && lists_switches_below) {
+        wd_input_integer(input, words[2], "the count of top-of-rack switches", 0, counts.switches);
+        words[2] = wd_input_word(input);
+    } else if (further > 0 && !goes_on_with_switches(further, switches, second)) {
+        wd_input_refuse(input,
+                        "the first line has %zu counts, and is neither \"nodes switches links\" nor \"nodes switches "
+                        "tors links\"",
+                        first.numbers);
+    }
+    counts.links = wd_input_integer(input, words[2], "the count of links", 0, MOST_LINKS);
+    if ((size_t)counts.links > input->size)
+        wd_input_refuse(input, "the file is too short for its %lld links", (long long)counts.links);
+    return counts;
+}
+
+struct topology topology_read_hpcc(wd_input *input) {
+    char *words[1];
+    const struct counts counts = read_counts(input);
+    const int64_t nodes = counts.nodes;
+    const int64_t switches = counts.switches;
+    const int64_t links = counts.links;
     const struct topology topology = topology_new(input->builder, (uint32_t)nodes, (uint32_t)links, 0);
     for (int64_t node = 0; node < nodes; node++)
         topology.nodes[node].role = ROLE_HOST;
     for (int64_t i = 0; i < switches; i++) {
         read_record(input, words, 1, "switch");
-        struct node *node = &topology.nodes[input_integer(input, words[0], "switch", 0, nodes - 1)];
+        struct node *node = &topology.nodes[wd_input_integer(input, words[0], "switch", 0, nodes - 1)];
         if (node->role == ROLE_SWITCH)
-            input_refuse(input, "switch %s is listed twice, or fewer than %lld are listed", words[0],
-                         (long long)switches);
+            wd_input_refuse(input, "switch %s is listed twice, or fewer than %lld are listed", words[0],
+                            (long long)switches);
         node->role = ROLE_SWITCH;
     }
-    for (int64_t i = 0; i < links; i++)
+    for (int64_t i = 0; i < links; i++) {
         topology.links[i] = read_link(input, topology.node_count);
+        input->formats = NULL;
+    }
     notice_surplus(input, links, "links");
     return topology;
 }

@@ -25,6 +25,7 @@ struct map_value {
 struct map_item {
     struct map_value values[MAP_ATTRIBUTES];
     uint32_t line;
+    bool is_directed;
 };
 
 struct map_items {
@@ -34,17 +35,20 @@ struct map_items {
 
 /* Starts as zeros and an input. Its memory is wd_scratch. */
 struct map {
-    struct input *input;
+    wd_input *input;
     struct map_items nodes, edges;
     char *text;
     size_t text_size, text_capacity;
-    bool directed;
 };
 
 enum map_attribute map_attribute_named(const char *name, size_t length);
-/* These two take the input's line as the place. The item lasts until the next is added. */
+/* What graph libraries write for a number that is not known, such as NaN. */
+bool map_means_missing(const char *text, size_t length);
+/* These three take the input's line as the place. The item lasts until the next is added. */
 struct map_item *map_add(struct map *map, struct map_items *list);
 struct map_value map_keep(struct map *map, const char *text, size_t length);
+/* Also replaces references such as &amp; and &#233;. A bare & stays. */
+struct map_value map_keep_escaped(struct map *map, const char *text, size_t length);
 
 void map_read_gml(struct map *map);
 void map_read_graphml(struct map *map);

@@ -1,6 +1,7 @@
 #include "network/topology/topology.h"
 
 #include "network/loading.h"
+#include "network/topology/hpcc_words.h"
 #include "network/topology/map.h"
 
 #include <ctype.h>
@@ -102,20 +103,36 @@ uint32_t topology_find(const struct topology *topology, const char *name) {
     return find_name(topology, plain);
 }
 
-double topology_check_rate(const struct input *input, double rate) {
+double topology_check_rate(const wd_input *input, double rate) {
     if (!(rate >= LEAST_RATE && rate <= GREATEST_RATE))
-        input_refuse(input, "a link's rate of %g bit/s is not between 1 kbit/s and 100 Tbit/s", rate);
+        wd_input_refuse(input, "a link's rate of %g bit/s is not between 1 kbit/s and 100 Tbit/s", rate);
     return rate;
 }
 
-struct topology topology_read(struct input *input, const struct settings *settings) {
-    const char first = input->text[strspn(input->text, " \t\n")];
-    if (first == '\0')
-        input_refuse(input, "it is empty");
-    if (isdigit((unsigned char)first))
+/* GML may have other keys first, such as Creator. */
+static bool has_gml_graph(const char *text) {
+    for (const char *key = text; (key = strstr(key, "graph")); key++) {
+        const char *after = key + strlen("graph");
+        if ((key == text || isspace((unsigned char)key[-1])) && after[strspn(after, " \t\n")] == '[')
+            return true;
+    }
+    return false;
+}
+
+struct topology topology_read(wd_input *input, const struct settings *settings) {
+    const struct line_shape first = shape_of_line(input->text);
+    if (first.words == 0)
+        wd_input_refuse(input, "it is empty");
+    input->formats = "A topology file is GML, GraphML or HPCC's text form";
+    if (first.numbers > 0)
         return topology_read_hpcc(input);
     struct map map = {.input = input};
-    (first == '<' ? map_read_graphml : map_read_gml)(&map);
+    if (input->text[strspn(input->text, " \t\n")] == '<')
+        map_read_graphml(&map);
+    else if (!input->other_format && has_gml_graph(input->text))
+        map_read_gml(&map);
+    else
+        wd_input_refuse(input, "its format is not known");
     return map_to_topology(&map, settings);
 }
 
@@ -126,9 +143,9 @@ static void *load_file(wd_builder *builder, const void *argument, size_t *size) 
                   "network: parameter topology: \"%s\" is not a file, nor one of dumbbell:N, fat-tree:K, "
                   "leaf-spine:LEAVESxSPINESxHOSTS, dragonfly:HOSTSxROUTERSxGLOBAL and torus:XxY...",
                   settings->topology);
-    struct input input = input_open(builder, settings->topology);
+    wd_input input = wd_input_open(builder, settings->topology);
     const struct topology topology = topology_read(&input, settings);
-    return loader_result(builder, topology.block, topology.block_size, size);
+    return wd_loader_result(builder, topology.block, topology.block_size, size);
 }
 
 struct topology topology_load(wd_builder *builder, const struct settings *settings) {

@@ -1,166 +1,134 @@
-/* Files of flows: CSV as programs and spreadsheets save it, and HPCC's text form. */
+/* Files of flows: CSV, and HPCC's text form with its relatives. */
 #include "network/loading.h"
+#include "network/topology/hpcc_words.h"
 #include "network/traffic/traffic.h"
 
 #include <ctype.h>
 #include <math.h>
-#include <strings.h>
+#include <stdlib.h>
+#include <string.h>
 
-enum column { SRC, DST, BYTES, START, COLUMNS };
-enum { MOST_FIELDS = 256 };
-
-static const char *const COLUMN_NAMES[COLUMNS] = {"src", "dst", "bytes", "start"};
-
-struct layout {
-    char separator;
-    size_t positions[COLUMNS];
-    size_t width;
-};
-
-static uint32_t read_host(const struct input *input, const struct topology *topology, const char *name,
-                          const char *what) {
-    const uint32_t node = topology_find(topology, name);
+static uint32_t find_host(const wd_input *input, const struct topology *topology, const char *name, const char *what) {
+    if (*name == '\0')
+        wd_input_refuse(input, "%s is missing", what);
+    uint32_t node = topology_find(topology, name);
+    /* Our own flows.csv puts an apostrophe before a name that a spreadsheet would take for a formula. */
+    if (node == NO_NODE && *name == '\'')
+        node = topology_find(topology, name + 1);
     if (node == NO_NODE)
-        input_refuse(input, "%s: the topology has no node \"%.40s\"", what, name);
+        wd_input_refuse(input, "%s: the topology has no node \"%.40s\"", what, name);
     if (!(topology->nodes[node].role & ROLE_HOST))
-        input_refuse(input, "%s: node %.40s is a switch, not a host", what, name);
+        wd_input_refuse(input, "%s: node %.40s is a switch, not a host", what, name);
     return node;
 }
 
-static int64_t read_bytes(const struct input *input, char *text) {
-    make_plain_number(input, text, "bytes", '\0');
-    const double bytes = input_quantity(input, text, "B", "bytes");
+static int64_t whole_bytes(const wd_input *input, double bytes) {
     /* 1.1 kB is not quite whole as a double. */
     if (bytes < 1 || bytes > MOST_FLOW_BYTES || fabs(bytes - round(bytes)) > bytes * 1e-15)
-        input_refuse(input, "bytes: %.40s is not a whole number from 1 to %g", text, MOST_FLOW_BYTES);
+        wd_input_refuse(input, "bytes: %.15g is not a whole number from 1 to %g", bytes, MOST_FLOW_BYTES);
     return llround(bytes);
 }
 
-/* Semicolons separate the fields just where the comma is decimal. */
-static wd_time read_start(const struct input *input, char *text, char separator) {
-    make_plain_number(input, text, "start", separator == ';' && strchr(text, ',') ? ',' : '.');
-    return read_finite_time(input, text, "start");
-}
-
-static void add_flow(const struct input *input, const struct topology *topology, char *const *fields,
-                     const struct layout *layout, struct flows *flows) {
-    struct flow flow = {0};
-    flow.source = read_host(input, topology, fields[layout->positions[SRC]], "src");
-    flow.destination = read_host(input, topology, fields[layout->positions[DST]], "dst");
-    flow.bytes = read_bytes(input, fields[layout->positions[BYTES]]);
-    flow.start = read_start(input, fields[layout->positions[START]], layout->separator);
+static void add_flow(const wd_input *input, struct flows *flows, struct flow flow) {
+    require_finite(input, flow.start, "start");
     if (flow.source == flow.destination)
-        input_refuse(input, "src and dst are the same node");
+        wd_input_refuse(input, "src and dst are the same node");
     if (flows->count == MOST_FLOWS)
-        input_refuse(input, "the limit is %d flows", MOST_FLOWS);
-    flows->items = input_grow(input, flows->items, flows->count, sizeof *flows->items);
+        wd_input_refuse(input, "the limit is %d flows", MOST_FLOWS);
+    flows->items = wd_input_grow(input, flows->items, flows->count, sizeof *flows->items);
     flows->items[flows->count++] = flow;
 }
 
-static struct flows read_hpcc(struct input *input, const struct topology *topology) {
-    static const struct layout layout = {' ', {[SRC] = 0, [DST] = 1, [BYTES] = 4, [START] = 5}};
+static struct flows read_csv(wd_input *input, const struct topology *topology) {
+    enum { SRC, DST, BYTES, START };
+    wd_csv *table = wd_csv_open(input, WD_NAMES("src", "dst", "bytes", "start"));
+    input->formats = NULL;
+    struct flows flows = {0};
+    while (wd_csv_next(table)) {
+        struct flow flow = {0};
+        flow.source = find_host(input, topology, wd_csv_text(table, SRC), "src");
+        flow.destination = find_host(input, topology, wd_csv_text(table, DST), "dst");
+        flow.bytes = whole_bytes(input, wd_csv_amount(table, BYTES, "B", "bytes"));
+        flow.start = wd_csv_time(table, START, "start");
+        add_flow(input, &flows, flow);
+    }
+    return flows;
+}
+
+/* ConWeave's files have no port. One line of five words among others is a mistake. */
+static bool lacks_ports(const wd_input *input, int64_t count) {
+    struct line_shape line = {.next = input->unread};
+    for (int64_t i = 0; i < count; i++) {
+        line = shape_of_line(line.next);
+        if (line.numbers != MOST_RECORD_WORDS - 1)
+            return i > 0 && line.words == 0;
+    }
+    return !input->line_rest;
+}
+
+/* The rows of ns3-rdma have six numbers too, but end with a start and a later stop. Read as HPCC's, no flow would have
+ * more bytes than it waits seconds. */
+static bool ends_with_start_and_stop(const wd_input *input, int64_t count) {
+    struct line_shape line = {.next = input->unread};
+    for (int64_t i = 0; i < count; i++) {
+        line = shape_of_line(line.next);
+        if (line.words == 0)
+            return i > 0;
+        if (line.numbers != MOST_RECORD_WORDS)
+            return false;
+        char *rest = (char *)line.start;
+        double numbers[MOST_RECORD_WORDS];
+        for (size_t word = 0; word < MOST_RECORD_WORDS; word++)
+            numbers[word] = strtod(rest, &rest);
+        const bool are_plain = *rest == '\0' || isspace((unsigned char)*rest);
+        if (!are_plain || numbers[MOST_RECORD_WORDS - 1] == 0 ||
+            numbers[MOST_RECORD_WORDS - 2] > numbers[MOST_RECORD_WORDS - 1])
+            return false;
+    }
+    return count > 0 && !input->line_rest;
+}
+
+static struct flows read_hpcc(wd_input *input, const struct topology *topology) {
     char *words[MOST_RECORD_WORDS];
     read_record(input, words, 1, "flows");
-    const int64_t count = input_integer(input, words[0], "the count of flows", 0, MOST_FLOWS);
+    const int64_t count = wd_input_integer(input, words[0], "the count of flows", 0, MOST_FLOWS);
+    if (ends_with_start_and_stop(input, count))
+        wd_input_refuse(input,
+                        "the rows look like ns3-rdma's \"src dst priority packets start stop\", which is not read, "
+                        "as it does not give a packet's size");
+    const bool has_ports = !lacks_ports(input, count);
+    const size_t width = has_ports ? MOST_RECORD_WORDS : MOST_RECORD_WORDS - 1;
     struct flows flows = {0};
     for (int64_t i = 0; i < count; i++) {
-        read_record(input, words, MOST_RECORD_WORDS, "src dst priority port bytes start");
-        input_integer(input, words[2], "priority", 0, UINT32_MAX);
-        input_integer(input, words[3], "port", 0, UINT32_MAX);
-        add_flow(input, topology, words, &layout, &flows);
+        read_record(input, words, width,
+                    has_ports ? "src dst priority port bytes start" : "src dst priority bytes start");
+        input->formats = NULL;
+        struct flow flow = {0};
+        flow.source = find_host(input, topology, words[0], "src");
+        flow.destination = find_host(input, topology, words[1], "dst");
+        wd_input_integer(input, words[2], "priority", 0, UINT32_MAX);
+        if (has_ports)
+            wd_input_integer(input, words[3], "port", 0, UINT32_MAX);
+        flow.bytes = whole_bytes(input, wd_input_quantity(input, words[width - 2], "B", "bytes"));
+        flow.start = wd_input_time(input, words[width - 1], "start");
+        add_flow(input, &flows, flow);
     }
     notice_surplus(input, count, "flows");
     return flows;
 }
 
-/* The separator next to the word "src", or 0 if the line has no such field. */
-static char header_separator(const char *line) {
-    static const char separators[] = ",;\t|";
-    for (const char *name = line; (name = strcasestr(name, "src")); name++) {
-        const char *after = name + 3 + strspn(name + 3, "\" ");
-        const char *before = name;
-        while (before > line && strchr("\" ", before[-1]))
-            before--;
-        if ((before == line || strchr(separators, before[-1])) && strchr(separators, *after))
-            return *(*after != '\0' ? after : before > line ? before - 1 : separators);
-    }
-    return '\0';
-}
-
-/* Unlike input_line, this keeps the tabs of empty cells at the start. */
-static char *next_row(struct input *input) {
-    const char *earliest = input->unread;
-    char *row = input_line(input);
-    while (row && row > earliest && (row[-1] == '\t' || row[-1] == ' '))
-        row--;
-    return row;
-}
-
-static size_t split_row(const struct input *input, char *row, char separator, char **fields) {
-    size_t count = input_split(input, row, separator, fields, MOST_FIELDS);
-    if (count > MOST_FIELDS)
-        input_refuse(input, "the limit is %d columns", MOST_FIELDS);
-    while (count > 0 && *fields[count - 1] == '\0')
-        count--;
-    return count;
-}
-
-/* Titles and a spreadsheet's "sep=;" may precede the header. */
-static struct layout read_header(struct input *input) {
-    struct layout layout = {0};
-    char *row = NULL;
-    while (!layout.separator && (row = next_row(input)))
-        layout.separator = header_separator(row);
-    if (!row) {
-        input->line = 1;
-        input_refuse(input, "flows need the CSV header src,dst,bytes,start, or a count as in HPCC's text form");
-    }
-    char *fields[MOST_FIELDS];
-    layout.width = split_row(input, row, layout.separator, fields);
-    for (size_t column = 0; column < COLUMNS; column++) {
-        size_t matches = 0;
-        for (size_t i = 0; i < layout.width; i++) {
-            if (strcasecmp(fields[i], COLUMN_NAMES[column]) == 0) {
-                layout.positions[column] = i;
-                matches++;
-            }
-        }
-        if (matches != 1)
-            input_refuse(input, "the header has %s column \"%s\"; it needs src, dst, bytes and start",
-                         matches ? "more than one" : "no", COLUMN_NAMES[column]);
-    }
-    return layout;
-}
-
-static struct flows read_csv(struct input *input, const struct topology *topology) {
-    const struct layout layout = read_header(input);
-    struct flows flows = {0};
-    for (char *row = NULL; (row = next_row(input));) {
-        char *fields[MOST_FIELDS];
-        const size_t count = input_is_comment(row) ? 0 : split_row(input, row, layout.separator, fields);
-        if (count == 0)
-            continue;
-        if (count > layout.width)
-            input_refuse(input, "the row has %zu fields and the header %zu; is there a comma inside a number?", count,
-                         layout.width);
-        for (size_t column = 0; column < COLUMNS; column++)
-            if (layout.positions[column] >= count || *fields[layout.positions[column]] == '\0')
-                input_refuse(input, "%s is missing", COLUMN_NAMES[column]);
-        add_flow(input, topology, fields, &layout, &flows);
-    }
-    return flows;
-}
-
-/* A title above a CSV header may start with a number too, but does not go on with a second. */
+/* A title above a CSV header may start with a number too, but goes on with words. Rows without a header have no
+ * count above them. */
 static bool starts_with_count(const char *text) {
-    text += strspn(text, " \t\n");
-    const size_t digits = strspn(text, "0123456789");
-    const size_t blanks = strspn(text + digits, " \t");
-    const char next = text[digits + blanks];
-    return digits > 0 && (next == '\0' || next == '\n' || (blanks > 0 && isdigit((unsigned char)next)));
+    const struct line_shape first = shape_of_line(text);
+    if (first.integers == 1 && first.words == 1)
+        return shape_of_line(first.next).numbers > 0 || !strcasestr(first.next, "src");
+    return first.integers > 0 && first.numbers % MOST_RECORD_WORDS == 1 && first.numbers > 1;
 }
 
-struct flows flows_read(struct input *input, const struct topology *topology) {
+struct flows flows_read(wd_input *input, const struct topology *topology) {
+    input->formats = "A file of flows is CSV with the header src,dst,bytes,start, or HPCC's text form, which starts "
+                     "with their count";
     const struct flows flows = (starts_with_count(input->text) ? read_hpcc : read_csv)(input, topology);
     if (flows.count == 0)
         wd_notice(input->builder, "%s: it holds no flows", input->path);

@@ -25,7 +25,7 @@ static struct flows read_file(wd_builder *builder, const struct settings *settin
                   settings->flows);
     if (settings->workload)
         wd_refuse(builder, "network: a file of flows gives their sizes, so it cannot be combined with a workload");
-    struct input input = input_open(builder, settings->flows);
+    wd_input input = wd_input_open(builder, settings->flows);
     return flows_read(&input, topology);
 }
 
@@ -34,7 +34,7 @@ static void *load(wd_builder *builder, const void *argument, size_t *size) {
     struct flows flows;
     if (!flows_generate(builder, pattern_of(request->settings), request->settings, request->topology, &flows))
         flows = read_file(builder, request->settings, request->topology);
-    return loader_result(builder, flows.items, flows.count * sizeof *flows.items, size);
+    return wd_loader_result(builder, flows.items, flows.count * sizeof *flows.items, size);
 }
 
 struct flows flows_load(wd_builder *builder, const struct settings *settings, const struct topology *topology) {
