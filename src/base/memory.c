@@ -53,3 +53,8 @@ void *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size
     *capacity = MAX(wanted, *capacity + *capacity / 2 + 4);
     return reallocate(items, *capacity * item_size);
 }
+
+bool is_mapped(const void *address) {
+    unsigned char resident = 0;
+    return mincore((char *)address - (uintptr_t)address % (uintptr_t)getpagesize(), 1, &resident) == 0;
+}

@@ -15,6 +15,9 @@ __attribute__((returns_nonnull)) void *reallocate(void *memory, size_t size);
 /* Aligned to cache lines, and on huge pages when large: for memory that events touch at random. */
 __attribute__((returns_nonnull)) void *allocate_hot(size_t size);
 
+/* Whether the address lies in any of the process's memory. */
+bool is_mapped(const void *address);
+
 #define VECTOR(type)                                                                                                   \
     struct {                                                                                                           \
         type *items;                                                                                                   \

@@ -21,7 +21,7 @@ struct judge {
     struct comparison *comparison;
     struct reference *reference;
     struct expectation expected;
-    const wd_context *kernel_context;
+    wd_context *kernel_context;
     bytes last_row;
     size_t addresses_to_try;
 };
@@ -32,7 +32,7 @@ static void expect(struct sink *sink, const struct effect *effect) {
     bytes_append(&expected->data, effect->data, effect->size);
 }
 
-static void watch(const struct judge *judge, const wd_context *ctx) {
+static void watch(const struct judge *judge, wd_context *ctx) {
     if (judge->comparison->watch)
         judge->comparison->watch(judge->comparison->watch_argument, ctx);
 }

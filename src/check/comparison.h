@@ -11,7 +11,7 @@ struct comparison {
     uint64_t schedule_seed;
     bool is_untraced; /* compares only what a plain run shows, since tracing changes what the kernel logs */
     /* Told in which context model functions run next. May be NULL. */
-    void (*watch)(void *argument, const wd_context *ctx);
+    void (*watch)(void *argument, wd_context *ctx);
     void *watch_argument;
     struct sink *agreed; /* gets the effects that both gave. May be NULL. */
 

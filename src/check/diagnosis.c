@@ -10,9 +10,7 @@
 enum { WORD = sizeof(uintptr_t), SCRUBBED_BYTES = 2048 };
 
 static void name_atomic(const struct model *model, const struct effect *effect, bytes *text) {
-    model_print_path(model, effect->place, NULL, text);
-    bytes_append_text(text, " at time ");
-    ticks_print(&model->scale, effect->tick, text);
+    model_print_moment(model, effect->place, effect->tick, text);
 }
 
 /* NULL unless the word of the state lies where Linux puts programs, heaps and stacks. */
@@ -21,11 +19,6 @@ static char *address_in(const struct effect *state, size_t offset) {
     if (sizeof(struct state_snapshot) + offset + WORD <= state->size)
         memcpy(&word, state->data + sizeof(struct state_snapshot) + offset, WORD);
     return (uintptr_t)word >> 46 != 0 && (uintptr_t)word >> 48 == 0 ? word : NULL;
-}
-
-static bool is_mapped(char *address) {
-    unsigned char resident = 0;
-    return address && mincore(address - (uintptr_t)address % (uintptr_t)getpagesize(), 1, &resident) == 0;
 }
 
 static void explain_pointer(size_t offset, bytes *text) {

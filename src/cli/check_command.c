@@ -10,7 +10,7 @@
 
 enum { CHECK_RANKS = 3 };
 
-static void watch(void *guard, const wd_context *ctx) {
+static void watch(void *guard, wd_context *ctx) {
     crash_guard_watch(guard, ctx);
 }
 

@@ -2,6 +2,9 @@
 
 #include "runtime/context.h"
 
+/* Speculation may ask for at most one of this many shares of the budget at a time. */
+enum { SPECULATIVE_SHARES = 8 };
+
 struct undo_block {
     struct block slot;
     uint64_t released; /* the old memory's position in the store's list */
@@ -66,7 +69,13 @@ struct block block_replace(wd_context *ctx, uint32_t *number, size_t item_size, 
     if (item_size == 0 || item_size > WD_MAX_MESSAGE_SIZE || capacity > UINT32_MAX)
         wd_fail(ctx, "a container holds up to 2^31 items of 1 byte to 256 MiB each");
     const size_t size = capacity * item_size;
-    if (store->pool.used - store->released_bytes + size > store->budget)
+    const bool fits = store->pool.used - store->released_bytes + size <= store->budget;
+    /* The size may come from an input that is yet to be cancelled, and the room may be held by an atomic that is yet to
+     * hear that it can free it. */
+    if (ctx->is_speculative && (!fits || size > store->budget / SPECULATIVE_SHARES))
+        context_postpone(ctx);
+    context_set_activity(ctx, ACTIVITY_BOOKKEEPING);
+    if (!fits)
         fail_for_memory(ctx, size);
     struct blocks *blocks = *number ? ctx->atomic->blocks : table_with_vacancy(ctx);
     const uint32_t chosen = *number ? *number : blocks->first_vacant ? blocks->first_vacant : blocks->count + 1;
@@ -77,15 +86,19 @@ struct block block_replace(wd_context *ctx, uint32_t *number, size_t item_size, 
     blocks->count = MAX(blocks->count, chosen);
     store->taken += size;
     *number = chosen;
-    return *slot = (struct block){pool_take(&store->pool, size), (uint32_t)capacity, (uint32_t)item_size};
+    *slot = (struct block){pool_take(&store->pool, size), (uint32_t)capacity, (uint32_t)item_size};
+    context_set_activity(ctx, ACTIVITY_MODEL);
+    return *slot;
 }
 
 void block_release(wd_context *ctx, uint32_t *number) {
     struct blocks *blocks = ctx->atomic->blocks;
+    context_set_activity(ctx, ACTIVITY_BOOKKEEPING);
     retire_slot(ctx, *number);
     blocks->slots[*number - 1] = (struct block){.capacity = blocks->first_vacant};
     blocks->first_vacant = *number;
     *number = 0;
+    context_set_activity(ctx, ACTIVITY_MODEL);
 }
 
 void blocks_save_long(struct undo_log *log, char *address, size_t size) {

@@ -36,10 +36,15 @@ ALWAYS_INLINE char *items_at(struct block block, size_t position) {
 
 /* Logs bytes that are about to change. */
 ALWAYS_INLINE void *items_edit(wd_context *ctx, void *address, size_t size) {
-    if (ctx->undo && LIKELY(size <= WD_MAX_MESSAGE_SIZE))
-        blocks_save_from(ctx->undo, address, address, size);
-    else if (ctx->undo)
-        blocks_save_long(ctx->undo, address, size);
+    struct undo_log *undo = ctx->undo;
+    if (!undo)
+        return address;
+    context_set_activity(ctx, ACTIVITY_BOOKKEEPING);
+    if (LIKELY(size <= WD_MAX_MESSAGE_SIZE))
+        blocks_save_from(undo, address, address, size);
+    else
+        blocks_save_long(undo, address, size);
+    context_set_activity(ctx, ACTIVITY_MODEL);
     return address;
 }
 

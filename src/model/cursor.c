@@ -84,3 +84,9 @@ void model_print_path(const struct model *model, uint32_t place, const wd_couple
         coupled = child.component->coupled;
     }
 }
+
+void model_print_moment(const struct model *model, uint32_t place, wd_time tick, bytes *text) {
+    model_print_path(model, place, NULL, text);
+    bytes_append_text(text, " at time ");
+    ticks_print(&model->scale, tick, text);
+}

@@ -50,3 +50,5 @@ uint32_t model_index_on_path(const struct model *model, uint32_t place, uint32_t
 
 /* An atomic's path below the root; or, given `down_to`, the path of its ancestor of that type. */
 void model_print_path(const struct model *model, uint32_t place, const wd_coupled *down_to, bytes *text);
+/* As in "row[7]/cell[2] at time 0.5", which starts a message about an atomic. */
+void model_print_moment(const struct model *model, uint32_t place, wd_time tick, bytes *text);

@@ -81,6 +81,7 @@ static void commit(struct sink *sink, const struct effect *effect) {
         output->root_output_count++;
         break;
     case EFFECT_STATE:
+    case EFFECT_MESSAGE:
         break;
     }
     sink->broken = output->problem.count > 0;

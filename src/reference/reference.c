@@ -152,7 +152,7 @@ static void fire(struct reference *reference) {
     ctx->atomic = population_find(&reference->population, chosen->first_place);
     if (length > reference->max_chain) {
         emit(ctx, EFFECT_CHAIN_LIMIT, NULL, 0);
-        longjmp(ctx->escape, ESCAPE_FAILED);
+        context_escape(ctx, ESCAPE_FAILED);
     }
 
     while (chosen->coupled)

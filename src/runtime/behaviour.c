@@ -112,7 +112,7 @@ static void replying_internal(wd_context *ctx, void *state) {
 
 static void replying_external(wd_context *ctx, void *state, const wd_message *input) {
     (type_of(ctx)->external ? type_of(ctx)->external : ignore_input)(ctx, state, input);
-    if (!ctx->keep_timer)
+    if (!context_keeps_firing(ctx, replies_of(ctx)->own_firing))
         schedule_own_firing(ctx);
     ctx->keep_timer = false;
 }

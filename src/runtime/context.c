@@ -6,6 +6,13 @@
 #include <assert.h>
 #include <math.h>
 
+const char *phase_name(enum phase phase) {
+    static const char *const names[PHASE_NONE] = {
+        "init", "internal transition", "external transition", "output", "time advance", "print", "report"};
+    assert(phase < PHASE_NONE);
+    return names[phase];
+}
+
 void context_init(wd_context *ctx, const struct model *model, struct observers observers) {
     *ctx = (wd_context){.phase = PHASE_NONE,
                         .observed = observers.trace || observers.states,
@@ -57,11 +64,19 @@ uint32_t wd_outer_index(const wd_context *ctx, uint32_t arrays) {
     return arrays < count ? model_index_on_path(ctx->model, ctx->atomic->place, count - 1 - arrays, &count) : 0;
 }
 
+/* Whether the run can end before what lies too far off to count. `verify` covers all time. */
+static bool may_end_in_time(const wd_context *ctx) {
+    return !ctx->probe && (ctx->model->until <= SPAN_TOO_LONG || ctx->model->stops || ctx->is_hosted);
+}
+
 static COLD wd_time round_unusual_ticks(wd_context *ctx, double units, double ticks) {
     if (units == INFINITY)
         return WD_NEVER;
+    if (ticks > 0 && may_end_in_time(ctx))
+        return SPAN_TOO_LONG;
     if (!(fabs(ticks) < 0x1p63))
-        wd_fail(ctx, "time overflow: %g time units do not fit in 63 bits of ticks", isnan(units) ? NAN : units);
+        wd_fail(ctx, "time overflow: %g time units do not fit in 63 bits of ticks%s", isnan(units) ? NAN : units,
+                ticks > 0 ? "; give --until, or use a longer tick" : "");
     const wd_time whole = (wd_time)ticks;
     return whole - (ticks - (double)whole < -0.5);
 }
@@ -70,8 +85,24 @@ wd_time wd_to_ticks(wd_context *ctx, double units) {
     /* Adding a half itself would round the double just below a half up to 1. */
     const double nearly_half = 0x1.fffffffffffffp-2;
     const double ticks = units * ctx->ticks_per_unit;
-    return LIKELY(ticks >= 0 && ticks < 0x1p63) ? (wd_time)(ticks + nearly_half)
-                                                : round_unusual_ticks(ctx, units, ticks);
+    if (LIKELY(ticks >= 0 && ticks < (double)SPAN_TOO_LONG))
+        return (wd_time)(ticks + nearly_half);
+    return round_unusual_ticks(ctx, units, ticks);
+}
+
+wd_time context_distant_tick(wd_context *ctx, uint64_t span) {
+    const bool fits = span < (uint64_t)(TICK_TOO_FAR - ctx->now);
+    if (may_end_in_time(ctx) && (!fits || span >= SPAN_TOO_LONG))
+        return TICK_TOO_FAR;
+    if (!fits)
+        context_fail_overflow(ctx);
+    return ctx->now + (wd_time)span;
+}
+
+wd_time context_unusual_firing(wd_context *ctx, wd_time advance) {
+    if (advance < 0)
+        wd_fail(ctx, "negative time advance (%lld ticks)", (long long)advance);
+    return context_distant_tick(ctx, (uint64_t)advance);
 }
 
 double wd_to_units(const wd_context *ctx, wd_time ticks) {
@@ -95,7 +126,14 @@ void context_fail_address(wd_context *ctx, const wd_message *output) {
 }
 
 void context_fail_overflow(wd_context *ctx) {
-    wd_fail(ctx, "time overflow: the next event lies beyond 63 bits of ticks; use a longer tick");
+    wd_fail(ctx, "time overflow: the next event lies beyond 63 bits of ticks; give --until, or use a longer tick");
+}
+
+static COLD void show_output(wd_context *ctx, const wd_message *output) {
+    if (ctx->observers.states)
+        ctx->emit(ctx, EFFECT_MESSAGE, output->data, output->size);
+    if (ctx->observers.trace)
+        context_trace_output(ctx, output);
 }
 
 void wd_send_to(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, const void *data, size_t size) {
@@ -103,9 +141,16 @@ void wd_send_to(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, c
         wd_fail(ctx, "only the output function can send; a transition can use wd_reply");
     context_check_output(ctx, port, delay, size);
     const wd_message output = {port, index, data, size};
-    if (UNLIKELY(ctx->observers.trace))
-        context_trace_output(ctx, &output);
+    /* A bad pointer is the model's mistake. It must crash here, and not halfway through the routing. */
+    if (size > 0) {
+        (void)((const volatile char *)data)[0];
+        (void)((const volatile char *)data)[size - 1];
+    }
+    context_set_activity(ctx, ACTIVITY_BOOKKEEPING);
+    if (UNLIKELY(ctx->observed))
+        show_output(ctx, &output);
     ctx->route(ctx, &output, delay);
+    context_set_activity(ctx, ACTIVITY_MODEL);
 }
 
 void wd_send(wd_context *ctx, uint32_t port, const void *data, size_t size) {
@@ -129,7 +174,44 @@ void wd_stop(wd_context *ctx) {
         wd_fail(ctx, "only a transition can stop the run");
     if (!ctx->atomic->behaviour->type->stops)
         wd_fail(ctx, "wd_stop needs .stops = true in the atomic's type");
+    context_set_activity(ctx, ACTIVITY_BOOKKEEPING);
     ctx->stop(ctx);
+    context_set_activity(ctx, ACTIVITY_MODEL);
+}
+
+void context_emit_text(wd_context *ctx, enum effect_kind kind) {
+    const enum model_activity former = context_set_activity(ctx, ACTIVITY_BOOKKEEPING);
+    ctx->emit(ctx, kind, ctx->text.items, ctx->text.count);
+    context_set_activity(ctx, former);
+}
+
+/* Prints the output, or else the state. */
+static void run_print_function(wd_context *ctx, const wd_message *output) {
+    const wd_atomic *type = ctx->atomic->behaviour->type;
+    const enum phase phase = ctx->phase;
+    context_set_phase(ctx, PHASE_PRINT);
+    const enum model_activity activity = context_set_activity(ctx, ACTIVITY_MODEL);
+    if (output)
+        type->print_output(ctx, output);
+    else
+        type->print_state(ctx, ctx->atomic->state);
+    context_set_activity(ctx, activity);
+    context_set_phase(ctx, phase);
+}
+
+void context_print_state(wd_context *ctx) {
+    run_print_function(ctx, NULL);
+}
+
+void context_print_output(wd_context *ctx, const wd_message *output) {
+    run_print_function(ctx, output);
+}
+
+void context_escape(wd_context *ctx, enum escape reason) {
+    context_set_phase(ctx, PHASE_NONE);
+    context_set_activity(ctx, ACTIVITY_MODEL);
+    ctx->keep_timer = false;
+    longjmp(ctx->escape, (int)reason);
 }
 
 static void begin_message_about(wd_context *ctx, uint32_t place, const wd_coupled *coupled) {
@@ -149,14 +231,16 @@ void context_begin_message(wd_context *ctx) {
 void context_fail_select(wd_context *ctx, const wd_coupled *coupled, uint32_t first_place, uint32_t child) {
     begin_message_about(ctx, first_place, coupled);
     bytes_printf(&ctx->text, "Select returned child %u, which is not imminent", child);
-    ctx->emit(ctx, EFFECT_ERROR, ctx->text.items, ctx->text.count);
-    longjmp(ctx->escape, ESCAPE_FAILED);
+    context_emit_text(ctx, EFFECT_ERROR);
+    context_escape(ctx, ESCAPE_FAILED);
 }
 
 PRINTF(3, 0) static void emit_line(wd_context *ctx, enum effect_kind kind, const char *format, va_list arguments) {
+    const enum model_activity former = context_set_activity(ctx, ACTIVITY_FORMATTING);
     context_begin_message(ctx);
     bytes_vprintf(&ctx->text, format, arguments);
-    ctx->emit(ctx, kind, ctx->text.items, ctx->text.count);
+    context_emit_text(ctx, kind);
+    context_set_activity(ctx, former);
 }
 
 void wd_log(wd_context *ctx, const char *format, ...) {
@@ -173,12 +257,10 @@ void wd_fail(wd_context *ctx, const char *format, ...) {
     va_start(arguments, format);
     emit_line(ctx, EFFECT_ERROR, format, arguments);
     va_end(arguments);
-    ctx->keep_timer = false;
-    longjmp(ctx->escape, ESCAPE_FAILED);
+    context_escape(ctx, ESCAPE_FAILED);
 }
 
 void context_postpone(wd_context *ctx) {
     assert(ctx->is_speculative);
-    ctx->keep_timer = false;
-    longjmp(ctx->escape, ESCAPE_POSTPONED);
+    context_escape(ctx, ESCAPE_POSTPONED);
 }

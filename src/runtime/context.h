@@ -8,8 +8,16 @@
 #include "runtime/probe.h"
 
 #include <setjmp.h>
+#include <stdatomic.h>
 
-/* In order of what a function may do: change containers, then draw random numbers, then only read. */
+/* An event that lies too far off to count waits at this tick. A run that ends first never notices it, and a run that
+ * gets there fails. */
+#define TICK_TOO_FAR (WD_NEVER - 1)
+/* The shortest span that is too long to count. It leaves room for a model to add an ordinary span to it. */
+#define SPAN_TOO_LONG (WD_NEVER - ((wd_time)1 << 54))
+
+/* Which of a model's functions is running, in order of what it may do: change containers, then draw random numbers,
+ * then only read. Between them, while the engine works, it is PHASE_NONE. */
 enum phase {
     PHASE_INIT,
     PHASE_INTERNAL,
@@ -19,6 +27,16 @@ enum phase {
     PHASE_PRINT,
     PHASE_REPORT,
     PHASE_NONE,
+};
+
+/* As in "internal transition", for any phase but PHASE_NONE. */
+const char *phase_name(enum phase phase);
+
+/* What a model's function is in the middle of. This tells a signal handler whether it can abandon the function. */
+enum model_activity {
+    ACTIVITY_MODEL,       /* its own code, or a call whose every change can be undone */
+    ACTIVITY_FORMATTING,  /* a call that turns its values into text: it can be left at a bad pointer, but only there */
+    ACTIVITY_BOOKKEEPING, /* a call that changes the engine's structures, and must finish */
 };
 
 /* Why a model's function was abandoned: the value that setjmp returns for a context's `escape`. */
@@ -48,15 +66,18 @@ struct wd_context {
     enum phase phase;
     uint32_t random_left;
     bool keep_timer;
+    uint8_t activity;      /* an enum model_activity */
     bool has_aftermath;    /* the transition needs context_settle */
     bool observed;         /* so does every transition */
     bool is_speculative;   /* set by the engine while the running transition may yet be undone */
+    bool is_hosted;        /* a host program decides how far the run goes */
     struct undo_log *undo; /* NULL while transitions are final */
     struct probe *probe;   /* NULL in a simulation */
     uint64_t random[RANDOM_WORDS];
     uint64_t seed;
     double ticks_per_unit;
     size_t chosen;
+    wd_time latest_kept_firing; /* in an external transition: the timers that it has set overrule a later one */
 
     /* The engine's part. */
     void (*route)(wd_context *ctx, const wd_message *output, wd_time delay);
@@ -76,6 +97,31 @@ struct wd_context {
 
 void context_init(wd_context *ctx, const struct model *model, struct observers observers);
 void context_free(wd_context *ctx);
+
+/* The fences in these two keep the compiler from moving work across the change, where a signal would find it. */
+ALWAYS_INLINE void context_set_phase(wd_context *ctx, enum phase phase) {
+    atomic_signal_fence(memory_order_seq_cst);
+    ctx->phase = phase;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+/* Returns the activity to go back to. */
+ALWAYS_INLINE enum model_activity context_set_activity(wd_context *ctx, enum model_activity activity) {
+    const enum model_activity former = ctx->activity;
+    atomic_signal_fence(memory_order_seq_cst);
+    ctx->activity = (uint8_t)activity;
+    atomic_signal_fence(memory_order_seq_cst);
+    return former;
+}
+
+/* Hands `text` to the engine, as an effect of the running atomic. */
+void context_emit_text(wd_context *ctx, enum effect_kind kind);
+/* These run a print function that the atomic's type has. What it prints is added to `text`. */
+void context_print_state(wd_context *ctx);
+void context_print_output(wd_context *ctx, const wd_message *output);
+
+/* Leaves the running function for `escape`. */
+NORETURN COLD void context_escape(wd_context *ctx, enum escape reason);
 
 ALWAYS_INLINE void context_require_transition(wd_context *ctx, const char *what) {
     if (UNLIKELY(ctx->phase > PHASE_EXTERNAL))
@@ -104,12 +150,27 @@ ALWAYS_INLINE void context_check_output(wd_context *ctx, uint32_t port, wd_time 
         context_refuse_output(ctx, port, delay, size);
 }
 
+COLD wd_time context_distant_tick(wd_context *ctx, uint64_t span);
+COLD wd_time context_unusual_firing(wd_context *ctx, wd_time advance);
+
+/* The tick that lies a finite span from now, or TICK_TOO_FAR. */
+ALWAYS_INLINE wd_time context_tick_after(wd_context *ctx, uint64_t span) {
+    const uint64_t tick = (uint64_t)ctx->now + span;
+    /* One test for both: neither number is greater than the two joined by `or`. */
+    if (UNLIKELY((span | tick) >= SPAN_TOO_LONG))
+        return context_distant_tick(ctx, span);
+    return (wd_time)tick;
+}
+
 /* When a message that is sent now arrives. */
 ALWAYS_INLINE wd_time context_arrival(wd_context *ctx, wd_time delay, wd_time further_delay) {
-    const uint64_t total = (uint64_t)delay + (uint64_t)further_delay;
-    if (UNLIKELY(total >= (uint64_t)(WD_NEVER - ctx->now)))
-        context_fail_overflow(ctx);
-    return ctx->now + (wd_time)total;
+    return context_tick_after(ctx, (uint64_t)delay + (uint64_t)further_delay);
+}
+
+/* At the end of an external transition: whether the next firing stays at `firing`, as wd_keep_timer asks. It does not
+ * if the transition set a timer that would then run out late, or early. */
+ALWAYS_INLINE bool context_keeps_firing(const wd_context *ctx, wd_time firing) {
+    return ctx->keep_timer && firing <= ctx->latest_kept_firing;
 }
 
 /* Starts `text` with the running atomic's path and the time. */

@@ -11,6 +11,7 @@ enum effect_kind {
     EFFECT_DEEP_FIRING, /* no data: the atomic fires at the end of a chain that is nearly too long */
     EFFECT_CHAIN_LIMIT, /* no data: the chain is too long; the run ends here */
     EFFECT_STATE,       /* a struct state_snapshot */
+    EFFECT_MESSAGE,     /* the data of an output, for a sink that asks for states */
     EFFECT_RESULT,      /* an enum result_kind as a byte, a name with its zero, then that kind's data */
     EFFECT_ROOT_OUTPUT, /* for a host program, which has a sink of its own */
 };

@@ -4,25 +4,28 @@
 
 #include <math.h>
 
-static void require_print_phase(wd_context *ctx) {
+static void begin_print(wd_context *ctx) {
     if (ctx->phase != PHASE_PRINT)
         wd_fail(ctx, "only print_state and print_output can print; use wd_log");
+    context_set_activity(ctx, ACTIVITY_FORMATTING);
 }
 
 void wd_print(wd_context *ctx, const char *format, ...) {
-    require_print_phase(ctx);
+    begin_print(ctx);
     va_list arguments;
     va_start(arguments, format);
     bytes_vprintf(&ctx->text, format, arguments);
     va_end(arguments);
+    context_set_activity(ctx, ACTIVITY_MODEL);
 }
 
 void wd_print_time(wd_context *ctx, wd_time time) {
-    require_print_phase(ctx);
+    begin_print(ctx);
     if (time == WD_NEVER)
         bytes_append_text(&ctx->text, "never");
     else
         ticks_print(&ctx->model->scale, time, &ctx->text);
+    context_set_activity(ctx, ACTIVITY_MODEL);
 }
 
 /* Writes all before the detail, and returns where that starts. */
@@ -41,21 +44,20 @@ static size_t begin_trace_row(wd_context *ctx, const char *kind, const struct po
         bytes_quote_csv(row, port);
     }
     bytes_append_char(row, ',');
-    ctx->phase = PHASE_PRINT;
     return row->count;
 }
 
 static void end_trace_row(wd_context *ctx, size_t detail) {
     bytes_quote_csv(&ctx->text, detail);
     bytes_append_char(&ctx->text, '\n');
-    ctx->emit(ctx, EFFECT_TRACE, ctx->text.items, ctx->text.count);
+    context_emit_text(ctx, EFFECT_TRACE);
 }
 
 static void trace_output(wd_context *ctx, const wd_message *output) {
     const struct behaviour *behaviour = ctx->atomic->behaviour;
     const size_t detail = begin_trace_row(ctx, ",out,", &behaviour->interface->outputs, output);
     if (behaviour->type->print_output)
-        behaviour->type->print_output(ctx, output);
+        context_print_output(ctx, output);
     end_trace_row(ctx, detail);
 }
 
@@ -66,14 +68,13 @@ static bool is_traced(const wd_context *ctx) {
 void context_trace_output(wd_context *ctx, const wd_message *output) {
     if (is_traced(ctx))
         (ctx->observers.plan.is_vcd ? vcd_trace_output : trace_output)(ctx, output);
-    ctx->phase = PHASE_OUTPUT;
 }
 
 static void trace_transition(wd_context *ctx, const wd_message *input) {
     const struct behaviour *behaviour = ctx->atomic->behaviour;
     const size_t detail = begin_trace_row(ctx, input ? ",ext," : ",int,", &behaviour->interface->inputs, input);
     if (behaviour->type->print_state)
-        behaviour->type->print_state(ctx, ctx->atomic->state);
+        context_print_state(ctx);
     end_trace_row(ctx, detail);
 }
 
@@ -83,7 +84,7 @@ static void emit_snapshot(wd_context *ctx) {
     ctx->text.count = 0;
     bytes_append(&ctx->text, &snapshot, sizeof snapshot);
     bytes_append(&ctx->text, atomic->state, atomic->behaviour->type->state_size);
-    ctx->emit(ctx, EFFECT_STATE, ctx->text.items, ctx->text.count);
+    context_emit_text(ctx, EFFECT_STATE);
 }
 
 void context_settle(wd_context *ctx, const wd_message *input, bool initial) {
@@ -132,9 +133,17 @@ static void append_cell(wd_context *ctx, const wd_field *column, const void *val
 static bool begin_file_effect(wd_context *ctx, uint32_t file) {
     if (ctx->phase == PHASE_PRINT)
         wd_fail(ctx, "a print function cannot write files");
+    if (!ctx->observers.files)
+        return false;
+    context_set_activity(ctx, ACTIVITY_FORMATTING);
     ctx->text.count = 0;
     bytes_append(&ctx->text, &file, sizeof file);
-    return ctx->observers.files;
+    return true;
+}
+
+static void end_file_effect(wd_context *ctx) {
+    context_emit_text(ctx, EFFECT_FILE);
+    context_set_activity(ctx, ACTIVITY_MODEL);
 }
 
 void wd_record(wd_context *ctx, const wd_table *table, const void *row) {
@@ -149,7 +158,7 @@ void wd_record(wd_context *ctx, const wd_table *table, const void *row) {
         append_cell(ctx, column, (const char *)row + column->offset);
         bytes_append_char(&ctx->text, column[1].name ? ',' : '\n');
     }
-    ctx->emit(ctx, EFFECT_FILE, ctx->text.items, ctx->text.count);
+    end_file_effect(ctx);
 }
 
 void wd_write(wd_context *ctx, uint32_t file, const void *data, size_t size) {
@@ -160,5 +169,5 @@ void wd_write(wd_context *ctx, uint32_t file, const void *data, size_t size) {
     if (!begin_file_effect(ctx, file))
         return;
     bytes_append(&ctx->text, data, size);
-    ctx->emit(ctx, EFFECT_FILE, ctx->text.items, ctx->text.count);
+    end_file_effect(ctx);
 }

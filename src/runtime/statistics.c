@@ -98,7 +98,7 @@ static void begin_result(wd_context *ctx, enum result_kind kind, const char *nam
 static void emit_result(wd_context *ctx, enum result_kind kind, const char *name, const void *data, size_t size) {
     begin_result(ctx, kind, name);
     bytes_append(&ctx->text, data, size);
-    ctx->emit(ctx, EFFECT_RESULT, ctx->text.items, ctx->text.count);
+    context_emit_text(ctx, EFFECT_RESULT);
 }
 
 void wd_report_count(wd_context *ctx, const char *name, int64_t count) {
@@ -131,7 +131,7 @@ void wd_report_tally(wd_context *ctx, const char *name, const wd_tally *tally) {
 void wd_report_histogram(wd_context *ctx, const char *name, const wd_histogram *histogram) {
     begin_result(ctx, RESULT_HISTOGRAM, name);
     append_bins(ctx, histogram, &ctx->text);
-    ctx->emit(ctx, EFFECT_RESULT, ctx->text.items, ctx->text.count);
+    context_emit_text(ctx, EFFECT_RESULT);
 }
 
 void wd_report_sample(wd_context *ctx, const char *name, double value) {
@@ -146,9 +146,11 @@ bool context_report(wd_context *ctx, struct atomic *atomic, wd_time end_time) {
         return true;
     if (setjmp(ctx->escape))
         return false;
-    transition_begin(ctx, atomic, PHASE_REPORT);
+    ctx->atomic = atomic;
     ctx->now = end_time;
+    context_set_phase(ctx, PHASE_REPORT);
     atomic->behaviour->type->report(ctx, atomic->state);
+    context_set_phase(ctx, PHASE_NONE);
     return true;
 }
 

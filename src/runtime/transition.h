@@ -6,33 +6,41 @@
 
 ALWAYS_INLINE void transition_begin(wd_context *ctx, struct atomic *atomic, enum phase phase) {
     ctx->atomic = atomic;
-    ctx->phase = phase;
     ctx->random_left = 0;
+    if (UNLIKELY(ctx->now == TICK_TOO_FAR))
+        context_fail_overflow(ctx);
+    context_set_phase(ctx, phase);
 }
 
 ALWAYS_INLINE wd_time transition_next_firing(wd_context *ctx, wd_time (*time_advance)(wd_context *, const void *)) {
     ctx->phase = PHASE_TIME_ADVANCE;
     const wd_time advance = time_advance(ctx, ctx->atomic->state);
-    /* One test for both: a negative advance is huge when unsigned. */
-    if (UNLIKELY((uint64_t)advance >= (uint64_t)(WD_NEVER - ctx->now) && advance != WD_NEVER)) {
-        if (advance < 0)
-            wd_fail(ctx, "negative time advance (%lld ticks)", (long long)advance);
-        context_fail_overflow(ctx);
-    }
-    return advance == WD_NEVER ? WD_NEVER : ctx->now + advance;
+    if (advance == WD_NEVER)
+        return WD_NEVER;
+    /* As in context_tick_after. A negative advance is huge when unsigned. */
+    const uint64_t tick = (uint64_t)ctx->now + (uint64_t)advance;
+    if (UNLIKELY(((uint64_t)advance | tick) >= SPAN_TOO_LONG))
+        return context_unusual_firing(ctx, advance);
+    return (wd_time)tick;
+}
+
+/* The model's functions have returned. */
+ALWAYS_INLINE void transition_end(wd_context *ctx, const wd_message *input, bool initial) {
+    context_set_phase(ctx, PHASE_NONE);
+    if (UNLIKELY(ctx->has_aftermath))
+        context_settle(ctx, input, initial);
 }
 
 static inline void transition_init(wd_context *ctx, struct atomic *atomic) {
     transition_begin(ctx, atomic, PHASE_INIT);
     atomic->behaviour->init(ctx, atomic->state);
     atomic->progress.next = transition_next_firing(ctx, atomic->behaviour->time_advance);
-    if (ctx->has_aftermath)
-        context_settle(ctx, NULL, true);
+    transition_end(ctx, NULL, true);
 }
 
 ALWAYS_INLINE void transition_output(wd_context *ctx, struct atomic *atomic) {
-    transition_begin(ctx, atomic, PHASE_OUTPUT);
     ctx->chosen = SIZE_MAX;
+    transition_begin(ctx, atomic, PHASE_OUTPUT);
     atomic->behaviour->output(ctx, atomic->state);
 }
 
@@ -43,21 +51,19 @@ ALWAYS_INLINE void transition_internal(wd_context *ctx, struct atomic *atomic) {
     atomic->progress.next = transition_next_firing(ctx, atomic->behaviour->time_advance);
     atomic->progress.last = ctx->now;
     atomic->progress.digest = hash_step(atomic->progress.digest, ~(uint64_t)ctx->now);
-    if (UNLIKELY(ctx->has_aftermath))
-        context_settle(ctx, NULL, false);
+    transition_end(ctx, NULL, false);
 }
 
 ALWAYS_INLINE void transition_external(wd_context *ctx, struct atomic *atomic, const wd_message *input,
                                        uint32_t sender) {
+    ctx->latest_kept_firing = WD_NEVER;
     transition_begin(ctx, atomic, PHASE_EXTERNAL);
     atomic->behaviour->external(ctx, atomic->state, input);
-    if (ctx->keep_timer)
-        ctx->keep_timer = false;
-    else
+    if (!context_keeps_firing(ctx, atomic->progress.next))
         atomic->progress.next = transition_next_firing(ctx, atomic->behaviour->time_advance);
+    ctx->keep_timer = false;
     atomic->progress.last = ctx->now;
     const uint64_t timed = hash_step(atomic->progress.digest, (uint64_t)ctx->now) + input->port;
     atomic->progress.digest = hash_step(timed, (uint64_t)sender << 32 | input->index);
-    if (UNLIKELY(ctx->has_aftermath))
-        context_settle(ctx, input, false);
+    transition_end(ctx, input, false);
 }

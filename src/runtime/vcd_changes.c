@@ -21,7 +21,6 @@ static void end_change(wd_context *ctx, uint32_t port, enum vcd_signal signal) {
 }
 
 static size_t begin_string(wd_context *ctx) {
-    ctx->phase = PHASE_PRINT;
     bytes_append_char(&ctx->text, 's');
     return ctx->text.count;
 }
@@ -67,10 +66,10 @@ void vcd_trace_output(wd_context *ctx, const wd_message *output) {
     mark_message(ctx, &behaviour->interface->outputs, first_port, output);
     if (behaviour->type->print_output) {
         const size_t start = begin_string(ctx);
-        behaviour->type->print_output(ctx, output);
+        context_print_output(ctx, output);
         end_string(ctx, start, first_port + output->port, VCD_VALUE);
     }
-    ctx->emit(ctx, EFFECT_TRACE, ctx->text.items, ctx->text.count);
+    context_emit_text(ctx, EFFECT_TRACE);
 }
 
 void vcd_trace_transition(wd_context *ctx, const wd_message *input) {
@@ -80,9 +79,9 @@ void vcd_trace_transition(wd_context *ctx, const wd_message *input) {
         mark_message(ctx, &behaviour->interface->inputs, 0, input);
     if (behaviour->type->print_state) {
         const size_t start = begin_string(ctx);
-        behaviour->type->print_state(ctx, ctx->atomic->state);
+        context_print_state(ctx);
         end_string(ctx, start, 0, VCD_STATE);
     }
     if (ctx->text.count > 0)
-        ctx->emit(ctx, EFFECT_TRACE, ctx->text.items, ctx->text.count);
+        context_emit_text(ctx, EFFECT_TRACE);
 }

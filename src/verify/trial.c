@@ -264,9 +264,8 @@ void trial_print_state(struct system *system, uint32_t place, uint32_t local, by
         bytes_printf(text, "#%u", local);
         return;
     }
-    ctx->phase = PHASE_PRINT;
     ctx->text.count = 0;
-    ctx->atomic->behaviour->type->print_state(ctx, ctx->atomic->state);
+    context_print_state(ctx);
     bytes_append_all(text, &ctx->text);
 }
 

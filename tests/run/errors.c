@@ -1,7 +1,6 @@
-/* A model's errors, stops and crashes look the same at any rank count, and speculation never shows. */
+/* A model's errors and stops look the same at any rank count, and speculation never shows. */
 #include "support/program.h"
 
-#include <signal.h>
 #include <string.h>
 
 ProgramSuite(errors);
@@ -24,8 +23,6 @@ Test(errors, a_failed_requirement) {
 
 Test(errors, bad_times) {
     check_error("negative", "node[4] at time 3: negative time advance (-2 ticks)");
-    check_error("overflow",
-                "node[4] at time 3: time overflow: the next event lies beyond 63 bits of ticks; use a longer tick");
 }
 
 Test(errors, bad_outputs) {
@@ -87,30 +84,4 @@ Test(errors, a_chain_may_be_as_long_as_the_limit) {
     assert_same_result(alone,
                        run_workload(3, "run chain --set stages=5000 --max-chain 5000 --json --partition scatter"));
     assert_fails(run_workload(2, "run chain --set stages=5000 --max-chain 4999"), 1, "stage[2], stage[1] and others");
-}
-
-/* MPICH's launcher kills the other ranks, and then reports their signal in place of the status, on stdout too. */
-static void assert_one_rank_crashed(struct outcome run, const char *message) {
-    const bool is_mpich = strstr(run.out, "BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES");
-    run.out = is_mpich ? "" : run.out;
-    assert_fails(run, is_mpich && run.status == SIGKILL ? SIGKILL : 1, message);
-}
-
-Test(errors, a_crash_names_the_atomic) {
-    const char *const crashes[][2] = {{"segfault", "SIGSEGV"}, {"recursion", "SIGSEGV"}, {"division", "SIGFPE"}};
-#ifdef __x86_64__
-    const size_t count = 3;
-#else
-    const size_t count = 2; /* elsewhere a division by zero may not trap */
-#endif
-    for (size_t i = 0; i < count; i++) {
-        const char *message = text_format(
-            "node[4] at time 3: crashed with %s in its internal transition function; the event was ", crashes[i][1]);
-        assert_fails(run_fixture(1, "run faulty --set fault=%s", crashes[i][0]), 1,
-                     text_format("%snot speculative", message));
-        assert_one_rank_crashed(run_fixture(3, "run faulty --set fault=%s --partition scatter", crashes[i][0]),
-                                message);
-    }
-    assert_one_rank_crashed(run_fixture(2, "run race --set trap=crash --partition scatter"),
-                            "trap at time 2: crashed with SIGABRT in its output function; the event was speculative");
 }

@@ -187,6 +187,7 @@ static void misuse(wd_context *ctx, size_t mistake) {
 static const char *failure_of(struct lone_atomic *lone, size_t mistake) {
     if (setjmp(lone->context.escape))
         return bytes_text(&lone->error);
+    lone->context.phase = PHASE_INTERNAL;
     misuse(&lone->context, mistake);
     return "none";
 }
