@@ -3,31 +3,54 @@
 
 #include "base/hash.h"
 #include "base/table.h"
+#include "checkpoint/manifest.h"
 #include "checkpoint/migration.h"
 #include "model/couplings.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
 
+/* The first two are followed by a type's name and by a number. */
 #define VERSION_SUBJECT "the version of "
+#define INPUT_SUBJECT "input file "
 #define LAYOUT_SUBJECT "the size of an atomic's state"
 
-static void begin(bytes *fingerprint, const char *subject, const char *name) {
-    bytes_printf(fingerprint, "%s%s%c", subject, name, '\0');
+/* A fingerprint that is being taken. */
+struct taking {
+    const struct model *model;
+    const char *model_path;
+    uint64_t format;
+    /* For a comparison: it also gets the text of a parameter that names a file, which that may not have done before. */
+    bool is_compared;
+    bytes *pairs;
+    struct table inputs; /* from a path to its position in the model's inputs, plus one */
+    bytes value;
+};
+
+static void add_value(struct taking *taking, const char *subject, const char *name) {
+    pairs_add(taking->pairs, subject, name, bytes_text(&taking->value));
+    taking->value.count = 0;
 }
 
-static void end(bytes *fingerprint) {
-    bytes_append_char(fingerprint, '\0');
+static void add_hash(struct taking *taking, const char *subject, const char *name, uint64_t hash) {
+    bytes_printf(&taking->value, "#%016" PRIx64, hash);
+    add_value(taking, subject, name);
 }
 
-static void add_hash(bytes *fingerprint, const char *subject, uint64_t hash) {
-    begin(fingerprint, subject, "");
-    bytes_printf(fingerprint, "#%016" PRIx64, hash);
-    end(fingerprint);
+static struct table_key key_of(const char *text) {
+    return table_name_key(0, text, strlen(text));
 }
 
-/* Of the contents, so that the file may move. 0 if the text names no file. */
-static uint64_t hash_if_file(const char *text) {
+/* A model may name its own output in a parameter, as a Recorder does. */
+static bool names_output(const struct model *model, const char *text) {
+    for (size_t i = 0; i < model->files.count; i++)
+        if (strcmp(model->files.items[i].name, text) == 0)
+            return true;
+    return false;
+}
+
+/* For a loader that reads a file without saying so, and for format 1, which knew no better. 0 if it names no file. */
+static uint64_t hash_named_file(const char *text) {
     struct stat status;
     if (!text || stat(text, &status) != 0 || !S_ISREG(status.st_mode))
         return 0;
@@ -38,24 +61,77 @@ static uint64_t hash_if_file(const char *text) {
     return hash;
 }
 
-static void add_parameter(const struct model *model, const wd_field *field, bytes *fingerprint) {
+/* NULL unless the build has read it. */
+static const struct model_input *find_input(const struct taking *taking, const char *path) {
+    const uint64_t number = table_get(&taking->inputs, key_of(path));
+    return number ? &taking->model->inputs.items[number - 1] : NULL;
+}
+
+/* Of the contents, so that the file may move. 0 if the text names no input. */
+static uint64_t hash_file(const struct taking *taking, const char *text) {
+    if (!text || taking->format == 1)
+        return hash_named_file(text);
+    const struct model_input *input = find_input(taking, text);
+    if (input)
+        return input->hash;
+    return names_output(taking->model, text) ? 0 : hash_named_file(text);
+}
+
+static void add_parameter(struct taking *taking, const wd_field *field) {
+    const struct model *model = taking->model;
     const void *value = (const char *)model->parameters + field->offset;
     const char *text = field->kind == WD_TEXT ? *(const char *const *)value : NULL;
-    const uint64_t contents = hash_if_file(text);
-    begin(fingerprint, contents ? "the file of parameter " : "parameter ", field->name);
+    const uint64_t contents = hash_file(taking, text);
     if (contents)
-        bytes_printf(fingerprint, "#%016" PRIx64, contents);
-    else if (field->kind == WD_INTEGER)
-        bytes_append_integer(fingerprint, *(const int64_t *)value);
+        add_hash(taking, PARAMETER_FILE_SUBJECT, field->name, contents);
+    if (contents && !taking->is_compared)
+        return;
+    if (field->kind == WD_INTEGER)
+        bytes_append_integer(&taking->value, *(const int64_t *)value);
     else if (field->kind == WD_REAL)
-        bytes_append_real(fingerprint, *(const double *)value);
+        bytes_append_real(&taking->value, *(const double *)value);
     else if (field->kind == WD_TIME && *(const wd_time *)value != WD_NEVER)
-        ticks_print(&model->scale, *(const wd_time *)value, fingerprint);
+        ticks_print(&model->scale, *(const wd_time *)value, &taking->value);
+    else if (field->kind == WD_CHOICE)
+        bytes_append_text(&taking->value, field->choices[*(const int *)value]);
     else
-        bytes_append_text(fingerprint, field->kind == WD_CHOICE ? field->choices[*(const int *)value]
-                                       : text                   ? text
-                                                                : "none");
-    end(fingerprint);
+        bytes_append_text(&taking->value, text ? text : NO_VALUE);
+    add_value(taking, PARAMETER_SUBJECT, field->name);
+}
+
+static bool is_named_by_parameter(const struct taking *taking, const char *path) {
+    for (size_t i = 0; !taking->model_path && i < taking->model->texts.count; i++)
+        if (strcmp(taking->model->texts.items[i], path) == 0)
+            return true;
+    return false;
+}
+
+/* The other inputs go by the order of reading, which tells two files apart even if they exchange their contents. */
+static void add_inputs(struct taking *taking) {
+    const struct model *model = taking->model;
+    char number[sizeof "18446744073709551615"];
+    for (size_t i = 0; i < model->inputs.count; i++) {
+        (void)snprintf(number, sizeof number, "%zu", i + 1);
+        if (taking->is_compared || !is_named_by_parameter(taking, model->inputs.items[i].path))
+            add_hash(taking, INPUT_SUBJECT, number, model->inputs.items[i].hash);
+    }
+}
+
+static void add_files_that_model_file_names(struct taking *taking) {
+    const struct model *model = taking->model;
+    uint64_t hash = 0;
+    for (size_t i = 0; taking->model_path && i < model->texts.count; i++) {
+        const char *text = model->texts.items[i];
+        const bool was_read = find_input(taking, text) != NULL;
+        if (!was_read && names_output(model, text))
+            continue;
+        const uint64_t contents = was_read && taking->format > 1 ? 0 : hash_named_file(text);
+        if (contents)
+            hash = taking->format == 1 ? hash + contents : hash_mix(hash, contents);
+    }
+    /* Where a text named no file, one of that name may have been made since. */
+    if (hash != 0 || taking->is_compared)
+        add_hash(taking, "a file that the model file names", "", hash);
 }
 
 static uint64_t mix_ports(uint64_t hash, const struct interface *interface) {
@@ -120,89 +196,111 @@ static uint64_t hash_layouts(const struct model *model, const wd_migration *cons
     return hash;
 }
 
-static void add_versions(const struct model *model, bytes *fingerprint) {
+static const char *name_of(const wd_atomic *type) {
+    return type->name ? type->name : "";
+}
+
+static void add_versions(struct taking *taking) {
     struct table listed = {0};
-    for (size_t i = 0; i < model->kinds.count; i++) {
-        const wd_atomic *type = model->kinds.items[i]->type;
-        const struct table_key key = {hash_mix_text(1, type->name) | 1};
-        if (type->version == 0 || table_get(&listed, key))
+    for (size_t i = 0; i < taking->model->kinds.count; i++) {
+        const wd_atomic *type = taking->model->kinds.items[i]->type;
+        if (type->version == 0 || table_get(&listed, key_of(name_of(type))))
             continue;
-        table_put(&listed, key, 1);
-        begin(fingerprint, VERSION_SUBJECT, type->name ? type->name : "");
-        bytes_append_integer(fingerprint, type->version);
-        end(fingerprint);
+        table_put(&listed, key_of(name_of(type)), 1);
+        bytes_append_integer(&taking->value, type->version);
+        add_value(taking, VERSION_SUBJECT, name_of(type));
     }
     table_free(&listed);
 }
 
-void fingerprint_take(const struct model *model, const char *path, bytes *fingerprint) {
-    begin(fingerprint, "the model", "");
-    bytes_append_text(fingerprint, path ? "a model file" : model->definition->name);
-    end(fingerprint);
-    add_hash(fingerprint, "the model file", hash_if_file(path));
-    begin(fingerprint, "the seed", "");
-    bytes_printf(fingerprint, "%" PRIu64, model->seed);
-    end(fingerprint);
-    begin(fingerprint, "the tick", "");
-    ticks_print(&model->scale, 1, fingerprint);
-    end(fingerprint);
+static void take(struct taking *taking) {
+    const struct model *model = taking->model;
+    for (size_t i = 0; i < model->inputs.count; i++)
+        table_put(&taking->inputs, key_of(model->inputs.items[i].path), i + 1);
+    pairs_add(taking->pairs, MODEL_SUBJECT, "", taking->model_path ? MODEL_FILE_VALUE : model->definition->name);
+    add_hash(taking, "the model file", "", hash_file(taking, taking->model_path));
+    bytes_printf(&taking->value, "%" PRIu64, model->seed);
+    add_value(taking, SEED_SUBJECT, "");
+    ticks_print(&model->scale, 1, &taking->value);
+    add_value(taking, "the tick", "");
     for (const wd_field *field = model->definition->parameters; field && field->name; field++)
-        add_parameter(model, field, fingerprint);
-    uint64_t inputs = 0;
-    for (size_t i = 0; path && i < model->texts.count; i++)
-        inputs += hash_if_file(model->texts.items[i]);
-    add_hash(fingerprint, "a file that the model file names", inputs);
-    add_hash(fingerprint, "the model's structure", hash_structure(model));
-    add_hash(fingerprint, LAYOUT_SUBJECT, hash_layouts(model, NULL));
-    add_versions(model, fingerprint);
+        add_parameter(taking, field);
+    add_inputs(taking);
+    add_files_that_model_file_names(taking);
+    add_hash(taking, "the model's structure", "", hash_structure(model));
+    add_hash(taking, LAYOUT_SUBJECT, "", hash_layouts(model, NULL));
+    add_versions(taking);
+    table_free(&taking->inputs);
+    bytes_free(&taking->value);
 }
 
-static const char *after(const char *text) {
-    return text + strlen(text) + 1;
+void fingerprint_take(const struct model *model, const char *model_path, bytes *fingerprint) {
+    take(&(struct taking){model, model_path, CHECKPOINT_FORMAT, false, fingerprint});
 }
 
-static const char *value_of(const bytes *fingerprint, const char *subject) {
-    for (const char *pair = fingerprint->items; pair < fingerprint->items + fingerprint->count;
-         pair = after(after(pair)))
-        if (strcmp(pair, subject) == 0)
-            return after(pair);
-    return NULL;
+static void explain_difference(const struct model *model, const char *pair, const char *is, bytes *problem) {
+    const char *was = pair_value(pair);
+    const char *parameter = pair_name(pair, PARAMETER_FILE_SUBJECT);
+    const char *input = pair_name(pair, INPUT_SUBJECT);
+    if (parameter && !is)
+        bytes_printf(problem, "parameter %s named a file; give it with --set %s=FILE", parameter, parameter);
+    else if (input && is)
+        bytes_printf(problem, "the input %s is not what it was",
+                     model->inputs.items[strtoul(input, NULL, 10) - 1].path);
+    else if (!is || was[0] == '#')
+        bytes_printf(problem, "%s is not what it was", pair);
+    else
+        bytes_printf(problem, "%s was %s, and is now %s", pair, was, is);
 }
 
-bool fingerprint_matches(const bytes *stored, const bytes *current, bytes *problem) {
-    for (const char *pair = stored->items; pair < stored->items + stored->count; pair = after(after(pair))) {
-        const char *was = after(pair);
-        const char *is = value_of(current, pair);
-        const bool may_migrate =
-            strcmp(pair, LAYOUT_SUBJECT) == 0 || strncmp(pair, VERSION_SUBJECT, strlen(VERSION_SUBJECT)) == 0;
-        if (may_migrate || (is && strcmp(was, is) == 0))
-            continue;
-        if (!is || was[0] == '#')
-            bytes_printf(problem, "%s is not what it was", pair);
-        else
-            bytes_printf(problem, "%s was %s, and is now %s", pair, was, is);
-        return false;
+bool fingerprint_matches(const bytes *stored, uint64_t format, const struct model *model, const char *model_path,
+                         bytes *problem) {
+    bytes current = {0};
+    take(&(struct taking){model, model_path, format, true, &current});
+    struct table offsets = {0};
+    FOR_EACH_PAIR(pair, &current) {
+        table_put(&offsets, key_of(pair), (uint64_t)(pair_value(pair) - current.items));
     }
-    return true;
+    bool matches = true;
+    FOR_EACH_PAIR(pair, stored) {
+        const uint64_t offset = table_get(&offsets, key_of(pair));
+        const char *is = offset ? current.items + offset : NULL;
+        if (pair_name(pair, LAYOUT_SUBJECT) || pair_name(pair, VERSION_SUBJECT) ||
+            (is && strcmp(pair_value(pair), is) == 0))
+            continue;
+        explain_difference(model, pair, is, problem);
+        matches = false;
+        break;
+    }
+    table_free(&offsets);
+    bytes_free(&current);
+    return matches;
 }
 
 bool fingerprint_find_migrations(const bytes *stored, const struct model *model, const wd_migration **migrations,
                                  bytes *problem) {
-    bytes subject = {0};
-    for (size_t i = 0; i < model->kinds.count && problem->count == 0; i++) {
-        const wd_atomic *type = model->kinds.items[i]->type;
-        subject.count = 0;
-        bytes_printf(&subject, VERSION_SUBJECT "%s", type->name ? type->name : "");
-        const char *value = value_of(stored, subject.items);
-        const uint32_t version = value ? (uint32_t)strtoul(value, NULL, 10) : 0;
-        migrations[i] = version == type->version ? NULL : migration_from(type, version);
-        if (version != type->version && !migrations[i])
-            bytes_printf(problem, "%s was %u, and is now %u, with no migration from it", subject.items, version,
-                         type->version);
+    struct table versions = {0};
+    FOR_EACH_PAIR(pair, stored) {
+        const char *name = pair_name(pair, VERSION_SUBJECT);
+        const uint32_t version = name ? (uint32_t)strtoul(pair_value(pair), NULL, 10) : 0;
+        if (version != 0)
+            table_put(&versions, key_of(name), version);
     }
-    bytes_free(&subject);
-    const char *layouts = value_of(stored, LAYOUT_SUBJECT);
-    if (problem->count == 0 && (!layouts || strtoull(layouts + 1, NULL, 16) != hash_layouts(model, migrations)))
+    bool found = true;
+    for (size_t i = 0; i < model->kinds.count && found; i++) {
+        const wd_atomic *type = model->kinds.items[i]->type;
+        const uint32_t version = (uint32_t)table_get(&versions, key_of(name_of(type)));
+        migrations[i] = version == type->version ? NULL : migration_from(type, version);
+        found = version == type->version || migrations[i];
+        if (!found)
+            bytes_printf(problem, VERSION_SUBJECT "%s was %u, and is now %u, with no migration from it", name_of(type),
+                         version, type->version);
+    }
+    table_free(&versions);
+    const char *layouts = pairs_find(stored, LAYOUT_SUBJECT, "");
+    if (found && (!layouts || !layouts[0] || strtoull(layouts + 1, NULL, 16) != hash_layouts(model, migrations))) {
         bytes_append_text(problem, LAYOUT_SUBJECT " is not what it was, nor what a migration declares");
-    return problem->count == 0;
+        return false;
+    }
+    return found;
 }

@@ -8,7 +8,7 @@ struct hand_over hand_over_begin(const struct world *world, struct lp *lp) {
 static void restore(struct hand_over *hand_over, const struct snapshot_record *record) {
     if (hand_over->has_misfit)
         return;
-    hand_over->atomics += record->kind == SNAPSHOT_ATOMIC;
+    hand_over->atomics += record->kind != SNAPSHOT_MESSAGE;
     if (hand_over->update)
         record = hand_over->update(hand_over->update_argument, record);
     hand_over->has_misfit = !record || !lp_restore(hand_over->lp, record);
@@ -38,6 +38,6 @@ const char *hand_over_end(struct hand_over *hand_over) {
     world_free_gathered(hand_over->world, hand_over->outgoing);
     world_free_gathered(hand_over->world, hand_over->incoming);
     if (hand_over->has_misfit)
-        return "holds a record that does not fit the model";
+        return "holds a record that does not fit the model or the memory budget";
     return hand_over->atomics == lp_population(hand_over->lp)->count ? NULL : "does not hold every atomic once";
 }

@@ -1,5 +1,7 @@
 #include "checkpoint/manifest.h"
 
+#include "base/hash.h"
+
 #if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "checkpoints are little-endian"
 #endif
@@ -15,6 +17,26 @@ static void put_list(bytes *encoded, const void *items, size_t count, size_t siz
     bytes_append(encoded, items, count * size);
 }
 
+static void put_text(bytes *encoded, const char *text) {
+    put_list(encoded, text, strlen(text) + 1, 1);
+}
+
+static void put_since_format_2(bytes *encoded, const struct manifest *manifest) {
+    put_number(encoded, (uint64_t)manifest->until);
+    put_list(encoded, manifest->recipe.items, manifest->recipe.count, 1);
+    put_number(encoded, manifest->parameters.count);
+    for (size_t i = 0; i < manifest->parameters.count; i++) {
+        const struct parameter_text *parameter = &manifest->parameters.items[i];
+        put_text(encoded, parameter->type);
+        put_text(encoded, parameter->name);
+        put_number(encoded, parameter->text != NULL);
+        if (parameter->text)
+            put_text(encoded, parameter->text);
+    }
+    put_list(encoded, manifest->opening.items, manifest->opening.count, 1);
+    put_list(encoded, manifest->trials.items, manifest->trials.count, sizeof(struct trial));
+}
+
 struct preamble manifest_encode(struct manifest *manifest, uint64_t offset) {
     bytes *encoded = &manifest->encoded;
     put_list(encoded, manifest->fingerprint.items, manifest->fingerprint.count, 1);
@@ -27,11 +49,12 @@ struct preamble manifest_encode(struct manifest *manifest, uint64_t offset) {
     put_number(encoded, manifest->files.count);
     for (size_t i = 0; i < manifest->files.count; i++) {
         const struct file_mark *mark = &manifest->files.items[i];
-        put_list(encoded, mark->name, strlen(mark->name) + 1, 1);
-        put_list(encoded, mark->path, strlen(mark->path) + 1, 1);
+        put_text(encoded, mark->name);
+        put_text(encoded, mark->path);
         put_number(encoded, mark->size);
         put_number(encoded, mark->checksum);
     }
+    put_since_format_2(encoded, manifest);
     return (struct preamble){MAGIC, CHECKPOINT_FORMAT, offset, encoded->count,
                              hash_bytes(encoded->items, encoded->count)};
 }
@@ -39,7 +62,7 @@ struct preamble manifest_encode(struct manifest *manifest, uint64_t offset) {
 const char *preamble_check(const struct preamble *preamble, uint64_t file_size) {
     if (memcmp(preamble->magic, MAGIC, MIN(file_size, sizeof MAGIC)) != 0)
         return "is not a checkpoint, or its start is damaged";
-    if (file_size >= sizeof *preamble && preamble->format != CHECKPOINT_FORMAT)
+    if (file_size >= sizeof *preamble && (preamble->format < 1 || preamble->format > CHECKPOINT_FORMAT))
         return "has a format that this release does not know: it is from a later one, or damaged";
     if (file_size < sizeof *preamble || preamble->manifest_offset > file_size ||
         preamble->manifest_size > file_size - preamble->manifest_offset)
@@ -87,6 +110,19 @@ static const char *take_text(struct reader *reader) {
     return text;
 }
 
+static void take_since_format_2(struct reader *reader, struct manifest *manifest) {
+    manifest->until = (wd_time)take_number(reader);
+    manifest->recipe.items = take_list(reader, 1, &manifest->recipe.count);
+    for (uint64_t parameters = take_number(reader); parameters > 0 && !reader->overran; parameters--) {
+        struct parameter_text *parameter = &VECTOR_PUSH(manifest->parameters);
+        parameter->type = take_text(reader);
+        parameter->name = take_text(reader);
+        parameter->text = take_number(reader) ? take_text(reader) : NULL;
+    }
+    manifest->opening.items = take_list(reader, 1, &manifest->opening.count);
+    manifest->trials.items = take_list(reader, sizeof(struct trial), &manifest->trials.count);
+}
+
 const char *manifest_decode(struct manifest *manifest, const struct preamble *preamble) {
     struct reader reader = {manifest->encoded.items, manifest->encoded.count};
     if (hash_bytes(reader.next, reader.left) != preamble->manifest_checksum)
@@ -105,6 +141,10 @@ const char *manifest_decode(struct manifest *manifest, const struct preamble *pr
         mark->size = take_number(&reader);
         mark->checksum = take_number(&reader);
     }
+    manifest->format = preamble->format;
+    manifest->until = WD_NEVER;
+    if (manifest->format >= 2)
+        take_since_format_2(&reader, manifest);
     for (size_t i = 0; i < manifest->chunks.count; i++)
         reader.overran |= manifest->chunks.items[i].size > preamble->manifest_offset;
     return reader.overran || reader.left > 0 ? "is damaged: its manifest makes no sense" : NULL;
@@ -115,5 +155,9 @@ void manifest_free(struct manifest *manifest) {
     free(manifest->cut.chain.items);
     free(manifest->files.items);
     free(manifest->chunks.items);
+    bytes_free(&manifest->recipe);
+    free(manifest->parameters.items);
+    bytes_free(&manifest->opening);
+    free(manifest->trials.items);
     bytes_free(&manifest->encoded);
 }

@@ -1,10 +1,11 @@
 /* The part of a checkpoint that describes the rest. See docs/checkpoints.md. */
 #pragma once
 
+#include "checkpoint/trial.h"
 #include "kernel/snapshot.h"
 #include "output/output.h"
 
-enum { CHECKPOINT_FORMAT = 1 };
+enum { CHECKPOINT_FORMAT = 2 };
 
 /* At the start of the file. */
 struct preamble {
@@ -19,14 +20,28 @@ struct chunk {
 };
 
 struct manifest {
+    uint64_t format;
     bytes fingerprint;
     uint64_t internal, external;
     wd_time least_until; /* a resumed run cannot end before this */
     struct cut cut;
     file_marks files;
     VECTOR(struct chunk) chunks;
-    bytes encoded; /* which the marks of a decoded one point into */
+
+    /* Format 1 has none of these. */
+    wd_time until;
+    bytes recipe; /* pairs: the options that a resumed run takes over */
+    parameter_texts parameters;
+    bytes opening;
+    VECTOR(struct trial) trials;
+
+    bytes encoded; /* which the texts of a decoded one point into */
 };
+
+/* The time of the run's last transition. */
+static inline wd_time manifest_time(const struct manifest *manifest) {
+    return MAX(manifest->least_until, 1) - 1;
+}
 
 /* Fills `encoded`, and returns the preamble for a file that holds it at this offset. */
 struct preamble manifest_encode(struct manifest *manifest, uint64_t offset);

@@ -14,8 +14,9 @@ uint64_t hash_effect(uint64_t hash, const struct model *model, const struct effe
         return hash_mix(hash, effect->size);
     if (effect->kind == EFFECT_FILE)
         return hash_mix(hash, hash_bytes(effect->data + sizeof file, effect->size - sizeof file));
+    /* Results are folded by name, so their order says nothing. */
     if (effect->kind == EFFECT_RESULT)
-        return hash_mix(hash, hash_bytes(effect->data, effect->size));
+        return hash + hash_bytes(effect->data, effect->size);
     return hash;
 }
 
@@ -40,9 +41,10 @@ static void explain_memory(wd_context *ctx, size_t wanted, bytes *text) {
     bytes_append_text(text, "its containers outgrow the memory budget");
 }
 
-void workbench_init(struct workbench *bench, const struct model *model) {
-    *bench = (struct workbench){0};
+void workbench_init(struct workbench *bench, const struct model *model, struct crash_guard *guard) {
+    *bench = (struct workbench){.guard = guard};
     context_init(&bench->context, model, (struct observers){.files = true});
+    bench->context.store.zeroes_blocks = true;
     bench->context.route = keep_output;
     bench->context.emit = keep_effect;
     bench->context.stop = ignore_stop;
@@ -79,18 +81,47 @@ void workbench_clear(struct workbench *bench) {
     block_store_end_transition(store);
     if (store->pool.used > MOST_BYTES_LEFT_BEHIND) {
         block_store_free(store);
-        *store = (struct block_store){.budget = store->budget};
+        *store = (struct block_store){.budget = store->budget, .zeroes_blocks = true};
     }
+}
+
+static void end_attempt(struct workbench *bench) {
+    bench->context.phase = PHASE_NONE;
+    crash_guard_watch(bench->guard, NULL);
 }
 
 bool workbench_attempt(struct workbench *bench, void (*action)(struct workbench *bench, void *argument),
                        void *argument) {
     bench->failure.count = 0;
+    crash_guard_watch(bench->guard, &bench->context);
     if (setjmp(bench->context.escape)) {
-        bench->context.phase = PHASE_NONE;
+        end_attempt(bench);
         return false;
     }
     action(bench, argument);
-    bench->context.phase = PHASE_NONE;
+    end_attempt(bench);
     return true;
+}
+
+/* A context sums up the counts of all its reports, but here each report must stand alone. */
+static void forget_counts(wd_context *ctx) {
+    while (ctx->counts.count > 0)
+        free(ctx->counts.items[--ctx->counts.count].name);
+    table_free(&ctx->count_names);
+    ctx->count_names = (struct table){0};
+}
+
+bool workbench_report(struct workbench *bench, struct atomic *atomic, wd_time now) {
+    wd_context *ctx = &bench->context;
+    const uint64_t effects = bench->effects;
+    bench->failure.count = 0;
+    crash_guard_watch(bench->guard, ctx);
+    const bool reported = context_report(ctx, atomic, now);
+    context_report_counts(ctx);
+    forget_counts(ctx);
+    end_attempt(bench);
+    /* How far a failing report gets may depend on the compiler. */
+    if (!reported)
+        bench->effects = effects;
+    return reported;
 }

@@ -1,16 +1,12 @@
+#include "base/hash.h"
 #include "checkpoint/checkpoint.h"
+#include "checkpoint/folder.h"
 #include "output/totals.h"
-#include "transport/shared_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <libgen.h>
-#include <unistd.h>
-
-enum { CHUNK_SIZE = 1 << 20 };
+enum { CHUNK_SIZE = 1 << 20, TRIED_OF_A_TYPE = 16 };
 
 struct chunk_writer {
-    struct shared_file *file;
+    const struct shared_file *file;
     uint64_t offset;
     bytes records;
     bytes index; /* of struct chunk */
@@ -30,23 +26,45 @@ static void write_chunk_if_full(void *writer) {
         write_chunk(writer);
 }
 
-/* Returns where the records end. */
-static uint64_t write_records(const struct world *world, struct shared_file *file, struct lp *lp,
+/* Gives the first rank all ranks' bytes, joined in their order. */
+static bytes gather_joined(const struct world *world, const bytes *own) {
+    bytes joined = {0};
+    bytes *gathered = world_gather(world, own);
+    for (uint32_t rank = 0; gathered && rank < world->ranks; rank++)
+        bytes_append_all(&joined, &gathered[rank]);
+    world_free_gathered(world, gathered);
+    return joined;
+}
+
+/* Returns where the manifest can start. The first rank's part of the file begins with the preamble. */
+static uint64_t write_records(const struct world *world, const struct shared_file *file, struct lp *lp,
                               struct manifest *manifest) {
-    uint64_t size = lp_snapshot_size(lp);
-    struct chunk_writer writer = {file, sizeof(struct preamble) + world_sum_before(world, size)};
+    const uint64_t start = world->rank == 0 ? sizeof(struct preamble) : 0;
+    uint64_t extent = shared_file_extent(world, start + lp_snapshot_size(lp));
+    struct chunk_writer writer = {file, start + world_sum_before(world, extent)};
     lp_snapshot(lp, &writer.records, write_chunk_if_full, &writer);
     if (writer.records.count > 0)
         write_chunk(&writer);
-    bytes *indices = world_gather(world, &writer.index);
-    for (uint32_t rank = 0; indices && rank < world->ranks; rank++)
-        for (size_t i = 0; i < indices[rank].count / sizeof(struct chunk); i++)
-            VECTOR_PUSH(manifest->chunks) = ((const struct chunk *)indices[rank].items)[i];
-    world_free_gathered(world, indices);
+    const bytes index = gather_joined(world, &writer.index);
+    manifest->chunks.items = (struct chunk *)index.items;
+    manifest->chunks.count = index.count / sizeof(struct chunk);
     bytes_free(&writer.records);
     bytes_free(&writer.index);
-    world_sum(world, &size, 1);
-    return sizeof(struct preamble) + size;
+    world_sum(world, &extent, 1);
+    return extent;
+}
+
+static void add_trials(const struct world *world, struct lp *lp, struct crash_guard *guard, struct manifest *manifest) {
+    const struct population *population = lp_population(lp);
+    struct workbench bench;
+    bytes own = {0};
+    workbench_init(&bench, population->model, guard);
+    trials_record(&bench, population, MAX(TRIED_OF_A_TYPE / world->ranks, 1), manifest_time(manifest), &own);
+    workbench_free(&bench);
+    const bytes all = gather_joined(world, &own);
+    manifest->trials.items = (struct trial *)all.items;
+    manifest->trials.count = all.count / sizeof(struct trial);
+    bytes_free(&own);
 }
 
 static void describe_cut(const struct world *world, struct lp *lp, struct manifest *manifest) {
@@ -54,41 +72,20 @@ static void describe_cut(const struct world *world, struct lp *lp, struct manife
     manifest->internal = totals.counts.internal;
     manifest->external = totals.counts.external;
     manifest->least_until = totals.counts.internal > 0 ? totals.last_transition + 1 : 0;
+    manifest->until = lp_population(lp)->model->until;
     manifest->cut = lp_cut(lp);
 }
 
-static void make_current(const char *partial, const char *path, bytes *problem) {
-    bytes folder = {0};
-    bytes_append_text(&folder, path);
-    bytes_text(&folder);
-    const int descriptor = open(dirname(folder.items), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    /* Some file systems cannot sync a folder. */
-    if (rename(partial, path) != 0 || (fsync(descriptor) != 0 && errno != EINVAL))
-        bytes_printf(problem, "cannot write %s: %s", path, strerror(errno));
-    (void)close(descriptor);
-    bytes_free(&folder);
-}
-
-bool checkpoint_write(const struct world *world, const char *path, struct lp *lp, struct manifest *manifest,
-                      bytes *problem) {
-    bytes partial = {0};
-    bytes_printf(&partial, "%s.partial", path);
-    if (world->rank == 0)
-        (void)unlink(bytes_text(&partial));
+bool checkpoint_write(const struct world *world, const char *folder, struct lp *lp, struct crash_guard *guard,
+                      struct manifest *manifest, bytes *problem) {
     describe_cut(world, lp, manifest);
-    struct shared_file *file = shared_file_open(world, bytes_text(&partial), true, problem);
-    const uint64_t end = write_records(world, file, lp, manifest);
+    add_trials(world, lp, guard, manifest);
+    struct partial_checkpoint partial = partial_checkpoint_begin(world, folder, problem);
+    const uint64_t end = write_records(world, &partial.file, lp, manifest);
     if (world->rank == 0) {
         const struct preamble preamble = manifest_encode(manifest, end);
-        shared_file_write(file, end, manifest->encoded.items, manifest->encoded.count);
-        shared_file_write(file, 0, &preamble, sizeof preamble);
+        shared_file_write(&partial.file, end, manifest->encoded.items, manifest->encoded.count);
+        shared_file_write(&partial.file, 0, &preamble, sizeof preamble);
     }
-    shared_file_close(file);
-    const bool failed = world_any_failed(world, problem->count > 0, problem);
-    if (world->rank == 0 && failed)
-        (void)unlink(partial.items);
-    else if (world->rank == 0)
-        make_current(partial.items, path, problem);
-    bytes_free(&partial);
-    return !world_any_failed(world, problem->count > 0, problem);
+    return partial_checkpoint_publish(&partial);
 }

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "options/run_options.h"
+#include "run/resumption.h"
 #include "run/run.h"
 
 static void simulate(struct job *job, const struct run_options *options, bytes *printout) {
@@ -17,8 +18,11 @@ void run_command(struct invocation *invocation) {
     struct checkpoint_signals signals;
     checkpoint_signals_catch(&signals);
     struct run_options options = {.run.checkpoint.heeds_signals = true};
-    if (run_options_read(job, invocation_arguments(invocation), &options) && job_load(job, &options.model))
+    struct resumption resumption = {0};
+    if (run_options_read(job, invocation_arguments(invocation), &options) &&
+        resumption_complete(&resumption, job, &options.model, &options.run) && job_load(job, &options.model))
         simulate(job, &options, &invocation->printout);
+    resumption_free(&resumption);
     model_config_free(&options.model);
     checkpoint_signals_release(&signals);
 }

@@ -87,6 +87,8 @@ struct block block_replace(wd_context *ctx, uint32_t *number, size_t item_size, 
     store->taken += size;
     *number = chosen;
     *slot = (struct block){pool_take(&store->pool, size), (uint32_t)capacity, (uint32_t)item_size};
+    if (store->zeroes_blocks)
+        memset(slot->data, 0, size);
     context_set_activity(ctx, ACTIVITY_MODEL);
     return *slot;
 }

@@ -28,6 +28,7 @@ struct released_block {
 struct block_store {
     struct pool pool;
     size_t budget;
+    bool zeroes_blocks;    /* so that a checkpoint can tell the capacity that was never used, and leave it out */
     uint64_t taken;        /* bytes, ever */
     size_t released_bytes; /* of the pool's, those that only wait to be freed */
     VECTOR(struct released_block) released;
@@ -35,7 +36,7 @@ struct block_store {
     VECTOR(struct released_block) scrap; /* released by a final transition, and readable until it ends */
 };
 
-/* Gives the block new, uninitialised memory, and a number if it has none. The old memory stays readable. */
+/* Gives the block new memory, and a number if it has none. The old memory stays readable. */
 struct block block_replace(wd_context *ctx, uint32_t *number, size_t item_size, size_t capacity);
 void block_release(wd_context *ctx, uint32_t *number);
 

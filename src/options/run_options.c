@@ -11,16 +11,19 @@ static bool read_trace_format(struct job *job, const char *text, enum trace_form
 }
 
 bool run_options_read(struct job *job, struct arguments arguments, struct run_options *options) {
-    enum { CHECKPOINT_OPTIONS = 3 }; /* come first, and are not a host's */
+    enum { CHECKPOINT_OPTIONS = 5 }; /* come first, and are not a host's */
     struct run_config *run = &options->run;
     struct {
-        const char *every, *json, *format, *partition, *profile, *memory;
+        const char *every, *wall_time, *drop, *json, *format, *partition, *profile, *memory;
     } given = {0};
     const struct command_option list[] = {
-        {"checkpoint", "DIR", "keep a checkpoint here: now and then, on SIGUSR1 and SIGUSR2, and at --until",
+        {"checkpoint", "DIR", "keep a checkpoint here: now and then, on SIGUSR1, SIGUSR2 and SIGTERM, and at --until",
          &run->checkpoint.folder},
         {"checkpoint-every", "WALL_TIME", "as 90s, 15m or 1:30:00; default 10m", &given.every},
-        {"resume", "DIR", "go on from the checkpoint there", &run->checkpoint.resume},
+        {"wall-time", "WALL_TIME", "end with a checkpoint this long after the start", &given.wall_time},
+        {"resume", "DIR", "go on from the checkpoint there, with its run's options unless given",
+         &run->checkpoint.resume},
+        {"drop-outputs", NULL, "resume without the run's --out and --trace, unless given", &given.drop},
         {"json", NULL, "print one JSON object", &given.json},
         {"trace", "FILE", "write every output and transition as CSV, or as VCD to NAME.vcd", &run->trace.file},
         {"trace-only", "PATHS", "trace only at and below these, as in pod0/host[3],pod*/switch", &run->trace.paths},
@@ -36,9 +39,14 @@ bool run_options_read(struct job *job, struct arguments arguments, struct run_op
         return false;
     options->json = given.json != NULL;
     run->placement = read_placement(given.partition, given.profile);
-    if (given.every && !run->checkpoint.folder)
-        return job_fail(job, STATUS_BAD_INPUT, "--checkpoint-every needs --checkpoint DIR");
+    run->checkpoint.drops_outputs = given.drop != NULL;
+    if ((given.every || given.wall_time) && !run->checkpoint.folder)
+        return job_fail(job, STATUS_BAD_INPUT, "%s needs --checkpoint DIR",
+                        given.every ? "--checkpoint-every" : "--wall-time");
+    if (given.drop && !run->checkpoint.resume)
+        return job_fail(job, STATUS_BAD_INPUT, "--drop-outputs needs --resume DIR");
     return read_wall_time(job, "--checkpoint-every", given.every, &run->checkpoint.interval) &&
+           read_wall_time(job, "--wall-time", given.wall_time, &run->checkpoint.wall_time) &&
            read_trace_format(job, given.format, &run->trace.format) &&
            read_size(job, "--memory", given.memory, &run->memory);
 }

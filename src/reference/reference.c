@@ -249,6 +249,10 @@ wd_context *reference_context(struct reference *reference) {
     return &reference->context;
 }
 
+struct delay_line *reference_delayed(struct reference *reference) {
+    return &reference->delayed;
+}
+
 void reference_free(struct reference *reference) {
     delay_line_free(&reference->delayed);
     delay_line_free(&reference->immediate);

@@ -15,4 +15,6 @@ struct ending reference_ending(const struct reference *reference);
 struct population *reference_population(struct reference *reference);
 /* Its `now` is the time of the last transition. */
 wd_context *reference_context(struct reference *reference);
+/* The delayed messages that are on their way. */
+struct delay_line *reference_delayed(struct reference *reference);
 void reference_free(struct reference *reference);

@@ -3,34 +3,49 @@
 #include "base/clock.h"
 #include "checkpoint/checkpoint.h"
 #include "checkpoint/fingerprint.h"
+#include "checkpoint/folder.h"
+#include "checkpoint/opening.h"
+#include "output/file_lock.h"
+#include "run/resumption.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
-enum { DEFAULT_INTERVAL_SECONDS = 600, LOCK_TRIES = 100, LOCK_WAIT_MICROSECONDS = 50000 };
+enum { DEFAULT_INTERVAL_SECONDS = 600 };
+/* The ranks of a job that has just been killed may take a moment to go. */
+enum { LOCK_PATIENCE_SECONDS = 5 };
 enum { ASKED_FOR_NOTHING, ASKED_TO_CHECKPOINT, ASKED_TO_END };
 
 // NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables): a signal flag
 static volatile sig_atomic_t asked;
 
 static void note_signal(int number) {
-    asked = number == SIGUSR2 || asked == ASKED_TO_END ? ASKED_TO_END : ASKED_TO_CHECKPOINT;
+    if (number != SIGUSR1)
+        asked = ASKED_TO_END;
+    else if (asked == ASKED_FOR_NOTHING)
+        asked = ASKED_TO_CHECKPOINT;
+}
+
+static void catch_signal(int number, struct sigaction *former) {
+    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    (void)sigfillset(&action.sa_mask);
+    (void)sigaction(number, &action, former);
 }
 
 void checkpoint_signals_catch(struct checkpoint_signals *signals) {
-    const struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     asked = ASKED_FOR_NOTHING;
-    (void)sigaction(SIGUSR1, &action, &signals->former[0]);
-    (void)sigaction(SIGUSR2, &action, &signals->former[1]);
+    catch_signal(SIGUSR1, &signals->former_usr1);
+    catch_signal(SIGUSR2, &signals->former_usr2);
+    (void)sigaction(SIGTERM, NULL, &signals->former_term);
 }
 
 void checkpoint_signals_release(const struct checkpoint_signals *signals) {
-    /* A signal that comes as the run ends must not kill it. */
-    for (int i = 0; i < 2; i++)
-        if (signals->former[i].sa_handler != SIG_DFL)
-            (void)sigaction(i == 0 ? SIGUSR1 : SIGUSR2, &signals->former[i], NULL);
+    /* A request for a checkpoint that comes as the run ends must not kill it. */
+    if (signals->former_usr1.sa_handler != SIG_DFL)
+        (void)sigaction(SIGUSR1, &signals->former_usr1, NULL);
+    if (signals->former_usr2.sa_handler != SIG_DFL)
+        (void)sigaction(SIGUSR2, &signals->former_usr2, NULL);
+    (void)sigaction(SIGTERM, &signals->former_term, NULL);
 }
 
 void checkpointing_init(struct checkpointing *checkpointing, struct job *job, struct checkpoint_config config,
@@ -40,62 +55,73 @@ void checkpointing_init(struct checkpointing *checkpointing, struct job *job, st
         checkpointing->config.interval = DEFAULT_INTERVAL_SECONDS;
 }
 
-static const char *file_in(const char *folder, bytes *path) {
-    path->count = 0;
-    bytes_printf(path, "%s/checkpoint", folder);
-    return bytes_text(path);
-}
-
-/* The ranks of a job that has just been killed may take a moment to go. A file system without locks gets none. */
-static bool take_lock(int folder) {
-    for (int tries = 0; flock(folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; tries++) {
-        if (tries == LOCK_TRIES)
-            return false;
-        usleep(LOCK_WAIT_MICROSECONDS);
-    }
-    return true;
-}
-
 static void claim_folder(struct checkpointing *checkpointing, bytes *path) {
     struct job *job = checkpointing->job;
     const char *folder = checkpointing->config.folder;
     if (!make_folders(folder, &job->problem))
         return;
-    checkpointing->lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (checkpointing->lock < 0 || access(folder, W_OK) != 0)
-        job_fail(job, STATUS_FAILED, "cannot write in %s: %s", folder, strerror(errno));
-    else if (!take_lock(checkpointing->lock))
+    bytes_printf(&checkpointing->lock_path, "%s/checkpoint.lock", folder);
+    checkpointing->lock = file_lock_open(checkpointing->lock_path.items, LOCK_PATIENCE_SECONDS);
+    if (checkpointing->lock < 0 && errno == EWOULDBLOCK)
         job_fail(job, STATUS_BAD_INPUT, "--checkpoint: a run that is still going uses %s", folder);
-    else if (access(file_in(folder, path), F_OK) == 0 &&
+    else if (checkpointing->lock < 0)
+        job_fail(job, STATUS_FAILED, "cannot write in %s: %s", folder, strerror(errno));
+    else if (access(checkpoint_path(folder, path), F_OK) == 0 &&
              !(checkpointing->config.resume && is_same_file(checkpointing->config.resume, folder)))
         job_fail(job, STATUS_BAD_INPUT,
                  "--checkpoint: %s holds another run's checkpoint; add --resume %s, or choose another folder", folder,
                  folder);
+    else
+        partial_checkpoints_remove(folder);
 }
 
-bool checkpointing_begin(struct checkpointing *checkpointing) {
+/* So that a folder which some node cannot reach fails the run now, and not at its first checkpoint. */
+static bool test_folder(struct job *job, const char *folder) {
+    struct partial_checkpoint test = partial_checkpoint_begin(&job->world, folder, &job->problem);
+    partial_checkpoint_discard(&test);
+    if (job->problem.count > 0)
+        job->status = STATUS_BAD_INPUT;
+    return job->problem.count == 0;
+}
+
+bool checkpointing_begin(struct checkpointing *checkpointing, const struct run_config *config) {
     struct job *job = checkpointing->job;
-    if (job->world.rank == 0 && (checkpointing->config.folder || checkpointing->config.resume)) {
+    if (!config->checkpoint.folder)
+        return true;
+    if (config->checkpoint.heeds_signals)
+        catch_signal(SIGTERM, NULL);
+    if (job->world.rank == 0) {
         bytes path = {0};
-        if (checkpointing->config.resume && access(file_in(checkpointing->config.resume, &path), R_OK) != 0)
-            job_fail(job, STATUS_BAD_INPUT, "--resume: there is no checkpoint to read in %s: %s",
-                     checkpointing->config.resume, strerror(errno));
-        else if (checkpointing->config.folder)
-            claim_folder(checkpointing, &path);
+        claim_folder(checkpointing, &path);
         bytes_free(&path);
         fingerprint_take(job->model, job->model_path, &checkpointing->fingerprint);
+        recipe_write(job, config, &checkpointing->recipe);
     }
-    return job_agree(job);
+    return job_agree(job) && test_folder(job, config->checkpoint.folder);
 }
 
-bool checkpointing_resume(struct checkpointing *checkpointing, struct lp *lp) {
+bool checkpointing_resume(struct checkpointing *checkpointing, struct lp *lp, struct crash_guard *guard) {
     struct job *job = checkpointing->job;
-    bytes path = {0};
-    const bool resumed = checkpoint_read(&job->world, file_in(checkpointing->config.resume, &path),
-                                         &checkpointing->fingerprint, lp, &checkpointing->resumed, &job->problem);
-    bytes_free(&path);
+    const char *folder = checkpointing->config.resume;
+    /* The manifest that completed the options may be stale: a run that was ending could write one more checkpoint
+     * while this one waited for the folder. */
+    const bool resumed =
+        checkpoint_read_manifest(&job->world, folder, &checkpointing->resumed, &job->problem) &&
+        checkpoint_restore(&job->world, folder, lp, job->model_path, guard, &checkpointing->resumed, &job->problem);
     job->status = resumed ? STATUS_DONE : STATUS_BAD_INPUT;
     return resumed;
+}
+
+void checkpointing_record_opening(struct checkpointing *checkpointing, size_t memory_budget,
+                                  struct crash_guard *guard) {
+    const struct job *job = checkpointing->job;
+    const bytes *resumed = &checkpointing->resumed.opening;
+    if (!checkpointing->config.folder || job->world.rank != 0)
+        return;
+    if (resumed->count > 0 && !opening_was_cut_short(resumed, job->model))
+        bytes_append_all(&checkpointing->opening, resumed);
+    else
+        opening_record(job->model, memory_budget, guard, &checkpointing->opening);
 }
 
 bool checkpointing_is_due(struct checkpointing *checkpointing, double now) {
@@ -110,30 +136,48 @@ bool checkpointing_is_due(struct checkpointing *checkpointing, double now) {
         bytes_free(&line);
         asked = ASKED_FOR_NOTHING;
     }
+    if (checkpointing->config.wall_time > 0 && now - checkpointing->job->started >= checkpointing->config.wall_time)
+        asked = ASKED_TO_END;
     return checkpointing->config.folder && (asked != ASKED_FOR_NOTHING || now >= checkpointing->due);
 }
 
-bool checkpointing_write(struct checkpointing *checkpointing, struct lp *lp) {
+/* All that the first rank knows beforehand. */
+static void describe_run(const struct checkpointing *checkpointing, struct lp *lp, struct manifest *manifest) {
+    const struct model *model = checkpointing->job->model;
+    bytes_append_all(&manifest->fingerprint, &checkpointing->fingerprint);
+    bytes_append_all(&manifest->recipe, &checkpointing->recipe);
+    if (lp_ended(lp) == ENDED_CHECKPOINT)
+        recipe_add_until(model, &manifest->recipe);
+    for (size_t i = 0; i < model->parameter_texts.count; i++)
+        VECTOR_PUSH(manifest->parameters) = model->parameter_texts.items[i];
+    bytes_append_all(&manifest->opening, &checkpointing->opening);
+}
+
+bool checkpointing_write(struct checkpointing *checkpointing, struct lp *lp, struct crash_guard *guard) {
     struct output *output = checkpointing->output;
     struct job *job = checkpointing->job;
     int64_t request = __atomic_exchange_n(&asked, ASKED_FOR_NOTHING, __ATOMIC_SEQ_CST);
     world_max(&job->world, &request, 1);
     struct manifest manifest = {0};
-    bytes path = {0};
-    bytes_append_all(&manifest.fingerprint, &checkpointing->fingerprint);
+    describe_run(checkpointing, lp, &manifest);
     if (!output_mark(output, &manifest.files))
         bytes_append_text(&job->problem, bytes_text(&output->problem));
     if (job_agree(job))
-        checkpoint_write(&job->world, file_in(checkpointing->config.folder, &path), lp, &manifest, &job->problem);
+        checkpoint_write(&job->world, checkpointing->config.folder, lp, guard, &manifest, &job->problem);
+    crash_guard_watch(guard, lp_context(lp));
     manifest_free(&manifest);
-    bytes_free(&path);
     checkpointing->due = clock_seconds() + checkpointing->config.interval;
     return job_agree(job) && request != ASKED_TO_END;
 }
 
 void checkpointing_free(struct checkpointing *checkpointing) {
-    if (checkpointing->lock >= 0)
+    if (checkpointing->lock >= 0) {
+        (void)unlink(checkpointing->lock_path.items);
         (void)close(checkpointing->lock);
+    }
+    bytes_free(&checkpointing->lock_path);
     bytes_free(&checkpointing->fingerprint);
+    bytes_free(&checkpointing->recipe);
+    bytes_free(&checkpointing->opening);
     manifest_free(&checkpointing->resumed);
 }

@@ -37,7 +37,7 @@ static void total_up(struct run *run) {
 
 static bool checkpoint_at_until(struct run *run) {
     if (run->config.checkpoint.folder && run->summary.ending.ended == ENDED_UNTIL)
-        checkpointing_write(&run->checkpointing, run->lp);
+        checkpointing_write(&run->checkpointing, run->lp, run->guard);
     return run->job->problem.count == 0;
 }
 

@@ -21,6 +21,8 @@ struct checkpoint_config {
     const char *folder; /* to write to */
     const char *resume; /* the folder to go on from */
     double interval;    /* in seconds of wall time */
+    double wall_time;   /* the seconds from the job's start after which the run ends with a checkpoint; 0 for never */
+    bool drops_outputs; /* a resumed run writes only the outputs that it is given */
     bool heeds_signals; /* the caller has called checkpoint_signals_catch */
 };
 

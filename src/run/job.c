@@ -106,7 +106,8 @@ bool job_load(struct job *job, const struct model_config *config) {
                                           .argument = job->model_path ? &job->file : NULL,
                                           .loads = job->world.rank == 0,
                                           .share = share_from_first,
-                                          .share_argument = &job->world};
+                                          .share_argument = &job->world,
+                                          .resumed = config->resumed};
     job->model = model_build(&job->request, &job->problem);
     if (!job->model)
         job_fail(job, STATUS_BAD_INPUT, "%s", job->problem.count ? "" : "the model was refused");

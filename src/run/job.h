@@ -18,6 +18,7 @@ struct model_config {
     bool has_seed;
     uint64_t seed;
     uint64_t max_chain;
+    const parameter_texts *resumed; /* those of a checkpoint, which replace the defaults; or NULL */
 };
 
 /* Adds a setting, with a copy of its name. The value must outlast the job. */

@@ -25,6 +25,7 @@ struct lp *run_new_process(struct run *run, const uint32_t *owners) {
         lp_free(lp);
         return NULL;
     }
+    lp_context(lp)->store.zeroes_blocks = config->checkpoint.folder != NULL;
     return lp;
 }
 

@@ -55,11 +55,13 @@ struct run *run_open(struct job *job, const struct run_config *config) {
     run->output.root_outputs = config->root_outputs;
     checkpointing_init(&run->checkpointing, job, config->checkpoint, &run->output);
     const bool resumes = config->checkpoint.resume != NULL;
-    if (!tracing_plan(job, &config->trace, &run->trace_plan) || !checkpointing_begin(&run->checkpointing) ||
-        !create_process(run) || (resumes && !checkpointing_resume(&run->checkpointing, run->lp)) || !open_output(run)) {
+    if (!tracing_plan(job, &config->trace, &run->trace_plan) || !checkpointing_begin(&run->checkpointing, config) ||
+        !create_process(run) || (resumes && !checkpointing_resume(&run->checkpointing, run->lp, run->guard)) ||
+        !open_output(run)) {
         run_free(run);
         return NULL;
     }
+    checkpointing_record_opening(&run->checkpointing, run->config.memory, run->guard);
     run_watch_process(run);
     if (!resumes)
         lp_initialise(run->lp);
@@ -124,7 +126,7 @@ static enum run_state simulate(struct run *run, uint64_t earlier_root_outputs) {
         return fail(run);
     if (activity == LP_ENDED)
         return lp_ended(run->lp) == ENDED_STOPPED ? RUN_STOPPED : RUN_REACHED;
-    if (facts[OWES_CHECKPOINT] && !checkpointing_write(&run->checkpointing, run->lp))
+    if (facts[OWES_CHECKPOINT] && !checkpointing_write(&run->checkpointing, run->lp, run->guard))
         return run->job->problem.count > 0 ? RUN_FAILED : RUN_SUSPENDED;
     return facts[OWES_PAUSE] ? RUN_PAUSED : RUN_READY;
 }

@@ -8,7 +8,8 @@ struct atomic_record {
     uint32_t blocks, first_vacant;
 };
 
-/* Followed by its items. A vacant one has an `item_size` of 0. */
+/* Followed by a 64-bit count, and so many of the block's bytes. The rest are zeros. A vacant one has an `item_size` of
+ * 0. */
 struct block_record {
     uint32_t capacity, item_size;
 };
@@ -22,10 +23,18 @@ static void pad(bytes *records, size_t written) {
         memset(bytes_extend(records, 8 - written % 8), 0, 8 - written % 8);
 }
 
+/* Without the zeros at its end, which in a store that zeroes its blocks include all that was never used. */
+static uint64_t stored_bytes(struct block block) {
+    size_t size = block_bytes(block);
+    while (size >= 8 && memcmp(block.data + size - 8, &(uint64_t){0}, 8) == 0)
+        size -= 8;
+    return size;
+}
+
 uint64_t atomic_record_size(const struct atomic *atomic) {
     uint64_t size = sizeof(struct atomic_record) + state_bytes(atomic);
     for (uint32_t i = 0; atomic->blocks && i < atomic->blocks->count; i++)
-        size += sizeof(struct block_record) + ROUND_UP(block_bytes(atomic->blocks->slots[i]), 8);
+        size += sizeof(struct block_record) + sizeof(uint64_t) + ROUND_UP(stored_bytes(atomic->blocks->slots[i]), 8);
     return size;
 }
 
@@ -33,14 +42,16 @@ static void append_block(const struct blocks *blocks, uint32_t position, bytes *
     const struct block block = blocks->slots[position];
     const struct block_record stored = {block.capacity, block.data ? block.item_size : 0};
     bytes_append(records, &stored, sizeof stored);
-    bytes_append(records, block.data, block_bytes(block));
-    pad(records, block_bytes(block));
+    const uint64_t size = stored_bytes(block);
+    bytes_append(records, &size, sizeof size);
+    bytes_append(records, block.data, size);
+    pad(records, size);
 }
 
 void atomic_record_append(const struct atomic *atomic, bytes *records) {
     const struct blocks *blocks = atomic->blocks;
     const struct progress *progress = &atomic->progress;
-    const struct atomic_record stored = {{atomic_record_size(atomic), atomic->place, SNAPSHOT_ATOMIC},
+    const struct atomic_record stored = {{0, atomic->place, SNAPSHOT_ATOMIC},
                                          progress->last,
                                          progress->next,
                                          progress->draws,
@@ -48,10 +59,12 @@ void atomic_record_append(const struct atomic *atomic, bytes *records) {
                                          progress->digest,
                                          blocks ? blocks->count : 0,
                                          blocks ? blocks->first_vacant : 0};
+    const size_t start = records->count;
     bytes_append(records, &stored, sizeof stored);
     bytes_append(records, atomic->state, state_bytes(atomic));
     for (uint32_t i = 0; i < stored.blocks; i++)
         append_block(blocks, i, records);
+    ((struct snapshot_record *)(records->items + start))->size = records->count - start;
 }
 
 /* The part of a record that has not been read yet. */
@@ -70,19 +83,20 @@ static const void *take(struct unread *unread, size_t size) {
     return taken;
 }
 
-static bool restore_block(struct blocks *blocks, uint32_t position, struct block_store *store, struct unread *unread) {
+static bool restore_block(struct block *block, bool is_whole, struct block_store *store, struct unread *unread) {
     const struct block_record *stored = take(unread, sizeof *stored);
     if (!stored)
         return false;
-    struct block *block = &blocks->slots[position];
-    *block = (struct block){NULL, stored->capacity, stored->item_size};
-    if (stored->item_size == 0)
-        return true;
-    const size_t size = (size_t)stored->capacity * stored->item_size;
-    const void *items = take(unread, size);
-    if (!items || size == 0)
+    const uint64_t size = (uint64_t)stored->capacity * stored->item_size;
+    const uint64_t *stored_size = is_whole ? &size : take(unread, sizeof *stored_size);
+    const void *items = stored_size && *stored_size <= size ? take(unread, *stored_size) : NULL;
+    if (!items || stored->item_size > WD_MAX_MESSAGE_SIZE || size > store->budget)
         return false;
-    block->data = memcpy(pool_take(&store->pool, size), items, size);
+    *block = (struct block){NULL, stored->capacity, stored->item_size};
+    if (size == 0)
+        return stored->item_size == 0;
+    block->data = memcpy(pool_take(&store->pool, size), items, *stored_size);
+    memset(block->data + *stored_size, 0, size - *stored_size);
     store->taken += size;
     return true;
 }
@@ -104,8 +118,10 @@ bool atomic_record_restore(struct atomic *atomic, struct block_store *store, con
     struct unread unread = {(const char *)record, record->size};
     const struct atomic_record *stored = take(&unread, sizeof *stored);
     const void *state = take(&unread, state_bytes(atomic));
-    if (record->kind != SNAPSHOT_ATOMIC || !stored || !state || stored->last < 0 || stored->next < stored->last ||
-        stored->blocks > unread.left / sizeof(struct block_record) || stored->first_vacant > stored->blocks)
+    const bool has_whole_blocks = record->kind == SNAPSHOT_ATOMIC_WITH_WHOLE_BLOCKS;
+    if ((record->kind != SNAPSHOT_ATOMIC && !has_whole_blocks) || !stored || !state || stored->last < 0 ||
+        stored->next < stored->last || stored->blocks > unread.left / sizeof(struct block_record) ||
+        stored->first_vacant > stored->blocks)
         return false;
     atomic->progress = (struct progress){.last = stored->last,
                                          .next = stored->next,
@@ -117,7 +133,7 @@ bool atomic_record_restore(struct atomic *atomic, struct block_store *store, con
         return unread.left == 0;
     atomic->blocks = blocks_new(store, stored->blocks, stored->first_vacant);
     for (uint32_t i = 0; i < stored->blocks; i++)
-        if (!restore_block(atomic->blocks, i, store, &unread))
+        if (!restore_block(&atomic->blocks->slots[i], has_whole_blocks, store, &unread))
             return false;
     return unread.left == 0 && is_vacant_list_valid(atomic->blocks);
 }

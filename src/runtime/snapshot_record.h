@@ -4,13 +4,22 @@
 
 #include "runtime/context.h"
 
-enum snapshot_kind { SNAPSHOT_ATOMIC, SNAPSHOT_MESSAGE };
+enum snapshot_kind {
+    SNAPSHOT_ATOMIC_WITH_WHOLE_BLOCKS, /* only checkpoints of format 1 have these */
+    SNAPSHOT_MESSAGE,
+    SNAPSHOT_ATOMIC,
+};
 
 struct snapshot_record {
     uint64_t size;  /* with this header; a multiple of 8 */
     uint32_t place; /* of the atomic, or of the message's receiver */
     uint32_t kind;
 };
+
+/* Whether a whole record starts here, where `left` bytes can be read. */
+static inline bool snapshot_record_fits(const struct snapshot_record *record, size_t left) {
+    return left >= sizeof *record && record->size >= sizeof *record && record->size <= left && record->size % 8 == 0;
+}
 
 /* A delayed message on its way. Followed by its data. */
 struct message_record {

@@ -73,7 +73,7 @@ Test(checkpoint_refusals, a_failed_write_leaves_the_last_one_good) {
         assert_fails(run_shell("%s sh -c 'trap \"\" XFSZ; ulimit -f 20000; exec \"$0\" \"$@\"' '" PROGRAM
                                "' %s --until 0.2 --resume ck --checkpoint ck",
                                launcher(ranks), model),
-                     1, "cannot write ck/checkpoint.partial");
+                     1, "cannot write ck/checkpoint.");
         assert_same_file("good", "ck/checkpoint");
     }
 }
