@@ -169,6 +169,10 @@ wd_time wd_now(const wd_context *ctx);
 wd_time wd_timestamp(const wd_context *ctx);
 /* Time since the atomic's previous transition. */
 wd_time wd_elapsed(const wd_context *ctx);
+/* In `report`: where a mean over time ends. That is `limit` or the run's `until`, whichever is first, even if the
+ * model fell passive earlier. With neither, or if the run was stopped before, it is the run's end. WD_NEVER sets no
+ * limit. */
+wd_time wd_span_end(const wd_context *ctx, wd_time limit);
 const void *wd_parameters(const wd_context *ctx);
 /* The atomic's index in its array, or else that of the nearest enclosing array element. */
 uint32_t wd_index(const wd_context *ctx);
@@ -315,7 +319,7 @@ typedef struct {
 } wd_level;
 
 void wd_level_set(const wd_context *ctx, wd_level *level, double value);
-/* The time-weighted mean from time 0 until now. */
+/* The time-weighted mean from time 0 until now, or in `report` until wd_span_end. */
 double wd_level_mean(const wd_context *ctx, const wd_level *level);
 
 /* Quantiles within 0.4%, with no range to choose. */

@@ -23,6 +23,11 @@ static inline const char *part_parameter(wd_builder *builder, const wd_component
     return wd_format(builder, "%s: parameter %s", component->origin, name);
 }
 
+static inline void part_check_warmup(wd_builder *builder, const wd_component *component, wd_time warmup) {
+    if (warmup < 0 || warmup == WD_NEVER)
+        wd_refuse(builder, "%s: it must be finite and not negative", part_parameter(builder, component, "warmup"));
+}
+
 /* A comma-separated list's items, trimmed. They last for the run. */
 struct text_list {
     char **items;

@@ -66,6 +66,7 @@ typedef struct {
     int64_t servers;    /* 0 is 1 */
     int64_t capacity;   /* messages in service and waiting; 0 for no limit */
     const char *prefix; /* it reports results only if it has one */
+    wd_time warmup;     /* they leave out what precedes this */
 } wd_queue;
 
 enum { WD_ROUTE_IN_TURN, WD_ROUTE_AT_RANDOM };

@@ -35,6 +35,7 @@ static void queue_prepare(wd_builder *builder, wd_component *component) {
     if (given->servers < 0 || (given->capacity != 0 && given->capacity < given->servers))
         wd_refuse(builder, "%s: it needs at least one server, and a capacity that includes its servers",
                   component->origin);
+    part_check_warmup(builder, component, given->warmup);
     if (!given->prefix)
         return;
     station->served = wd_format(builder, "%sserved", given->prefix);
@@ -63,11 +64,21 @@ static void discard(wd_context *ctx, const struct parcel *parcel) {
         wd_array_clear(ctx, &(wd_array){parcel->long_bytes.count, parcel->long_bytes.block});
 }
 
-static void count_time(const wd_context *ctx, struct queue *queue) {
-    const double ticks = (double)(wd_now(ctx) - queue->counted_until);
+static wd_time warmup_of(const wd_context *ctx) {
+    return ((const wd_queue *)wd_parameters(ctx))->warmup;
+}
+
+static void queue_init(wd_context *ctx, void *queue) {
+    ((struct queue *)queue)->counted_until = warmup_of(ctx);
+}
+
+static void count_time(struct queue *queue, wd_time until) {
+    if (until <= queue->counted_until)
+        return;
+    const double ticks = (double)(until - queue->counted_until);
     queue->busy_ticks += ticks * queue->serving.count;
     queue->waiting_ticks += ticks * queue->waiting.count;
-    queue->counted_until = wd_now(ctx);
+    queue->counted_until = until;
 }
 
 static void serve(wd_context *ctx, struct queue *queue, const struct parcel *parcel) {
@@ -80,7 +91,7 @@ static void queue_external(wd_context *ctx, void *state, const wd_message *messa
     const wd_queue *given = wd_parameters(ctx);
     struct queue *queue = state;
     const struct parcel parcel = wrap(ctx, message);
-    count_time(ctx, queue);
+    count_time(queue, wd_now(ctx));
     if (queue->serving.count < given->servers) {
         serve(ctx, queue, &parcel);
     } else if (given->capacity == 0 || given->servers + queue->waiting.count < given->capacity) {
@@ -112,13 +123,13 @@ static void queue_internal(wd_context *ctx, void *state) {
     if (queue->turned_away.count > 0) {
         discard(ctx, wd_fifo_at(ctx, &queue->turned_away, 0));
         wd_fifo_pop(ctx, &queue->turned_away);
-        queue->dropped++;
+        queue->dropped += wd_now(ctx) >= warmup_of(ctx);
         return;
     }
-    count_time(ctx, queue);
+    count_time(queue, wd_now(ctx));
     discard(ctx, wd_heap_top(ctx, &queue->serving));
     wd_heap_pop(ctx, &queue->serving);
-    queue->served++;
+    queue->served += wd_now(ctx) >= warmup_of(ctx);
     if (queue->waiting.count > 0) {
         serve(ctx, queue, wd_fifo_at(ctx, &queue->waiting, 0));
         wd_fifo_pop(ctx, &queue->waiting);
@@ -133,8 +144,9 @@ static void queue_print(wd_context *ctx, const void *state) {
 /* As a tally, so that queues with one prefix average it. */
 static void report_time_average(wd_context *ctx, const char *name, double area) {
     wd_tally tally = {0};
-    if (wd_now(ctx) > 0)
-        wd_tally_add(&tally, area / (double)wd_now(ctx));
+    const wd_time span = wd_span_end(ctx, WD_NEVER) - warmup_of(ctx);
+    if (span > 0)
+        wd_tally_add(&tally, area / (double)span);
     wd_report_tally(ctx, name, &tally);
 }
 
@@ -143,7 +155,7 @@ static void queue_report(wd_context *ctx, const void *state) {
     if (!station->given.prefix)
         return;
     struct queue queue = *(const struct queue *)state;
-    count_time(ctx, &queue);
+    count_time(&queue, wd_span_end(ctx, WD_NEVER));
     wd_report_count(ctx, station->served, queue.served);
     wd_report_count(ctx, station->dropped, queue.dropped);
     report_time_average(ctx, station->utilization, queue.busy_ticks / (double)station->given.servers);
@@ -164,6 +176,7 @@ const wd_atomic wd_queue_type = {
     .inputs = WD_NAMES("in"),
     .outputs = WD_NAMES("out", "dropped"),
     .state_size = sizeof(struct queue),
+    .init = queue_init,
     .time_advance = queue_time_advance,
     .output = queue_output,
     .internal = queue_internal,
@@ -178,6 +191,7 @@ const wd_atomic wd_queue_type = {
             {WD_FIELD(wd_queue, servers, WD_INTEGER), "1", "messages in service at once", .min = 1, .max = 1e9},
             {WD_FIELD(wd_queue, capacity, WD_INTEGER), "0", "in service and waiting; 0 is no limit"},
             {WD_FIELD(wd_queue, prefix, WD_TEXT), NULL, "of the results' names; without one it reports none"},
+            {WD_FIELD(wd_queue, warmup, WD_TIME), "0", "the results leave out what precedes"},
             {0}},
     .parameters_size = sizeof(wd_queue),
     .prepare = queue_prepare,

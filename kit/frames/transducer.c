@@ -72,8 +72,7 @@ static void transducer_prepare(wd_builder *builder, wd_component *component) {
                                                "longest"};
     struct measurement *measurement = part_own_parameters(builder, component, sizeof *measurement);
     const wd_transducer *given = &measurement->given;
-    if (given->warmup < 0 || given->warmup == WD_NEVER)
-        wd_refuse(builder, "%s: it must be finite and not negative", part_parameter(builder, component, "warmup"));
+    part_check_warmup(builder, component, given->warmup);
     for (int i = 0; i < FIGURES; i++)
         measurement->names[i] =
             wd_format(builder, "%s%s%s", i > MAX ? "_transducer_" : "", given->prefix ? given->prefix : "", names[i]);
@@ -158,7 +157,7 @@ static void transducer_report(wd_context *ctx, const void *state) {
     const struct transducer *transducer = state;
     const wd_tally times = tally_batches(ctx, transducer, SYSTEM_TIME);
     const wd_tally gaps = tally_batches(ctx, transducer, GAP);
-    const double elapsed = wd_to_units(ctx, wd_now(ctx) - measurement->given.warmup);
+    const double elapsed = wd_to_units(ctx, wd_span_end(ctx, WD_NEVER) - measurement->given.warmup);
     const double rate = elapsed > 0 ? (double)transducer->jobs / elapsed : NAN;
     wd_report_count(ctx, names[JOBS], transducer->jobs);
     wd_report_count(ctx, names[TIMED], transducer->timed);

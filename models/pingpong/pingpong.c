@@ -49,6 +49,7 @@ static void sender_report(wd_context *ctx, const void *state) {
     wd_report_count(ctx, "acknowledged", sender->acknowledged);
     /* Each round trip starts where the last one ended, so together they last until the final one. */
     wd_report_sum(ctx, "_round_trips", wd_to_units(ctx, sender->last_acknowledged));
+    wd_report_max(ctx, "_span", wd_to_units(ctx, wd_span_end(ctx, WD_NEVER)));
 }
 
 static const wd_atomic sender_type = {
@@ -118,7 +119,7 @@ static wd_coupled *build(wd_builder *builder, const void *parameters) {
 static void summarize(wd_results *results, const void *parameters) {
     const double pairs = (double)((const struct pingpong *)parameters)->pairs;
     const double acknowledged = wd_results_value(results, "acknowledged");
-    wd_results_set(results, "throughput", acknowledged / (pairs * wd_results_end_time(results)));
+    wd_results_set(results, "throughput", acknowledged / (pairs * wd_results_value(results, "_span")));
     wd_results_set(results, "mean_round_trip", wd_results_value(results, "_round_trips") / acknowledged);
 }
 

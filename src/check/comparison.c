@@ -124,6 +124,8 @@ static void compare_reports(struct judge *judge, const struct cluster *cluster, 
     struct reporter reporters[2];
     reporter_init(&reporters[0], comparison->reference_model, (struct observers){.files = true});
     reporter_init(&reporters[1], comparison->kernel.model, (struct observers){.files = true});
+    if (comparison->ending.ended == ENDED_PASSIVE)
+        reporters[0].context.passive_until = reporters[1].context.passive_until = population->model->until;
     FOR_EACH_ATOMIC(atomic, population) {
         const uint32_t rank = comparison->kernel.owners ? comparison->kernel.owners[atomic->place] : 0;
         watch(judge, &reporters[0].context);

@@ -47,6 +47,8 @@ static bool collect_results(struct run *run) {
     /* After a checkpoint the files go on in the resumed run. */
     reporter_init(&reporter, job->model,
                   (struct observers){.files = run->config.out && run->summary.ending.ended != ENDED_CHECKPOINT});
+    if (run->summary.ending.ended == ENDED_PASSIVE)
+        reporter.context.passive_until = run->until;
     crash_guard_watch(run->guard, &reporter.context);
     reporter_run(&reporter, &job->world, lp_population(run->lp), run->summary.end_time, &run->output.sink);
     crash_guard_watch(run->guard, NULL);

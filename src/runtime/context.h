@@ -87,6 +87,7 @@ struct wd_context {
     jmp_buf escape; /* where an abandoned function goes, with an enum escape */
 
     const struct model *model;
+    wd_time passive_until; /* for the reports of a model that fell passive: the run's `until`. Otherwise 0. */
     struct observers observers;
     struct block_store store;
     bytes text; /* the effect being written */

@@ -16,16 +16,23 @@ double wd_tally_variance(const wd_tally *tally) {
     return tally->count > 1 ? tally->squared_deviations / (double)(tally->count - 1) : NAN;
 }
 
-static double level_area(const wd_context *ctx, const wd_level *level) {
-    return level->area + level->value * (double)(ctx->now - level->since);
+wd_time wd_span_end(const wd_context *ctx, wd_time limit) {
+    const wd_time now = wd_now(ctx);
+    const wd_time end = MIN(limit, MAX(now, ctx->passive_until));
+    return end == WD_NEVER ? now : end;
+}
+
+static double level_area(const wd_level *level, wd_time end) {
+    return level->area + level->value * (double)(end - level->since);
 }
 
 void wd_level_set(const wd_context *ctx, wd_level *level, double value) {
-    *level = (wd_level){value, level_area(ctx, level), ctx->now};
+    *level = (wd_level){value, level_area(level, ctx->now), ctx->now};
 }
 
 double wd_level_mean(const wd_context *ctx, const wd_level *level) {
-    return wd_now(ctx) > 0 ? level_area(ctx, level) / (double)ctx->now : NAN;
+    const wd_time end = wd_span_end(ctx, WD_NEVER);
+    return end > 0 ? level_area(level, end) / (double)end : NAN;
 }
 
 /* A bin is a value rounded to 8 significant bits, so whole numbers up to 256 stay exact. */

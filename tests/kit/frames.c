@@ -162,3 +162,46 @@ Test(frames, a_router_takes_turns_and_a_generator_stops) {
     cr_assert_eq(result(run, "jobs"), 3);   /* at 3, 5 and 6 */
     cr_assert_float_eq(result(run, "throughput"), 3 / 4.5, 1e-12);
 }
+
+/* Jobs arrive at 1, 2 and 3. The server is busy from 1 to 9, the second job waits from 2 to 5, and the third finds no
+ * room. */
+static struct outcome run_short_queue(const char *warmup, const char *options) {
+    const char *queue =
+        text_format("{'type': 'Queue', 'set': {'service': 4, 'capacity': 2, 'prefix': 'q_', 'warmup': %s}}", warmup);
+    return run_through("'interval': 1, 'jobs': 3", queue, options);
+}
+
+Test(frames, means_run_to_until_though_the_jobs_end_earlier) {
+    const struct outcome run = run_short_queue("0", "--until 100");
+    cr_assert_str_eq(outcome_text(run, "ended"), "passive");
+    assert_near(run, "throughput", 0.02, 1e-12);
+    assert_near(run, "q_utilization", 0.08, 1e-12);
+    assert_near(run, "q_mean_waiting", 0.03, 1e-12);
+    assert_near(run_short_queue("0", ""), "q_utilization", 8.0 / 9, 1e-12);
+    assert_near(run_short_queue("0", "--until 4"), "q_utilization", 0.75, 1e-12);
+}
+
+Test(frames, means_end_where_an_acceptor_stops_the_run) {
+    const struct outcome run = run_program(1, "run queueing --set jobs=100 --until 1e6 --json");
+    assert_near(run, "throughput", 100 / outcome_number(run, "end_time"), 1e-12);
+}
+
+Test(frames, a_queue_leaves_out_its_warmup) {
+    const struct outcome early = run_short_queue("3", "--until 13");
+    cr_assert(result(early, "q_served") == 2 && result(early, "q_dropped") == 1);
+    assert_near(early, "q_utilization", 0.6, 1e-12);
+    assert_near(early, "q_mean_waiting", 0.2, 1e-12);
+    const struct outcome late = run_short_queue("6", "");
+    cr_assert(result(late, "q_served") == 1 && result(late, "q_dropped") == 0);
+    cr_assert(result(late, "q_utilization") == 1 && result(late, "q_mean_waiting") == 0);
+    cr_assert_eq(result(run_short_queue("20", "--until 30"), "q_utilization"), 0);
+    cr_assert_not_null(strstr(run_short_queue("20", "").out, "\"q_utilization\": null"));
+    assert_fails(run_short_queue("'never'", ""), 2, "parameter warmup: it must be finite");
+}
+
+Test(frames, ping_pong_that_falls_silent_is_measured_to_until) {
+    const struct outcome run = run_program(1, "run pingpong --set timeout=never --set loss=0.02 --until 1e5 --json");
+    cr_assert_str_eq(outcome_text(run, "ended"), "passive");
+    cr_assert_gt(result(run, "acknowledged"), 0);
+    assert_near(run, "throughput", result(run, "acknowledged") / 1e5, 1e-12);
+}
