@@ -92,6 +92,21 @@ static void notice_unreachable(wd_builder *builder, const struct fabric *fabric)
                   topology_name(&fabric->topology, first->destination, &names[1]));
 }
 
+/* Nothing is measured before the first flow: HPCC's files, for one, start theirs at 2 s. */
+static void start_span(wd_builder *builder, struct fabric *fabric) {
+    struct span *span = &fabric->queue.span;
+    wd_time first = WD_NEVER;
+    for (size_t i = 0; i < fabric->flows.count; i++)
+        if (fabric->routes[i].there != NO_ROUTE && fabric->flows.items[i].start < first)
+            first = fabric->flows.items[i].start;
+    if (first != WD_NEVER && first > span->start)
+        span->start = first;
+    if (span->end <= span->start)
+        wd_refuse(builder, "network: parameter measure_until: it must be after %s, at %.12g s",
+                  span->start == first ? "the first flow's start" : "warmup",
+                  (double)span->start / wd_ticks_per_unit(builder));
+}
+
 const struct fabric *fabric_new(wd_builder *builder, const struct settings *settings) {
     struct fabric *fabric = wd_alloc(builder, 1, sizeof *fabric);
     fabric->tcp = settings->tcp;
@@ -107,6 +122,8 @@ const struct fabric *fabric_new(wd_builder *builder, const struct settings *sett
     assign_flows(builder, fabric);
     fabric_route(builder, fabric);
     notice_unreachable(builder, fabric);
+    start_span(builder, fabric);
+    fabric->own_queue = (struct queue_options){.limit = INT64_MAX, .span = fabric->queue.span};
     if (settings->pcap)
         capture_declare(builder, fabric, settings->pcap);
     return fabric;

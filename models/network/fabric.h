@@ -27,6 +27,8 @@ struct groups {
 
 struct fabric {
     struct queue_options queue;
+    struct queue_options
+        own_queue; /* for a host's own packets, which wait their turn and are never dropped or marked */
     struct tcp_options tcp;
     struct topology topology;
     struct flows flows;

@@ -1,44 +1,21 @@
-/* A host: the TCP ends of its flows, on top of a switch's ports. */
-#include "network/node.h"
-#include "network/tcp/receiver.h"
+/* A host: the TCP ends of its flows, on top of a switch's ports.
+ *
+ * A sender's data stays with the sender until the port has room for it, and the senders that wait for one port take
+ * turns, a packet each. Acknowledgements go to the port at once, where they find at most two data packets of the
+ * host's own ahead of them. */
+#include "network/host.h"
 
-struct connection {
-    struct sender sender;
-    wd_timer alarm; /* its entry in `alarms` that counts */
-};
+#include "network/migrations.h"
 
-struct host {
-    struct forwarder forwarder;
-    wd_array receivers;
-    wd_map connections; /* open ones, by flow */
-    /* Flows by when to look at their timeouts. Most acknowledgements move a timeout later, which leaves this alone. */
-    wd_heap alarms;
-    uint32_t next_flow; /* a position in the fabric's outgoing flows */
-    uint32_t gave_up;
-    wd_time next_start;
-    int64_t measured_bytes, retransmits, timeouts;
-};
+#include <assert.h>
 
-struct flow_row {
-    const char *src, *dst;
-    int64_t bytes;
-    wd_time start, fct;
-    int64_t delivered, retransmits;
-    wd_time ideal_fct;
-    int64_t flow;
-};
+/* A host that also forwards may find its port always busy with others' packets. It then still sends one packet in the
+ * time of this many, so that neither its own traffic nor the others' starves. */
+enum { PACKET_TIMES_PER_TURN = 2 };
 
-static const wd_table flows_table = {"flows.csv",
-                                     (const wd_field[]){{WD_FIELD(struct flow_row, src, WD_TEXT)},
-                                                        {WD_FIELD(struct flow_row, dst, WD_TEXT)},
-                                                        {WD_FIELD(struct flow_row, bytes, WD_INTEGER)},
-                                                        {WD_FIELD(struct flow_row, start, WD_TIME)},
-                                                        {WD_FIELD(struct flow_row, fct, WD_TIME)},
-                                                        {WD_FIELD(struct flow_row, delivered, WD_INTEGER)},
-                                                        {WD_FIELD(struct flow_row, retransmits, WD_INTEGER)},
-                                                        {WD_FIELD(struct flow_row, ideal_fct, WD_TIME)},
-                                                        {WD_FIELD(struct flow_row, flow, WD_INTEGER)},
-                                                        {0}}};
+static wd_time earlier(wd_time a, wd_time b) {
+    return a < b ? a : b;
+}
 
 static void find_next_start(const struct fabric *fabric, struct host *host) {
     const uint32_t end = fabric->outgoing.first[host->forwarder.node + 1];
@@ -51,7 +28,8 @@ static void find_next_start(const struct fabric *fabric, struct host *host) {
 static void host_init(wd_context *ctx, void *state) {
     struct host *host = state;
     const struct fabric *fabric = fabric_of(ctx);
-    forwarder_init(ctx, &host->forwarder);
+    forwarder_init(ctx, &host->forwarder, sizeof(struct host_port));
+    host->next_turn = WD_NEVER;
     const uint32_t incoming = group_size(&fabric->incoming, host->forwarder.node);
     if (incoming > 0)
         wd_array_extend(ctx, &host->receivers, incoming, sizeof(struct receiver));
@@ -65,8 +43,7 @@ static wd_time next_alarm(wd_context *ctx, const struct host *host) {
 
 static wd_time host_time_advance(wd_context *ctx, const void *state) {
     const struct host *host = state;
-    const wd_time alarm = next_alarm(ctx, host);
-    const wd_time next = alarm < host->next_start ? alarm : host->next_start;
+    const wd_time next = earlier(earlier(next_alarm(ctx, host), host->next_start), host->next_turn);
     return next == WD_NEVER ? WD_NEVER : next - wd_now(ctx);
 }
 
@@ -74,18 +51,54 @@ static struct connection *edit_connection(wd_context *ctx, struct host *host, ui
     return wd_map_edit(ctx, &host->connections, flow, sizeof(struct connection));
 }
 
-/* Follows each change to a sender: sends what it now has, and closes it or minds its timeout. */
-static void serve(wd_context *ctx, struct host *host, uint32_t flow, struct connection *connection) {
+/* One port of a host, as a transition works on it. */
+struct outlet {
+    const struct fabric *fabric;
+    struct host *host;
+    struct host_port *port;
+    const struct line *line;
+    bool had_waiting;
+};
+
+static struct outlet open_outlet(wd_context *ctx, struct host *host, uint32_t index) {
     const struct fabric *fabric = fabric_of(ctx);
-    struct sender *sender = &connection->sender;
-    const uint32_t retransmits = sender->retransmits;
-    for (struct packet packet; sender_next(ctx, sender, &fabric->tcp, &packet);) {
-        packet.flow = flow;
-        packet.step = fabric->routes[flow].there;
-        forwarder_send(ctx, &host->forwarder, &packet);
-    }
-    host->retransmits += sender->retransmits - retransmits;
-    if (sender_is_closed(sender)) {
+    struct host_port *port = wd_array_edit(ctx, &host->forwarder.transmitters, index);
+    return (struct outlet){fabric, host, port, &fabric->ports[host->forwarder.first_port + index].line,
+                           port->waiting.count > 0};
+}
+
+static wd_time until_forced_turn(const struct host_port *port, const struct line *line, wd_time now) {
+    return PACKET_TIMES_PER_TURN * line_time(line, FULL_SIZE) - (now - port->last_turn);
+}
+
+static bool has_room(const struct outlet *outlet, wd_time now) {
+    return line_has_room(outlet->line, outlet->port->transmitter.busy_until - now) ||
+           until_forced_turn(outlet->port, outlet->line, now) <= 0;
+}
+
+/* The latest time at which the first waiting sender must have its turn: when the line would fall idle. An arrival
+ * mostly gives it the turn sooner, so that waiting costs no transition. */
+static wd_time next_turn_at(const struct host_port *port, const struct line *line, wd_time now) {
+    if (port->waiting.count == 0)
+        return WD_NEVER;
+    return now + earlier(port->transmitter.busy_until - now, until_forced_turn(port, line, now));
+}
+
+static wd_time next_turn_of_port(wd_context *ctx, const struct host *host, uint32_t index) {
+    return next_turn_at(wd_array_at(ctx, &host->forwarder.transmitters, index),
+                        &fabric_of(ctx)->ports[host->forwarder.first_port + index].line, wd_now(ctx));
+}
+
+static void find_next_turn(wd_context *ctx, struct host *host) {
+    host->next_turn = WD_NEVER;
+    for (uint32_t index = 0; index < host->forwarder.transmitters.count; index++)
+        host->next_turn = earlier(host->next_turn, next_turn_of_port(ctx, host, index));
+}
+
+/* Follows each change to a connection: minds its timeout, or drops it once it is closed and out of the line. */
+static void settle(wd_context *ctx, struct host *host, uint32_t flow, struct connection *connection) {
+    const struct sender *sender = &connection->sender;
+    if (sender_is_closed(sender) && !connection->waits) {
         host->gave_up += sender->phase == SENDER_GAVE_UP;
         wd_map_remove(ctx, &host->connections, flow);
         if (host->connections.count == 0) /* or stale alarms would prolong the run */
@@ -94,6 +107,78 @@ static void serve(wd_context *ctx, struct host *host, uint32_t flow, struct conn
         connection->alarm = sender->timeout;
         wd_heap_push(ctx, &host->alarms, wd_timer_deadline(connection->alarm), &flow, sizeof flow);
     }
+}
+
+/* Sends one packet. Returns whether the sender has more. */
+static bool take_turn(wd_context *ctx, const struct outlet *outlet, uint32_t flow, struct connection *connection) {
+    const struct fabric *fabric = outlet->fabric;
+    struct sender *sender = &connection->sender;
+    const uint32_t retransmits = sender->retransmits;
+    struct packet packet;
+    if (!sender_next(ctx, sender, &fabric->tcp, &packet))
+        return false;
+    packet.flow = flow;
+    packet.step = fabric->routes[flow].there;
+    forwarder_send(ctx, fabric, &outlet->host->forwarder, &outlet->port->transmitter, &fabric->own_queue, &packet);
+    outlet->port->last_turn = wd_now(ctx);
+    outlet->host->retransmits += sender->retransmits - retransmits;
+    return sender_is_ready(sender, &fabric->tcp);
+}
+
+/* For a sender that has the port to itself. Returns whether it has more than there was room for. */
+static bool fill_port(wd_context *ctx, const struct outlet *outlet, uint32_t flow, struct connection *connection) {
+    while (has_room(outlet, wd_now(ctx)))
+        if (!take_turn(ctx, outlet, flow, connection))
+            return false;
+    return true;
+}
+
+/* Gives the first waiting sender its turn, and sends it to the back if it has more. */
+static void serve_first(wd_context *ctx, const struct outlet *outlet) {
+    wd_fifo *waiting = &outlet->port->waiting;
+    const bool alone = waiting->count == 1;
+    const uint32_t flow = *(const uint32_t *)wd_fifo_at(ctx, waiting, 0);
+    struct connection *connection = edit_connection(ctx, outlet->host, flow);
+    assert(connection->waits);
+    connection->waits = alone ? fill_port(ctx, outlet, flow, connection) : take_turn(ctx, outlet, flow, connection);
+    if (!alone || !connection->waits)
+        wd_fifo_pop(ctx, waiting);
+    if (!alone && connection->waits)
+        wd_fifo_push(ctx, waiting, &flow, sizeof flow);
+    settle(ctx, outlet->host, flow, connection);
+}
+
+/* Ends all work on a port: fills it from the waiting senders, and notes when it will next need that. */
+static void close_outlet(wd_context *ctx, const struct outlet *outlet) {
+    struct host *host = outlet->host;
+    const wd_time now = wd_now(ctx);
+    while (outlet->port->waiting.count > 0 && has_room(outlet, now))
+        serve_first(ctx, outlet);
+    const uint32_t other_ports = host->awaited_ports - outlet->had_waiting;
+    host->awaited_ports = other_ports + (outlet->port->waiting.count > 0);
+    if (other_ports > 0)
+        find_next_turn(ctx, host);
+    else
+        host->next_turn = next_turn_at(outlet->port, outlet->line, now);
+    assert(host->next_turn >= now);
+}
+
+/* Follows each change to a sender: it sends what it now has if nobody waits before it, or else joins the line. */
+static void serve(wd_context *ctx, struct host *host, uint32_t flow, struct connection *connection) {
+    const struct fabric *fabric = fabric_of(ctx);
+    if (host->awaited_ports == 0 && !sender_is_ready(&connection->sender, &fabric->tcp)) {
+        settle(ctx, host, flow, connection);
+        return;
+    }
+    const struct outlet outlet =
+        open_outlet(ctx, host, forwarder_port(fabric, &host->forwarder, fabric->routes[flow].there));
+    if (!connection->waits && sender_is_ready(&connection->sender, &fabric->tcp)) {
+        connection->waits = outlet.had_waiting || fill_port(ctx, &outlet, flow, connection);
+        if (connection->waits)
+            wd_fifo_push(ctx, &outlet.port->waiting, &flow, sizeof flow);
+    }
+    settle(ctx, host, flow, connection);
+    close_outlet(ctx, &outlet);
 }
 
 static void ring_alarm(wd_context *ctx, struct host *host) {
@@ -111,6 +196,18 @@ static void ring_alarm(wd_context *ctx, struct host *host) {
     serve(ctx, host, flow, connection);
 }
 
+static void fill_due_ports(wd_context *ctx, struct host *host) {
+    for (uint32_t index = 0; index < host->forwarder.transmitters.count; index++) {
+        if (next_turn_of_port(ctx, host, index) <= wd_now(ctx)) {
+            const struct outlet outlet = open_outlet(ctx, host, index);
+            close_outlet(ctx, &outlet);
+        }
+    }
+    /* Forwarded packets may have put off the turn that the host woke for. */
+    if (host->next_turn == wd_now(ctx))
+        find_next_turn(ctx, host);
+}
+
 static void host_internal(wd_context *ctx, void *state) {
     struct host *host = state;
     const struct fabric *fabric = fabric_of(ctx);
@@ -119,23 +216,40 @@ static void host_internal(wd_context *ctx, void *state) {
     for (; host->next_start == wd_now(ctx); find_next_start(fabric, host)) {
         const uint32_t flow = fabric->outgoing.items[host->next_flow++];
         struct connection *connection = edit_connection(ctx, host, flow);
-        sender_open(ctx, &connection->sender, &fabric->tcp, fabric->flows.items[flow].bytes);
+        sender_open(&connection->sender, &fabric->tcp, fabric->flows.items[flow].bytes);
         serve(ctx, host, flow, connection);
     }
+    if (host->next_turn == wd_now(ctx))
+        fill_due_ports(ctx, host);
 }
 
-static void acknowledge(wd_context *ctx, struct host *host, const struct packet *packet) {
+/* The part of a packet's payload that came over its last link within the span. Counting a packet whole, or when a
+ * gap before it is filled, would let goodput exceed the link's rate. */
+static int64_t payload_in_span(const struct span *span, const struct line *line, const struct packet *packet,
+                               wd_time now) {
+    const int64_t payload = packet->size - HEADER_SIZE;
+    const wd_time on_wire = line_time(line, packet->size);
+    const wd_time within = span_overlap(span, now - on_wire, now);
+    if (within == on_wire)
+        return payload;
+    return now < span->end ? payload * within / on_wire : 0;
+}
+
+static void acknowledge(wd_context *ctx, struct host *host, uint32_t arrival_port, const struct packet *packet) {
     const struct fabric *fabric = fabric_of(ctx);
     const struct route *route = &fabric->routes[packet->flow];
     struct receiver *receiver = wd_array_edit(ctx, &host->receivers, route->receiver);
-    const int64_t delivered = receiver->delivered;
+    if (receiver_lacks(ctx, receiver, packet))
+        host->measured_bytes += payload_in_span(
+            &fabric->queue.span, &fabric->ports[host->forwarder.first_port + arrival_port].line, packet, wd_now(ctx));
     struct packet reply;
     if (!receiver_receive(ctx, receiver, packet, &reply))
         return;
-    if (wd_now(ctx) >= fabric->queue.warmup)
-        host->measured_bytes += receiver->delivered - delivered;
     reply.step = route->back;
-    forwarder_send(ctx, &host->forwarder, &reply);
+    const struct outlet outlet = open_outlet(ctx, host, forwarder_port(fabric, &host->forwarder, reply.step));
+    forwarder_send(ctx, fabric, &host->forwarder, &outlet.port->transmitter, &fabric->own_queue, &reply);
+    if (outlet.had_waiting)
+        close_outlet(ctx, &outlet);
 }
 
 static void host_external(wd_context *ctx, void *state, const wd_message *input) {
@@ -148,51 +262,11 @@ static void host_external(wd_context *ctx, void *state, const wd_message *input)
         serve(ctx, host, packet.flow, connection);
         return;
     }
+    /* Only a waiting sender's turn can move the host's next firing now. */
+    if (host->awaited_ports == 0)
+        wd_keep_timer(ctx);
     if (ends_here && !(packet.flags & PACKET_REPLY))
-        acknowledge(ctx, host, &packet);
-    wd_keep_timer(ctx);
-}
-
-/* Returns whether it finished. */
-static bool report_flow(wd_context *ctx, uint32_t number, const struct receiver *receiver) {
-    const struct fabric *fabric = fabric_of(ctx);
-    const struct flow *flow = &fabric->flows.items[number];
-    const bool finished = receiver->delivered == flow->bytes;
-    struct node_name names[2];
-    const struct flow_row row = {topology_name(&fabric->topology, flow->source, &names[0]),
-                                 topology_name(&fabric->topology, flow->destination, &names[1]),
-                                 flow->bytes,
-                                 flow->start,
-                                 finished ? receiver->delivered_at - flow->start : WD_NEVER,
-                                 receiver->delivered,
-                                 receiver->retransmits,
-                                 fabric_ideal_time(fabric, number),
-                                 number};
-    wd_record(ctx, &flows_table, &row);
-    if (finished)
-        wd_report_sample(ctx, "_fct", wd_to_units(ctx, row.fct));
-    return finished;
-}
-
-static void host_report(wd_context *ctx, const void *state) {
-    const struct host *host = state;
-    const struct fabric *fabric = fabric_of(ctx);
-    forwarder_report(ctx, &host->forwarder);
-    int64_t completed = 0;
-    int64_t unreachable = 0;
-    for (uint32_t i = 0; i < host->receivers.count; i++) {
-        const uint32_t flow = fabric->incoming.items[fabric->incoming.first[host->forwarder.node] + i];
-        completed += report_flow(ctx, flow, wd_array_at(ctx, &host->receivers, i));
-        unreachable += fabric->routes[flow].there == NO_ROUTE;
-    }
-    wd_report_count(ctx, "retransmits", host->retransmits);
-    wd_report_count(ctx, "timeouts", host->timeouts);
-    wd_report_count(ctx, "hosts", 1);
-    wd_report_count(ctx, "flows", host->receivers.count);
-    wd_report_count(ctx, "flows_completed", completed);
-    wd_report_count(ctx, "flows_unreachable", unreachable);
-    wd_report_count(ctx, "flows_given_up", host->gave_up);
-    wd_report_count(ctx, "_measured_bytes", host->measured_bytes);
+        acknowledge(ctx, host, input->index, &packet);
 }
 
 static void host_print(wd_context *ctx, const void *state) {
@@ -219,4 +293,6 @@ const wd_atomic host_type = {
     .report = host_report,
     .replies = true,
     .tables = WD_TABLES(&flows_table, &links_table),
+    .version = 1,
+    .migrations = WD_MIGRATIONS(&host_from_0),
 };

@@ -13,10 +13,15 @@ struct line {
     double loss; /* the chance that a packet is sent but never arrives */
 };
 
+/* The time that figures cover: from `start` to before `end`. An end of WD_NEVER leaves it to the run. */
+struct span {
+    wd_time start, end;
+};
+
 struct queue_options {
     int64_t limit;   /* packets that may wait, besides the one being sent */
     int64_t mark_at; /* ECN marks a packet that finds this many waiting; 0 for never */
-    wd_time warmup;  /* figures leave out what precedes it */
+    struct span span;
 };
 
 struct transmitter {
@@ -34,6 +39,28 @@ struct link_figures {
 
 static inline wd_time line_time(const struct line *line, uint32_t bytes) {
     return (wd_time)(line->ticks_per_byte * bytes + 0.5);
+}
+
+static inline bool span_holds(const struct span *span, wd_time time) {
+    return time >= span->start && time < span->end;
+}
+
+/* How much of the time from `start` to `end` lies in the span. */
+static inline wd_time span_overlap(const struct span *span, wd_time start, wd_time end) {
+    const wd_time first = start > span->start ? start : span->start;
+    const wd_time last = end < span->end ? end : span->end;
+    return last > first ? last - first : 0;
+}
+
+/* In a report: the span with the end that this run gives it. */
+static inline struct span span_of_run(const wd_context *ctx, const struct span *span) {
+    return (struct span){span->start, wd_span_end(ctx, span->end)};
+}
+
+/* Whether a sender may hand its own port another packet, when the port needs `backlog` for those that it has. Being
+ * one packet ahead keeps the line busy, and lets a sender refill the port whenever it happens to be awake. */
+static inline bool line_has_room(const struct line *line, wd_time backlog) {
+    return backlog <= line_time(line, FULL_SIZE);
 }
 
 /* Returns the time until the packet's last bit has left, or WD_NEVER if it will not arrive. May mark the packet. */

@@ -12,12 +12,16 @@ static wd_coupled *build(wd_builder *builder, const void *parameters) {
 }
 
 static void summarize(wd_results *results, const void *parameters) {
-    const struct settings *settings = parameters;
-    const bool any_finished = wd_results_value(results, "flows_completed") > 0;
-    wd_results_set(results, "mean_fct", any_finished ? wd_results_value(results, "_fct") : NAN);
-    wd_results_set(results, "p50_fct", any_finished ? wd_results_quantile(results, "_fct", 0.5) : NAN);
-    wd_results_set(results, "p99_fct", any_finished ? wd_results_quantile(results, "_fct", 0.99) : NAN);
-    const double span = wd_results_end_time(results) - wd_results_to_units(results, (double)settings->queue.warmup);
+    const double completed = wd_results_value(results, "flows_completed");
+    /* A flow whose last acknowledgements are all lost is both completed and given up. */
+    const double unfinished = wd_results_value(results, "flows") - completed -
+                              wd_results_value(results, "flows_unreachable") -
+                              wd_results_value(results, "flows_given_up");
+    wd_results_set_count(results, "flows_unfinished", (int64_t)fmax(unfinished, 0));
+    wd_results_set(results, "mean_fct", completed > 0 ? wd_results_value(results, "_fct") : NAN);
+    wd_results_set(results, "p50_fct", completed > 0 ? wd_results_quantile(results, "_fct", 0.5) : NAN);
+    wd_results_set(results, "p99_fct", completed > 0 ? wd_results_quantile(results, "_fct", 0.99) : NAN);
+    const double span = wd_results_value(results, "_span");
     wd_results_set(results, "goodput", span > 0 ? 8 * wd_results_value(results, "_measured_bytes") / span : NAN);
 }
 

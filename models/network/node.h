@@ -25,9 +25,25 @@ static inline const struct fabric *fabric_of(const wd_context *ctx) {
     return ((const struct node_array *)wd_parameters(ctx))->fabric;
 }
 
-void forwarder_init(wd_context *ctx, void *state);
+/* Each item of `transmitters` takes `port_size` bytes, and starts with the transmitter. */
+void forwarder_init(wd_context *ctx, struct forwarder *forwarder, size_t port_size);
 /* Passes the packet on, unless its path ends here: then it returns true. */
 bool forwarder_receive(wd_context *ctx, struct forwarder *forwarder, const wd_message *input, struct packet *packet);
-/* Sends the packet on its next step. */
-void forwarder_send(wd_context *ctx, struct forwarder *forwarder, struct packet *packet);
 void forwarder_report(wd_context *ctx, const void *state);
+
+/* The position in `transmitters` of the port that a path takes at this step. */
+static inline uint32_t forwarder_port(const struct fabric *fabric, const struct forwarder *forwarder, uint32_t step) {
+    return fabric->paths[step] - forwarder->first_port;
+}
+
+/* Sends the packet on its next step, through the transmitter of that step's port. */
+static inline void forwarder_send(wd_context *ctx, const struct fabric *fabric, const struct forwarder *forwarder,
+                                  struct transmitter *transmitter, const struct queue_options *queue,
+                                  struct packet *packet) {
+    const uint32_t number = fabric->paths[packet->step++];
+    const struct port *port = &fabric->ports[number];
+    const wd_time until_sent = transmitter_send(ctx, transmitter, &port->line, queue, packet);
+    if (until_sent != WD_NEVER)
+        wd_reply(ctx, 0, number - forwarder->first_port, until_sent - port->least_time, packet,
+                 packet_message_size(packet));
+}

@@ -1,5 +1,7 @@
 #include "network/parts.h"
 
+#include "network/lone_sender.h"
+#include "network/migrations.h"
 #include "network/settings.h"
 #include "network/tcp/receiver.h"
 
@@ -16,9 +18,26 @@ static void send_packet(wd_context *ctx, uint32_t index, wd_time delay, const st
     wd_reply(ctx, 0, index, delay, packet, packet_message_size(packet));
 }
 
+static double ticks_per_byte(wd_context *ctx) {
+    return 8 * (double)wd_to_ticks(ctx, 1) / settings_of(ctx)->rate;
+}
+
+/* In C a member that is left out is zero, which for the span's end means that none is set. */
+static void link_prepare(wd_builder *builder, wd_component *component) {
+    struct settings *settings = wd_alloc(builder, 1, sizeof *settings);
+    if (component->parameters)
+        *settings = *(const struct settings *)component->parameters;
+    component->parameters = settings;
+    struct span *span = &settings->queue.span;
+    if (span->end == 0)
+        span->end = WD_NEVER;
+    if (span->end <= span->start)
+        wd_refuse(builder, "%s: parameter measure_until: it must be after warmup", component->origin);
+}
+
 static void link_external(wd_context *ctx, void *transmitter, const wd_message *input) {
     const struct settings *settings = settings_of(ctx);
-    const struct line line = {8 * (double)wd_to_ticks(ctx, 1) / settings->rate, settings->loss};
+    const struct line line = {ticks_per_byte(ctx), settings->loss};
     struct packet packet;
     packet_read(ctx, input, &packet);
     const wd_time until_sent = transmitter_send(ctx, transmitter, &line, &settings->queue, &packet);
@@ -42,6 +61,7 @@ const wd_atomic link_part = {
     .replies = true,
     .parameters = (const wd_field[]){LINK_SETTINGS, {0}},
     .parameters_size = sizeof(struct settings),
+    .prepare = link_prepare,
 };
 
 static void switch_external(wd_context *ctx, void *state, const wd_message *input) {
@@ -59,54 +79,76 @@ const wd_atomic switch_part = {
     .replies = true,
 };
 
-static void send_all(wd_context *ctx, struct sender *sender) {
-    for (struct packet packet; sender_next(ctx, sender, &settings_of(ctx)->tcp, &packet);) {
-        packet.flow = (uint32_t)settings_of(ctx)->flow;
+static wd_time backlog_of(const wd_context *ctx, const struct lone_sender *lone) {
+    return lone->busy_until > wd_now(ctx) ? lone->busy_until - wd_now(ctx) : 0;
+}
+
+/* Without a rate there is no port to wait for. */
+static void send_while_room(wd_context *ctx, struct lone_sender *lone) {
+    const struct settings *settings = settings_of(ctx);
+    const struct line line = {settings->rate > 0 ? ticks_per_byte(ctx) : 0};
+    wd_time backlog = backlog_of(ctx, lone);
+    struct packet packet;
+    while (line_has_room(&line, backlog) && sender_next(ctx, &lone->sender, &settings->tcp, &packet)) {
+        packet.flow = (uint32_t)settings->flow;
         send_packet(ctx, 0, 0, &packet);
+        backlog += line_time(&line, packet.size);
     }
+    if (__builtin_add_overflow(wd_now(ctx), backlog, &lone->busy_until))
+        wd_fail(ctx, "time overflow: a packet would leave beyond 63 bits of ticks");
 }
 
-/* Until it opens, its timeout is the start. */
-static void sender_init(wd_context *ctx, void *sender) {
-    wd_timer_set(ctx, &((struct sender *)sender)->timeout, settings_of(ctx)->start);
+static void sender_prepare(wd_builder *builder, wd_component *component) {
+    const struct settings *settings = component->parameters;
+    if (settings && settings->rate != 0 && settings->rate < LEAST_RATE)
+        wd_refuse(builder, "%s: parameter rate: it is below the least value, %g", component->origin, LEAST_RATE);
 }
 
-static wd_time sender_time_advance(wd_context *ctx, const void *sender) {
-    return wd_timers_advance(ctx, &((const struct sender *)sender)->timeout, 1);
+static void sender_init(wd_context *ctx, void *state) {
+    wd_timer_set(ctx, &((struct lone_sender *)state)->sender.timeout, settings_of(ctx)->start);
+}
+
+static wd_time sender_time_advance(wd_context *ctx, const void *state) {
+    const struct lone_sender *lone = state;
+    const wd_time timeout = wd_timers_advance(ctx, &lone->sender.timeout, 1);
+    if (!sender_is_ready(&lone->sender, &settings_of(ctx)->tcp))
+        return timeout;
+    const wd_time backlog = backlog_of(ctx, lone);
+    return backlog < timeout ? backlog : timeout;
 }
 
 static void sender_internal(wd_context *ctx, void *state) {
-    struct sender *sender = state;
+    struct sender *sender = &((struct lone_sender *)state)->sender;
     if (sender->bytes == 0)
-        sender_open(ctx, sender, &settings_of(ctx)->tcp, llround(settings_of(ctx)->bytes));
-    else
+        sender_open(sender, &settings_of(ctx)->tcp, llround(settings_of(ctx)->bytes));
+    else if (wd_timer_deadline(sender->timeout) == wd_now(ctx))
         sender_time_out(ctx, sender, &settings_of(ctx)->tcp);
-    send_all(ctx, sender);
+    send_while_room(ctx, state);
 }
 
 static void sender_external(wd_context *ctx, void *state, const wd_message *input) {
-    struct sender *sender = state;
+    struct sender *sender = &((struct lone_sender *)state)->sender;
     struct packet packet;
     packet_read(ctx, input, &packet);
     if (packet.flow != settings_of(ctx)->flow || !(packet.flags & PACKET_REPLY) || sender->bytes == 0)
         return;
     sender_receive(ctx, sender, &settings_of(ctx)->tcp, &packet);
-    send_all(ctx, sender);
+    send_while_room(ctx, state);
 }
 
-static void sender_print(wd_context *ctx, const void *sender) {
-    wd_print(ctx, "cwnd %.2f", ((const struct sender *)sender)->window.size);
+static void sender_print(wd_context *ctx, const void *state) {
+    wd_print(ctx, "cwnd %.2f", ((const struct lone_sender *)state)->sender.window.size);
 }
 
-static void sender_report(wd_context *ctx, const void *sender) {
-    wd_report_count(ctx, "retransmits", ((const struct sender *)sender)->retransmits);
+static void sender_report(wd_context *ctx, const void *state) {
+    wd_report_count(ctx, "retransmits", ((const struct lone_sender *)state)->sender.retransmits);
 }
 
 const wd_atomic sender_part = {
     .name = "TcpSender",
     .inputs = WD_NAMES("in"),
     .outputs = WD_NAMES("out"),
-    .state_size = sizeof(struct sender),
+    .state_size = sizeof(struct lone_sender),
     .init = sender_init,
     .time_advance = sender_time_advance,
     .internal = sender_internal,
@@ -115,8 +157,16 @@ const wd_atomic sender_part = {
     .print_output = packet_print,
     .report = sender_report,
     .replies = true,
-    .parameters = (const wd_field[]){FLOW_SETTING, {SETTING(start, WD_TIME), "0", "of the SYN"}, TCP_SETTINGS, {0}},
+    .parameters = (const wd_field[]){FLOW_SETTING,
+                                     {SETTING(start, WD_TIME), "0", "of the SYN"},
+                                     {SETTING(rate, WD_REAL), NULL, "of its own port, which it then waits for", "bps",
+                                      .max = GREATEST_RATE},
+                                     TCP_SETTINGS,
+                                     {0}},
     .parameters_size = sizeof(struct settings),
+    .prepare = sender_prepare,
+    .version = 1,
+    .migrations = WD_MIGRATIONS(&lone_sender_from_0),
 };
 
 static void receiver_external(wd_context *ctx, void *receiver, const wd_message *input) {

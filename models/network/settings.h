@@ -34,11 +34,13 @@ struct settings {
     {SETTING(rate, WD_REAL), "10Gbps", "of links, unless a file gives it", "bps", LEAST_RATE, GREATEST_RATE}, \
     {SETTING(delay, WD_TIME), "1us", "of links, unless a file gives it", .max = LONGEST_TIME}, \
     {SETTING(loss, WD_REAL), "0", "chance that a link loses a packet", .max = 1}, \
-    {NESTED_SETTING("queue", queue.limit, WD_INTEGER), "10000", "room in each port's queue", "packets", .max = 1e9}, \
+    {NESTED_SETTING("queue", queue.limit, WD_INTEGER), "2000", "room in each switch port's queue", "packets", \
+     .max = 1e9, .former = "10000"}, \
     {NESTED_SETTING("ecn", queue.mark_at, WD_INTEGER), "0", "queue at which ECN marks; 0: never, or 65 for dctcp", \
      "packets", .max = 1e9}, \
-    {NESTED_SETTING("warmup", queue.warmup, WD_TIME), "0", "goodput and the links' figures start here", \
-     .max = LONGEST_TIME}
+    {NESTED_SETTING("warmup", queue.span.start, WD_TIME), "0", "goodput and the links' figures leave out what precedes", \
+     .max = LONGEST_TIME}, \
+    {NESTED_SETTING("measure_until", queue.span.end, WD_TIME), NULL, "they end here, while the run goes on"}
 
 #define TCP_SETTINGS \
     {SETTING(bytes, WD_REAL), "1MB", "size of a flow, unless a file gives it", "B", 1, MOST_FLOW_BYTES}, \

@@ -25,25 +25,13 @@ const wd_table links_table = {"links.csv", (const wd_field[]){{WD_FIELD(struct l
                                                               {FIGURE(marks, WD_INTEGER)},
                                                               {0}}};
 
-void forwarder_init(wd_context *ctx, void *state) {
-    struct forwarder *forwarder = state;
+void forwarder_init(wd_context *ctx, struct forwarder *forwarder, size_t port_size) {
     const struct node_array *array = wd_parameters(ctx);
     forwarder->node = array->nodes[wd_index(ctx)];
     forwarder->first_port = array->fabric->links.first[forwarder->node];
     const uint32_t ports = group_size(&array->fabric->links, forwarder->node);
     if (ports > 0)
-        wd_array_extend(ctx, &forwarder->transmitters, ports, sizeof(struct transmitter));
-}
-
-void forwarder_send(wd_context *ctx, struct forwarder *forwarder, struct packet *packet) {
-    const struct fabric *fabric = fabric_of(ctx);
-    const uint32_t number = fabric->paths[packet->step++];
-    const uint32_t index = number - forwarder->first_port;
-    const struct port *port = &fabric->ports[number];
-    struct transmitter *transmitter = wd_array_edit(ctx, &forwarder->transmitters, index);
-    const wd_time until_sent = transmitter_send(ctx, transmitter, &port->line, &fabric->queue, packet);
-    if (until_sent != WD_NEVER)
-        wd_reply(ctx, 0, index, until_sent - port->least_time, packet, packet_message_size(packet));
+        wd_array_extend(ctx, &forwarder->transmitters, ports, port_size);
 }
 
 bool forwarder_receive(wd_context *ctx, struct forwarder *forwarder, const wd_message *input, struct packet *packet) {
@@ -54,7 +42,9 @@ bool forwarder_receive(wd_context *ctx, struct forwarder *forwarder, const wd_me
         capture_packet(ctx, fabric, forwarder->first_port + input->index, packet);
     if (fabric->paths[packet->step] == PATH_END)
         return true;
-    forwarder_send(ctx, forwarder, packet);
+    struct transmitter *transmitter =
+        wd_array_edit(ctx, &forwarder->transmitters, forwarder_port(fabric, forwarder, packet->step));
+    forwarder_send(ctx, fabric, forwarder, transmitter, &fabric->queue, packet);
     return false;
 }
 
@@ -82,7 +72,12 @@ void forwarder_report(wd_context *ctx, const void *state) {
     link_figures_report(ctx, &total);
 }
 
-static void switch_external(wd_context *ctx, void *state, const wd_message *input) {
+static void switch_init(wd_context *ctx, void *state) {
+    forwarder_init(ctx, state, sizeof(struct transmitter));
+}
+
+/* Most transitions are this one. With the containers' functions inlined, a whole run takes 4% fewer instructions. */
+__attribute__((flatten)) static void switch_external(wd_context *ctx, void *state, const wd_message *input) {
     struct packet packet;
     forwarder_receive(ctx, state, input, &packet);
     wd_keep_timer(ctx);
@@ -98,7 +93,7 @@ const wd_atomic switch_type = {
     .inputs = WD_NAMES("in[]"),
     .outputs = WD_NAMES("out[]"),
     .state_size = sizeof(struct forwarder),
-    .init = forwarder_init,
+    .init = switch_init,
     .external = switch_external,
     .print_state = switch_print,
     .print_output = packet_print,

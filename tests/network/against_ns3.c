@@ -12,8 +12,8 @@ Test(against_ns3, one_flow_finishes_at_the_same_nanosecond) {
                  {"1Gbps", "1Gbps", "1MB", 0.180908992},     {"1Gbps", "1Gbps", "10MB", 0.279983824}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         const struct outcome run =
-            run_network("topology=dumbbell:1 delay=1ms core_delay=10ms rate=%s core_rate=%s bytes=%s", cases[i].rate,
-                        cases[i].core_rate, cases[i].bytes);
+            run_network("topology=dumbbell:1 delay=1ms core_delay=10ms queue=10000 rate=%s core_rate=%s bytes=%s",
+                        cases[i].rate, cases[i].core_rate, cases[i].bytes);
         assert_within(result_of(run, "mean_fct"), cases[i].fct, 1e-10);
     }
 }
@@ -36,6 +36,15 @@ Test(against_ns3, dumbbell_goodput) {
         if (strcmp(cases[i].tcp, "cubic") != 0 || cases[i].flows == 1)
             assert_within(result_of(run, "max_mean_queue"), cases[i].mean_queue, 0.15);
     }
+}
+
+/* Against ns-3 with its growth held to one segment's worth for each acknowledgement, as docs/network.md explains. */
+Test(against_ns3, eight_flows_in_a_short_queue) {
+    const struct outcome run = run_network("topology=dumbbell:8 queue=25 rate=1Gbps delay=1ms core_rate=30Mbps "
+                                           "core_delay=18ms bytes=1GB spread=1 warmup=20 --until=60");
+    assert_within(result_of(run, "goodput"), 26.84e6, 0.01);
+    assert_within(result_of(run, "max_mean_queue"), 8.9, 0.05);
+    assert_within(result_of(run, "drops"), 727, 0.1);
 }
 
 Test(against_ns3, dctcp_keeps_the_queue_near_its_threshold) {

@@ -30,6 +30,13 @@ Test(network_ranks, with_poisson_arrivals_cut_short) {
     check_launches("topology=torus:3x3 workload=sizes.txt load=0.6 queue=20 delay=0 --until=500us", "drops");
 }
 
+Test(network_ranks, with_many_senders_at_each_port_of_hosts_that_forward) {
+    file_write("ring.gml", "graph [ node [ id 0 ] node [ id 1 ] node [ id 2 ] node [ id 3 ] node [ id 4 ] "
+                           "edge [ source 0 target 1 ] edge [ source 1 target 2 ] edge [ source 2 target 3 ] "
+                           "edge [ source 3 target 4 ] edge [ source 4 target 0 ] ]");
+    check_launches("topology=ring.gml flows=poisson bytes=50kB load=1 duration=300us queue=20 min_rto=100us", "drops");
+}
+
 Test(network_ranks, the_reference_coordinator_agrees) {
     const struct outcome run = run_program(
         1, "check network --set topology=dumbbell:3 --set loss=0.01 --set queue=10 --set bytes=100kB --set tcp=cubic");

@@ -10,30 +10,37 @@ static void write_pair(const char *delay, const char *loss) {
     file_write("pair.txt", text_format("2 0 1\n0 1 8Mbps %s %s\n", delay, loss));
 }
 
+/* The same link, from the switch 2 to host 1. Host 0 reaches the switch at a byte a nanosecond. */
+static void write_bottleneck(void) {
+    file_write("bottleneck.txt", "3 1 2\n2\n0 2 8Gbps 0 0\n2 1 8Mbps 1ms 0\n");
+}
+
+#define TEN_SEGMENTS "topology=bottleneck.txt flows=pairs bytes=14600 "
+
 Test(tcp, a_queue_holds_its_limit_besides_the_packet_being_sent) {
-    write_pair("1ms", "0");
+    write_bottleneck();
     /* The handshake's ACK is being sent when the first window of ten arrives. */
-    cr_assert_eq(result_of(run_network("topology=pair.txt flows=pairs bytes=14600 queue=10"), "drops"), 0);
-    const struct outcome run = run_network("topology=pair.txt flows=pairs bytes=14600 queue=7");
+    cr_assert_eq(result_of(run_network(TEN_SEGMENTS "queue=10"), "drops"), 0);
+    const struct outcome run = run_network(TEN_SEGMENTS "queue=7");
     cr_assert_eq(result_of(run, "drops"), 3);
-    cr_assert_eq(link_figure(0, 1, "drops"), 3);
+    cr_assert_eq(link_figure(2, 1, "drops"), 3);
     cr_assert_eq(csv_number(FLOWS, 0, "retransmits"), 3);
 }
 
 Test(tcp, ecn_marks_a_packet_that_finds_the_threshold_waiting) {
-    write_pair("1ms", "0");
-    cr_assert_eq(result_of(run_network("topology=pair.txt flows=pairs bytes=14600 ecn=6"), "marks"), 4);
-    cr_assert_eq(result_of(run_network("topology=pair.txt flows=pairs bytes=14600"), "marks"), 0);
+    write_bottleneck();
+    cr_assert_eq(result_of(run_network(TEN_SEGMENTS "ecn=6"), "marks"), 4);
+    cr_assert_eq(result_of(run_network(TEN_SEGMENTS), "marks"), 0);
 }
 
 Test(tcp, link_figures_cover_just_the_measured_time) {
-    write_pair("1ms", "0");
-    /* The ten segments are queued at 2,092 us, and start at 2,134, 3,636, 5,138 and so on. */
-    cr_assert_eq(run_network("topology=pair.txt flows=pairs bytes=14600 warmup=3ms --until=4ms").status, 0);
-    assert_within(link_figure(0, 1, "mean_queue"), 0.636 * 9 + 0.364 * 8, 1e-12);
-    cr_assert_eq(link_figure(0, 1, "utilisation"), 1);
-    cr_assert_eq(link_figure(0, 1, "packets"), 1);
-    cr_assert_eq(link_figure(1, 0, "utilisation"), 0);
+    write_bottleneck();
+    /* The ten segments are queued by 2,108 us, and start at 2,134.134, 3,636.134, 5,138.134 and so on. */
+    cr_assert_eq(run_network(TEN_SEGMENTS "warmup=3ms --until=4ms").status, 0);
+    assert_within(link_figure(2, 1, "mean_queue"), 0.636134 * 9 + 0.363866 * 8, 1e-12);
+    cr_assert_eq(link_figure(2, 1, "utilisation"), 1);
+    cr_assert_eq(link_figure(2, 1, "packets"), 1);
+    cr_assert_eq(link_figure(1, 2, "utilisation"), 0);
 }
 
 Test(tcp, an_unfinished_flow_is_listed_with_what_arrived) {
@@ -61,8 +68,8 @@ Test(tcp, the_buffer_limits_what_is_in_flight) {
 }
 
 Test(tcp, a_lost_tail_waits_for_the_timeout) {
-    write_pair("1ms", "0");
-    const struct outcome run = run_network("topology=pair.txt flows=pairs bytes=14600 queue=9 min_rto=500ms");
+    write_bottleneck();
+    const struct outcome run = run_network(TEN_SEGMENTS "queue=9 min_rto=500ms");
     cr_assert_eq(result_of(run, "timeouts"), 1);
     cr_assert(result_of(run, "mean_fct") > 0.5 && result_of(run, "mean_fct") < 0.55);
 }

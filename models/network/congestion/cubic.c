@@ -11,6 +11,7 @@ struct cubic {
     double plateau_at;  /* the epoch's start plus K */
     double reno_window; /* W_est; 0 until the epoch starts */
     double before_cut;  /* cwnd_prior */
+    double acked_at;
 };
 
 _Static_assert(sizeof(struct cubic) <= CONGESTION_STATE_SIZE, "the state must fit");
@@ -25,6 +26,14 @@ static void start_epoch(struct cubic *cubic, double window, double now) {
     const double climb = cubic->plateau - window;
     cubic->plateau_at = now + (climb > 0 ? wd_math_pow(climb / SCALE, 1.0 / 3) : 0);
     cubic->reno_window = window;
+}
+
+/* The curve stands still while the window is not used, or the window would leap once it is. */
+static void observe(void *state, struct window *window, const struct acknowledgement *ack) {
+    struct cubic *cubic = state;
+    if (!ack->window_used)
+        cubic->plateau_at += ack->now - cubic->acked_at;
+    cubic->acked_at = ack->now;
 }
 
 static void grow(void *state, struct window *window, const struct acknowledgement *ack) {
@@ -49,4 +58,4 @@ static double reduce(void *state, const struct window *window, enum congestion_s
     return window->size * BETA;
 }
 
-const struct congestion_control cubic_control = {.grow = grow, .reduce = reduce};
+const struct congestion_control cubic_control = {.observe = observe, .grow = grow, .reduce = reduce};

@@ -18,6 +18,7 @@ struct acknowledgement {
     uint32_t delivered; /* segments that it is the first to acknowledge, selectively or not */
     bool marked;        /* it echoes an ECN mark */
     bool ends_round;    /* true once a round trip */
+    bool window_used;   /* the window was full while this data was in flight; if not, the host's port set the pace */
 };
 
 enum congestion_signal { SIGNAL_MARK, SIGNAL_LOSS, SIGNAL_TIMEOUT };
@@ -28,7 +29,7 @@ struct congestion_control {
     bool needs_ecn;
     /* Optional: sees every acknowledgement first. */
     void (*observe)(void *state, struct window *window, const struct acknowledgement *ack);
-    /* Congestion avoidance: not called in slow start or in the round trip after a cut. */
+    /* Congestion avoidance: not called in slow start, in the round trip after a cut, or unless `window_used`. */
     void (*grow)(void *state, struct window *window, const struct acknowledgement *ack);
     /* Returns the new threshold. The window becomes that, or 1 after a timeout. */
     double (*reduce)(void *state, const struct window *window, enum congestion_signal signal);

@@ -55,6 +55,19 @@ static void deliver(wd_context *ctx, struct receiver *receiver, uint32_t bytes) 
         wd_fifo_clear(ctx, &receiver->held);
 }
 
+bool receiver_lacks(wd_context *ctx, const struct receiver *receiver, const struct packet *packet) {
+    return packet->flags & PACKET_DATA &&
+           (packet->number == receiver->next ||
+            (packet->number > receiver->next && held_at(ctx, receiver, packet->number).bytes == 0));
+}
+
+int64_t receiver_held_bytes(wd_context *ctx, const struct receiver *receiver) {
+    int64_t bytes = 0;
+    for (uint32_t i = 0; i < receiver->held.count; i++)
+        bytes += held_at(ctx, receiver, receiver->next + i).bytes;
+    return bytes;
+}
+
 bool receiver_receive(wd_context *ctx, struct receiver *receiver, const struct packet *packet, struct packet *reply) {
     if (packet->flags & PACKET_SYN)
         *reply = (struct packet){.flow = packet->flow, .size = SYN_SIZE, .flags = PACKET_SYN | PACKET_REPLY};
@@ -65,7 +78,7 @@ bool receiver_receive(wd_context *ctx, struct receiver *receiver, const struct p
         receiver->retransmits = (uint32_t)packet->extras[0].retransmits;
     if (packet->number == receiver->next)
         deliver(ctx, receiver, bytes);
-    else if (packet->number > receiver->next && held_at(ctx, receiver, packet->number).bytes == 0)
+    else if (receiver_lacks(ctx, receiver, packet))
         hold(ctx, receiver, packet->number, bytes);
     const uint32_t options = receiver->block_count ? SACK_OPTION_SIZE + receiver->block_count * SACK_BLOCK_SIZE : 0;
     *reply = (struct packet){.flow = packet->flow,

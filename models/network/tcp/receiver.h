@@ -14,5 +14,9 @@ struct receiver {
     struct sack_block blocks[MOST_SACK_BLOCKS]; /* the latest first */
 };
 
+/* Whether the packet holds data that has not arrived before. */
+bool receiver_lacks(wd_context *ctx, const struct receiver *receiver, const struct packet *packet);
+/* The bytes that have arrived but wait behind a gap. */
+int64_t receiver_held_bytes(wd_context *ctx, const struct receiver *receiver);
 /* False if the packet needs no reply. The reply's step is left 0. */
 bool receiver_receive(wd_context *ctx, struct receiver *receiver, const struct packet *packet, struct packet *reply);

@@ -21,8 +21,8 @@ uint32_t scoreboard_send_new(wd_context *ctx, struct scoreboard *board) {
     return scoreboard_next(board) - 1;
 }
 
-bool scoreboard_resend(wd_context *ctx, struct scoreboard *board, uint32_t *number) {
-    while (board->resent_end < board->lost_end) {
+bool scoreboard_resend(wd_context *ctx, struct scoreboard *board, uint32_t end, uint32_t *number) {
+    while (board->resent_end < end) {
         *number = board->resent_end++;
         if (segment_at(ctx, board, *number)->sacked_end == 0) {
             struct segment *segment = edit_segment(ctx, board, *number);
@@ -37,7 +37,8 @@ bool scoreboard_resend(wd_context *ctx, struct scoreboard *board, uint32_t *numb
 
 static void deliver(struct scoreboard *board, uint32_t number, const struct segment *segment,
                     struct delivery *delivery) {
-    board->in_flight -= number >= board->lost_end || number < board->resent_end;
+    /* The first copy is in flight until it counts as lost, and a second copy from when it is sent. */
+    board->in_flight -= (uint32_t)(number >= board->lost_end) + (uint32_t)(number < board->resent_end);
     if (delivery->count++ == 0 || segment->sent_at >= delivery->sent_at) {
         delivery->sent_at = segment->sent_at;
         delivery->ambiguous = segment->resends > 0;

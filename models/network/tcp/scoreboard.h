@@ -9,7 +9,7 @@ struct scoreboard {
     wd_fifo segments;                      /* from `acked` on */
     uint32_t acked;                        /* all before it have arrived */
     uint32_t lost_end;                     /* those before it that are not SACKed count as lost */
-    uint32_t resent_end;                   /* and those before this have been sent again */
+    uint32_t resent_end;                   /* those before it that are not SACKed have been sent again */
     uint32_t in_flight;                    /* the RFC's pipe */
     uint32_t highest[DUPLICATE_THRESHOLD]; /* SACKed segments, highest first */
 };
@@ -30,8 +30,8 @@ static inline bool scoreboard_has_loss(const struct scoreboard *board) {
 
 /* Returns the new segment's number. */
 uint32_t scoreboard_send_new(wd_context *ctx, struct scoreboard *board);
-/* Takes the first lost segment that has not been sent again. False if there is none. */
-bool scoreboard_resend(wd_context *ctx, struct scoreboard *board, uint32_t *number);
+/* Takes the first segment before `end` that is not SACKed and has not been sent again. False if there is none. */
+bool scoreboard_resend(wd_context *ctx, struct scoreboard *board, uint32_t end, uint32_t *number);
 /* Returns what the acknowledgement is the first to cover. */
 struct delivery scoreboard_acknowledge(wd_context *ctx, struct scoreboard *board, const struct packet *ack);
 /* After a timeout. */

@@ -36,13 +36,11 @@ static void close_as(wd_context *ctx, struct sender *sender, enum sender_phase p
     wd_fifo_clear(ctx, &sender->board.segments);
 }
 
-void sender_open(wd_context *ctx, struct sender *sender, const struct tcp_options *options, int64_t bytes) {
+void sender_open(struct sender *sender, const struct tcp_options *options, int64_t bytes) {
     sender->bytes = bytes;
     sender->window = (struct window){(double)options->initial_window, INFINITY};
     sender->rto = options->initial_rto;
-    sender->opened_at = wd_now(ctx);
     sender->owes_control = true;
-    restart_timer(ctx, sender);
 }
 
 static void establish(wd_context *ctx, struct sender *sender, const struct tcp_options *options) {
@@ -55,7 +53,7 @@ static void establish(wd_context *ctx, struct sender *sender, const struct tcp_o
     sender->phase = SENDER_OPEN;
     sender->timeouts = 0;
     sender->owes_control = true;
-    restart_timer(ctx, sender);
+    wd_timer_cancel(&sender->timeout);
 }
 
 static void cut_window(struct sender *sender, const struct congestion_control *control, enum congestion_signal signal) {
@@ -85,13 +83,14 @@ static void adjust_window(struct sender *sender, const struct tcp_options *optio
     } else if (ack->marked && sender->board.acked > sender->recover) {
         cut_window(sender, control, SIGNAL_MARK);
         enter(sender, SENDER_AFTER_MARK);
-    } else if (!was_cutting && advances) {
+    } else if (!was_cutting && advances && ack->window_used) {
+        /* A window that grew while the port set the pace would be untested, and a cut would change nothing. */
         if (window->size < window->threshold)
             window->size += 1;
         else
             control->grow(&sender->control, window, ack);
     }
-    /* Past the buffer the window would grow untested, and a cut would then change nothing. */
+    /* The same goes for a window beyond the buffer. */
     const double greatest = options->buffer / SEGMENT_SIZE;
     window->size = window->size > greatest ? greatest : window->size >= 1 ? window->size : 1;
 }
@@ -104,6 +103,7 @@ void sender_receive(wd_context *ctx, struct sender *sender, const struct tcp_opt
         return;
     struct scoreboard *board = &sender->board;
     const bool advances = reply->number > board->acked;
+    const bool window_used = board->acked < sender->filled_end;
     const struct delivery delivery = scoreboard_acknowledge(ctx, board, reply);
     if (bytes_before(sender->bytes, board->acked) == sender->bytes) {
         close_as(ctx, sender, SENDER_DONE);
@@ -114,14 +114,19 @@ void sender_receive(wd_context *ctx, struct sender *sender, const struct tcp_opt
         sample_rtt(ctx, sender, options, rtt);
     if (advances) {
         sender->timeouts = 0;
-        restart_timer(ctx, sender);
+        sender->owes_resend = false;
+        if (board->segments.count > 0)
+            restart_timer(ctx, sender);
+        else
+            wd_timer_cancel(&sender->timeout);
     }
     const struct acknowledgement ack = {.now = wd_to_units(ctx, wd_now(ctx)),
                                         .rtt = wd_to_units(ctx, rtt),
                                         .smoothed_rtt = wd_to_units(ctx, sender->smoothed_rtt),
                                         .delivered = delivery.count,
                                         .marked = reply->flags & PACKET_MARK_ECHO,
-                                        .ends_round = board->acked > sender->round_end};
+                                        .ends_round = board->acked > sender->round_end,
+                                        .window_used = window_used};
     if (ack.ends_round)
         sender->round_end = scoreboard_next(board);
     adjust_window(sender, options, &ack, advances);
@@ -135,7 +140,7 @@ void sender_time_out(wd_context *ctx, struct sender *sender, const struct tcp_op
     }
     sender->timeouts++;
     sender->rto = capped_rto(ctx, 2 * (double)sender->rto);
-    restart_timer(ctx, sender);
+    wd_timer_cancel(&sender->timeout);
     if (sender->phase == SENDER_CONNECTING) {
         sender->owes_control = true;
         return;
@@ -152,32 +157,73 @@ static bool may_send_new(const struct sender *sender, const struct tcp_options *
            (sender->board.segments.count + 1.0) * SEGMENT_SIZE <= options->buffer;
 }
 
-bool sender_next(wd_context *ctx, struct sender *sender, const struct tcp_options *options, struct packet *packet) {
+static bool window_is_full(const struct sender *sender) {
+    return sender->board.in_flight + 1 > sender->window.size;
+}
+
+/* Segments before this that are not SACKed may be sent again when there is no new data to send. */
+static uint32_t suspect_end(const struct sender *sender) {
+    return sender->phase == SENDER_RECOVERING ? sender->board.highest[0] : 0;
+}
+
+bool sender_is_ready(const struct sender *sender, const struct tcp_options *options) {
+    const struct scoreboard *board = &sender->board;
+    if (sender_is_closed(sender))
+        return false;
+    if (sender->owes_control)
+        return true;
+    if (sender->phase == SENDER_CONNECTING || (window_is_full(sender) && !sender->owes_resend))
+        return false;
+    return may_send_new(sender, options) || board->resent_end < board->lost_end ||
+           board->resent_end < suspect_end(sender);
+}
+
+static struct packet next_control(wd_context *ctx, struct sender *sender) {
+    sender->owes_control = false;
+    if (sender->phase != SENDER_CONNECTING)
+        return (struct packet){.size = HEADER_SIZE};
+    sender->opened_at = wd_now(ctx);
+    restart_timer(ctx, sender);
+    return (struct packet){.size = SYN_SIZE, .flags = PACKET_SYN};
+}
+
+enum choice { SEND_NOTHING, SEND_NEW, SEND_AGAIN };
+
+/* Rules (1) to (3) of RFC 6675's NextSeg: a lost segment, new data, or else a gap that has too few SACKed segments
+ * above it to count as lost. The last spares a timeout when the loss is near the end of a flow. */
+static enum choice choose_segment(wd_context *ctx, struct sender *sender, const struct tcp_options *options,
+                                  uint32_t *number) {
     struct scoreboard *board = &sender->board;
-    const bool connecting = sender->phase == SENDER_CONNECTING;
+    if (scoreboard_resend(ctx, board, board->lost_end, number))
+        return SEND_AGAIN;
+    if (may_send_new(sender, options)) {
+        *number = scoreboard_send_new(ctx, board);
+        return SEND_NEW;
+    }
+    return scoreboard_resend(ctx, board, suspect_end(sender), number) ? SEND_AGAIN : SEND_NOTHING;
+}
+
+bool sender_next(wd_context *ctx, struct sender *sender, const struct tcp_options *options, struct packet *packet) {
+    if (!sender_is_ready(sender, options))
+        return false;
     if (sender->owes_control) {
-        sender->owes_control = false;
-        *packet =
-            connecting ? (struct packet){.size = SYN_SIZE, .flags = PACKET_SYN} : (struct packet){.size = HEADER_SIZE};
+        *packet = next_control(ctx, sender);
         return true;
     }
-    if (connecting || sender_is_closed(sender) || (board->in_flight + 1 > sender->window.size && !sender->owes_resend))
-        return false;
     sender->owes_resend = false;
     uint32_t number = 0;
-    const bool resends = scoreboard_resend(ctx, board, &number);
-    if (!resends && !may_send_new(sender, options))
+    const enum choice choice = choose_segment(ctx, sender, options, &number);
+    if (choice == SEND_NOTHING)
         return false;
-    if (!resends)
-        number = scoreboard_send_new(ctx, board);
-    else if (number == board->acked)
+    if (number == sender->board.acked)
         restart_timer(ctx, sender);
-    sender->retransmits += resends;
+    if (window_is_full(sender))
+        sender->filled_end = scoreboard_next(&sender->board);
+    sender->retransmits += choice == SEND_AGAIN;
     const int64_t payload = bytes_before(sender->bytes, number + 1) - bytes_before(sender->bytes, number);
     *packet = (struct packet){.number = number,
-
                               .size = (uint16_t)(HEADER_SIZE + payload),
-                              .flags = resends ? PACKET_DATA : PACKET_DATA | PACKET_ECN_CAPABLE,
+                              .flags = choice == SEND_AGAIN ? PACKET_DATA : PACKET_DATA | PACKET_ECN_CAPABLE,
                               .extra_count = sender->retransmits > 0,
                               .extras[0].retransmits = sender->retransmits};
     return true;

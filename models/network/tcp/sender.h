@@ -1,4 +1,5 @@
-/* The sending end of a TCP connection. After each call that changes it, take its packets with sender_next. */
+/* The sending end of a TCP connection. Any call that changes it may make it ready, and its owner then takes its
+ * packets with sender_next as the port has room for them. */
 #pragma once
 
 #include "network/tcp/congestion.h"
@@ -25,7 +26,7 @@ struct sender {
     int64_t bytes;
     struct window window;
     struct scoreboard board;
-    wd_timer timeout;
+    wd_timer timeout; /* off while nothing is in flight, as waiting for the port is no sign of loss */
     wd_time rto, smoothed_rtt, rtt_variation, opened_at;
     uint32_t recover, round_end, retransmits;
     uint8_t phase;
@@ -36,6 +37,7 @@ struct sender {
         double alignment;
         char bytes[CONGESTION_STATE_SIZE];
     } control;
+    uint32_t filled_end; /* the window was last full with the segments before this one */
 };
 
 static inline bool sender_is_closed(const struct sender *sender) {
@@ -43,10 +45,12 @@ static inline bool sender_is_closed(const struct sender *sender) {
 }
 
 /* Starts from zeros. */
-void sender_open(wd_context *ctx, struct sender *sender, const struct tcp_options *options, int64_t bytes);
+void sender_open(struct sender *sender, const struct tcp_options *options, int64_t bytes);
 void sender_receive(wd_context *ctx, struct sender *sender, const struct tcp_options *options,
                     const struct packet *reply);
 /* Call when `timeout` runs out. */
 void sender_time_out(wd_context *ctx, struct sender *sender, const struct tcp_options *options);
+/* False if sender_next is sure to give nothing. */
+bool sender_is_ready(const struct sender *sender, const struct tcp_options *options);
 /* False when it has nothing more to send for now. The packet's flow and step are left 0. */
 bool sender_next(wd_context *ctx, struct sender *sender, const struct tcp_options *options, struct packet *packet);

@@ -1,0 +1,36 @@
+/* The state of a host, which the files that run it, report on it and migrate it share. */
+#pragma once
+
+#include "network/node.h"
+#include "network/tcp/receiver.h"
+
+struct connection {
+    struct sender sender;
+    wd_timer alarm; /* its entry in `alarms` that counts */
+    bool waits;     /* it is among those that wait for its port */
+};
+
+/* An item of the forwarder's `transmitters`. */
+struct host_port {
+    struct transmitter transmitter;
+    wd_time last_turn; /* when a sender last handed it a packet */
+    wd_fifo waiting;   /* flows that have a packet for it, in the order of their turns */
+};
+
+struct host {
+    struct forwarder forwarder;
+    wd_array receivers;
+    wd_map connections;     /* open ones, by flow */
+    uint32_t awaited_ports; /* those for which a sender waits */
+    /* Flows by when to look at their timeouts. Most acknowledgements move a timeout later, which leaves this alone. */
+    wd_heap alarms;
+    uint32_t next_flow; /* a position in the fabric's outgoing flows */
+    uint32_t gave_up;
+    wd_time next_start;
+    wd_time next_turn; /* the earliest that is due at any port */
+    int64_t measured_bytes, retransmits, timeouts;
+};
+
+extern const wd_table flows_table;
+
+void host_report(wd_context *ctx, const void *state);
