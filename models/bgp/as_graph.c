@@ -75,11 +75,37 @@ static size_t drop_repeats(wd_input *source, struct as_link *sorted, size_t coun
     return kept;
 }
 
+/* Finds an AS by its number in a step or two. A binary search for both ends of every link would take longer than all
+ * the rest of the building. */
+struct directory {
+    uint32_t *slots; /* each a position in the graph plus one, or 0 if it is free */
+    int bits;
+};
+
+static uint32_t *directory_slot(const struct directory *directory, const struct as_graph *graph, uint32_t number) {
+    const size_t mask = ((size_t)1 << directory->bits) - 1;
+    size_t slot = (size_t)(number * UINT64_C(0x9e3779b97f4a7c15) >> (64 - directory->bits));
+    while (directory->slots[slot] != 0 && graph->ases[directory->slots[slot] - 1].number != number)
+        slot = (slot + 1) & mask;
+    return &directory->slots[slot];
+}
+
+static struct directory directory_of(wd_builder *builder, const struct as_graph *graph) {
+    struct directory directory = {.bits = 1};
+    while ((size_t)1 << directory.bits < 2 * (size_t)graph->as_count)
+        directory.bits++;
+    directory.slots = wd_scratch(builder, NULL, (size_t)1 << directory.bits, sizeof *directory.slots);
+    for (uint32_t position = 0; position < graph->as_count; position++)
+        *directory_slot(&directory, graph, graph->ases[position].number) = position + 1;
+    return directory;
+}
+
 /* Leaves positions in place of the links' AS numbers, and each relation's first session in place of its end. */
-static void count_sessions(struct as_graph *graph, struct as_link *links) {
+static void count_sessions(wd_builder *builder, struct as_graph *graph, struct as_link *links) {
+    const struct directory directory = directory_of(builder, graph);
     for (struct as_link *link = links; link < links + graph->link_count; link++) {
         for (int end = 0; end < 2; end++)
-            link->ends[end] = (uint32_t)(as_graph_find(graph, link->ends[end]) - graph->ases);
+            link->ends[end] = *directory_slot(&directory, graph, link->ends[end]) - 1;
         graph->ases[link->ends[0]].ends[link->relation]++;
         graph->ases[link->ends[1]].ends[opposite(link->relation)]++;
     }
@@ -121,7 +147,7 @@ struct as_graph *as_graph_build(wd_input *source, struct as_link *links, size_t 
     graph->link_count = (uint32_t)count;
     for (size_t i = 0; i < numbers.count; i++)
         graph->ases[i].number = numbers.items[i];
-    count_sessions(graph, links);
+    count_sessions(source->builder, graph, links);
     fill_sessions(graph, links);
     return graph;
 }

@@ -2,6 +2,8 @@
  * field. */
 #include "bgp/as_graph.h"
 
+#include <string.h>
+
 enum { FIRST, SECOND, RELATIONSHIP, SOURCE, FIELDS };
 enum { IS_PROVIDER = -1, ARE_PEERS = 0, ARE_SIBLINGS = 2 };
 
@@ -31,6 +33,8 @@ struct as_graph *as_graph_read_caida(wd_input *input, size_t *size) {
     size_t siblings = 0;
     input->formats = "The one format that is read is CAIDA's as-rel, with | between the fields";
     for (char *line = NULL; (line = wd_input_statement(input));) {
+        if (*line == '|' && line[strspn(line, "|")] == '\0') /* a spreadsheet's empty row */
+            continue;
         links = wd_input_grow(input, links, count, sizeof *links);
         links[count++] = read_link(input, line, &siblings);
         input->formats = NULL;

@@ -3,11 +3,20 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 wd_time require_finite(const wd_input *input, wd_time time, const char *what) {
     if (time == WD_NEVER)
         wd_input_refuse(input, "%s: it must be finite", what);
     return time;
+}
+
+bool means_missing(const char *text, size_t length) {
+    static const char *const words[] = {"nan", "-nan", "+nan", "NA", "N/A", "<NA>", "None", "null"};
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        if (strlen(words[i]) == length && strncasecmp(words[i], text, length) == 0)
+            return true;
+    return false;
 }
 
 size_t read_sizes(const char *text, uint32_t *sizes, size_t capacity) {

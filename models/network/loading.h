@@ -3,6 +3,8 @@
 
 #include <warpdevs/input.h>
 
+/* What programs write for a number that is not known, such as NaN. */
+bool means_missing(const char *text, size_t length);
 /* Refuses "never". */
 wd_time require_finite(const wd_input *input, wd_time time, const char *what);
 

@@ -1,6 +1,8 @@
 /* The rows of a table, without its comments, empty rows and repeated headers. */
 #include "input/csv.h"
 
+#include <strings.h>
+
 void csv_read_row(const wd_csv *csv, struct csv_place *place, struct row *row) {
     row_read(csv->input->builder, row, place->text, csv->separator, !csv->positions);
     *place = (struct csv_place){row->next, place->line + row->lines};
@@ -41,6 +43,19 @@ static bool repeats_header(const wd_csv *csv) {
     return true;
 }
 
+/* Its figures would pass for one more row. */
+static bool is_total(const wd_csv *csv) {
+    static const char *const labels[] = {"total", "totals", "grand total", "subtotal", "sum", "average", "mean"};
+    if (!csv->positions || is_first_column_read(csv))
+        return false;
+    const char *label = row_cell(&csv->row, 0);
+    const size_t length = strcspn(label, ":");
+    for (size_t i = 0; i < LENGTH(labels); i++)
+        if (strlen(labels[i]) == length && strncasecmp(label, labels[i], length) == 0)
+            return true;
+    return false;
+}
+
 static void check_row(const wd_csv *csv) {
     const struct row *row = &csv->row;
     if (row->fault.fault)
@@ -53,6 +68,10 @@ static void check_row(const wd_csv *csv) {
     if (row->width > csv->width)
         wd_input_refuse(csv->input, "the row has %zu fields and the header %zu; is there a separator inside a field?",
                         row->width, csv->width);
+    if (is_total(csv))
+        wd_input_refuse(csv->input,
+                        "the row \"%.40s\" looks like a summary of the others; remove it, or give it another label",
+                        row_cell(row, 0));
     /* A run of blanks cannot show which cell is empty. */
     if (csv->separator == ' ' && csv->positions && row->width > 0 && row->width < csv->width)
         wd_input_refuse(csv->input, "the row has %zu fields and the header %zu", row->width, csv->width);

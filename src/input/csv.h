@@ -21,6 +21,7 @@ struct wd_csv {
     char separator;
     size_t column_count;
     size_t *positions;            /* of each column in a row, or NO_POSITION; NULL for a plain table */
+    const char **units;           /* of each column, as its heading gives it in brackets, or NULL */
     size_t least_width;           /* of a row that holds every required column */
     size_t width;                 /* the most cells that a row may fill */
     struct row header;            /* has no cells if there is none */

@@ -16,9 +16,24 @@ static int name_length(const char *column) {
     return (int)strlen(column) - is_optional(column);
 }
 
+/* The opening bracket of the unit in a heading such as "start (ms)" or "size [kB]". NULL if it has none. */
+static const char *find_unit(const char *heading) {
+    const char *opening = strpbrk(heading, "([");
+    const char *closing = opening ? strchr(opening, *opening == '(' ? ')' : ']') : NULL;
+    return closing && *after_blanks(closing + 1) == '\0' ? opening : NULL;
+}
+
+static const char *copy_unit(wd_builder *builder, const char *heading) {
+    const char *opening = find_unit(heading);
+    return opening ? wd_format(builder, "%.*s", (int)strcspn(opening + 1, ")]"), opening + 1) : NULL;
+}
+
 static bool is_named(const char *cell, const char *column) {
     const size_t length = (size_t)name_length(column);
-    return strncasecmp(cell, column, length) == 0 && *after_blanks(cell + length) == '\0';
+    if (strncasecmp(cell, column, length) != 0)
+        return false;
+    const char *rest = after_blanks(cell + length);
+    return *rest == '\0' || rest == find_unit(rest);
 }
 
 /* The first from `from` on. */
@@ -148,6 +163,7 @@ static void place_columns(wd_csv *csv, const char *const *columns) {
                             is_repeated ? "more than one" : "no", name_length(columns[column]), columns[column],
                             list_required(csv->input->builder, columns));
         csv->positions[column] = position;
+        csv->units[column] = copy_unit(csv->input->builder, row_cell(&csv->header, position));
         if (!is_optional(columns[column]))
             csv->least_width = MAX(csv->least_width, position + 1);
     }
@@ -221,6 +237,7 @@ static void adopt_single_column(wd_csv *csv, const char *name) {
             if (csv->row.width > 1 || csv->input->other_format)
                 wd_input_refuse(csv->input, "no column is named %s", name);
         }
+        csv->units[0] = copy_unit(csv->input->builder, row_cell(&csv->row, 0));
         pass_line(&csv->first);
     }
     csv->separator = separator_of_single_column(csv->first.text, has_heading);
@@ -239,6 +256,7 @@ wd_csv *wd_csv_open(wd_input *input, const char *const *columns) {
     while (columns[csv->column_count])
         csv->column_count++;
     csv->positions = wd_scratch(input->builder, NULL, csv->column_count, sizeof *csv->positions);
+    csv->units = wd_scratch(input->builder, NULL, csv->column_count, sizeof *csv->units);
     const struct candidate header = find_header(csv, columns);
     if (header.found > 0) {
         adopt_header(csv, columns, &header);

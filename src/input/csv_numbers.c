@@ -1,8 +1,10 @@
 /* Numbers as spreadsheets write them: 0,5 and 1 000 000 and 1.234,5. Only a number such as 1,500 or 1.500 can be read
  * in two ways. The table's other numbers then show which mark is the decimal one, if anything does. */
 #include "input/csv.h"
+#include "model/builder.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 static const char DIGITS[] = "0123456789";
 
@@ -92,6 +94,14 @@ static bool is_decimal(wd_csv *csv, const char *cell, const char *what, bool is_
     return true;
 }
 
+static char *reserve_number(wd_csv *csv, size_t length) {
+    if (length >= csv->number_capacity) {
+        csv->number_capacity = 2 * (length + 1);
+        csv->number = wd_scratch(csv->input->builder, csv->number, csv->number_capacity, 1);
+    }
+    return csv->number;
+}
+
 /* The cell with no marks between groups, and with a decimal point. It lasts until the next call. */
 static const char *plain_number(wd_csv *csv, size_t column, const char *what, bool is_whole_as_a_rule) {
     const char *cell = after_blanks(wd_csv_text(csv, column));
@@ -103,11 +113,7 @@ static const char *plain_number(wd_csv *csv, size_t column, const char *what, bo
     const bool has_decimal_comma = *grouping.rest == ',' && !strpbrk(grouping.rest + 1, ".,");
     if (grouping.groups == 0 && !has_decimal_comma)
         return cell;
-    if (strlen(cell) >= csv->number_capacity) {
-        csv->number_capacity = 2 * strlen(cell);
-        csv->number = wd_scratch(csv->input->builder, csv->number, csv->number_capacity, 1);
-    }
-    char *to = csv->number;
+    char *to = reserve_number(csv, strlen(cell));
     for (const char *from = cell; from < grouping.rest; from++)
         if (from == cell || isdigit((unsigned char)*from))
             *to++ = *from;
@@ -121,14 +127,43 @@ int64_t wd_csv_integer(wd_csv *csv, size_t column, const char *what, int64_t min
     return wd_input_integer(csv->input, plain_number(csv, column, what, true), what, min, max);
 }
 
+static const char *symbol_of(const char *unit) {
+    static const char *const symbols[][2] = {{"seconds", "s"}, {"sec", "s"}, {"bytes", "B"}};
+    for (size_t i = 0; i < LENGTH(symbols); i++)
+        if (strcasecmp(unit, symbols[i][0]) == 0)
+            return symbols[i][1];
+    return unit;
+}
+
+/* A number with no unit of its own takes that of its column's heading. */
+static const char *add_unit(wd_csv *csv, size_t column, const char *number) {
+    const size_t length = strlen(number);
+    if (!csv->units || !csv->units[column] || !isdigit((unsigned char)number[length - 1]))
+        return number;
+    const char *unit = symbol_of(csv->units[column]);
+    const bool is_in_place = number == csv->number;
+    char *joined = reserve_number(csv, length + strlen(unit));
+    if (!is_in_place)
+        memcpy(joined, number, length + 1);
+    memcpy(joined + length, unit, strlen(unit) + 1);
+    return joined;
+}
+
+static double read_quantity(wd_csv *csv, size_t column, const char *unit, const char *what, bool is_whole_as_a_rule) {
+    const char *number = plain_number(csv, column, what, is_whole_as_a_rule);
+    return wd_input_quantity(csv->input, unit ? add_unit(csv, column, number) : number, unit, what);
+}
+
 double wd_csv_quantity(wd_csv *csv, size_t column, const char *unit, const char *what) {
-    return wd_input_quantity(csv->input, plain_number(csv, column, what, false), unit, what);
+    return read_quantity(csv, column, unit, what, false);
 }
 
 double wd_csv_amount(wd_csv *csv, size_t column, const char *unit, const char *what) {
-    return wd_input_quantity(csv->input, plain_number(csv, column, what, true), unit, what);
+    return read_quantity(csv, column, unit, what, true);
 }
 
 wd_time wd_csv_time(wd_csv *csv, size_t column, const char *what) {
-    return wd_input_time(csv->input, plain_number(csv, column, what, false), what);
+    const char *number = plain_number(csv, column, what, false);
+    const bool takes_units = csv->input->builder->model->scale.in_seconds;
+    return wd_input_time(csv->input, takes_units ? add_unit(csv, column, number) : number, what);
 }

@@ -1,4 +1,5 @@
 /* GML: pairs of a key and a value, which is a number, a string or a list of pairs in brackets. */
+#include "network/loading.h"
 #include "network/topology/map.h"
 
 #include <ctype.h>
@@ -58,7 +59,7 @@ static bool is_value(struct token token) {
     char *rest = NULL;
     (void)strtod(token.text, &rest);
     return !isalpha((unsigned char)*token.text) || rest == token.text + token.length ||
-           map_means_missing(token.text, (size_t)token.length);
+           means_missing(token.text, (size_t)token.length);
 }
 
 /* `opened` is the line of the list's bracket, or 0 outside any list. False at the list's end. */

@@ -50,14 +50,6 @@ struct map_value map_keep(struct map *map, const char *text, size_t length) {
     return (struct map_value){(uint32_t)position, (uint32_t)map->input->line};
 }
 
-bool map_means_missing(const char *text, size_t length) {
-    static const char *const words[] = {"nan", "-nan", "+nan", "NA", "N/A", "<NA>", "None", "null"};
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-        if (strlen(words[i]) == length && strncasecmp(words[i], text, length) == 0)
-            return true;
-    return false;
-}
-
 /* The character that a reference at the start of the text stands for, or 0. Moves `text` past it. */
 static int read_reference(char **text) {
     static const struct {

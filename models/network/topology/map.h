@@ -42,8 +42,6 @@ struct map {
 };
 
 enum map_attribute map_attribute_named(const char *name, size_t length);
-/* What graph libraries write for a number that is not known, such as NaN. */
-bool map_means_missing(const char *text, size_t length);
 /* These three take the input's line as the place. The item lasts until the next is added. */
 struct map_item *map_add(struct map *map, struct map_items *list);
 struct map_value map_keep(struct map *map, const char *text, size_t length);

@@ -1,4 +1,5 @@
 /* From a map's nodes and edges to a topology: rates, delays, and one link for an edge each way. */
+#include "network/loading.h"
 #include "network/topology/map.h"
 
 #include <ctype.h>
@@ -18,7 +19,7 @@ static bool knows(const struct map *map, const struct map_item *item, enum map_a
     if (!has(item, attribute))
         return false;
     const char *text = map->text + item->values[attribute].text;
-    return !map_means_missing(text, strlen(text));
+    return !means_missing(text, strlen(text));
 }
 
 /* Also moves the input to the value's line, for any refusal that follows. */

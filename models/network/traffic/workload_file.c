@@ -1,5 +1,6 @@
 /* Files of flow sizes: lines of "bytes fraction", "bytes percent" or ns-2's "size 1 fraction", perhaps under a heading,
  * or under the mean as in Homa's files. */
+#include "network/loading.h"
 #include "network/traffic/traffic.h"
 
 #include <ctype.h>
@@ -12,12 +13,28 @@ static const double MOST_LIKELY_FIRST_PACKETS = 63;
 /* Of a stated mean, which may have been rounded, or taken before the sizes were. */
 static const double MEAN_TOLERANCE = 0.05;
 
+#define NO_COLUMN SIZE_MAX
+
+/* What the last row of words above the points says. */
+struct heading {
+    double unit; /* in bytes, or 0 */
+    size_t size, cumulative, width;
+    bool starts_empty;
+};
+
+struct layout {
+    size_t size, cumulative; /* the columns */
+    size_t width;
+    bool is_named, is_of_ns2;
+};
+
 struct reading {
     wd_input *input;
     wd_csv *table;
     struct workload workload;
-    size_t columns, last_line;
-    double unit; /* in bytes, as the heading gives it; or 0 */
+    struct heading heading;
+    struct layout layout; /* has no width before the first point */
+    size_t last_line;
     double lone_number;
     size_t lone_line; /* 0 if no number stands alone above the points */
 };
@@ -54,26 +71,62 @@ static double unit_of_heading(const wd_csv *table) {
     return found;
 }
 
-static bool is_heading(const wd_csv *table) {
-    const char *first = wd_csv_text(table, 0);
-    if (*first != '\0' && !strchr("0123456789+-.#", *first))
-        return true;
-    /* A title may start with a year. */
-    return wd_csv_width(table) > 1 && isalpha((unsigned char)*wd_csv_text(table, 1)) &&
-           !strpbrk(wd_csv_text(table, wd_csv_width(table) - 1), "0123456789");
+/* The first column whose heading holds one of the words, which are in order of preference. */
+static size_t column_named(const wd_csv *table, const char *const *words) {
+    for (; *words; words++)
+        for (size_t column = 0; column < wd_csv_width(table); column++)
+            if (strcasestr(wd_csv_text(table, column), *words))
+                return column;
+    return NO_COLUMN;
+}
+
+static struct heading read_heading(const wd_csv *table) {
+    return (struct heading){unit_of_heading(table), column_named(table, WD_NAMES("size", "byte", "packet", "pkts")),
+                            column_named(table, WD_NAMES("cdf", "cumul", "prob", "percent", "fraction")),
+                            wd_csv_width(table), *wd_csv_text(table, 0) == '\0'};
+}
+
+static bool is_value(const char *cell) {
+    return (*cell != '\0' && strchr("0123456789+-.#", *cell)) || means_missing(cell, strlen(cell)) ||
+           strcasecmp(cell, "inf") == 0;
+}
+
+/* A data frame's heading starts with an empty cell, and its rows may start with a label. */
+static bool is_heading(const struct reading *reading) {
+    const wd_csv *table = reading->table;
+    const struct heading *above = &reading->heading;
+    if (above->width > 0 && is_value(wd_csv_text(table, above->size)) &&
+        is_value(wd_csv_text(table, above->cumulative)))
+        return false;
+    return !is_value(wd_csv_text(table, *wd_csv_text(table, 0) == '\0'));
+}
+
+/* From the heading if that fits the first point's row, and otherwise from the row alone. */
+static struct layout choose_layout(const wd_csv *table, const struct heading *heading) {
+    const size_t width = wd_csv_width(table);
+    const bool looks_like_ns2 =
+        width == 3 && strcmp(wd_csv_text(table, 1), "1") == 0 && heading->cumulative == 2 && !heading->starts_empty;
+    if (heading->size < width && heading->cumulative < width && heading->size != heading->cumulative &&
+        width <= heading->width && !looks_like_ns2)
+        return (struct layout){heading->size, heading->cumulative, heading->width, .is_named = true};
+    return (struct layout){0, width - 1, width, .is_of_ns2 = width == 3};
 }
 
 static void read_point(struct reading *reading) {
     wd_input *input = reading->input;
     struct workload *workload = &reading->workload;
-    const size_t columns = wd_csv_width(reading->table);
-    if (columns < 2 || columns > 3 || (reading->columns != 0 && columns != reading->columns))
+    if (workload->count == 0)
+        reading->layout = choose_layout(reading->table, &reading->heading);
+    const struct layout layout = reading->layout;
+    const size_t width = wd_csv_width(reading->table);
+    if (layout.is_named ? width > layout.width : width < 2 || width > 3 || width != layout.width)
         wd_input_refuse(input, "every line must be \"bytes probability\", or every line \"packets 1 fraction\"");
-    if (columns == 3 && wd_csv_quantity(reading->table, 1, NULL, "the second of three fields") != 1)
-        wd_input_refuse(input, "three fields must be \"packets 1 fraction\"");
+    if (layout.is_of_ns2 && wd_csv_quantity(reading->table, 1, NULL, "the second of three fields") != 1)
+        wd_input_refuse(input,
+                        "three fields must be \"packets 1 fraction\", or have a heading that names size and cdf");
     wd_cdf_point point = {0};
-    point.value = wd_csv_amount(reading->table, 0, NULL, "size");
-    point.cumulative = wd_csv_quantity(reading->table, columns - 1, "%", "cumulative probability");
+    point.value = wd_csv_amount(reading->table, layout.size, NULL, "size");
+    point.cumulative = wd_csv_quantity(reading->table, layout.cumulative, "%", "cumulative probability");
     const wd_cdf_point previous = workload->count > 0 ? workload->points[workload->count - 1] : (wd_cdf_point){0};
     if (point.value < previous.value)
         wd_input_refuse(input, "sizes must rise, from 0 on");
@@ -81,7 +134,6 @@ static void read_point(struct reading *reading) {
         wd_input_refuse(input, "the cumulative probability falls from %g to %g", previous.cumulative, point.cumulative);
     workload->points = wd_input_grow(input, workload->points, workload->count, sizeof *workload->points);
     workload->points[workload->count++] = point;
-    reading->columns = columns;
     reading->last_line = input->line;
     input->formats = NULL;
 }
@@ -89,8 +141,8 @@ static void read_point(struct reading *reading) {
 static void read_rows(struct reading *reading) {
     while (wd_csv_next(reading->table)) {
         const bool is_above_points = reading->workload.count == 0;
-        if (is_above_points && is_heading(reading->table)) {
-            reading->unit = unit_of_heading(reading->table);
+        if (is_above_points && is_heading(reading)) {
+            reading->heading = read_heading(reading->table);
         } else if (is_above_points && wd_csv_width(reading->table) == 1 && reading->lone_line == 0) {
             reading->lone_number = wd_csv_quantity(reading->table, 0, NULL, "the mean");
             reading->lone_line = reading->input->line;
@@ -141,9 +193,9 @@ static void follow_lone_number(struct reading *reading) {
 
 /* ns-2's three columns do not say what a size counts. pFabric's are packets, but others' are bytes. */
 static double choose_unit(const struct reading *reading) {
-    if (reading->unit != 0)
-        return reading->unit;
-    if (reading->columns == 2)
+    if (reading->heading.unit != 0)
+        return reading->heading.unit;
+    if (!reading->layout.is_of_ns2)
         return 1;
     const wd_cdf_point *first = reading->workload.points;
     const wd_cdf_point *last = first + reading->workload.count - 1;
