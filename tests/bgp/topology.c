@@ -15,6 +15,13 @@ Test(bgp_topology, comments_repeats_and_order_change_nothing) {
     assert_same_result(clean, run_on("# a|b\n3|70000|-1|bgp\n\n # c\n3 | 1 | 0 # d\n1|2|-1|mlp\n1|3|0\n1|2|-1"));
 }
 
+Test(bgp_topology, siblings_are_peers) {
+    const struct outcome siblings = run_on("1|2|-1\n1|3|-1\n2|3|2\n3|4|-1\n");
+    cr_assert_eq(outcome_number(siblings, "results.via_peer"), 1);
+    cr_assert_not_null(strstr(siblings.err, "siblings are taken for peers, on 1 of 4 lines"));
+    assert_same_result(run_on("1|2|-1\n1|3|-1\n2|3|0\n3|4|-1\n"), siblings);
+}
+
 Test(bgp_topology, mistakes_are_refused_with_their_line) {
     static const char *const cases[][2] = {
         {"1|2|-1\n\n1|3\n", "net.txt:3: expected provider|customer|-1"},

@@ -18,6 +18,9 @@ Test(arrivals, jobs_enter_at_the_listed_times) {
     assert_same_result(run, run_on("\xEF\xBB\xBFtime\r\n# early\r\n0\r\n\"0.0\"\r\n\r\n 1.50 \r\n1e1"));
     assert_same_result(run, run_on("0,\n0,\n,\n1.5,\n10,\n"));
     assert_same_result(run, run_on("job,Time,note\na,0,\nb,0,\"x, y\"\nc,1.5\nd,10,\n"));
+    assert_same_result(run, run_on("time,_id\n0,a\n0,b\n1.5,\"two\nlines\"\n10,d\n"));
+    assert_same_result(run, run_on("Tuesday\nticket;time\n#1;0\n#2;0\n#3;1,5\nA4;10\n"));
+    assert_same_result(run, run_on("Ankunft (s)\n0\n0\n1,5\n10\n"));
 }
 
 Test(arrivals, mistakes_are_refused_with_their_line) {
@@ -28,5 +31,6 @@ Test(arrivals, mistakes_are_refused_with_their_line) {
     assert_fails(run_on("1\n#N/A\n"), 2, "times.csv:2: time: \"#N/A\" is not a time");
     assert_fails(run_on("NaN\n1\n"), 2, "times.csv:1: time: \"NaN\" is not a time");
     assert_fails(run_on("1\nsoon\n"), 2, "times.csv:2: time: \"soon\" is not a time");
+    assert_fails(run_on("[1]\n"), 2, "The file looks like JSON, which is not read here");
     assert_fails(run_on("time\n"), 2, "times.csv: it holds no times");
 }

@@ -71,6 +71,78 @@ Test(topology_files, hpcc_is_a_stream_of_words_that_ends_at_its_count) {
     assert_same_result(run_network("topology=clean.txt"), found);
 }
 
+Test(topology_files, hpcc_may_count_the_top_of_rack_switches_too) {
+    file_write("clean.txt", "4 2 3\n2 3\n0 2 1Gbps 1us 0\n1 3 1Gbps 1us 0\n2 3 1Gbps 1us 0\n");
+    file_write("tors.txt", "# a rack each\n4 2 2 3\n2 3\n0 2 1e9 1us 0\n1 3 1e9 1us 0\n2 3 1e9 1us 0 # core\n");
+    assert_same_result(run_network("topology=clean.txt"), run_network("topology=tors.txt"));
+}
+
+static struct outcome run_on_edges(const char *directed, const char *edges) {
+    file_write("map.gml", text_format("graph [ node [ id 0 ] node [ id 1 ]\n%s directed %s ]", edges, directed));
+    return run_network("topology=map.gml bytes=1");
+}
+
+#define UP(attributes) "edge [ source 0 target 1 " attributes " ]\n"
+#define DOWN(attributes) "edge [ source 1 target 0 " attributes " ]\n"
+
+Test(topology_files, in_a_directed_map_an_edge_each_way_is_one_link) {
+    cr_assert_eq(result_of(run_on_edges("0", UP("") DOWN("")), "links"), 2);
+    cr_assert_eq(result_of(run_on_edges("1", UP("") UP("") DOWN("")), "links"), 2);
+    cr_assert_eq(result_of(run_on_edges("1", UP("dist 10") DOWN("dist 30 LinkSpeedRaw 1e7")), "links"), 1);
+    cr_assert(link_figure(0, 1, "rate") == 1e7 && link_figure(0, 1, "delay") == 100e-6);
+    const struct outcome two = run_on_edges("0", UP("LinkSpeedRaw 1e7") UP("LinkSpeedRaw 1e8"));
+    assert_same_result(two, run_on_edges("1", UP("LinkSpeedRaw 1e7") UP("LinkSpeedRaw 1e8") DOWN("LinkSpeedRaw 1e8")
+                                                  DOWN("LinkSpeedRaw 1e7")));
+    assert_same_result(two, run_on_edges("1", UP("LinkSpeedRaw 1e7") UP("") DOWN("LinkSpeedRaw 1e8")));
+    assert_fails(run_on_edges("1", UP("LinkSpeedRaw 1e7") DOWN("LinkSpeedRaw 1e6")), 2,
+                 "map.gml:3: this edge has 1 Mbps and its opposite on line 2 has 10");
+    file_write("map.graphml",
+               "<graphml><graph edgedefault='undirected'><node id='0'/><node id='1'/>"
+               "<edge source='0' target='1' directed='true'/><edge source='1' target='0' directed='true'/>"
+               "<edge source='1' target='0'/></graph></graphml>");
+    cr_assert_eq(result_of(run_network("topology=map.graphml bytes=1"), "links"), 2);
+}
+
+Test(topology_files, a_figure_may_be_given_as_unknown) {
+    const struct outcome absent = run_on_edges("0", UP(""));
+    assert_same_result(absent, run_on_edges("0", UP("dist NaN LinkSpeedRaw NA weight Inf")));
+    assert_same_result(absent, run_on_edges("0", UP("dist -nan LinkSpeed \"None\" LinkSpeedUnits \"G\"")));
+    file_write("map.graphml", "<graphml><key id='a' attr.name='lat'/><key id='o' attr.name='lon'/><graph>"
+                              "<node id='0'><data key='a'>1</data><data key='o'>1</data></node>"
+                              "<node id='1'><data key='a'>nan</data><data key='o'>NaN</data></node>"
+                              "<edge source='0' target='1'/></graph></graphml>");
+    assert_same_result(absent, run_network("topology=map.graphml bytes=1"));
+}
+
+Test(topology_files, references_in_names_are_replaced) {
+    file_write("flows.csv", "src,dst,bytes,start\nR&D,Z\xC3\xBCrich<&#38;,1,0\n");
+    file_write("map.graphml", "<graphml><graph><node id='R&amp;D'/><node id='Z&#252;rich&lt;&amp;#38;'/>"
+                              "<edge source='R&#38;D' target='Z&#xFC;rich&lt;&amp;#38;'/></graph></graphml>");
+    file_write("map.gml", "graph [ node [ id \"R&amp;D\" ] node [ id \"Z&#252;rich&lt;&amp;#38;\" ]"
+                          "edge [ source \"R&D\" target \"Z&#xFC;rich<&amp;#38;\" ] ]");
+    cr_assert_eq(result_of(run_network("topology=map.graphml flows=flows.csv"), "flows_completed"), 1);
+    cr_assert_eq(result_of(run_network("topology=map.gml flows=flows.csv"), "flows_completed"), 1);
+}
+
+Test(topology_files, another_format_is_named_beside_those_that_are_read) {
+    static const char *const cases[][2] = {
+        {"Oak,+XX1 Elm,+XX2 4\n", "its format is not known"},
+        {"0 1\n1 2\n", "bad:1: the first line does not hold the 3 counts"},
+        {"3 1 7\n3 2 7\n", "bad:2: "},
+        {"4 2 1 2 3 A100\n2 3\n", "bad:1: the first line has 5 counts"},
+        {"{\"nodes\": [], \"links\": []}", "looks like JSON"},
+        {"graph G { graph [rankdir=LR]; a -- b }", "looks like Graphviz's DOT"},
+        {"<network xmlns='http://sndlib.zib.de/network'><node id='a'/></network>", "looks like SNDlib's XML"},
+        {"<gexf><graph><node id='a'/><edge source='a' target='a'/></graph></gexf>", "looks like GEXF"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        file_write("bad", cases[i][0]);
+        const struct outcome run = run_network("topology=bad");
+        assert_fails(run, 2, cases[i][1]);
+        assert_fails(run, 2, "A topology file is GML, GraphML or HPCC's text form");
+    }
+}
+
 Test(topology_files, mistakes_are_refused_with_their_line) {
     static const char *const cases[][2] = {
         {"", "bad: it is empty"},
@@ -82,6 +154,8 @@ Test(topology_files, mistakes_are_refused_with_their_line) {
         {"3 1 1\n2\n0 2 1Gbps -1us 0\n", "bad:3: delay: \"-1us\" is negative"},
         {"3 1 1\n2\n0 2 1Gbps 1us 2\n", "bad:3: error_rate: 2"},
         {"3 2 0\n2 2\n", "bad:2: switch 2 is listed twice"},
+        {"3 1 1\n2\n0 2 1Gbps 1us 0 5\n", "bad:3: the line does not hold the 5 fields"},
+        {"graph [ node [ id 1 ] link [ source 1 target 1 ] ]", "bad: it holds no edges"},
         {"99999999 0 0\n", "bad:1: the count of nodes"},
         {"graph [\nnode [ id 1 ]\nnode [ id 1 ] ]", "bad:3: two nodes have the id \"1\""},
         {"graph [\nnode [ id 1 ]\nedge [ source 1\ntarget 2 ] ]", "bad:4: the edge's target, \"2\", is no node's id"},

@@ -20,6 +20,8 @@ Test(traffic, every_way_to_save_the_flows_gives_one_result) {
         "500\t1.125\n",
         ",src, dst , bytes,start,\n0,0.0,2.0,1MB,0.0,\n# off\n1, 1, 3, 2.5kB, 1125ms\n",
         "2\n0 2 3 100 1000000 0\n1 3 3 100 2500 1.125\n1 2 3 100 9 2\n\nFirst line: the count\n",
+        "2 \n0 2 3 1000000 0\n1 3 3 2500 1.125\n",
+        "ticket,src,dst,bytes (kB),start (ms),note\n#1,0,2,1000,0,\"two\nlines\"\n#2,1,3,2.5,1125,\n",
         "2 0 2 3 100 1000000 0 1 3 3 100 2500 1.125",
     };
     const struct outcome clean = run_flows("src,dst,bytes,start\n0,2,1000000,0\n1,3,2500,1.125\n");
@@ -56,6 +58,9 @@ Test(traffic, mistakes_in_flows_are_refused_with_their_line) {
         {"src,dst,bytes,start\n4,2,1,0\n", "flows:2: src: node 4 is a switch"},
         {"src,dst,bytes,start\n2,2,1,0\n", "flows:2: src and dst are the same node"},
         {"2\n0 2 3 1000 0\n1 3 3 100 1000 0\n", "flows:2: the line does not hold the 6 fields"},
+        {"2\n0 2 3 250 3.0 7.5\n1 3 3 100000 2 9\n", "flows:1: the rows look like ns3-rdma's"},
+        {"1\n0 2 3 100 1000 0 9\n", "flows:2: the line does not hold the 6 fields"},
+        {"Nodes 4\nConnections 1\n0->2 start 0 size 9\n", "looks like htsim's format"},
         {"3\n0 2 3 100 1000 0\n", "flows:2: the file ends before its declared count"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
@@ -76,12 +81,29 @@ Test(traffic, every_form_of_a_workload_gives_one_result) {
         "2920 0\n2920 25\n14600   50\n43800 100\n",
         "size,cdf\r\n2920,0\r\n2920,0.25\r\n14600,0.5\r\n43800,1\r\n",
         "# sizes\n2920;0\n2920;0,25\n;\n14 600;0,5\n43800;1\n",
+        "bytes\n2920 1 0.25\n14600 1 0.5\n43800 1 1\n",
+        "packets cdf\n2 0.25\n10 0.5\n30 1\n",
+        ",CDF,Size (kB),note\n0,0.25,2.92,small\n1,0.5,14.6\n2,1,43.8,large\n",
+        "3\n2920 0.25\n14600 0.5\n43800 1\n",
+        "17520\n2920 0.25\n14600 0.5\n43800 1\n",
         "2 1 0\n2 1 0.25\n10 1 0.5\n30 1 1\n\n",
     };
     const struct outcome clean = run_sizes("2920 0.25\n14600 0.5\n43800 1\n");
     cr_assert_not_null(strstr(clean.err, "the mean flow has 17520 bytes"));
     for (size_t i = 0; i < sizeof forms / sizeof *forms; i++)
         assert_same_result(clean, run_sizes(forms[i]));
+}
+
+Test(traffic, under_their_mean_the_sizes_are_steps) {
+    cr_assert_not_null(strstr(run_sizes("2550.0\n100 0.5\n5000 1.0\n").err, "the mean flow has 2550 bytes"));
+    for (size_t row = 0; row < csv_rows(FLOWS); row++)
+        cr_assert(csv_number(FLOWS, row, "bytes") == 100 || csv_number(FLOWS, row, "bytes") == 5000);
+}
+
+Test(traffic, a_row_that_is_switched_off_is_mentioned) {
+    const struct outcome run = run_flows("src,dst,bytes,start\n0,2,9,0\n#1,3,9,0\n");
+    cr_assert_eq(result_of(run, "flows"), 1);
+    cr_assert_not_null(strstr(run.err, "flows:3: a row that starts with # is skipped as a comment"));
 }
 
 Test(traffic, mistakes_in_a_workload_are_refused_with_their_line) {
@@ -91,6 +113,10 @@ Test(traffic, mistakes_in_a_workload_are_refused_with_their_line) {
     assert_fails(run_sizes("10 0.5\n20 1 1\n"), 2, "sizes:2: every line must be");
     assert_fails(run_sizes("10 0.5\nmany 1\n"), 2, "sizes:2: size: \"many\"");
     assert_fails(run_sizes("10;50\n2.000;100\n"), 2, "sizes:2: size: \"2.000\" is ambiguous");
+    assert_fails(run_sizes("1000 1 0.5\n8000 1 1\n"), 2, "sizes from 1000 to 8000 look like bytes");
+    assert_fails(run_sizes("1 1 0.5\n8000000 1 1\n"), 2, "look like bytes");
+    assert_fails(run_sizes("9000\n100 0.5\n5000 1\n"), 2, "sizes:1: 9000 is neither the count of the points nor their");
+    assert_fails(run_sizes("NaN 0.5\n5000 1\n"), 2, "sizes:1: size: \"NaN\"");
     assert_fails(run_sizes("0 1\n"), 2, "less than a byte");
 }
 

@@ -2,7 +2,6 @@
 #include "network/topology/map.h"
 
 #include <ctype.h>
-#include <libxml/parserInternals.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -73,6 +72,16 @@ static int read_reference(char **text) {
     return (int)code;
 }
 
+/* Returns the end. The C library's conversions would follow the locale. */
+static char *write_utf8(char *to, int character) {
+    static const int leads[] = {0x00, 0xC0, 0xE0, 0xF0};
+    int further = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+    *to++ = (char)(leads[further] | character >> 6 * further);
+    while (further-- > 0)
+        *to++ = (char)(0x80 | (character >> 6 * further & 0x3F));
+    return to;
+}
+
 struct map_value map_keep_escaped(struct map *map, const char *text, size_t length) {
     const struct map_value value = map_keep(map, text, length);
     if (value.text == 0)
@@ -82,7 +91,7 @@ struct map_value map_keep_escaped(struct map *map, const char *text, size_t leng
     for (char *from = to; *from != '\0';) {
         const int character = *from == '&' ? read_reference(&from) : 0;
         if (character)
-            to += xmlCopyCharMultiByte((xmlChar *)to, character);
+            to = write_utf8(to, character);
         else
             *to++ = *from++;
     }
