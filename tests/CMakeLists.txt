@@ -20,6 +20,10 @@ target_include_directories(stepping_host PRIVATE . ../src)
 # The API comes from the shared library, and only the test's own hashes from the inner one.
 target_link_libraries(stepping_host PRIVATE warpdevs::shared libwarpdevs MPI::MPI_C)
 
+add_executable(moving_run run/fixtures/moving.c kernel/random_model.c)
+target_include_directories(moving_run PRIVATE . ../src)
+target_link_libraries(moving_run PRIVATE warpdevs_models MPI::MPI_C)
+
 file(GLOB test_sources CONFIGURE_DEPENDS */*.c)
 list(FILTER test_sources EXCLUDE REGEX "/tests/(fixtures|fuzz)/[^/]*$")
 foreach(area IN LISTS WARPDEVS_OMITTED)
@@ -40,6 +44,8 @@ target_compile_definitions(warpdevs_tests PRIVATE PARTITION_MODELS="$<TARGET_FIL
 add_dependencies(warpdevs_tests stepping_host thermostat circuit ring)
 target_compile_definitions(warpdevs_tests PRIVATE HOST="$<TARGET_FILE:stepping_host>" BUILD_DIR="${PROJECT_BINARY_DIR}"
                                                   CMAKE="${CMAKE_COMMAND}" COMPILER="${CMAKE_C_COMPILER}")
+add_dependencies(warpdevs_tests moving_run)
+target_compile_definitions(warpdevs_tests PRIVATE MOVING="$<TARGET_FILE:moving_run>")
 # Criterion's macros are not strict C.
 target_compile_options(warpdevs_tests PRIVATE -Wno-pedantic -Wno-format-nonliteral)
 add_test(NAME warpdevs_tests COMMAND warpdevs_tests)

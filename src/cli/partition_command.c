@@ -1,7 +1,6 @@
 #include "base/clock.h"
 #include "cli/command.h"
 #include "output/json.h"
-#include "output/staged_file.h"
 #include "partition/partition_file.h"
 #include "partition/quality.h"
 #include "run/machine_memory.h"
@@ -108,21 +107,37 @@ static bool read_machine(struct invocation *invocation, const struct request *re
     return true;
 }
 
-static bool spares_inputs(struct invocation *invocation, const struct request *request) {
-    const char *inputs[] = {request->profile, request->topology};
-    for (size_t i = 0; i < LENGTH(inputs) && request->output; i++)
-        if (inputs[i] && is_same_file(inputs[i], request->output))
-            return job_fail(&invocation->job, STATUS_BAD_INPUT, "--output: %s is also an input", request->output);
-    return job_spares_model(&invocation->job, "--output", request->output);
+static bool save(struct job *job, struct staged_file *file, const uint32_t *owners, uint32_t ranks) {
+    bytes text = {0};
+    if (file->stream)
+        partition_file_print(job->model, owners, ranks, &text);
+    const bool saved = job_publish_output(job, file, &text);
+    bytes_free(&text);
+    return saved;
 }
 
-static bool save(struct invocation *invocation, const char *path, const uint32_t *owners, uint32_t ranks) {
-    bytes text = {0};
-    partition_file_print(invocation->job.model, owners, ranks, &text);
-    const bool saved = write_whole_file(path, &text, &invocation->job.problem);
-    bytes_free(&text);
-    invocation->job.status = saved ? STATUS_DONE : STATUS_FAILED;
-    return saved;
+static void place_and_print(struct invocation *invocation, const struct request *request,
+                            const struct machine *machine) {
+    struct job *job = &invocation->job;
+    const struct placement_config placement = read_placement(request->method, request->profile);
+    placement_protect_inputs(job, placement);
+    job_protect_input(job, request->topology);
+    struct staged_file file = {0};
+    struct workload workload = {0};
+    const double start = clock_seconds();
+    uint32_t *owners = job_open_output(job, "--output", request->output, &file)
+                           ? place_on_paper(job, placement, default_memory_budget(1), machine, &workload)
+                           : NULL;
+    struct report report = {&workload, machine->ranks, .seconds = clock_seconds() - start};
+    if (owners && save(job, &file, owners, machine->ranks)) {
+        report.quality = quality_measure(&workload, machine, owners);
+        (request->json ? print_json : print_text)(&report, &invocation->printout);
+        quality_free(&report.quality);
+    }
+    free(owners);
+    workload_free(&workload);
+    staged_file_discard(&file);
+    staged_file_free(&file);
 }
 
 void partition_command(struct invocation *invocation) {
@@ -137,20 +152,7 @@ void partition_command(struct invocation *invocation) {
         {"output", "FILE", "write a file for --partition", &request.output},
         {0}};
     struct machine machine = {0};
-    if (!invocation_load(invocation, options) || !spares_inputs(invocation, &request) ||
-        !read_machine(invocation, &request, &machine))
-        return;
-    const double start = clock_seconds();
-    struct workload workload;
-    uint32_t *owners = place_on_paper(&invocation->job, read_placement(request.method, request.profile),
-                                      default_memory_budget(1), &machine, &workload);
-    struct report report = {&workload, machine.ranks, .seconds = clock_seconds() - start};
-    if (owners && (!request.output || save(invocation, request.output, owners, machine.ranks))) {
-        report.quality = quality_measure(&workload, &machine, owners);
-        (request.json ? print_json : print_text)(&report, &invocation->printout);
-        quality_free(&report.quality);
-    }
-    free(owners);
-    workload_free(&workload);
+    if (invocation_load(invocation, options) && read_machine(invocation, &request, &machine))
+        place_and_print(invocation, &request, &machine);
     machine_free(&machine);
 }

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "output/staged_file.h"
+#include "run/placement.h"
 #include "run/profiling.h"
 
 #include <inttypes.h>
@@ -11,8 +11,7 @@ static void save(struct invocation *invocation, const struct profile *profile, s
     uint64_t transitions = 0;
     for (uint32_t place = 0; place < model->root->atomics; place++)
         transitions += profile->activities[place].transitions;
-    if (staged_file_write(file, text.items, text.count, &invocation->job.problem) &&
-        staged_file_publish(file, &invocation->job.problem))
+    if (job_publish_output(&invocation->job, file, &text))
         bytes_printf(&invocation->printout,
                      "%s: recorded %" PRIu64 " transitions of %" PRIu32 " atomics, and messages between %zu pairs\n",
                      model->definition->name, transitions, model->root->atomics, profile->exchanges.count);
@@ -41,15 +40,15 @@ void profile_command(struct invocation *invocation) {
     const bool is_first = job->world.rank == 0;
     struct staged_file file = {0};
     struct profile profile = {0};
-    if (is_first && job_spares_model(job, "--output", output))
-        staged_file_open(&file, output, &job->problem);
+    placement_protect_inputs(job, profiling.placement);
+    if (is_first)
+        job_open_output(job, "--output", output, &file);
     if (job_agree(job) && record_profile(job, profiling, &profile)) {
         if (is_first)
             save(invocation, &profile, &file);
         job_agree(job);
-    } else if (file.stream && file.partial_path.count > 0) {
-        (void)remove(file.partial_path.items);
     }
+    staged_file_discard(&file);
     staged_file_free(&file);
     profile_free(&profile);
 }

@@ -1,9 +1,6 @@
 #include "cli/command.h"
-#include "output/staged_file.h"
 #include "run/machine_memory.h"
 #include "verify/verify.h"
-
-#include <errno.h>
 
 enum { DEFAULT_MAX_STATES = 20000000, DEFAULT_MAX_LOOPS = 10, MOST_LOOPS = 1000 };
 
@@ -34,21 +31,9 @@ static bool read_bounds(struct invocation *invocation, const struct verify_optio
     return true;
 }
 
-static bool open_file(struct invocation *invocation, const char *option, const char *path, struct staged_file *file) {
-    return !path ||
-           (job_spares_model(&invocation->job, option, path) && staged_file_open(file, path, &invocation->job.problem));
-}
-
-static bool publish_file(struct invocation *invocation, struct staged_file *file) {
-    if (file->stream && ferror(file->stream))
-        return job_fail(&invocation->job, STATUS_FAILED, "cannot write %s: %s", file->path.items, strerror(errno));
-    return !file->stream || staged_file_publish(file, &invocation->job.problem);
-}
-
 /* Half a graph is of no use to anyone. */
 static void discard_file(struct staged_file *file) {
-    if (file->stream && file->partial_path.count > 0)
-        (void)remove(file->partial_path.items);
+    staged_file_discard(file);
     staged_file_free(file);
 }
 
@@ -76,13 +61,16 @@ void verify_command(struct invocation *invocation) {
     struct staged_file dot = {0};
     struct staged_file trace = {0};
     invocation->job.status = STATUS_FAILED;
-    if (open_file(invocation, "--dot", given.dot, &dot) && open_file(invocation, "--trace", given.trace, &trace)) {
+    if (job_open_output(&invocation->job, "--dot", given.dot, &dot) &&
+        job_open_output(&invocation->job, "--trace", given.trace, &trace)) {
         request.dot = dot.stream;
         request.trace = trace.stream;
         struct verification *verification = verify(invocation->job.model, request, &invocation->job.problem);
         if (!verification) {
             invocation->job.status = STATUS_BAD_INPUT;
-        } else if (publish_file(invocation, &dot) && publish_file(invocation, &trace)) {
+        } else if (staged_file_flush(&trace, &invocation->job.problem) &&
+                   job_publish_output(&invocation->job, &dot, NULL) &&
+                   job_publish_output(&invocation->job, &trace, NULL)) {
             (given.json ? verification_print_json : verification_print_text)(verification, &invocation->printout);
             invocation->job.status = verification->verdict == VERDICT_HOLDS ? STATUS_DONE : STATUS_FAILED;
         }

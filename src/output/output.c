@@ -5,7 +5,6 @@
 #include "output/vcd.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 static void note_deep_firing(struct output *output, const struct effect *effect) {
     if (effect->tick != output->loop_tick)
@@ -125,13 +124,34 @@ struct destination {
     const struct file_mark *mark;
 };
 
+/* Leaves the path empty if nobody wants the file. */
+static void find_path(const struct output *output, size_t number, struct output_paths paths, bytes *path) {
+    const bool is_trace = number == output->model->files.count;
+    if (is_trace && paths.trace)
+        bytes_append_text(path, paths.trace);
+    else if (!is_trace && paths.folder)
+        bytes_printf(path, "%s/%s", paths.folder, output->model->files.items[number].name);
+}
+
+bool output_claim(const struct output *output, struct output_paths paths, struct claims *claims, bytes *problem) {
+    const size_t trace = output->model->files.count;
+    bool claimed = true;
+    for (size_t i = 0; i <= trace && claimed; i++) {
+        bytes path = {0};
+        find_path(output, i, paths, &path);
+        claimed =
+            !path.items || claims_add_output(claims, i == trace ? "--trace" : "--out", bytes_text(&path), problem);
+        bytes_free(&path);
+    }
+    return claimed;
+}
+
 static void plan_file(struct output *output, size_t number, struct output_paths paths, struct destination *plan) {
     const char *name = mark_name(output, number);
     const bool is_trace = names_trace(name);
-    if (!(is_trace ? paths.trace : paths.folder))
+    find_path(output, number, paths, &plan->path);
+    if (!plan->path.items)
         return;
-    bytes_printf(&plan->path, "%s%s%s", is_trace ? paths.trace : paths.folder, is_trace ? "" : "/",
-                 is_trace ? "" : name);
     for (size_t i = 0; paths.resumed && i < paths.resumed->count; i++)
         if (is_trace ? names_trace(paths.resumed->items[i].name) : strcmp(paths.resumed->items[i].name, name) == 0)
             plan->mark = &paths.resumed->items[i];
@@ -174,15 +194,13 @@ bool output_open(struct output *output, struct output_paths paths) {
     name_trace_mark(output);
     for (size_t i = 0; i < count && output->problem.count == 0; i++)
         plan_file(output, i, paths, &plans[i]);
-    if (paths.folder && output->problem.count == 0)
-        make_folders(paths.folder, &output->problem);
     for (size_t i = 0; i < count && output->problem.count == 0; i++)
         if (plans[i].path.items)
             open_file(output, i, &plans[i], paths.will_be_marked);
     for (size_t i = 0; i < count; i++) {
-        /* Or a run that is killed would leave an earlier run's file looking like its own. */
-        if (output->problem.count == 0 && output->files[i].partial_path.count > 0)
-            (void)unlink(output->files[i].path.items);
+        output->is_in_use |= output->files[i].is_in_use;
+        if (output->problem.count > 0)
+            staged_file_discard(&output->files[i]);
         bytes_free(&plans[i].path);
         bytes_free(&plans[i].source);
     }
@@ -200,14 +218,27 @@ bool output_mark(struct output *output, file_marks *marks) {
     return output->problem.count == 0;
 }
 
+/* The trace is what explains a model's failure, but it is no reason to lose an earlier run's. */
+static void keep_trace_of_failure(struct output *output) {
+    struct staged_file *trace = &output->files[output->model->files.count];
+    if (!staged_file_has_predecessor(trace))
+        staged_file_publish(trace, &output->problem);
+    else if (staged_file_flush(trace, &output->problem))
+        bytes_printf(&output->notices, "the trace up to the failure is in %s, so as not to replace an earlier one\n",
+                     trace->partial_path.items);
+}
+
 bool output_close(struct output *output, bool completed) {
-    const size_t trace = output->model->files.count;
+    const size_t count = output->model->files.count + 1;
     if (output->model_failed)
-        staged_file_publish(&output->files[trace], &output->problem);
-    for (size_t i = 0; i <= trace; i++)
-        staged_file_close(&output->files[i], &output->problem);
-    for (size_t i = 0; completed && output->problem.count == 0 && i <= trace; i++)
-        staged_file_publish(&output->files[i], &output->problem);
+        keep_trace_of_failure(output);
+    for (size_t i = 0; i < count; i++)
+        staged_file_flush(&output->files[i], &output->problem);
+    for (size_t i = 0; i < count; i++) {
+        if (completed && output->problem.count == 0)
+            staged_file_publish(&output->files[i], &output->problem);
+        staged_file_close(&output->files[i]);
+    }
     return output->problem.count == 0;
 }
 

@@ -1,6 +1,7 @@
 /* The sink of a run: writes the trace, the files and the log, folds the results, and keeps the first error. */
 #pragma once
 
+#include "output/claims.h"
 #include "output/results.h"
 #include "output/staged_file.h"
 
@@ -20,6 +21,7 @@ struct output {
     wd_time vcd_time;      /* the last that was written, or -1 */
     wd_results results;
     bytes problem;
+    bool is_in_use;    /* the problem is that another run writes one of the files */
     bool model_failed; /* then the trace is complete up to the failure */
 
     /* The last atomics to fire at the end of a long chain, the newest first. */
@@ -39,7 +41,10 @@ struct output_paths {
     struct trace_plan trace_plan;
 };
 
-/* These return false with a `problem`. */
+/* Before anything is opened, and once the folder exists. False with a `problem`. */
+bool output_claim(const struct output *output, struct output_paths paths, struct claims *claims, bytes *problem);
+
+/* These return false with the output's `problem`. */
 bool output_open(struct output *output, struct output_paths paths);
 /* The marks last until the next call. */
 bool output_mark(struct output *output, file_marks *marks);

@@ -1,8 +1,14 @@
 #include "output/staged_file.h"
 
+#include "output/file_lock.h"
+
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* The ranks of a run that has just been killed may take a moment to go. */
+static const double LOCK_PATIENCE_SECONDS = 1;
 
 static bool check(bool done, const char *action, const char *path, bytes *problem) {
     if (!done && problem->count == 0)
@@ -12,41 +18,70 @@ static bool check(bool done, const char *action, const char *path, bytes *proble
 
 /* The descriptor of stdout or stderr if the path leads there, as /dev/stdout does; or else 0. */
 static int standard_stream_at(const char *path) {
-    struct stat named;
-    struct stat standard;
-    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO && stat(path, &named) == 0; descriptor++)
-        if (fstat(descriptor, &standard) == 0 && named.st_dev == standard.st_dev && named.st_ino == standard.st_ino)
+    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (path_names_descriptor(path, descriptor))
             return descriptor;
     return 0;
 }
 
-static FILE *open_afresh(const char *path) {
-    const int standard = standard_stream_at(path);
-    return standard ? fdopen(dup(standard), "w") : fopen(path, "we");
-}
-
-static void name_file(struct staged_file *file, const char *path) {
-    *file = (struct staged_file){0};
+struct staged_file staged_file_named(const char *path) {
+    struct staged_file file = {0};
     struct stat status;
-    const bool is_special = (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) || standard_stream_at(path);
+    const bool is_special =
+        !path[0] || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) || standard_stream_at(path);
     /* A link stays a link. */
     char *target = is_special ? NULL : realpath(path, NULL);
-    bytes_append_text(&file->path, target ? target : path);
-    bytes_text(&file->path);
+    bytes_append_text(&file.path, target ? target : path);
+    bytes_text(&file.path);
     free(target);
     if (!is_special)
-        bytes_printf(&file->partial_path, "%s.partial", file->path.items);
+        bytes_printf(&file.partial_path, "%s.partial", file.path.items);
+    return file;
 }
 
-bool staged_file_open(struct staged_file *file, const char *path, bytes *problem) {
-    name_file(file, path);
-    file->stream = open_afresh(file->partial_path.count > 0 && path[0] ? file->partial_path.items : path);
+static int open_special(const char *path) {
+    const int standard = standard_stream_at(path);
+    return standard ? fcntl(standard, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
+                    : descriptor_above_standard(open(path, O_WRONLY | O_CLOEXEC));
+}
+
+/* A partial file that a dead run has left is removed, not emptied. Where there are no locks its run may be alive after
+ * all, and must not write into ours. */
+static int create_partial(const struct staged_file *file) {
+    const char *partial = file->partial_path.items;
+    const bool was_there = access(partial, F_OK) == 0;
+    int descriptor = file_lock_open(partial, LOCK_PATIENCE_SECONDS);
+    if (descriptor >= 0 && (was_there || lseek(descriptor, 0, SEEK_END) > 0)) {
+        const bool removed = unlink(partial) == 0;
+        const int cause = errno;
+        (void)close(descriptor);
+        errno = cause;
+        descriptor = removed ? file_lock_open(partial, 0) : -1;
+    }
+    /* Results that the user has made private stay so. */
+    struct stat earlier;
+    if (descriptor >= 0 && stat(file->path.items, &earlier) == 0)
+        (void)fchmod(descriptor, (earlier.st_mode & ACCESSPERMS) | S_IRUSR | S_IWUSR);
+    return descriptor;
+}
+
+/* The descriptor is -1 if opening has just failed. */
+static bool take_descriptor(struct staged_file *file, int descriptor, const char *path, bytes *problem) {
+    file->is_in_use = descriptor < 0 && errno == EWOULDBLOCK;
+    if (file->is_in_use)
+        bytes_printf(problem, "a run that is still going writes %s", path);
+    file->stream = descriptor >= 0 ? fdopen(descriptor, "w") : NULL;
     return check(file->stream, "write", path, problem);
 }
 
+bool staged_file_open(struct staged_file *file, const char *path, bytes *problem) {
+    *file = staged_file_named(path);
+    return take_descriptor(file, file->partial_path.count > 0 ? create_partial(file) : open_special(path), path,
+                           problem);
+}
+
 bool staged_file_find(const char *path, const struct file_mark *mark, bytes *source, bytes *problem) {
-    struct staged_file file;
-    name_file(&file, path);
+    struct staged_file file = staged_file_named(path);
     bool found = false;
     for (int i = file.partial_path.count > 0 ? 0 : 2; i < 4 && !found; i++) {
         source->count = 0;
@@ -69,23 +104,32 @@ bool is_same_file(const char *a, const char *b) {
     return stat(a, &left) == 0 && stat(b, &right) == 0 && left.st_dev == right.st_dev && left.st_ino == right.st_ino;
 }
 
+/* Opens the partial file itself, and cuts off what was written after the mark. */
+static bool inherit_partial(struct staged_file *file, const char *path, uint64_t size, bytes *problem) {
+    *file = staged_file_named(path);
+    file->is_inherited = true;
+    return take_descriptor(file, file_lock_open(file->partial_path.items, LOCK_PATIENCE_SECONDS), path, problem) &&
+           check(ftruncate(fileno(file->stream), (off_t)size) == 0 && fseek(file->stream, 0, SEEK_END) == 0, "write",
+                 path, problem);
+}
+
+/* Any source but the partial file is copied: it may be a finished run's result, which must outlast a failure of this.
+ */
 bool staged_file_continue(struct staged_file *file, const char *path, const char *source, const struct file_mark *mark,
                           bytes *problem) {
-    name_file(file, path);
-    const char *partial = file->partial_path.count > 0 ? file->partial_path.items : path;
-    if (partial != path && is_same_file(source, path) &&
-        !check(rename(file->path.items, partial) == 0, "write", path, problem))
-        return false;
-    const bool in_place = access(source, F_OK) != 0 || is_same_file(source, partial);
-    file->stream = !in_place                                   ? open_afresh(partial)
-                   : truncate(partial, (off_t)mark->size) == 0 ? fopen(partial, "ae")
-                                                               : NULL;
-    if (!check(file->stream, "write", path, problem))
+    struct staged_file named = staged_file_named(path);
+    const bool in_place = is_same_file(source, bytes_text(&named.partial_path));
+    staged_file_free(&named);
+    if (!(in_place ? inherit_partial(file, path, mark->size, problem) : staged_file_open(file, path, problem)))
         return false;
     file->hash = hash_stream_new();
-    file->size =
-        hash_stream_add_file(file->hash, in_place ? partial : source, mark->size, in_place ? NULL : file->stream);
-    return check(file->size == mark->size, "write", path, problem);
+    file->size = hash_stream_add_file(file->hash, source, mark->size, in_place ? NULL : file->stream);
+    if (!staged_file_flush(file, problem))
+        return false;
+    if (file->size == mark->size && hash_stream_value(file->hash) == mark->checksum)
+        return true;
+    bytes_printf(problem, "cannot continue %s: %s has just changed", path, source);
+    return false;
 }
 
 bool staged_file_mark(struct staged_file *file, struct file_mark *mark, bytes *problem) {
@@ -107,33 +151,58 @@ bool staged_file_write(struct staged_file *file, const void *data, size_t size, 
     return check(size == 0 || fwrite_unlocked(data, size, 1, file->stream) == 1, "write", file->path.items, problem);
 }
 
-bool staged_file_close(struct staged_file *file, bytes *problem) {
-    FILE *stream = file->stream;
-    file->stream = NULL;
-    return check(!stream || fclose(stream) == 0, "write", file->path.items, problem);
+bool staged_file_has_predecessor(const struct staged_file *file) {
+    return file->partial_path.count > 0 && access(file->path.items, F_OK) == 0;
+}
+
+bool staged_file_flush(struct staged_file *file, bytes *problem) {
+    if (!file->stream)
+        return true;
+    /* NFS reports a failed write only when a descriptor is closed. Ours must stay open, since it holds the lock. */
+    const bool flushed = fflush(file->stream) == 0 && !ferror(file->stream) && close(dup(fileno(file->stream))) == 0;
+    return check(flushed, "write", file->path.items, problem);
+}
+
+static bool rename_partial(struct staged_file *file, bytes *problem) {
+    const int descriptor = fileno(file->stream);
+    if (!path_names_descriptor(file->partial_path.items, descriptor)) {
+        bytes_printf(problem, "cannot write %s: %s was removed or replaced during the run", file->path.items,
+                     file->partial_path.items);
+        return false;
+    }
+    /* Or a crash of the machine could lose the old file and the new one. */
+    const bool is_safe = !staged_file_has_predecessor(file) || fdatasync(descriptor) == 0 || errno == EINVAL;
+    return check(is_safe && rename(file->partial_path.items, file->path.items) == 0, "write", file->path.items,
+                 problem);
 }
 
 bool staged_file_publish(struct staged_file *file, bytes *problem) {
-    return staged_file_close(file, problem) &&
-           check(file->partial_path.count == 0 || rename(file->partial_path.items, file->path.items) == 0, "write",
-                 file->path.items, problem);
+    if (!file->stream)
+        return true;
+    if (!staged_file_flush(file, problem) || (file->partial_path.count > 0 && !rename_partial(file, problem)))
+        return false;
+    staged_file_close(file);
+    return true;
+}
+
+void staged_file_discard(struct staged_file *file) {
+    if (file->stream && !file->is_inherited && file->partial_path.count > 0 &&
+        path_names_descriptor(file->partial_path.items, fileno(file->stream)))
+        (void)unlink(file->partial_path.items);
+    staged_file_close(file);
+}
+
+void staged_file_close(struct staged_file *file) {
+    if (file->stream)
+        (void)fclose(file->stream);
+    file->stream = NULL;
 }
 
 void staged_file_free(struct staged_file *file) {
-    if (file->stream)
-        (void)fclose(file->stream);
+    staged_file_close(file);
     free(file->hash);
     bytes_free(&file->path);
     bytes_free(&file->partial_path);
-}
-
-bool write_whole_file(const char *path, const bytes *contents, bytes *problem) {
-    struct staged_file file;
-    const bool written = staged_file_open(&file, path, problem) &&
-                         staged_file_write(&file, contents->items, contents->count, problem) &&
-                         staged_file_publish(&file, problem);
-    staged_file_free(&file);
-    return written;
 }
 
 bool make_folders(const char *path, bytes *problem) {

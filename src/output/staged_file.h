@@ -1,4 +1,5 @@
-/* A file that has its name only once it is complete. Until then it is NAME.partial. */
+/* A file that has its name only once it is complete. Until then it is NAME.partial, which is locked against other runs,
+ * and an older NAME stays as it is. */
 #pragma once
 
 #include "base/bytes.h"
@@ -10,6 +11,8 @@ struct staged_file {
     bytes partial_path; /* empty for a device or pipe, which is written as it is */
     uint64_t size;
     struct hash_stream *hash; /* of what was written, if it is to be marked */
+    bool is_inherited;        /* the partial file is an earlier run's, which a checkpoint needs */
+    bool is_in_use;           /* opening failed because another run is writing it */
 };
 
 /* How far a file had got. */
@@ -19,7 +22,10 @@ struct file_mark {
     uint64_t size, checksum;
 };
 
-/* These return false with a `problem` that names the file. Opening leaves an older file of that name alone. */
+/* Finds the paths, and opens nothing. */
+struct staged_file staged_file_named(const char *path);
+
+/* These return false with a `problem` that names the file. */
 bool staged_file_open(struct staged_file *file, const char *path, bytes *problem);
 /* Where the marked bytes are now, near `path` or where they were written. Changes nothing. */
 bool staged_file_find(const char *path, const struct file_mark *mark, bytes *source, bytes *problem);
@@ -29,11 +35,19 @@ bool staged_file_continue(struct staged_file *file, const char *path, const char
 /* Makes all that was written durable. The mark's `name` is left alone. */
 bool staged_file_mark(struct staged_file *file, struct file_mark *mark, bytes *problem);
 bool staged_file_write(struct staged_file *file, const void *data, size_t size, bytes *problem);
-bool staged_file_close(struct staged_file *file, bytes *problem);
+/* Finds any write that has failed, so that a set of files can be checked before any of them is published. Like the
+ * next, it does nothing to a file that is not open. */
+bool staged_file_flush(struct staged_file *file, bytes *problem);
+/* Flushes the file, gives it its name, and closes it. */
 bool staged_file_publish(struct staged_file *file, bytes *problem);
+
+/* Whether publishing would replace a file. */
+bool staged_file_has_predecessor(const struct staged_file *file);
+/* Removes the partial file, if this run made it and has not published it. */
+void staged_file_discard(struct staged_file *file);
+/* Closes the file, and leaves it partial. */
+void staged_file_close(struct staged_file *file);
 void staged_file_free(struct staged_file *file);
 
-/* All of the above, for a file that is written at once. */
-bool write_whole_file(const char *path, const bytes *contents, bytes *problem);
 bool is_same_file(const char *a, const char *b);
 bool make_folders(const char *path, bytes *problem);

@@ -82,6 +82,7 @@ bool run_conclude(struct run *run) {
         is_sound = checkpoint_at_until(run) && collect_results(run);
     }
     output_close(&run->output, is_sound && run->summary.ending.ended != ENDED_CHECKPOINT);
+    job_notify(run->job, &run->output.notices);
     is_sound = is_sound && is_output_sound(run);
     if (is_sound)
         measure(run);

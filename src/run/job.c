@@ -1,7 +1,6 @@
 #include "run/job.h"
 
 #include "base/clock.h"
-#include "output/staged_file.h"
 
 #include <sys/stat.h>
 
@@ -27,6 +26,7 @@ struct job job_new(struct world world, const char *program, const wd_model *cons
 
 void job_free(struct job *job) {
     model_free(job->model);
+    claims_free(&job->files);
     bytes_free(&job->problem);
     world_leave(&job->world);
 }
@@ -58,10 +58,40 @@ void job_notify(const struct job *job, bytes *lines) {
     lines->count = 0;
 }
 
-bool job_spares_model(struct job *job, const char *option, const char *path) {
-    if (!path || !job->model_path || !is_same_file(job->model_path, path))
+void job_protect_input(struct job *job, const char *path) {
+    struct stat status;
+    if (job->world.rank == 0 && path && stat(path, &status) == 0)
+        claims_protect(&job->files, path, "also an input");
+}
+
+static void protect_model_inputs(struct job *job) {
+    const struct model *model = job->model;
+    claims_protect(&job->files, job->model_path, "the model's own file");
+    claims_protect(&job->files, "/proc/self/exe", "this program");
+    for (size_t i = 0; i < model->inputs.count; i++)
+        job_protect_input(job, model->inputs.items[i].path);
+    /* A model may open a file by itself, so any text that names one counts. */
+    for (size_t i = 0; i < model->texts.count; i++)
+        job_protect_input(job, model->texts.items[i]);
+}
+
+bool job_open_output(struct job *job, const char *option, const char *path, struct staged_file *file) {
+    if (!path)
         return true;
-    return job_fail(job, STATUS_BAD_INPUT, "%s: %s is the model's own file", option, path);
+    const bool claimed = claims_add_output(&job->files, option, path, &job->problem);
+    if (claimed && staged_file_open(file, path, &job->problem))
+        return true;
+    job->status = !claimed || file->is_in_use ? STATUS_BAD_INPUT : STATUS_FAILED;
+    return false;
+}
+
+bool job_publish_output(struct job *job, struct staged_file *file, const bytes *contents) {
+    if (file->stream && contents)
+        staged_file_write(file, contents->items, contents->count, &job->problem);
+    if (job->problem.count == 0 && staged_file_publish(file, &job->problem))
+        return true;
+    job->status = STATUS_FAILED;
+    return false;
 }
 
 static const wd_model *find_model(struct job *job, const char *name) {
@@ -114,5 +144,7 @@ bool job_load(struct job *job, const struct model_config *config) {
     if (!job_agree(job))
         return false;
     job_notify(job, &job->model->notices);
+    if (job->world.rank == 0)
+        protect_model_inputs(job);
     return true;
 }

@@ -3,6 +3,8 @@
 
 #include "model/model.h"
 #include "modelfile/model_file.h"
+#include "output/claims.h"
+#include "output/staged_file.h"
 #include "transport/world.h"
 
 /* These are also the program's exit statuses. */
@@ -42,6 +44,7 @@ struct job {
     struct model_file file;
     wd_model file_definition;
 
+    struct claims files; /* on the first rank, which does all the writing */
     enum status status;
     bytes problem;
 };
@@ -59,5 +62,11 @@ bool job_fail(struct job *job, enum status status, const char *format, ...) PRIN
 bool job_agree(struct job *job);
 /* Prints lines to stderr, on the first rank, and empties them. */
 void job_notify(const struct job *job, bytes *lines);
-/* Refuses an output path that is the model's own file. */
-bool job_spares_model(struct job *job, const char *option, const char *path);
+
+/* Keeps outputs away from a file that the job reads, beyond those of the model. The path may be NULL. */
+void job_protect_input(struct job *job, const char *path);
+/* On the first rank, once all inputs are protected. Opens the file that an option names, unless it is an input, another
+ * output, or another run's. Does nothing if the path is NULL. False after a problem. */
+bool job_open_output(struct job *job, const char *option, const char *path, struct staged_file *file);
+/* Writes the contents, if there are any, and publishes the file. Does nothing if it is not open. */
+bool job_publish_output(struct job *job, struct staged_file *file, const bytes *contents);

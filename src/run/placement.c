@@ -126,6 +126,11 @@ bool model_may_fit(struct job *job, size_t budget) {
     return job_agree(job);
 }
 
+void placement_protect_inputs(struct job *job, struct placement_config placement) {
+    job_protect_input(job, placement.file);
+    job_protect_input(job, placement.profile_path);
+}
+
 bool place_atomics(struct job *job, struct placement_config placement, size_t memory, uint32_t **owners) {
     const struct world *world = &job->world;
     struct profile profile = {0};

@@ -8,6 +8,8 @@
 /* Collective. Placing and counting the atomics of a huge model takes long, so this refuses one that cannot fit. */
 bool model_may_fit(struct job *job, size_t budget);
 
+void placement_protect_inputs(struct job *job, struct placement_config placement);
+
 /* Binds the ranks, and finds every place's rank; NULL on a single rank. Collective. False after a problem. */
 bool place_atomics(struct job *job, struct placement_config placement, size_t memory, uint32_t **owners);
 

@@ -31,6 +31,7 @@ struct lp *run_new_process(struct run *run, const uint32_t *owners) {
 
 void run_watch_process(struct run *run) {
     observation_attach(run->observation, lp_population(run->lp));
+    lp_context(run->lp)->is_hosted = run->job->is_hosted;
     crash_guard_watch(run->guard, lp_context(run->lp));
 }
 

@@ -30,18 +30,44 @@ static bool create_process(struct run *run) {
     return run->lp != NULL;
 }
 
-static bool open_output(struct run *run) {
+static struct output_paths output_paths_of(const struct run *run) {
+    const struct run_config *config = &run->config;
+    return (struct output_paths){config->trace.file, config->out, config->checkpoint.folder,
+                                 config->checkpoint.resume ? &run->checkpointing.resumed.files : NULL, run->trace_plan};
+}
+
+/* The folder may be NULL. */
+static void protect_checkpoint(struct job *job, const char *folder) {
+    static const char *const names[] = {"checkpoint", "checkpoint.partial", "checkpoint.lock"};
+    for (size_t i = 0; folder && i < LENGTH(names); i++) {
+        bytes path = {0};
+        bytes_printf(&path, "%s/%s", folder, names[i]);
+        claims_protect(&job->files, bytes_text(&path), "a file of the checkpoint folder");
+        bytes_free(&path);
+    }
+}
+
+/* Before the atomics are placed, which can take long. */
+static bool claim_files(struct run *run) {
     struct job *job = run->job;
     const struct run_config *config = &run->config;
-    const struct output_paths paths = {config->trace.file, config->out, config->checkpoint.folder,
-                                       config->checkpoint.resume ? &run->checkpointing.resumed.files : NULL,
-                                       run->trace_plan};
-    if (job->world.rank == 0 && job_spares_model(job, "--trace", config->trace.file)) {
-        if (output_open(&run->output, paths))
-            job_notify(job, &run->output.notices);
-        else
-            job_fail(job, STATUS_FAILED, "%s", bytes_text(&run->output.problem));
+    if (job->world.rank == 0 && (!config->out || make_folders(config->out, &job->problem))) {
+        placement_protect_inputs(job, config->placement);
+        protect_checkpoint(job, config->checkpoint.folder);
+        protect_checkpoint(job, config->checkpoint.resume);
+        if (!output_claim(&run->output, output_paths_of(run), &job->files, &job->problem))
+            job->status = STATUS_BAD_INPUT;
     }
+    return job_agree(job);
+}
+
+static bool open_output(struct run *run) {
+    struct job *job = run->job;
+    struct output *output = &run->output;
+    if (job->world.rank == 0 && !output_open(output, output_paths_of(run)))
+        job_fail(job, output->is_in_use ? STATUS_BAD_INPUT : STATUS_FAILED, "%s", bytes_text(&output->problem));
+    else
+        job_notify(job, &output->notices);
     return job_agree(job);
 }
 
@@ -56,8 +82,8 @@ struct run *run_open(struct job *job, const struct run_config *config) {
     checkpointing_init(&run->checkpointing, job, config->checkpoint, &run->output);
     const bool resumes = config->checkpoint.resume != NULL;
     if (!tracing_plan(job, &config->trace, &run->trace_plan) || !checkpointing_begin(&run->checkpointing, config) ||
-        !create_process(run) || (resumes && !checkpointing_resume(&run->checkpointing, run->lp, run->guard)) ||
-        !open_output(run)) {
+        !claim_files(run) || !create_process(run) ||
+        (resumes && !checkpointing_resume(&run->checkpointing, run->lp, run->guard)) || !open_output(run)) {
         run_free(run);
         return NULL;
     }

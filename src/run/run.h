@@ -60,7 +60,8 @@ struct run *run_open(struct job *job, const struct run_config *config);
  * It writes checkpoints on the way as they fall due. */
 enum run_state run_advance(struct run *run, wd_time until);
 /* Moves the atomics of a run that is PAUSED or REACHED to new ranks. `owners` holds each place's rank, and is the same
- * on all ranks. Results, counts, files and traces come out as they would have without it.
+ * on all ranks; it keeps each Select group on one. Results, counts, files and traces come out as they would have
+ * without it.
  *
  * For a moment a rank holds both the old logical process and the new one. If the new one does not fit in some rank's
  * budget, this returns false, with no problem, and the run goes on as it was. */

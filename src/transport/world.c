@@ -1,12 +1,6 @@
 #include "base/simulated.h"
 #include "transport/communicator.h"
 
-/* Alone, MPI_Init takes a third of a second and starts a daemon. */
-static bool was_launched(void) {
-    return IS_SIMULATED || getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK") ||
-           getenv("PMI_FD") || getenv("SLURM_STEP_NUM_TASKS") || getenv("ALPS_APP_PE") || getenv("MV2_COMM_WORLD_SIZE");
-}
-
 static void locate(MPI_Comm communicator, uint32_t *rank, uint32_t *ranks) {
     int position = 0;
     int size = 0;
@@ -35,15 +29,33 @@ struct world world_over(const void *communicator) {
     return world;
 }
 
-struct world world_join(void) {
+static void explain_strangers(struct launch launch, bytes *problem) {
+    char library[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    int length = 0;
+    MPI_Get_library_version(library, &length);
+    bytes_printf(problem,
+                 "this is one of several tasks that MPI did not join, so each would do the whole run by itself. ");
+    if (launch.is_by_srun)
+        bytes_append_text(problem, "Give srun --mpi=pmix for Open MPI or --mpi=pmi2 for MPICH, or use the mpirun of");
+    else
+        bytes_append_text(problem, "Use the mpirun, with its default options, of");
+    bytes_printf(problem,
+                 " the MPI that this was built with (%.*s). If independent tasks are meant, set " INDEPENDENT_VARIABLE
+                 "=1",
+                 (int)strcspn(library, ",\n"), library);
+}
+
+struct world world_join(struct launch launch, bytes *problem) {
     int running = 0;
     MPI_Initialized(&running);
-    if (!running && !was_launched())
+    if (launch.is_independent || !(running || launch.needs_mpi || IS_SIMULATED))
         return WORLD_ALONE;
     if (!running)
         MPI_Init(NULL, NULL);
     struct world world = world_over(&(MPI_Comm){MPI_COMM_WORLD});
     world.started_mpi = !running;
+    if (world.ranks == 1 && launch.least_tasks > 1 && !IS_SIMULATED)
+        explain_strangers(launch, problem);
     return world;
 }
 

@@ -1,6 +1,7 @@
 /* The ranks of a job, and what they do together before and after a simulation. These calls are collective and block. */
 #pragma once
 
+#include "transport/launch.h"
 #include "transport/transport.h"
 
 struct world {
@@ -13,8 +14,9 @@ struct world {
 
 #define WORLD_ALONE ((struct world){.ranks = 1, .node_ranks = 1})
 
-/* Starts MPI, unless the caller has or no launcher started this process. */
-struct world world_join(void);
+/* Starts MPI, unless the caller has or this process is alone. There is a `problem` if a launcher has started several
+ * tasks and MPI has not joined them; the world must be left all the same. */
+struct world world_join(struct launch launch, bytes *problem);
 /* Over the MPI_Comm that this points to, for a program that has started MPI itself. */
 struct world world_over(const void *communicator);
 void world_leave(struct world *world);

@@ -60,7 +60,7 @@ Test(effects, a_full_disk_is_an_error) {
         assert_fails(run_program(ranks, "run pingpong --until 5 --trace /dev/full"), 1, "cannot write /dev/full");
     }
     assert_fails(run_program(1, "run pingpong >/dev/full"), 1, "cannot write to standard output");
-    assert_fails(run_shell("trap '' XFSZ; ulimit -f 64; '" FIXTURES "' run scribe --until 1e5 --out ."), 1,
+    assert_fails(run_shell("ulimit -f 64; '" FIXTURES "' run scribe --until 1e5 --out ."), 1,
                  "cannot write ./notes.csv");
     cr_assert_null(file_read("notes.csv"));
 }
@@ -76,7 +76,7 @@ Test(effects, an_unwritable_path_is_refused_and_loses_nothing) {
     assert_same_file(CASES "ping-pong.json", "model.json");
 }
 
-Test(effects, a_killed_rank_leaves_nothing_that_looks_complete) {
+Test(effects, a_killed_rank_leaves_the_earlier_result) {
     file_write("trace.csv", "an earlier run's");
     const struct outcome run = run_shell("%s sh -c 'echo $$ >>pids; exec \"$0\" \"$@\"' '" PROGRAM
                                          "' run phold --until 1e6 --json --trace trace.csv & "
@@ -85,5 +85,5 @@ Test(effects, a_killed_rank_leaves_nothing_that_looks_complete) {
                                          launcher(2));
     cr_assert(run.status != 0 && run.status != 124, "status %d", run.status);
     cr_assert_null(run.json);
-    cr_assert_null(file_read("trace.csv"));
+    cr_assert_str_eq(file_read("trace.csv"), "an earlier run's");
 }

@@ -1,0 +1,34 @@
+/* A run whose logical process is replaced again and again gives the results, counts and files of a plain one. */
+#include "support/program.h"
+
+ProgramSuite(replacement);
+
+#define run_moving(ranks, format, ...) run_shell("%s '" MOVING "' " format, launcher(ranks), ##__VA_ARGS__)
+
+Test(replacement, random_models) {
+    for (int ranks = 1; ranks <= 3; ranks++) {
+        const struct outcome tour = run_moving(ranks, "60 random --until 60 --max-chain 300 --partition scatter");
+        cr_assert(outcome_number(tour, "moves") > 100 && outcome_number(tour, "failures") > 0, "%s", tour.out);
+        cr_assert_eq(outcome_number(tour, "refusals"), 0);
+        cr_assert(ranks == 1 || outcome_number(tour, "inside_instants") > 0, "%s", tour.out);
+        cr_assert(ranks == 1 || outcome_number(tour, "rolled_back") > 0, "%s", tour.out);
+    }
+}
+
+Test(replacement, inside_one_long_instant) {
+    for (int ranks = 1; ranks <= 2; ranks++) {
+        const struct outcome tour = run_moving(ranks, "2 devstone --set type=HO --set width=60 --set depth=20");
+        cr_assert_gt(outcome_number(tour, "inside_instants"), 0);
+    }
+}
+
+Test(replacement, models_with_containers_and_files) {
+    cr_assert_gt(outcome_number(run_moving(2, "1 room --set rooms=20"), "moves"), 3);
+    cr_assert_gt(outcome_number(run_moving(3, "1 phold --set form=held --set lps=200 --until 20"), "moves"), 3);
+}
+
+Test(replacement, owners_that_do_not_fit_leave_the_run_as_it_was) {
+    const struct outcome tour = run_moving(3, "3 pingpong --set pairs=40000 --until 0.5 --memory 9M --partition block");
+    cr_assert(outcome_number(tour, "refusals") > 0 && outcome_number(tour, "failures") == 0, "%s", tour.out);
+    cr_assert_lt(outcome_number(tour, "refusals"), outcome_number(tour, "moves"));
+}
