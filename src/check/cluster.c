@@ -1,7 +1,6 @@
 #include "check/cluster.h"
 
 #include "base/hash.h"
-#include "check/diagnosis.h"
 #include "kernel/snapshot.h"
 #include "transport/in_process.h"
 
@@ -33,10 +32,7 @@ static struct lp *create_lp(struct cluster *cluster, uint32_t rank, bytes *probl
     options.transport = cluster->ranks > 1 ? switchboard_transport(cluster->board, rank) : NULL;
     options.sink = rank == 0 ? options.sink : NULL;
     bool is_bad_input = false;
-    struct lp *lp = lp_new(&options, problem, &is_bad_input);
-    if (lp)
-        scrub_stack_before_functions(lp_population(lp));
-    return lp;
+    return lp_new(&options, problem, &is_bad_input);
 }
 
 struct cluster *cluster_new(struct lp_options options, uint32_t ranks, uint64_t seed, bytes *problem) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/lp.h"
+#include "runtime/crash_guard.h"
 
 struct comparison {
     /* Two builds of one model, so that an address kept in state differs between them. */
@@ -10,10 +11,9 @@ struct comparison {
     uint32_t ranks;
     uint64_t schedule_seed;
     bool is_untraced; /* compares only what a plain run shows, since tracing changes what the kernel logs */
-    /* Told in which context model functions run next. May be NULL. */
-    void (*watch)(void *argument, wd_context *ctx);
-    void *watch_argument;
-    struct sink *agreed; /* gets the effects that both gave. May be NULL. */
+    bool audits;      /* also looks for the model's mistakes, as audit.h does; the kernel must not pause then */
+    struct crash_guard *guard; /* may be NULL */
+    struct sink *agreed;       /* gets the effects that both gave. May be NULL. */
 
     struct ending ending;
     struct lp_counts counts; /* of all ranks */

@@ -1,53 +1,82 @@
 #include "check/diagnosis.h"
 
+#include "check/pointers.h"
 #include "model/cursor.h"
-#include "runtime/context.h"
+#include "runtime/unset_bytes.h"
 
-#include <dlfcn.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-enum { WORD = sizeof(uintptr_t), SCRUBBED_BYTES = 2048 };
+enum { WORD = sizeof(uint64_t) };
 
 static void name_atomic(const struct model *model, const struct effect *effect, bytes *text) {
     model_print_moment(model, effect->place, effect->tick, text);
 }
 
-/* NULL unless the word of the state lies where Linux puts programs, heaps and stacks. */
-static char *address_in(const struct effect *state, size_t offset) {
-    char *word = NULL;
-    if (sizeof(struct state_snapshot) + offset + WORD <= state->size)
-        memcpy(&word, state->data + sizeof(struct state_snapshot) + offset, WORD);
-    return (uintptr_t)word >> 46 != 0 && (uintptr_t)word >> 48 == 0 ? word : NULL;
+struct payload payload_of(const struct effect *effect) {
+    const size_t header = sizeof(struct state_snapshot);
+    if (effect->kind == EFFECT_STATE)
+        return (struct payload){effect->data + header, effect->size - header, "its state"};
+    if (effect->kind == EFFECT_MESSAGE)
+        return (struct payload){effect->data, effect->size, "its message"};
+    return (struct payload){0};
 }
 
-static void explain_pointer(size_t offset, bytes *text) {
-    bytes_printf(text,
-                 ": its state holds a pointer, at byte %zu. What a pointer leads to is not rolled back or "
-                 "checkpointed: keep an index or a container instead",
-                 offset);
+static bool have_same_shape(const struct effect *a, const struct effect *b) {
+    return a && b && a->kind == b->kind && a->place == b->place && a->tick == b->tick && a->size == b->size;
 }
 
-bool explain_static_pointer(const struct model *model, const struct effect *state, size_t *tries, bytes *text) {
-    for (size_t offset = 0; *tries > 0 && offset < state->size; offset += WORD) {
-        const char *address = address_in(state, offset);
-        Dl_info object;
-        *tries -= address != NULL;
-        if (address && dladdr(address, &object)) {
-            name_atomic(model, state, text);
-            explain_pointer(offset, text);
-            return true;
-        }
+bool are_identical(const struct effect *reference, const struct effect *kernel) {
+    if (!reference || !kernel)
+        return reference == kernel;
+    return have_same_shape(reference, kernel) &&
+           (kernel->size == 0 || memcmp(reference->data, kernel->data, kernel->size) == 0);
+}
+
+static bool starts_unset(struct payload payload, size_t offset) {
+    return looks_unset(payload.data + offset, MIN(payload.size - offset, sizeof(int32_t)));
+}
+
+/* The offset of the first word that differs by more than padding can, or else the size. Padding fills the gap up to a
+ * member's alignment, so it never starts a word. A state may also hold whole words that were copied from the stack and
+ * never set, as in the rest of a union. */
+static size_t first_difference(const struct effect *reference, const struct effect *kernel) {
+    const struct payload expected = payload_of(reference);
+    const struct payload actual = payload_of(kernel);
+    for (size_t offset = 0; offset < actual.size; offset += WORD) {
+        const size_t size = MIN(actual.size - offset, (size_t)WORD);
+        const char *a = expected.data + offset;
+        const char *b = actual.data + offset;
+        if (memcmp(a, b, size) == 0 || (kernel->kind == EFFECT_STATE && starts_unset(actual, offset)))
+            continue;
+        if (a[0] != b[0] || (size == WORD && are_pointers(a, b)))
+            return offset;
     }
-    return false;
+    return actual.size;
 }
 
-/* Where two states of one size first differ; that size if only what the kernel keeps does. */
-static size_t first_difference(const struct effect *a, const struct effect *b) {
-    size_t offset = sizeof(struct state_snapshot);
-    while (offset < a->size && a->data[offset] == b->data[offset])
+bool are_alike(const struct effect *reference, const struct effect *kernel) {
+    if (are_identical(reference, kernel))
+        return true;
+    if (!have_same_shape(reference, kernel))
+        return false;
+    const size_t size = payload_of(kernel).size;
+    return memcmp(reference->data, kernel->data, kernel->size - size) == 0 &&
+           first_difference(reference, kernel) == size;
+}
+
+void explain_padding(const struct model *model, const struct effect *reference, const struct effect *kernel,
+                     bytes *text) {
+    const struct payload expected = payload_of(reference);
+    const struct payload actual = payload_of(kernel);
+    size_t offset = 0;
+    while (expected.data[offset] == actual.data[offset])
         offset++;
-    return offset - sizeof(struct state_snapshot);
+    name_atomic(model, kernel, text);
+    bytes_printf(text, " had not set byte %zu of %s, which is harmless only if that is padding", offset, actual.name);
+}
+
+static void show_word(struct payload payload, size_t offset, bytes *text) {
+    bytes_printf(text, " from byte %zu:", offset);
+    for (size_t i = offset; i < MIN(offset + WORD, payload.size); i++)
+        bytes_printf(text, " %02x", (unsigned char)payload.data[i]);
 }
 
 static void show_effect(const struct model *model, const char *label, const struct effect *effect, size_t offset,
@@ -63,11 +92,14 @@ static void show_effect(const struct model *model, const char *label, const stru
         bytes_append_text(text, snapshot.next == WD_NEVER ? "passive" : "next firing at ");
         if (snapshot.next != WD_NEVER)
             ticks_print(&model->scale, snapshot.next, text);
-        for (size_t i = offset; i < offset + WORD && sizeof snapshot + i < effect->size; i++) {
-            if (i == offset)
-                bytes_printf(text, ", state from byte %zu:", offset);
-            bytes_printf(text, " %02x", (unsigned char)effect->data[sizeof snapshot + i]);
+        if (offset < payload_of(effect).size) {
+            bytes_append_text(text, ", state");
+            show_word(payload_of(effect), offset, text);
         }
+    } else if (effect->kind == EFFECT_MESSAGE) {
+        bytes_printf(text, "a message of %zu bytes", effect->size);
+        if (offset < effect->size)
+            show_word(payload_of(effect), offset, text);
     } else {
         name_atomic(model, effect, text);
         bytes_append_text(text, effect->kind == EFFECT_RESULT ? " reports "
@@ -81,6 +113,20 @@ static void show_effect(const struct model *model, const char *label, const stru
     }
 }
 
+/* Whether the word's two values tell the cause. */
+static bool explain_word(struct payload expected, struct payload actual, size_t offset, bytes *text) {
+    if (offset + WORD <= actual.size && are_pointers(expected.data + offset, actual.data + offset)) {
+        explain_pointer(actual.name, offset, text);
+        return true;
+    }
+    if (offset < actual.size && starts_unset(actual, offset)) {
+        bytes_printf(text, ": %s has bytes that were never set, from byte %zu on. Clear the struct first", actual.name,
+                     offset);
+        return true;
+    }
+    return false;
+}
+
 void explain_difference(const struct model *model, const struct effect *reference, const struct effect *kernel,
                         const bytes *row, bytes *text) {
     /* The reference coordinator makes checks of its own. */
@@ -88,62 +134,16 @@ void explain_difference(const struct model *model, const struct effect *referenc
         bytes_append(text, reference->data, reference->size);
         return;
     }
-    const bool are_states = reference && kernel && reference->kind == EFFECT_STATE && kernel->kind == EFFECT_STATE &&
-                            reference->size == kernel->size;
-    const size_t offset = are_states ? first_difference(reference, kernel) / WORD * WORD : 0;
+    const bool are_comparable = have_same_shape(reference, kernel);
+    const size_t offset = are_comparable ? first_difference(reference, kernel) : 0;
     name_atomic(model, reference ? reference : kernel, text);
-    if (are_states && is_mapped(address_in(reference, offset)) && is_mapped(address_in(kernel, offset))) {
-        explain_pointer(offset, text);
+    if (are_comparable && explain_word(payload_of(reference), payload_of(kernel), offset, text))
         return;
-    }
     bytes_append_text(text, ": the kernel first differs from the reference coordinator");
     if (row->count > 0)
         bytes_printf(text, "\n  %-11s%.*s", "after", (int)row->count - 1, row->items);
     show_effect(model, "reference", reference, offset, text);
     show_effect(model, "kernel", kernel, offset, text);
-    bytes_append_text(text, "\nThe model depends on something that is not rolled back: a global or static variable, "
-                            "memory behind a pointer, rand(), the clock, or bytes that it never set");
-}
-
-/* Clears all of its own frame, where the next function that its caller calls will lie. */
-__attribute__((no_sanitize("address", "undefined"), no_stack_protector)) static NEVER_INLINE void scrub_stack(void) {
-    uintptr_t stack[SCRUBBED_BYTES / WORD];
-    volatile uintptr_t *word = stack;
-    __asm__("" : "+r"(word)); /* hides the array's bounds */
-    for (; (uintptr_t)word < (uintptr_t)__builtin_frame_address(0); word++)
-        *word = 0;
-}
-
-/* The empty statement at the end prevents a tail call, which would start higher on the stack. */
-#define CALL_SCRUBBED(function, ctx, ...)                                                                              \
-    const struct behaviour plain =                                                                                     \
-        behaviour_of(&(struct atomic_kind){(ctx)->atomic->behaviour->type, (ctx)->atomic->behaviour->parameters});     \
-    scrub_stack();                                                                                                     \
-    plain.function(ctx, __VA_ARGS__);                                                                                  \
-    __asm__ volatile("")
-
-static void scrubbed_init(wd_context *ctx, void *state) {
-    CALL_SCRUBBED(init, ctx, state);
-}
-
-static void scrubbed_output(wd_context *ctx, const void *state) {
-    CALL_SCRUBBED(output, ctx, state);
-}
-
-static void scrubbed_internal(wd_context *ctx, void *state) {
-    CALL_SCRUBBED(internal, ctx, state);
-}
-
-static void scrubbed_external(wd_context *ctx, void *state, const wd_message *input) {
-    CALL_SCRUBBED(external, ctx, state, input);
-}
-
-void scrub_stack_before_functions(struct population *population) {
-    for (size_t i = 0; i < population->model->kinds.count; i++) {
-        struct behaviour *behaviour = &population->behaviours[i];
-        behaviour->init = scrubbed_init;
-        behaviour->output = scrubbed_output;
-        behaviour->internal = scrubbed_internal;
-        behaviour->external = scrubbed_external;
-    }
+    bytes_append_text(text, "\nThe model depends on something that is not rolled back: memory behind a pointer, "
+                            "rand(), the clock, or bytes that it never set");
 }

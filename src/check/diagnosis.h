@@ -1,15 +1,26 @@
-/* Explains why two engines disagree. */
+/* Finds where two engines disagree, and explains why. */
 #pragma once
 
 #include "runtime/effect.h"
-#include "runtime/population.h"
 
-/* Either effect is NULL if its engine has ended. `row` is the last row of the trace that both gave. */
+/* The model's own bytes in a state or a message. Other effects have none. */
+struct payload {
+    const char *data;
+    size_t size;
+    const char *name; /* as in "its state" */
+};
+
+struct payload payload_of(const struct effect *effect);
+
+/* Either effect is NULL if its engine has ended. */
+bool are_identical(const struct effect *reference, const struct effect *kernel);
+/* Also lets states and messages differ in bytes that may be a struct's padding. If those are a member after all, that
+ * shows as soon as the model does anything with it. */
+bool are_alike(const struct effect *reference, const struct effect *kernel);
+
+/* `row` is the last row of the trace that both gave. */
 void explain_difference(const struct model *model, const struct effect *reference, const struct effect *kernel,
                         const bytes *row, bytes *text);
-/* Looks in a state for the address of a static object, which both engines would agree on. `tries` bounds the search,
- * as in a long run some number would look like one. */
-bool explain_static_pointer(const struct model *model, const struct effect *state, size_t *tries, bytes *text);
-/* Makes the population's functions start on a clean stack, so that padding which they copy into state is the same in
- * both engines. */
-void scrub_stack_before_functions(struct population *population);
+/* For effects that are alike but not identical: says where the bytes are that the model did not set. */
+void explain_padding(const struct model *model, const struct effect *reference, const struct effect *kernel,
+                     bytes *text);

@@ -1,7 +1,7 @@
 /* Runs a model's functions on copies of atomics, apart from any engine, so that nothing of it reaches the run. */
 #pragma once
 
-#include "run/crash_guard.h"
+#include "runtime/crash_guard.h"
 #include "runtime/snapshot_record.h"
 
 struct workbench {

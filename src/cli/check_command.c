@@ -1,18 +1,15 @@
 #include "check/comparison.h"
 #include "cli/command.h"
+#include "model/likeness.h"
 #include "output/output.h"
 #include "partition/simple.h"
-#include "run/crash_guard.h"
 #include "run/machine_memory.h"
 #include "run/placement.h"
+#include "runtime/crash_guard.h"
 
 #include <inttypes.h>
 
 enum { CHECK_RANKS = 3 };
-
-static void watch(void *guard, wd_context *ctx) {
-    crash_guard_watch(guard, ctx);
-}
 
 /* Passes on only what explains a failure of the model. */
 struct failure_filter {
@@ -39,8 +36,8 @@ static void compare(struct invocation *invocation, const struct model *second_bu
                                                .rehearses = true},
                                     .ranks = CHECK_RANKS,
                                     .schedule_seed = invocation->job.model->seed,
-                                    .watch = watch,
-                                    .watch_argument = guard,
+                                    .audits = true,
+                                    .guard = guard,
                                     .agreed = &failures.sink};
     comparison_run(&comparison);
     crash_guard_free(guard);
@@ -58,6 +55,27 @@ static void compare(struct invocation *invocation, const struct model *second_bu
     free(owners);
 }
 
+/* NULL, after failing the job, unless it comes out as it did the first time. */
+static struct model *build_again(struct job *job) {
+    struct model_request request = job->request;
+    request.share = NULL;
+    request.earlier_build = job->model;
+    struct model *again = model_build(&request, &job->problem);
+    if (!again) {
+        job_fail(job, STATUS_FAILED, "; the model was refused only when it was built a second time");
+        return NULL;
+    }
+    const struct likeness first = likeness_of(job->model);
+    const struct likeness second = likeness_of(again);
+    const char *difference = likeness_difference(&first, &second);
+    if (!difference)
+        return again;
+    job_fail(job, STATUS_FAILED, "the model came out differently when it was built a second time, in its %s",
+             difference);
+    model_free(again);
+    return NULL;
+}
+
 void check_command(struct invocation *invocation) {
     const char *memory = NULL;
     const struct command_option options[] = {{"memory", "SIZE", "the budget of each logical process", &memory}, {0}};
@@ -66,11 +84,8 @@ void check_command(struct invocation *invocation) {
     if (!invocation_load(invocation, options) || !read_size(&invocation->job, "--memory", memory, &budget) ||
         !model_may_fit(&invocation->job, budget * CHECK_RANKS))
         return;
-    struct model *second_build = model_build(&invocation->job.request, &invocation->job.problem);
-    if (second_build && second_build->root->atomics == invocation->job.model->root->atomics)
+    struct model *second_build = build_again(&invocation->job);
+    if (second_build)
         compare(invocation, second_build, budget);
-    else
-        job_fail(&invocation->job, STATUS_FAILED, "%sthe model came out differently when it was built a second time",
-                 second_build ? "" : "; ");
     model_free(second_build);
 }

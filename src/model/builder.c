@@ -33,7 +33,7 @@ void *wd_scratch(wd_builder *builder, void *old, size_t count, size_t size) {
     return block + 1;
 }
 
-static void free_temporaries(wd_builder *builder, size_t kept) {
+void builder_free_temporaries(wd_builder *builder, size_t kept) {
     while (builder->temporaries.count > kept)
         free(builder->temporaries.items[--builder->temporaries.count]);
 }
@@ -144,44 +144,6 @@ uint32_t wd_declare_file(wd_builder *builder, const char *name, const void *head
     return add_file(builder, (struct output_file){wd_format(builder, "%s", name), NULL, copy, size});
 }
 
-/* The loader's bytes or its refusal, and then one byte that tells which. */
-static bytes run_loader(wd_builder *builder, wd_loader *loader, const void *argument) {
-    jmp_buf escape;
-    builder->escape = &escape;
-    if (setjmp(escape)) {
-        bytes refusal = *builder->refusal;
-        *builder->refusal = (bytes){0};
-        bytes_append_char(&refusal, false);
-        return refusal;
-    }
-    size_t size = 0;
-    char *data = loader(builder, argument, &size);
-    bytes loaded = {data, size, size};
-    loaded.capacity += 2;
-    loaded.items = reallocate(loaded.items, loaded.capacity);
-    bytes_append_char(&loaded, true);
-    return loaded;
-}
-
-const void *wd_load(wd_builder *builder, wd_loader *loader, const void *argument, size_t *size) {
-    jmp_buf *const outer = builder->escape;
-    const size_t outer_temporaries = builder->temporaries.count;
-    const size_t known_inputs = builder->model->inputs.count;
-    bytes loaded = builder->request->loads ? run_loader(builder, loader, argument) : (bytes){0};
-    free_temporaries(builder, outer_temporaries);
-    builder->escape = outer;
-    if (builder->request->share) {
-        builder->request->share(builder->request->share_argument, &loaded);
-        builder_share_inputs(builder, known_inputs);
-    }
-    VECTOR_PUSH(builder->model->loaded) = loaded.items;
-    if (loaded.count == 0 || !VECTOR_LAST(loaded))
-        wd_refuse(builder, "%.*s", (int)MAX(loaded.count, 1) - 1, loaded.count ? loaded.items : "");
-    if (size)
-        *size = loaded.count - 1;
-    return loaded.items;
-}
-
 static bool try_build(wd_builder *builder) {
     jmp_buf escape;
     builder->escape = &escape;
@@ -205,7 +167,7 @@ static bool try_build(wd_builder *builder) {
 }
 
 static void builder_release(wd_builder *builder) {
-    free_temporaries(builder, 0);
+    builder_free_temporaries(builder, 0);
     free(builder->temporaries.items);
     table_free(&builder->names);
     bytes_free(&builder->scratch);
@@ -233,7 +195,7 @@ struct model *model_build(const struct model_request *request, bytes *refusal) {
     model->definition = request->definition;
     model->seed = request->seed;
     wd_builder builder = {.model = model, .request = request, .refusal = refusal};
-    const bool built = try_build(&builder);
+    const bool built = builder_compare_ranks(&builder, try_build(&builder));
     builder_release(&builder);
     if (built)
         return model;
@@ -249,7 +211,7 @@ void model_free(struct model *model) {
         free(model->coupleds.items[i]->couplings.items);
     }
     for (size_t i = 0; i < model->loaded.count; i++)
-        free(model->loaded.items[i]);
+        bytes_free(&model->loaded.items[i]);
     free(model->coupleds.items);
     free(model->loaded.items);
     free(model->kinds.items);

@@ -14,6 +14,7 @@ struct wd_builder {
     bytes scratch;
     VECTOR(union temporary *) temporaries; /* from wd_scratch */
     jmp_buf *escape;
+    bool has_heard_end;     /* of the first rank's build */
     const char *model_file; /* to which paths are relative; NULL for a model in C */
 };
 
@@ -22,6 +23,10 @@ struct wd_builder {
 const char *builder_copy_text(wd_builder *builder, const char *text, size_t length);
 /* Ends the build with what `builder->refusal` holds. */
 NORETURN void builder_escape(wd_builder *builder);
+/* Frees the memory from wd_scratch, but for the first blocks. */
+void builder_free_temporaries(wd_builder *builder, size_t kept);
+/* After every rank's build, also one that was refused. Whether this rank has built the same model as the first. */
+bool builder_compare_ranks(wd_builder *builder, bool is_built);
 void builder_set_tick(wd_builder *builder, const char *tick, const char *what);
 void builder_add_table(wd_builder *builder, const wd_table *table);
 

@@ -138,7 +138,7 @@ struct model {
     bytes notices; /* lines */
 
     VECTOR(wd_coupled *) coupleds;
-    VECTOR(void *) loaded;
+    VECTOR(bytes) loaded;
     struct pool memory;
 };
 
@@ -159,12 +159,17 @@ struct model_request {
     bool loads;           /* this rank runs the loaders */
     share_bytes *share;   /* NULL on a single rank */
     void *share_argument;
-    const parameter_texts *resumed; /* those of the run that this one resumes, which replace the defaults; or NULL */
+    const struct model *earlier_build; /* if set, wd_load copies what that loaded, since a pipe can be read only once */
+    const parameter_texts *resumed;    /* those of the run that this one resumes, which replace the defaults; or NULL */
 };
 
 /* NULL, with the reason in `refusal`, if the model or its input is wrong. */
 struct model *model_build(const struct model_request *request, bytes *refusal);
 void model_free(struct model *model);
+
+static inline size_t field_size(const wd_field *field) {
+    return field->kind == WD_CHOICE ? sizeof(int) : sizeof(int64_t);
+}
 
 static inline uint32_t component_element_atomics(const struct component *component) {
     return component->coupled ? component->coupled->atomics : 1;

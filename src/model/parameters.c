@@ -54,10 +54,6 @@ static const wd_field *find_field(wd_builder *builder, const char *owner, const 
     wd_refuse(builder, "%s", fields && fields->name ? "" : "none");
 }
 
-static size_t field_size(const wd_field *field) {
-    return field->kind == WD_CHOICE ? sizeof(int) : sizeof(int64_t);
-}
-
 static const struct parameter_text *find_resumed(const wd_builder *builder, const char *type, const wd_field *field) {
     const parameter_texts *resumed = builder->request->resumed;
     for (size_t i = 0; resumed && i < resumed->count; i++)

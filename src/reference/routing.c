@@ -70,19 +70,62 @@ static int compare_receivers(const void *left, const void *right) {
     return a->slot != b->slot ? COMPARE(a->slot, b->slot) : COMPARE(a->delay, b->delay);
 }
 
+/* The kernel finds a port's couplings by searching a sorted list. Here they are filed in a table, under their source as
+ * it is written, so that a mistake in either way shows as a difference between the two engines. */
+#define EVERY_INDEX UINT32_MAX
+
+struct filed_coupling {
+    const struct coupling *coupling;
+    uint64_t next; /* the next of the same source, as a position from 1 */
+};
+
+/* With no array there is only index 0, however the coupling writes it. */
+static uint32_t written_index(struct index index, bool is_array) {
+    return is_array && index.rule == INDEX_FIXED ? (uint32_t)index.value : EVERY_INDEX;
+}
+
+static struct table_key source_key(const wd_coupled *coupled, uint32_t component, uint32_t port, uint32_t element,
+                                   uint32_t slot) {
+    const uint32_t source[] = {component, port, element, slot};
+    return table_name_key((uintptr_t)coupled, (const char *)source, sizeof source);
+}
+
+static void file_couplings(struct router *router, const wd_coupled *coupled) {
+    for (size_t i = 0; i < coupled->couplings.count; i++) {
+        const struct coupling *coupling = &coupled->couplings.items[i];
+        const struct endpoint *from = &coupling->from;
+        const bool is_array = from->component != OWN && coupled->components.items[from->component].is_array;
+        const bool is_port_array = coupled_ports(coupled, from->component, true)->items[from->port].is_array;
+        const struct table_key key =
+            source_key(coupled, from->component, from->port, written_index(from->element, is_array),
+                       written_index(from->slot, is_port_array));
+        const struct filed_coupling filed = {coupling, table_get(&router->sources, key)};
+        VECTOR_PUSH(router->couplings) = filed;
+        table_put(&router->sources, key, router->couplings.count);
+    }
+}
+
+static void cross_couplings_from(struct router *router, const struct hop *hop, uint32_t element, uint32_t slot) {
+    const struct table_key key = source_key(hop->coordinator->coupled, hop->component, hop->port, element, slot);
+    for (uint64_t next = table_get(&router->sources, key); next != 0 && router->problem.count == 0;) {
+        const struct filed_coupling *filed = &router->couplings.items[next - 1];
+        (filed->coupling->wiring ? cross_wiring : cross_coupling)(router, hop, filed->coupling);
+        next = filed->next;
+    }
+}
+
 static void follow_hops(struct router *router, wd_context *ctx) {
+    if (router->sources.count == 0)
+        for (size_t i = 0; i < ctx->model->hierarchy.count; i++)
+            file_couplings(router, ctx->model->hierarchy.items[i]);
     while (router->hops.count > 0) {
         const struct hop hop = router->hops.items[--router->hops.count];
-        struct coupling_span spans[MOST_COUPLING_SPANS];
-        const size_t count =
-            couplings_from(hop.coordinator->coupled, hop.component, hop.element, hop.port, hop.slot, spans);
-        for (size_t i = 0; i < count; i++) {
-            for (const struct coupling *coupling = spans[i].first; coupling < spans[i].end; coupling++) {
-                (coupling->wiring ? cross_wiring : cross_coupling)(router, &hop, coupling);
-                if (router->problem.count > 0)
-                    wd_fail(ctx, "%s", bytes_text(&router->problem));
-            }
-        }
+        cross_couplings_from(router, &hop, hop.element, hop.slot);
+        cross_couplings_from(router, &hop, hop.element, EVERY_INDEX);
+        cross_couplings_from(router, &hop, EVERY_INDEX, hop.slot);
+        cross_couplings_from(router, &hop, EVERY_INDEX, EVERY_INDEX);
+        if (router->problem.count > 0)
+            wd_fail(ctx, "%s", bytes_text(&router->problem));
     }
 }
 
@@ -105,5 +148,7 @@ void router_free(struct router *router) {
     free(router->receivers.items);
     free(router->departures.items);
     free(router->hops.items);
+    free(router->couplings.items);
+    table_free(&router->sources);
     bytes_free(&router->problem);
 }

@@ -20,7 +20,9 @@ struct router {
     VECTOR(struct receiver) receivers;
     VECTOR(struct departure) departures;
     VECTOR(struct hop) hops;
-    bytes problem; /* a wiring function's mistake */
+    VECTOR(struct filed_coupling) couplings;
+    struct table sources; /* of the couplings: each leads to one, as a position from 1 */
+    bytes problem;        /* a wiring function's mistake */
 };
 
 /* Fills `receivers`, in the order of delivery, for an output of the running atomic. A bad address fails it. */

@@ -135,7 +135,7 @@ bool job_load(struct job *job, const struct model_config *config) {
                                           .seed = config->has_seed ? config->seed : DEFAULT_SEED,
                                           .argument = job->model_path ? &job->file : NULL,
                                           .loads = job->world.rank == 0,
-                                          .share = share_from_first,
+                                          .share = job->world.ranks > 1 ? share_from_first : NULL,
                                           .share_argument = &job->world,
                                           .resumed = config->resumed};
     job->model = model_build(&job->request, &job->problem);

@@ -11,7 +11,7 @@
 #include "output/totals.h"
 #include "run/checkpointing.h"
 #include "run/config.h"
-#include "run/crash_guard.h"
+#include "runtime/crash_guard.h"
 
 enum run_state {
     RUN_READY,

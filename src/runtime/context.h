@@ -70,6 +70,7 @@ struct wd_context {
     bool has_aftermath;    /* the transition needs context_settle */
     bool observed;         /* so does every transition */
     bool is_speculative;   /* set by the engine while the running transition may yet be undone */
+    bool is_stack_filled;  /* with the patterns of unset_bytes.h */
     bool is_hosted;        /* a host program decides how far the run goes */
     struct undo_log *undo; /* NULL while transitions are final */
     struct probe *probe;   /* NULL in a simulation */

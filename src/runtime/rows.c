@@ -1,5 +1,6 @@
 /* Turns transitions and records into rows of text, on the rank where they happen. */
 #include "model/cursor.h"
+#include "runtime/unset_bytes.h"
 #include "runtime/vcd_changes.h"
 
 #include <math.h>
@@ -101,6 +102,8 @@ void context_settle(wd_context *ctx, const wd_message *input, bool initial) {
 static void append_cell(wd_context *ctx, const wd_field *column, const void *value) {
     bytes *row = &ctx->text;
     const size_t start = row->count;
+    if (ctx->is_stack_filled && looks_unset(value, field_size(column)))
+        wd_fail(ctx, "the column %s of its record was never set", column->name);
     switch (column->kind) {
     case WD_INTEGER:
         bytes_append_integer(row, *(const int64_t *)value);

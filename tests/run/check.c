@@ -25,10 +25,59 @@ Test(check, padding_is_no_difference) {
 }
 #endif
 
-Test(check, state_in_a_global) {
-    const struct outcome run = run_fixture(1, "check faulty --set fault=global");
-    assert_fails(run, 1, "node[4] at time 3: the kernel first differs");
-    assert_fails(run, 1, "a global or static variable");
+static void assert_found(const char *slip, const char *message) {
+    const struct outcome run = run_fixture(1, "check careless --set slip=%s", slip);
+    assert_fails(run, 1, message);
+    cr_assert_null(strstr(run.err, "crashed"), "%s", run.err);
+}
+
+Test(check, a_write_to_a_global) {
+    cr_assert_eq(run_fixture(1, "check careless").status, 0);
+    assert_fails(run_fixture(1, "check faulty --set fault=global"), 1,
+                 "node[4] at time 3: its internal transition function changed a global or static variable");
+    const char *counter =
+        "station[2] at time 3: its internal transition function changed a global or static variable, \"served";
+    assert_found("counter", counter);
+    assert_found("counter_then_crash", counter);
+    assert_found("thread_local", "changed a global or static variable, \"served_here");
+    assert_found("table_in_init",
+                 "station[0] at time 0: its init function changed a global or static variable, \"means");
+    assert_found("buffer_in_print",
+                 "station[2] at time 3: after its transition, a print, Select or wiring function changed");
+    assert_found("total_in_report", "station[2] at time 60: its report function changed a global");
+}
+
+Test(check, a_write_to_other_memory) {
+    assert_found("parameters", "station[2] at time 3: its internal transition function changed its parameters");
+    assert_found("late_in_large_table", "by then, a function of the model had changed its parameters");
+    assert_found("behind_global", "a second run gives other results");
+}
+
+Test(check, a_pointer_to_the_heap) {
+    assert_found("heap_pointer", "station[2] at time 3: its state holds a pointer, at byte 8");
+    assert_found("shared_heap_pointer", "station[2] at time 3: its state holds a pointer, at byte 8");
+    assert_found("pointer_in_container", "station[2] at time 3: an item of its containers holds a pointer, at byte 0");
+    assert_found("pointer_in_message", "station[2] at time 3: its message holds a pointer, at byte 16");
+}
+
+#ifndef WD_SANITIZE /* which keeps local variables elsewhere */
+Test(check, bytes_that_were_never_set) {
+    assert_found("unset_word", "station[2] at time 3: its message has bytes that were never set, from byte 8 on");
+    assert_found("unset_half", "Before that, station[2] at time 3 had not set byte 4 of its message");
+    assert_found("unset_number_column", "station[2] at time 3: the column count of its record was never set");
+    assert_found("unset_text_column", "station[2] at time 3: the column name of its record was never set");
+    const struct outcome padded = run_fixture(1, "check careless --set slip=padded_message");
+    cr_assert_eq(padded.status, 0, "%s", padded.err);
+}
+#endif
+
+Test(check, a_build_that_does_not_repeat) {
+    assert_found("builds_anew", "came out differently when it was built a second time, in its couplings");
+}
+
+Test(check, a_model_file_from_a_pipe) {
+    const struct outcome run = run_shell("cat '" CASES "ping-pong.json' | '" PROGRAM "' check /dev/stdin");
+    cr_assert_eq(run.status, 0, "%s", run.err);
 }
 
 Test(check, a_pointer_in_state) {

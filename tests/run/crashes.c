@@ -1,5 +1,5 @@
 /* A crash, an endless loop or a lack of memory ends a run only if the sequential run meets it too. */
-#include "run/watchdog.h"
+#include "runtime/watchdog.h"
 #include "support/program.h"
 
 #include <signal.h>

@@ -1,4 +1,4 @@
-#include "run/watchdog.h"
+#include "runtime/watchdog.h"
 
 /* A speculative transition may run this long, and this many times as long as those that are known to end. Without the
  * second rule, a model whose transitions are all slow could never run in parallel. */

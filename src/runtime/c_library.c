@@ -1,4 +1,4 @@
-#include "run/c_library.h"
+#include "runtime/c_library.h"
 
 #include <dlfcn.h>
 #include <link.h>

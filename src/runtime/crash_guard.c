@@ -1,9 +1,9 @@
-#include "run/crash_guard.h"
+#include "runtime/crash_guard.h"
 
 #include "base/simulated.h"
 #include "model/cursor.h"
-#include "run/c_library.h"
-#include "run/watchdog.h"
+#include "runtime/c_library.h"
+#include "runtime/watchdog.h"
 
 #include <errno.h>
 #include <fenv.h>
