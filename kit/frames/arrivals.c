@@ -4,7 +4,7 @@
 #include <warpdevs/input.h>
 
 void *arrivals_load(wd_builder *builder, const void *path, size_t *size) {
-    wd_input input = wd_input_open(builder, path);
+    wd_input_file input = wd_input_open(builder, path);
     input.formats = "A file of arrivals has a time on each line, or is CSV with a column named time";
     wd_csv *table = wd_csv_open(&input, WD_NAMES("time"));
     input.formats = NULL;

@@ -60,7 +60,7 @@ static struct numbers sort_links(wd_builder *builder, struct as_link *links, siz
     return distinct;
 }
 
-static size_t drop_repeats(wd_input *source, struct as_link *sorted, size_t count) {
+static size_t drop_repeats(wd_input_file *source, struct as_link *sorted, size_t count) {
     size_t kept = 1;
     for (const struct as_link *link = sorted + 1; link < sorted + count; link++) {
         const struct as_link *last = &sorted[kept - 1];
@@ -133,7 +133,7 @@ static void fill_sessions(struct as_graph *graph, const struct as_link *links) {
     }
 }
 
-struct as_graph *as_graph_build(wd_input *source, struct as_link *links, size_t count, size_t *size) {
+struct as_graph *as_graph_build(wd_input_file *source, struct as_link *links, size_t count, size_t *size) {
     source->line = 0;
     if (count == 0)
         wd_input_refuse(source, "it holds no links");

@@ -7,7 +7,7 @@
 enum { FIRST, SECOND, RELATIONSHIP, SOURCE, FIELDS };
 enum { IS_PROVIDER = -1, ARE_PEERS = 0, ARE_SIBLINGS = 2 };
 
-static struct as_link read_link(const wd_input *input, char *line, size_t *siblings) {
+static struct as_link read_link(const wd_input_file *input, char *line, size_t *siblings) {
     char *fields[FIELDS];
     const size_t count = wd_input_split(input, line, '|', fields, FIELDS);
     /* No other separator is tried: in CAIDA's older files, with spaces, -1 has the opposite meaning. */
@@ -27,7 +27,7 @@ static struct as_link read_link(const wd_input *input, char *line, size_t *sibli
         {(uint32_t)first, (uint32_t)second}, code == IS_PROVIDER ? CUSTOMER : PEER, (uint32_t)input->line};
 }
 
-struct as_graph *as_graph_read_caida(wd_input *input, size_t *size) {
+struct as_graph *as_graph_read_caida(wd_input_file *input, size_t *size) {
     struct as_link *links = NULL;
     size_t count = 0;
     size_t siblings = 0;

@@ -243,7 +243,7 @@ static void adopt_single_column(wd_csv *csv, const char *name) {
     csv->separator = separator_of_single_column(csv->first.text, has_heading);
 }
 
-static wd_csv *csv_new(wd_input *input) {
+static wd_csv *csv_new(wd_input_file *input) {
     wd_csv *csv = wd_scratch(input->builder, NULL, 1, sizeof *csv);
     csv->input = input;
     csv->first = (struct csv_place){input->unread ? input->unread : "", input->line + 1};
@@ -251,7 +251,7 @@ static wd_csv *csv_new(wd_input *input) {
     return csv;
 }
 
-wd_csv *wd_csv_open(wd_input *input, const char *const *columns) {
+wd_csv *wd_csv_open(wd_input_file *input, const char *const *columns) {
     wd_csv *csv = csv_new(input);
     while (columns[csv->column_count])
         csv->column_count++;
@@ -270,7 +270,7 @@ wd_csv *wd_csv_open(wd_input *input, const char *const *columns) {
     return csv;
 }
 
-wd_csv *wd_csv_open_plain(wd_input *input) {
+wd_csv *wd_csv_open_plain(wd_input_file *input) {
     wd_csv *csv = csv_new(input);
     csv->separator = separator_of_numbers(find_marks(csv->first.text));
     csv->next = csv->first;

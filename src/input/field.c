@@ -59,7 +59,7 @@ void field_copy(const struct field *field, char *to) {
     *to = '\0';
 }
 
-void field_refuse(const wd_input *input, const struct field *field) {
+void field_refuse(const wd_input_file *input, const struct field *field) {
     if (field->fault == FIELD_NOT_CLOSED)
         wd_input_refuse(input, "a quote is not closed");
     const size_t on_first_line = MIN(field->length, strcspn(field->start, "\n"));

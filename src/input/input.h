@@ -6,9 +6,9 @@
 #include <warpdevs/input.h>
 
 /* As wd_input_open, with a lower limit on the size. */
-wd_input input_open_at_most(wd_builder *builder, const char *path, size_t limit);
+wd_input_file input_open_at_most(wd_builder *builder, const char *path, size_t limit);
 
-typedef void input_reader(wd_input *input, void *argument);
+typedef void input_reader(wd_input_file *input, void *argument);
 /* Opens a file that is no part of a model's build, and calls the reader. False, with the `problem`, if that refuses. */
 bool input_read_alone(const char *path, input_reader *reader, void *argument, bytes *problem);
 

@@ -13,7 +13,7 @@ struct place {
     char text[PATH_MAX + WHAT_SIZE];
 };
 
-static const char *describe(const wd_input *input, const char *what, struct place *place) {
+static const char *describe(const wd_input_file *input, const char *what, struct place *place) {
     if (input->line > 0)
         (void)snprintf(place->text, sizeof place->text, "%s:%zu: %s", input->path, input->line, what);
     else
@@ -21,7 +21,7 @@ static const char *describe(const wd_input *input, const char *what, struct plac
     return place->text;
 }
 
-void wd_input_refuse(const wd_input *input, const char *format, ...) {
+void wd_input_refuse(const wd_input_file *input, const char *format, ...) {
     bytes *refusal = input->builder->refusal;
     struct place place;
     bytes_append_text(refusal, describe(input, "", &place));
@@ -48,7 +48,7 @@ static bool read_plain_digits(const char *text, int64_t *value) {
     return count > 0 && digits[count] == '\0';
 }
 
-int64_t wd_input_integer(const wd_input *input, const char *field, const char *what, int64_t min, int64_t max) {
+int64_t wd_input_integer(const wd_input_file *input, const char *field, const char *what, int64_t min, int64_t max) {
     int64_t value = 0;
     if (!read_plain_digits(field, &value)) {
         /* A data frame writes 7 as 7.0, but 7.000 may be seven thousand. */
@@ -65,7 +65,7 @@ int64_t wd_input_integer(const wd_input *input, const char *field, const char *w
 
 /* These two describe the place only when they may need it, as that takes longer than reading the number. */
 
-double wd_input_quantity(const wd_input *input, const char *field, const char *unit, const char *what) {
+double wd_input_quantity(const wd_input_file *input, const char *field, const char *unit, const char *what) {
     char *rest = NULL;
     const double plain = strtod(field, &rest);
     if (rest != field && *rest == '\0' && isfinite(plain))
@@ -76,7 +76,7 @@ double wd_input_quantity(const wd_input *input, const char *field, const char *u
     return wd_parse_quantity(input->builder, field, unit, describe(input, what, &place));
 }
 
-wd_time wd_input_time(const wd_input *input, const char *field, const char *what) {
+wd_time wd_input_time(const wd_input_file *input, const char *field, const char *what) {
     wd_time ticks = 0;
     if (!ticks_parse(&input->builder->model->scale, field, &ticks))
         return ticks;

@@ -71,7 +71,7 @@ static const char *syntax_hint(const char *text, const json_error_t *error) {
 }
 
 void *document_parse(wd_builder *builder, const void *path, size_t *size) {
-    const wd_input input = input_open_at_most(builder, path, MAX_MODEL_FILE_SIZE);
+    const wd_input_file input = input_open_at_most(builder, path, MAX_MODEL_FILE_SIZE);
     if (input.text[strspn(input.text, " \t\n")] == '\0')
         wd_input_refuse(&input, "the file holds no text");
     json_error_t error;

@@ -56,7 +56,7 @@ void partition_file_print(const struct model *model, const uint32_t *owners, uin
 
 /* A refusal leaves the reader at once, so this holds all that must be freed. */
 struct reading {
-    wd_input *input;
+    wd_input_file *input;
     const struct model *model;
     uint32_t ranks;
     struct cursor cursor;
@@ -145,7 +145,7 @@ static struct selection read_path(struct reading *reading, const char *at) {
 }
 
 static void read_assignment(struct reading *reading, const struct words *words) {
-    const wd_input *input = reading->input;
+    const wd_input_file *input = reading->input;
     keyword_file_expect(input, words, 2, "RANK PATH");
     const int64_t rank = wd_input_integer(input, words->items[0], "rank", 0, (int64_t)reading->ranks - 1);
     const struct selection selection = read_path(reading, words->items[1]);
@@ -175,7 +175,7 @@ static void check_owners(struct reading *reading) {
     }
 }
 
-static void read_file(wd_input *input, void *argument) {
+static void read_file(wd_input_file *input, void *argument) {
     struct reading *reading = argument;
     reading->input = input;
     keyword_file_begin(input, "partition", PARTITION_VERSION);

@@ -62,11 +62,11 @@ struct reading {
     struct profile *profile;
 };
 
-static uint32_t read_place(const wd_input *input, const char *word, const struct model *model) {
+static uint32_t read_place(const wd_input_file *input, const char *word, const struct model *model) {
     return (uint32_t)wd_input_integer(input, word, "place", 0, (int64_t)model->root->atomics - 1);
 }
 
-static void read_activity(const wd_input *input, const struct words *words, const struct reading *reading) {
+static void read_activity(const wd_input_file *input, const struct words *words, const struct reading *reading) {
     keyword_file_expect(input, words, 4, "atomic PLACE TRANSITIONS NANOSECONDS");
     const uint32_t place = read_place(input, words->items[1], reading->model);
     struct activity *activity = &reading->profile->activities[place];
@@ -76,7 +76,7 @@ static void read_activity(const wd_input *input, const struct words *words, cons
     activity->nanoseconds = (uint64_t)wd_input_integer(input, words->items[3], "time", 0, INT64_MAX - 1);
 }
 
-static void read_exchange(const wd_input *input, const struct words *words, const struct reading *reading) {
+static void read_exchange(const wd_input_file *input, const struct words *words, const struct reading *reading) {
     keyword_file_expect(input, words, 5, "messages FROM TO COUNT LEAST_DELAY_IN_TICKS");
     struct exchange exchange;
     exchange.from = read_place(input, words->items[1], reading->model);
@@ -86,7 +86,7 @@ static void read_exchange(const wd_input *input, const struct words *words, cons
     VECTOR_PUSH(reading->profile->exchanges) = exchange;
 }
 
-static void read_identity(wd_input *input, const struct model *model) {
+static void read_identity(wd_input_file *input, const struct model *model) {
     const uint64_t atomics = keyword_file_setting(input, "atomics");
     if (atomics != model->root->atomics)
         wd_input_refuse(input, "it is a profile of %" PRIu64 " atomics, and the model has %" PRIu32, atomics,
@@ -95,7 +95,7 @@ static void read_identity(wd_input *input, const struct model *model) {
         wd_input_refuse(input, "it is a profile of a model with other components; record it again");
 }
 
-static void read_file(wd_input *input, void *argument) {
+static void read_file(wd_input_file *input, void *argument) {
     const struct reading *reading = argument;
     keyword_file_begin(input, "profile", PROFILE_VERSION);
     read_identity(input, reading->model);

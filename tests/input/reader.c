@@ -6,7 +6,7 @@
 ProgramSuite(input);
 
 /* The argument is the separator, or 0 for words. */
-static const char *list_fields(wd_input *input, const void *argument) {
+static const char *list_fields(wd_input_file *input, const void *argument) {
     const char separator = *(const char *)argument;
     const char *seen = "";
     for (const char *word = NULL; !separator && (word = wd_input_word(input));)
@@ -100,4 +100,13 @@ Test(input, a_zip_may_hold_the_attributes_that_macos_adds) {
     cr_assert_str_eq(read_file("book.xlsx", ','),
                      "book.xlsx: cannot read it: it is a spreadsheet's workbook; save the sheet as CSV");
     cr_assert(strstr(read_text("PAR1\x15\x04", ','), "in: it is a Parquet file, which is not read"));
+}
+
+Test(input, the_documented_loader_compiles_beside_every_other_header) {
+    const struct outcome outcome =
+        run_shell("cd '" PROJECT_DIR
+                  "/include' && (ls warpdevs/*.h | sed 's/.*/#include <&>/'; sed -n '/^```c$/,/^```$/{/^```/!p}' "
+                  "../docs/input-files.md; echo 'wd_loader *const loader = load_orders;') | cc -fsyntax-only -Wall "
+                  "-Werror -I. -xc -");
+    cr_assert_eq(outcome.status, 0, "%s", outcome.err);
 }

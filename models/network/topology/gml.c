@@ -13,12 +13,12 @@ struct token {
     int length;
 };
 
-static void pass(wd_input *input, size_t length) {
+static void pass(wd_input_file *input, size_t length) {
     for (const char *end = input->unread + length; input->unread < end; input->unread++)
         input->line += *input->unread == '\n';
 }
 
-static struct token next_token(wd_input *input) {
+static struct token next_token(wd_input_file *input) {
     for (pass(input, strspn(input->unread, " \t\n")); *input->unread == '#';) {
         pass(input, strcspn(input->unread, "\n"));
         pass(input, strspn(input->unread, " \t\n"));
@@ -63,7 +63,7 @@ static bool is_value(struct token token) {
 }
 
 /* `opened` is the line of the list's bracket, or 0 outside any list. False at the list's end. */
-static bool next_pair(wd_input *input, size_t opened, struct token *key, struct token *value) {
+static bool next_pair(wd_input_file *input, size_t opened, struct token *key, struct token *value) {
     *key = next_token(input);
     if (key->kind == (opened ? TOKEN_CLOSE : TOKEN_END))
         return false;
@@ -82,7 +82,7 @@ static bool next_pair(wd_input *input, size_t opened, struct token *key, struct 
     return true;
 }
 
-static void skip_list(wd_input *input) {
+static void skip_list(wd_input_file *input) {
     const size_t opened = input->line;
     struct token key;
     struct token value;

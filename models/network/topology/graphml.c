@@ -186,7 +186,7 @@ void map_read_graphml(struct map *map) {
         wd_input_refuse(map->input, "out of memory");
     xmlCtxtUseOptions(reader.parser, XML_PARSE_NONET);
     enum { CHUNK = 1 << 16 }; /* libxml2 refuses to look far ahead */
-    const wd_input *input = map->input;
+    const wd_input_file *input = map->input;
     for (size_t done = 0; done < input->size && reader.problem[0] == '\0'; done += CHUNK) {
         const bool is_last = input->size - done <= CHUNK;
         if (xmlParseChunk(reader.parser, input->text + done, is_last ? (int)(input->size - done) : CHUNK, is_last))

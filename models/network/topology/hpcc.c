@@ -6,11 +6,11 @@
 enum { LINK_WORDS = 5 };
 
 /* ns-3 also writes 10Gbps as 10Gb/s. */
-static double read_rate(const wd_input *input, const char *word) {
+static double read_rate(const wd_input_file *input, const char *word) {
     return topology_check_rate(input, wd_input_quantity(input, word, strstr(word, "b/s") ? "b/s" : "bps", "rate"));
 }
 
-static struct link read_link(wd_input *input, uint32_t node_count) {
+static struct link read_link(wd_input_file *input, uint32_t node_count) {
     char *words[LINK_WORDS];
     read_record(input, words, LINK_WORDS, "node node rate delay error_rate");
     struct link link = {0};
@@ -39,7 +39,7 @@ static bool goes_on_with_switches(size_t further, size_t switches, struct line_s
 
 /* More than three numbers on the first line are PowerTCP's "nodes switches tors links", or else the counts and what
  * follows them. The lines below tell which. */
-static struct counts read_counts(wd_input *input) {
+static struct counts read_counts(wd_input_file *input) {
     const struct line_shape first = shape_of_line(input->unread);
     const struct line_shape second = shape_of_line(first.next);
     char *words[3] = {wd_input_word(input)};
@@ -70,7 +70,7 @@ static struct counts read_counts(wd_input *input) {
     return counts;
 }
 
-struct topology topology_read_hpcc(wd_input *input) {
+struct topology topology_read_hpcc(wd_input_file *input) {
     char *words[1];
     const struct counts counts = read_counts(input);
     const int64_t nodes = counts.nodes;

@@ -19,7 +19,7 @@ struct line_shape shape_of_line(const char *text) {
     return shape;
 }
 
-void read_record(wd_input *input, char **words, size_t count, const char *layout) {
+void read_record(wd_input_file *input, char **words, size_t count, const char *layout) {
     const bool starts_line = !input->line_rest;
     size_t first_line = 0;
     for (size_t i = 0; i < count; i++) {
@@ -41,7 +41,7 @@ void read_record(wd_input *input, char **words, size_t count, const char *layout
     }
 }
 
-void notice_surplus(wd_input *input, int64_t declared, const char *what) {
+void notice_surplus(wd_input_file *input, int64_t declared, const char *what) {
     if (wd_input_word(input))
         wd_notice(input->builder, "%s:%zu: the rest is ignored, as the file declares %lld %s", input->path, input->line,
                   (long long)declared, what);

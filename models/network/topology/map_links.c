@@ -146,7 +146,7 @@ static int compare_edges(const void *left, const void *right) {
     const struct edge *b = right;
     const double differences[] = {(double)a->ends[0] - b->ends[0],
                                   (double)a->ends[1] - b->ends[1],
-                                  (double)a->direction - b->direction,
+                                  (int)a->direction - (int)b->direction,
                                   b->rate - a->rate,
                                   fmax(b->kilometres, -1) - fmax(a->kilometres, -1),
                                   (double)a->line - b->line};

@@ -103,7 +103,7 @@ uint32_t topology_find(const struct topology *topology, const char *name) {
     return find_name(topology, plain);
 }
 
-double topology_check_rate(const wd_input *input, double rate) {
+double topology_check_rate(const wd_input_file *input, double rate) {
     if (!(rate >= LEAST_RATE && rate <= GREATEST_RATE))
         wd_input_refuse(input, "a link's rate of %g bit/s is not between 1 kbit/s and 100 Tbit/s", rate);
     return rate;
@@ -119,7 +119,7 @@ static bool has_gml_graph(const char *text) {
     return false;
 }
 
-struct topology topology_read(wd_input *input, const struct settings *settings) {
+struct topology topology_read(wd_input_file *input, const struct settings *settings) {
     const struct line_shape first = shape_of_line(input->text);
     if (first.words == 0)
         wd_input_refuse(input, "it is empty");
@@ -143,7 +143,7 @@ static void *load_file(wd_builder *builder, const void *argument, size_t *size) 
                   "network: parameter topology: \"%s\" is not a file, nor one of dumbbell:N, fat-tree:K, "
                   "leaf-spine:LEAVESxSPINESxHOSTS, dragonfly:HOSTSxROUTERSxGLOBAL and torus:XxY...",
                   settings->topology);
-    wd_input input = wd_input_open(builder, settings->topology);
+    wd_input_file input = wd_input_open(builder, settings->topology);
     const struct topology topology = topology_read(&input, settings);
     return wd_loader_result(builder, topology.block, topology.block_size, size);
 }

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static uint32_t find_host(const wd_input *input, const struct topology *topology, const char *name, const char *what) {
+static uint32_t find_host(const wd_input_file *input, const struct topology *topology, const char *name,
+                          const char *what) {
     if (*name == '\0')
         wd_input_refuse(input, "%s is missing", what);
     uint32_t node = topology_find(topology, name);
@@ -22,14 +23,14 @@ static uint32_t find_host(const wd_input *input, const struct topology *topology
     return node;
 }
 
-static int64_t whole_bytes(const wd_input *input, double bytes) {
+static int64_t whole_bytes(const wd_input_file *input, double bytes) {
     /* 1.1 kB is not quite whole as a double. */
     if (bytes < 1 || bytes > MOST_FLOW_BYTES || fabs(bytes - round(bytes)) > bytes * 1e-15)
         wd_input_refuse(input, "bytes: %.15g is not a whole number from 1 to %g", bytes, MOST_FLOW_BYTES);
     return llround(bytes);
 }
 
-static void add_flow(const wd_input *input, struct flows *flows, struct flow flow) {
+static void add_flow(const wd_input_file *input, struct flows *flows, struct flow flow) {
     require_finite(input, flow.start, "start");
     if (flow.source == flow.destination)
         wd_input_refuse(input, "src and dst are the same node");
@@ -39,7 +40,7 @@ static void add_flow(const wd_input *input, struct flows *flows, struct flow flo
     flows->items[flows->count++] = flow;
 }
 
-static struct flows read_csv(wd_input *input, const struct topology *topology) {
+static struct flows read_csv(wd_input_file *input, const struct topology *topology) {
     enum { SRC, DST, BYTES, START };
     wd_csv *table = wd_csv_open(input, WD_NAMES("src", "dst", "bytes", "start"));
     input->formats = NULL;
@@ -56,7 +57,7 @@ static struct flows read_csv(wd_input *input, const struct topology *topology) {
 }
 
 /* ConWeave's files have no port. One line of five words among others is a mistake. */
-static bool lacks_ports(const wd_input *input, int64_t count) {
+static bool lacks_ports(const wd_input_file *input, int64_t count) {
     struct line_shape line = {.next = input->unread};
     for (int64_t i = 0; i < count; i++) {
         line = shape_of_line(line.next);
@@ -68,7 +69,7 @@ static bool lacks_ports(const wd_input *input, int64_t count) {
 
 /* The rows of ns3-rdma have six numbers too, but end with a start and a later stop. Read as HPCC's, no flow would have
  * more bytes than it waits seconds. */
-static bool ends_with_start_and_stop(const wd_input *input, int64_t count) {
+static bool ends_with_start_and_stop(const wd_input_file *input, int64_t count) {
     struct line_shape line = {.next = input->unread};
     for (int64_t i = 0; i < count; i++) {
         line = shape_of_line(line.next);
@@ -88,7 +89,7 @@ static bool ends_with_start_and_stop(const wd_input *input, int64_t count) {
     return count > 0 && !input->line_rest;
 }
 
-static struct flows read_hpcc(wd_input *input, const struct topology *topology) {
+static struct flows read_hpcc(wd_input_file *input, const struct topology *topology) {
     char *words[MOST_RECORD_WORDS];
     read_record(input, words, 1, "flows");
     const int64_t count = wd_input_integer(input, words[0], "the count of flows", 0, MOST_FLOWS);
@@ -126,7 +127,7 @@ static bool starts_with_count(const char *text) {
     return first.integers > 0 && first.numbers % MOST_RECORD_WORDS == 1 && first.numbers > 1;
 }
 
-struct flows flows_read(wd_input *input, const struct topology *topology) {
+struct flows flows_read(wd_input_file *input, const struct topology *topology) {
     input->formats = "A file of flows is CSV with the header src,dst,bytes,start, or HPCC's text form, which starts "
                      "with their count";
     const struct flows flows = (starts_with_count(input->text) ? read_hpcc : read_csv)(input, topology);

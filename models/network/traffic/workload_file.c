@@ -29,7 +29,7 @@ struct layout {
 };
 
 struct reading {
-    wd_input *input;
+    wd_input_file *input;
     wd_csv *table;
     struct workload workload;
     struct heading heading;
@@ -113,7 +113,7 @@ static struct layout choose_layout(const wd_csv *table, const struct heading *he
 }
 
 static void read_point(struct reading *reading) {
-    wd_input *input = reading->input;
+    wd_input_file *input = reading->input;
     struct workload *workload = &reading->workload;
     if (workload->count == 0)
         reading->layout = choose_layout(reading->table, &reading->heading);
@@ -155,7 +155,7 @@ static void read_rows(struct reading *reading) {
         wd_input_refuse(reading->input, "it holds no line of \"bytes probability\"");
 }
 
-static void make_fractions(const wd_input *input, const struct workload *workload) {
+static void make_fractions(const wd_input_file *input, const struct workload *workload) {
     const double total = workload->points[workload->count - 1].cumulative;
     if (fabs(total - 1) > 1e-6 && fabs(total - 100) > 1e-4)
         wd_input_refuse(input, "the cumulative probability ends at %g, not at 1 or 100", total);
@@ -212,7 +212,7 @@ static double choose_unit(const struct reading *reading) {
     return SEGMENT_SIZE;
 }
 
-struct workload workload_read(wd_input *input) {
+struct workload workload_read(wd_input_file *input) {
     input->formats = "A workload has lines of \"bytes fraction\", \"bytes percent\" or \"packets 1 fraction\"";
     struct reading reading = {input, wd_csv_open_plain(input)};
     read_rows(&reading);
