@@ -7,7 +7,19 @@
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
+/* Allocation is everywhere, and has no argument that could lead to its caller. */
+// NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables)
+static _Thread_local jmp_buf *refusal_escape;
+
+jmp_buf *memory_set_escape(jmp_buf *escape) {
+    jmp_buf *const former = refusal_escape;
+    refusal_escape = escape;
+    return former;
+}
+
 static void *checked(void *memory, size_t size) {
+    if (!memory && refusal_escape)
+        longjmp(*refusal_escape, 1);
     if (!memory) {
         (void)fprintf(stderr, "warpdevs: the system refused %zu more bytes of memory\n", size);
         _Exit(EXIT_FAILURE);

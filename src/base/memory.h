@@ -3,6 +3,7 @@
 
 #include "base/compiler.h"
 
+#include <setjmp.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -14,6 +15,10 @@ __attribute__((returns_nonnull)) void *allocate_zeroed(size_t count, size_t size
 __attribute__((returns_nonnull)) void *reallocate(void *memory, size_t size);
 /* Aligned to cache lines, and on huge pages when large: for memory that events touch at random. */
 __attribute__((returns_nonnull)) void *allocate_hot(size_t size);
+
+/* Makes those jump here when the system refuses memory, in this thread, in place of ending the process. NULL sets no
+ * escape. Returns the former one. */
+jmp_buf *memory_set_escape(jmp_buf *escape);
 
 /* Whether the address lies in any of the process's memory. */
 bool is_mapped(const void *address);

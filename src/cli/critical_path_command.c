@@ -50,25 +50,36 @@ static double in_seconds(double picoseconds) {
     return picoseconds / PICOSECONDS.per_unit;
 }
 
+static void put_duration(struct json *json, const char *key, double picoseconds) {
+    json_put_rounded(json, key, in_seconds(picoseconds), 12);
+}
+
 static void print_json(const struct analysis *analysis, const char *busiest, bytes *text) {
+    enum { LIMIT_DIGITS = 9 };
     const struct path_lengths *lengths = &analysis->findings.lengths;
-    bytes_append_text(text, "{\"model\": ");
-    json_append_text(text, analysis->invocation->job.model->definition->name);
-    bytes_printf(text, ", \"transitions\": %" PRIu64 ", \"work_seconds\": %.12g,\n", analysis->findings.transitions,
-                 in_seconds(lengths->work));
-    bytes_printf(text,
-                 " \"path_seconds\": %.12g, \"speedup_limit\": %.9g,\n \"busiest_atomic\": ", in_seconds(lengths->free),
-                 speedup_limit(lengths, lengths->free));
-    json_append_text(text, busiest);
-    bytes_printf(text, ", \"busiest_atomic_seconds\": %.12g", in_seconds(lengths->busiest_atomic_work));
-    if (analysis->ranks)
-        bytes_printf(text,
-                     ",\n \"partitioned\": {\"ranks\": %" PRIu32
-                     ", \"latency_seconds\": %.12g, \"path_seconds\": %.12g,\n"
-                     "  \"busiest_rank\": %" PRIu32 ", \"busiest_rank_seconds\": %.12g, \"speedup_limit\": %.9g}",
-                     analysis->study.ranks, in_seconds(analysis->study.latency), in_seconds(lengths->placed),
-                     lengths->busiest_rank, in_seconds(lengths->busiest_rank_work), placed_limit(lengths));
-    bytes_append_text(text, "}\n");
+    struct json json = json_begin(text);
+    json_put_text(&json, "model", analysis->invocation->job.model->definition->name);
+    json_put_count(&json, "transitions", analysis->findings.transitions);
+    put_duration(&json, "work_seconds", lengths->work);
+    json_new_line(&json);
+    put_duration(&json, "path_seconds", lengths->free);
+    json_put_rounded(&json, "speedup_limit", speedup_limit(lengths, lengths->free), LIMIT_DIGITS);
+    json_new_line(&json);
+    json_put_text(&json, "busiest_atomic", busiest);
+    put_duration(&json, "busiest_atomic_seconds", lengths->busiest_atomic_work);
+    if (analysis->ranks) {
+        json_new_line(&json);
+        json_open_object(&json, "partitioned");
+        json_put_count(&json, "ranks", analysis->study.ranks);
+        put_duration(&json, "latency_seconds", analysis->study.latency);
+        put_duration(&json, "path_seconds", lengths->placed);
+        json_new_line(&json);
+        json_put_count(&json, "busiest_rank", lengths->busiest_rank);
+        put_duration(&json, "busiest_rank_seconds", lengths->busiest_rank_work);
+        json_put_rounded(&json, "speedup_limit", placed_limit(lengths), LIMIT_DIGITS);
+        json_close_object(&json);
+    }
+    json_end(&json);
 }
 
 static void print_text(const struct analysis *analysis, const char *busiest, bytes *text) {

@@ -7,6 +7,7 @@
 #include "run/placement.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum { MOST_RANKS_LISTED = 16 };
 
@@ -27,30 +28,44 @@ static double share_of(double part, double whole) {
     return whole > 0 ? part / whole : 0;
 }
 
+static void put_cut(const struct report *report, struct json *json) {
+    enum { DIGITS = 15 };
+    const struct quality *quality = &report->quality;
+    json_new_line(json);
+    json_put_count(json, "couplings", (uint64_t)quality->paths.total);
+    json_put_count(json, "cut", (uint64_t)quality->paths.leaving[LEVEL_RANK]);
+    json_put_rounded(json, "traffic", quality->traffic.total, DIGITS);
+    json_put_rounded(json, "cut_traffic", quality->traffic.leaving[LEVEL_RANK], DIGITS);
+    json_new_line(json);
+    json_open_object(json, "traffic_between");
+    for (enum level level = LEVEL_NODE; level < LEVEL_RANK; level++)
+        json_put_rounded(json, LEVEL_NAMES[level], quality->traffic.leaving[level], DIGITS);
+    json_close_object(json);
+    json_new_line(json);
+    json_put_time(json, "least_cut_delay", &report->workload->model->scale, quality->least_delay);
+}
+
 static void print_json(const struct report *report, bytes *text) {
     const struct model *model = report->workload->model;
-    const struct quality *quality = &report->quality;
-    bytes_append_text(text, "{\"model\": ");
-    json_append_text(text, model->definition->name);
-    bytes_printf(text, ", \"atomics\": %" PRIu32 ", \"ranks\": %" PRIu32 ", \"measured\": %s, \"imbalance\": %.6f,\n",
-                 model->root->atomics, report->ranks, report->workload->is_measured ? "true" : "false",
-                 quality->imbalance);
-    bytes_printf(text, " \"couplings\": %.0f, \"cut\": %.0f, \"traffic\": %.15g, \"cut_traffic\": %.15g,\n",
-                 quality->paths.total, quality->paths.leaving[LEVEL_RANK], quality->traffic.total,
-                 quality->traffic.leaving[LEVEL_RANK]);
-    for (enum level level = LEVEL_NODE; level < LEVEL_RANK; level++)
-        bytes_printf(text, "%s\"%s\": %.15g", level == LEVEL_NODE ? " \"traffic_between\": {" : ", ",
-                     LEVEL_NAMES[level], quality->traffic.leaving[level]);
-    bytes_append_text(text, "},\n \"least_cut_delay\": ");
-    if (quality->least_delay == WD_NEVER)
-        bytes_append_text(text, "null");
-    else
-        ticks_print(&model->scale, quality->least_delay, text);
-    bytes_printf(text, ", \"seconds\": %.6f,\n \"parts\": [", report->seconds);
-    for (uint32_t rank = 0; rank < report->ranks; rank++)
-        bytes_printf(text, "%s{\"atomics\": %" PRIu32 ", \"load\": %.9g}", rank > 0 ? ", " : "", quality->atomics[rank],
-                     quality->loads[rank]);
-    bytes_append_text(text, "]}\n");
+    struct json json = json_begin(text);
+    json_put_text(&json, "model", model->definition->name);
+    json_put_count(&json, "atomics", model->root->atomics);
+    json_put_count(&json, "ranks", report->ranks);
+    json_put_flag(&json, "measured", report->workload->is_measured);
+    /* To a millionth, so that the rounding of an even split does not show. */
+    json_put_real(&json, "imbalance", round(1e6 * report->quality.imbalance) / 1e6);
+    put_cut(report, &json);
+    json_put_seconds(&json, "seconds", report->seconds);
+    json_new_line(&json);
+    json_open_array(&json, "parts");
+    for (uint32_t rank = 0; rank < report->ranks; rank++) {
+        json_open_object(&json, NULL);
+        json_put_count(&json, "atomics", report->quality.atomics[rank]);
+        json_put_rounded(&json, "load", report->quality.loads[rank], 9);
+        json_close_object(&json);
+    }
+    json_close_array(&json);
+    json_end(&json);
 }
 
 static void print_cut(const struct report *report, bytes *text) {

@@ -1,7 +1,6 @@
 #include "output/explanation.h"
 
 #include "model/cursor.h"
-#include "output/json.h"
 
 enum { CULPRITS_SENT = 16, MOST_RANKS_LISTED = 8 };
 
@@ -187,46 +186,48 @@ void explanation_print(const struct explanation *explanation, const struct model
     bytes_free(&advice);
 }
 
-static void print_path_json(const struct model *model, const char *key, uint32_t place, bytes *json) {
+static void put_path(const struct model *model, const char *key, uint32_t place, struct json *json) {
     bytes path = {0};
     model_print_path(model, place, NULL, &path);
-    bytes_printf(json, "\"%s\": ", key);
-    json_append_text(json, bytes_text(&path));
-    bytes_append_text(json, ", ");
+    json_put_text(json, key, bytes_text(&path));
     bytes_free(&path);
 }
 
-static void print_culprits_json(const struct explanation *explanation, const struct model *model, const char *key,
-                                const struct culprit *culprits, bytes *json) {
-    bytes_printf(json, ",\n  \"%s\": [", key);
+static void put_culprits(const struct explanation *explanation, const struct model *model, const char *key,
+                         const struct culprit *culprits, struct json *json) {
+    json_new_line(json);
+    json_open_array(json, key);
     for (size_t i = 0; i < CULPRITS_SHOWN && culprits[i].undone > 0; i++) {
-        bytes_append_text(json, i > 0 ? ",\n   {" : "\n   {");
-        print_path_json(model, "from", culprits[i].sender, json);
+        json_new_line(json);
+        json_open_object(json, NULL);
+        put_path(model, "from", culprits[i].sender, json);
         if (culprits[i].receiver != ANY_RECEIVER)
-            print_path_json(model, "to", culprits[i].receiver, json);
-        bytes_printf(json, "\"share\": %.4g}", share_of(explanation, &culprits[i]));
+            put_path(model, "to", culprits[i].receiver, json);
+        json_put_rounded(json, "share", share_of(explanation, &culprits[i]), 4);
+        json_close_object(json);
     }
-    bytes_append_char(json, ']');
+    json_close_array(json);
 }
 
-void explanation_print_json(const struct explanation *explanation, const struct model *model, bytes *json) {
-    bytes_append_text(json, ",\n  \"rank_seconds\": [");
+void explanation_put_json(const struct explanation *explanation, const struct model *model, struct json *json) {
+    json_new_line(json);
+    json_open_array(json, "rank_seconds");
     for (uint32_t rank = 0; rank < explanation->ranks; rank++) {
-        bytes_append_text(json, rank > 0 ? ",\n   {" : "\n   {");
+        json_new_line(json);
+        json_open_object(json, NULL);
         for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
-            bytes_printf(json, "%s\"%s\": %.6f", kind > 0 ? ", " : "", SPENT_KEYS[kind],
-                         explanation->accounts[rank].seconds[kind]);
-        bytes_append_char(json, '}');
+            json_put_seconds(json, SPENT_KEYS[kind], explanation->accounts[rank].seconds[kind]);
+        json_close_object(json);
     }
-    bytes_append_char(json, ']');
-    print_culprits_json(explanation, model, "rollback_atomics", explanation->atomics, json);
-    print_culprits_json(explanation, model, "rollback_couplings", explanation->couplings, json);
+    json_close_array(json);
+    put_culprits(explanation, model, "rollback_atomics", explanation->atomics, json);
+    put_culprits(explanation, model, "rollback_couplings", explanation->couplings, json);
     bytes advice = {0};
     explanation_advise(explanation, model, &advice);
-    bytes_append_text(json, ",\n  \"advice\": ");
+    json_new_line(json);
     if (advice.count > 0)
-        json_append_text(json, bytes_text(&advice));
+        json_put_text(json, "advice", bytes_text(&advice));
     else
-        bytes_append_text(json, "null");
+        json_put_null(json, "advice");
     bytes_free(&advice);
 }

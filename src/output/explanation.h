@@ -4,6 +4,7 @@
 #include "kernel/blame.h"
 #include "kernel/stopwatch.h"
 #include "model/model.h"
+#include "output/json.h"
 #include "transport/world.h"
 
 enum { CULPRITS_SHOWN = 5 };
@@ -25,5 +26,5 @@ void explanation_free(struct explanation *explanation);
 void explanation_advise(const struct explanation *explanation, const struct model *model, bytes *text);
 /* Lines of the summary. */
 void explanation_print(const struct explanation *explanation, const struct model *model, bytes *text);
-/* Members of an object, each after a comma. */
-void explanation_print_json(const struct explanation *explanation, const struct model *model, bytes *json);
+/* Members of the object that is open. */
+void explanation_put_json(const struct explanation *explanation, const struct model *model, struct json *json);

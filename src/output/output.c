@@ -234,12 +234,15 @@ bool output_close(struct output *output, bool completed) {
         keep_trace_of_failure(output);
     for (size_t i = 0; i < count; i++)
         staged_file_flush(&output->files[i], &output->problem);
-    for (size_t i = 0; i < count; i++) {
-        if (completed && output->problem.count == 0)
-            staged_file_publish(&output->files[i], &output->problem);
-        staged_file_close(&output->files[i]);
-    }
+    for (size_t i = 0; i < count && completed && output->problem.count == 0; i++)
+        staged_file_publish(&output->files[i], &output->problem);
+    output_abandon(output);
     return output->problem.count == 0;
+}
+
+void output_abandon(struct output *output) {
+    for (size_t i = 0; i <= output->model->files.count; i++)
+        staged_file_close(&output->files[i]);
 }
 
 void output_free(struct output *output) {

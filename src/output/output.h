@@ -50,4 +50,6 @@ bool output_open(struct output *output, struct output_paths paths);
 bool output_mark(struct output *output, file_marks *marks);
 /* Gives the files their names, if they are complete. */
 bool output_close(struct output *output, bool completed);
+/* Closes any files that are still open, and leaves them partial. */
+void output_abandon(struct output *output);
 void output_free(struct output *output);

@@ -1,6 +1,6 @@
 #include "output/results.h"
 
-#include "output/json.h"
+#include "base/hash.h"
 
 #include <math.h>
 
@@ -147,58 +147,113 @@ void wd_results_set(wd_results *results, const char *name, double value) {
     result->value = value;
 }
 
-static void print_number(double value, bool as_json, bytes *text) {
-    if (as_json)
-        json_append_real(text, value);
-    else if (isnan(value))
+/* A result whose name starts with an underscore only serves to derive others. */
+static bool is_shown(const struct result *result) {
+    return result->name[0] != '_';
+}
+
+struct figures {
+    size_t count;
+    struct figure {
+        const char *name;
+        double value;
+    } items[7];
+};
+
+/* What is shown of a distribution, after its count. */
+static struct figures figures_of(wd_results *results, const struct result *result) {
+    enum { TALLY_FIGURES = 4 };
+    const wd_tally *tally = &result->tally;
+    struct figures figures = {result->kind == RESULT_TALLY ? TALLY_FIGURES : LENGTH(figures.items),
+                              {{"mean", tally->mean},
+                               {"variance", wd_tally_variance(tally)},
+                               {"min", tally->min},
+                               {"max", tally->max},
+                               {"p50", wd_results_quantile(results, result->name, 0.5)},
+                               {"p90", wd_results_quantile(results, result->name, 0.9)},
+                               {"p99", wd_results_quantile(results, result->name, 0.99)}}};
+    for (size_t i = 0; tally->count == 0 && i < figures.count; i++)
+        figures.items[i].value = NAN;
+    return figures;
+}
+
+static void print_number(double value, bytes *text) {
+    if (isnan(value))
         bytes_append_text(text, "none");
     else
         bytes_printf(text, "%.9g", value);
 }
 
-static void print_distribution(wd_results *results, const struct result *result, bool as_json, bytes *text) {
-    const wd_tally *tally = &result->tally;
-    const struct {
-        const char *name;
-        double value;
-    } figures[] = {{"mean", tally->mean},
-                   {"variance", wd_tally_variance(tally)},
-                   {"min", tally->min},
-                   {"max", tally->max},
-                   {"p50", wd_results_quantile(results, result->name, 0.5)},
-                   {"p90", wd_results_quantile(results, result->name, 0.9)},
-                   {"p99", wd_results_quantile(results, result->name, 0.99)}};
-    bytes_append_text(text, as_json ? "{\"count\": " : "count ");
-    bytes_append_integer(text, tally->count);
-    for (size_t i = 0; i < (result->kind == RESULT_TALLY ? 4 : LENGTH(figures)); i++) {
-        bytes_printf(text, as_json ? ", \"%s\": " : ", %s ", figures[i].name);
-        print_number(tally->count > 0 ? figures[i].value : NAN, as_json, text);
+static void print_result(wd_results *results, const struct result *result, bytes *text) {
+    bytes_printf(text, "  %-19s ", result->name);
+    if (is_distribution(result)) {
+        const struct figures figures = figures_of(results, result);
+        bytes_append_text(text, "count ");
+        bytes_append_integer(text, result->tally.count);
+        for (size_t i = 0; i < figures.count; i++) {
+            bytes_printf(text, ", %s ", figures.items[i].name);
+            print_number(figures.items[i].value, text);
+        }
+    } else if (result->kind == RESULT_COUNT) {
+        bytes_append_integer(text, result->count);
+    } else {
+        print_number(result->value, text);
     }
-    bytes_append_text(text, as_json ? "}" : "");
+    bytes_append_char(text, '\n');
 }
 
-void results_print(wd_results *results, bool as_json, bytes *text) {
-    const char *separator = "";
-    bytes_append_text(text, as_json ? "{" : "");
-    for (size_t i = 0; i < results->list.count; i++) {
-        const struct result *result = &results->list.items[i];
-        if (result->name[0] == '_')
-            continue;
-        if (as_json) {
-            bytes_append_text(text, separator);
-            json_append_text(text, result->name);
-            bytes_append_text(text, ": ");
-        } else {
-            bytes_printf(text, "  %-19s ", result->name);
-        }
-        separator = ", ";
-        if (is_distribution(result))
-            print_distribution(results, result, as_json, text);
-        else if (result->kind == RESULT_COUNT)
-            bytes_append_integer(text, result->count);
-        else
-            print_number(result->value, as_json, text);
-        bytes_append_text(text, as_json ? "" : "\n");
+void results_print(wd_results *results, bytes *text) {
+    for (size_t i = 0; i < results->list.count; i++)
+        if (is_shown(&results->list.items[i]))
+            print_result(results, &results->list.items[i], text);
+}
+
+static void put_result(wd_results *results, const struct result *result, struct json *json) {
+    if (is_distribution(result)) {
+        const struct figures figures = figures_of(results, result);
+        json_open_object(json, result->name);
+        json_put_integer(json, "count", result->tally.count);
+        for (size_t i = 0; i < figures.count; i++)
+            json_put_real(json, figures.items[i].name, figures.items[i].value);
+        json_close_object(json);
+    } else if (result->kind == RESULT_COUNT) {
+        json_put_integer(json, result->name, result->count);
+    } else {
+        json_put_real(json, result->name, result->value);
     }
-    bytes_append_text(text, as_json ? "}" : "");
+}
+
+void results_put_json(wd_results *results, struct json *json) {
+    for (size_t i = 0; i < results->list.count; i++)
+        if (is_shown(&results->list.items[i]))
+            put_result(results, &results->list.items[i], json);
+}
+
+/* Processors differ in the bits of a NaN, and the C library in which zero is the greater. */
+static uint64_t mix_real(uint64_t hash, double value) {
+    uint64_t bits = isnan(value) ? UINT64_MAX : 0;
+    if (!isnan(value) && value != 0)
+        memcpy(&bits, &value, sizeof bits);
+    return hash_mix(hash, bits);
+}
+
+static uint64_t hash_result(wd_results *results, const struct result *result) {
+    uint64_t hash = hash_mix_text(1, result->name);
+    if (result->kind == RESULT_COUNT)
+        return hash_mix(hash, (uint64_t)result->count);
+    if (!is_distribution(result))
+        return mix_real(hash, result->value);
+    const struct figures figures = figures_of(results, result);
+    hash = hash_mix(hash, (uint64_t)result->tally.count);
+    for (size_t i = 0; i < figures.count; i++)
+        hash = mix_real(hash, figures.items[i].value);
+    return hash;
+}
+
+uint64_t results_hash(wd_results *results) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < results->list.count; i++)
+        if (is_shown(&results->list.items[i]))
+            sum += hash_result(results, &results->list.items[i]);
+    return sum;
 }

@@ -3,6 +3,7 @@
 
 #include "base/table.h"
 #include "model/model.h"
+#include "output/json.h"
 #include "runtime/effect.h"
 
 struct result {
@@ -27,5 +28,9 @@ bool results_fold(wd_results *results, const struct effect *effect, bytes *probl
 /* Lets the atomic types, and then the model, derive their own. */
 void results_summarize(wd_results *results);
 void results_free(wd_results *results);
-/* One JSON object, or else a line for each result. */
-void results_print(wd_results *results, bool as_json, bytes *text);
+/* A line for each result. */
+void results_print(wd_results *results, bytes *text);
+/* A member for each. */
+void results_put_json(wd_results *results, struct json *json);
+/* Of every name and figure that is shown, in any order. 0 if there are none. */
+uint64_t results_hash(wd_results *results);

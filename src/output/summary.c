@@ -20,7 +20,7 @@ void summary_print(const struct summary *summary, bytes *text) {
     bytes_printf(text, "%s %s time ", model->definition->name, endings[summary->ending.ended]);
     ticks_print(&model->scale, summary->end_time, text);
     bytes_printf(text, "%s%s\n", unit ? " " : "", unit ? unit : "");
-    results_print(summary->results, false, text);
+    results_print(summary->results, text);
     bytes_printf(text, "atomics               %" PRIu32 "\nseed                  %" PRIu64 "\n", model->root->atomics,
                  model->seed);
     bytes_printf(text, "transitions           %" PRIu64 " internal, %" PRIu64 " external\n", summary->ending.internal,
@@ -41,31 +41,49 @@ void summary_print(const struct summary *summary, bytes *text) {
     explanation_print(&summary->explanation, model, text);
 }
 
+static void put_run(const struct summary *summary, struct json *json) {
+    json_new_line(json);
+    json_open_object(json, "run");
+    json_put_count(json, "ranks", summary->ranks);
+    json_put_seconds(json, "setup_seconds", summary->setup_seconds);
+    json_put_seconds(json, "simulate_seconds", summary->simulate_seconds);
+    json_put_count(json, "rolled_back", summary->rolled_back);
+    json_put_rounded(json, "efficiency", efficiency(transitions_of(summary), summary->rolled_back), 6);
+    json_new_line(json);
+    json_put_count(json, "remote_messages", summary->remote_messages);
+    json_put_count(json, "anti_messages", summary->anti_messages);
+    json_put_count(json, "gvt_rounds", summary->gvt_rounds);
+    json_put_count(json, "peak_rss_bytes", summary->peak_rss_bytes);
+    json_put_count(json, "total_rss_bytes", summary->total_rss_bytes);
+    if (IS_SIMULATED)
+        json_put_flag(json, "simulated", true);
+    explanation_put_json(&summary->explanation, summary->model, json);
+    json_close_object(json);
+}
+
 void summary_print_json(const struct summary *summary, bytes *text) {
     static const char *const endings[] = {"until", "passive", "stopped", "checkpoint"};
     const struct model *model = summary->model;
-    bytes_append_text(text, "{\"model\": ");
-    json_append_text(text, model->definition->name);
-    bytes_printf(text,
-                 ", \"seed\": %" PRIu64 ", \"atomics\": %" PRIu32 ", \"ended\": \"%s\", \"end_time\": ", model->seed,
-                 model->root->atomics, endings[summary->ending.ended]);
-    ticks_print(&model->scale, summary->end_time, text);
-    bytes_printf(text, ",\n \"transitions\": {\"internal\": %" PRIu64 ", \"external\": %" PRIu64 "}",
-                 summary->ending.internal, summary->ending.external);
-    bytes_printf(text, ", \"digest\": \"%016" PRIx64 "\",\n \"results\": ", summary->digest);
-    results_print(summary->results, true, text);
-    bytes_printf(text, ",\n \"run\": {\"ranks\": %" PRIu32 ", \"setup_seconds\": %.6f, \"simulate_seconds\": %.6f",
-                 summary->ranks, summary->setup_seconds, summary->simulate_seconds);
-    bytes_printf(text, ", \"rolled_back\": %" PRIu64 ", \"efficiency\": %.6g", summary->rolled_back,
-                 efficiency(transitions_of(summary), summary->rolled_back));
-    bytes_printf(text,
-                 ",\n  \"remote_messages\": %" PRIu64 ", \"anti_messages\": %" PRIu64 ", \"gvt_rounds\": %" PRIu64,
-                 summary->remote_messages, summary->anti_messages, summary->gvt_rounds);
-    bytes_printf(text, ", \"peak_rss_bytes\": %" PRIu64 ", \"total_rss_bytes\": %" PRIu64, summary->peak_rss_bytes,
-                 summary->total_rss_bytes);
-    bytes_append_text(text, IS_SIMULATED ? ", \"simulated\": true" : "");
-    explanation_print_json(&summary->explanation, model, text);
-    bytes_append_text(text, "}}\n");
+    struct json json = json_begin(text);
+    json_put_text(&json, "model", model->definition->name);
+    json_put_count(&json, "seed", model->seed);
+    json_put_count(&json, "atomics", model->root->atomics);
+    json_put_text(&json, "ended", endings[summary->ending.ended]);
+    json_put_time(&json, "end_time", &model->scale, summary->end_time);
+    json_new_line(&json);
+    json_open_object(&json, "transitions");
+    json_put_count(&json, "internal", summary->ending.internal);
+    json_put_count(&json, "external", summary->ending.external);
+    json_close_object(&json);
+    json_new_line(&json);
+    json_put_hash(&json, "transitions_hash", summary->transitions_hash);
+    json_put_hash(&json, "digest", summary->digest);
+    json_new_line(&json);
+    json_open_object(&json, "results");
+    results_put_json(summary->results, &json);
+    json_close_object(&json);
+    put_run(summary, &json);
+    json_end(&json);
 }
 
 void progress_print(const struct model *model, wd_time start, wd_time gvt, uint64_t transitions, uint64_t undone,

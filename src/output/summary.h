@@ -10,7 +10,8 @@ struct summary {
     const struct model *model;
     struct ending ending;
     wd_time end_time;
-    uint64_t digest;
+    uint64_t transitions_hash;
+    uint64_t digest; /* of the transitions and the results */
     wd_results *results;
 
     uint32_t ranks;

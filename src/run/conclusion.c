@@ -28,7 +28,7 @@ static void total_up(struct run *run) {
     struct summary *summary = &run->summary;
     summary->ending = (struct ending){totals.ended, totals.counts.internal, totals.counts.external};
     summary->end_time = totals_end_time(&totals, run->until);
-    summary->digest = totals.digest;
+    summary->transitions_hash = totals.digest;
     summary->rolled_back = totals.counts.undone;
     summary->remote_messages = totals.counts.remote_messages;
     summary->anti_messages = totals.counts.anti_messages;
@@ -54,8 +54,12 @@ static bool collect_results(struct run *run) {
     crash_guard_watch(run->guard, NULL);
     reporter_free(&reporter);
     run->output.results.end_time = run->summary.end_time;
-    if (job->world.rank == 0 && !run->output.sink.broken)
+    if (job->world.rank == 0 && !run->output.sink.broken) {
         results_summarize(&run->output.results);
+        run->summary.digest = run->summary.transitions_hash + results_hash(&run->output.results);
+    }
+    /* Only the first rank has the results, and the others add nothing. */
+    world_sum(&job->world, &run->summary.digest, 1);
     return is_output_sound(run);
 }
 

@@ -2,8 +2,10 @@
 #include "base/hash.h"
 #include "model/flatten.h"
 #include "options/run_options.h"
+#include "run/mishaps.h"
 #include "run/run.h"
 #include "stepping/outbox.h"
+#include "stepping/shield.h"
 #include "stepping/taps.h"
 
 #include <math.h>
@@ -15,6 +17,7 @@ struct wd_simulation {
     struct run *run;
 
     enum { BROKEN, GOING, ENDED, FINISHED } course;
+    bool is_wrecked; /* BROKEN by memory that the system refused, in the middle of some change */
     wd_time now, next;
     uint64_t injected;
     uint64_t calls; /* a hash of the host's, which must agree among the ranks */
@@ -50,6 +53,32 @@ static wd_status refuse_past(wd_simulation *simulation, wd_time time) {
 static wd_status fail(wd_simulation *simulation) {
     simulation->course = BROKEN;
     return WD_FAILED;
+}
+
+/* One of the host's calls, with whichever arguments it has. */
+struct request {
+    wd_status (*serve)(wd_simulation *simulation, const struct request *request);
+    bool may_write;
+    const char *const *arguments;
+    wd_time time;
+    const char *port;
+    wd_message message;
+
+    wd_simulation *simulation;
+    wd_status status;
+};
+
+static void serve(void *argument) {
+    struct request *request = argument;
+    request->status = request->serve(request->simulation, request);
+}
+
+static wd_status serve_shielded(wd_simulation *simulation, struct request request) {
+    request.simulation = simulation;
+    if (shield_work((struct shield){request.may_write, simulation->job.world.ranks == 1}, serve, &request))
+        return request.status;
+    simulation->is_wrecked = true;
+    return fail(simulation);
 }
 
 /* Ranks that had been told different things would give a wrong result, or wait for ever. */
@@ -102,14 +131,10 @@ static bool load(wd_simulation *simulation) {
     return false;
 }
 
-wd_status wd_simulation_open(wd_simulation **opened, const void *communicator, const wd_model *const *models,
-                             const char *const *arguments) {
-    wd_simulation *simulation = *opened = allocate_zeroed(1, sizeof *simulation);
+static wd_status open_run(wd_simulation *simulation, const struct request *request) {
     struct job *job = &simulation->job;
-    *job = job_new(communicator ? world_over(communicator) : WORLD_ALONE, "warpdevs", models);
-    job->is_hosted = true;
     outbox_init(&simulation->outbox);
-    keep_arguments(simulation, arguments);
+    keep_arguments(simulation, request->arguments);
     if (!calls_agree(simulation, 0) || !load(simulation))
         return WD_FAILED;
     simulation->flattener = flattener_new(job->model);
@@ -121,9 +146,26 @@ wd_status wd_simulation_open(wd_simulation **opened, const void *communicator, c
     return !simulation->run || simulate_until(simulation, 0) == WD_FAILED ? WD_FAILED : WD_OK;
 }
 
+wd_status wd_simulation_open(wd_simulation **opened, const void *communicator, const wd_model *const *models,
+                             const char *const *arguments) {
+    wd_simulation *simulation = *opened = allocate_zeroed(1, sizeof *simulation);
+    struct job *job = &simulation->job;
+    *job = job_new(communicator ? world_over(communicator) : WORLD_ALONE, "warpdevs", models);
+    job->is_hosted = true;
+    return serve_shielded(simulation, (struct request){open_run, .may_write = true, .arguments = arguments});
+}
+
 void wd_simulation_close(wd_simulation *simulation) {
     if (!simulation)
         return;
+    const struct write_signals signals = write_signals_hold(true);
+    if (simulation->run)
+        output_abandon(&simulation->run->output);
+    write_signals_release(&signals);
+    if (simulation->is_wrecked) {
+        free(simulation);
+        return;
+    }
     run_free(simulation->run);
     flattener_free(&simulation->flattener);
     taps_free(simulation->taps);
@@ -138,6 +180,8 @@ void wd_simulation_close(wd_simulation *simulation) {
 }
 
 const char *wd_simulation_error(wd_simulation *simulation) {
+    if (simulation->is_wrecked)
+        return "out of memory: the system refused to give more";
     return bytes_text(simulation->course == BROKEN ? &simulation->job.problem : &simulation->refusal);
 }
 
@@ -181,18 +225,11 @@ static wd_status find_receivers(wd_simulation *simulation, const char *name, uin
     return WD_OK;
 }
 
-wd_status wd_simulation_inject(wd_simulation *simulation, wd_time time, const char *port, uint32_t index,
-                               const void *data, size_t size) {
-    if (simulation->course == BROKEN)
-        return WD_FAILED;
-    if (simulation->course != GOING)
-        return refuse(simulation, "the simulation has ended, and takes no more inputs");
-    if (time < simulation->now)
-        return refuse_past(simulation, time);
-    if (size > WD_MAX_MESSAGE_SIZE)
-        return refuse(simulation, "a message of %zu bytes is above the limit of %zu MiB", size,
-                      WD_MAX_MESSAGE_SIZE >> 20);
-    if (find_receivers(simulation, port ? port : "", index) != WD_OK)
+static wd_status inject(wd_simulation *simulation, const struct request *request) {
+    const wd_time time = request->time;
+    const void *data = request->message.data;
+    const size_t size = request->message.size;
+    if (find_receivers(simulation, request->port, request->message.index) != WD_OK)
         return WD_REFUSED;
     const struct coupling_path *paths = simulation->flattener.paths.items;
     const size_t count = simulation->flattener.paths.count;
@@ -208,6 +245,25 @@ wd_status wd_simulation_inject(wd_simulation *simulation, wd_time time, const ch
     return WD_OK;
 }
 
+wd_status wd_simulation_inject(wd_simulation *simulation, wd_time time, const char *port, uint32_t index,
+                               const void *data, size_t size) {
+    if (simulation->course == BROKEN)
+        return WD_FAILED;
+    if (simulation->course != GOING)
+        return refuse(simulation, "the simulation has ended, and takes no more inputs");
+    if (time < simulation->now)
+        return refuse_past(simulation, time);
+    if (size > WD_MAX_MESSAGE_SIZE)
+        return refuse(simulation, "a message of %zu bytes is above the limit of %zu MiB", size,
+                      WD_MAX_MESSAGE_SIZE >> 20);
+    return serve_shielded(simulation, (struct request){inject, .time = time, .port = port ? port : "",
+                                                       .message = {0, index, data, size}});
+}
+
+static wd_status advance(wd_simulation *simulation, const struct request *request) {
+    return simulate_until(simulation, request->time);
+}
+
 wd_status wd_simulation_advance(wd_simulation *simulation, wd_time until) {
     if (simulation->course == BROKEN)
         return WD_FAILED;
@@ -216,7 +272,12 @@ wd_status wd_simulation_advance(wd_simulation *simulation, wd_time until) {
     if (simulation->course == GOING && until < simulation->now)
         return refuse_past(simulation, until);
     outbox_deliver(&simulation->outbox, NULL, 0);
-    return simulation->course == GOING ? simulate_until(simulation, MIN(until, model_of(simulation)->until)) : WD_ENDED;
+    if (simulation->course != GOING)
+        return WD_ENDED;
+    /* Holding signals takes system calls, which short steps would feel. */
+    const bool may_write = simulation->options.run.trace.file || simulation->options.run.out;
+    return serve_shielded(simulation,
+                          (struct request){advance, may_write, .time = MIN(until, model_of(simulation)->until)});
 }
 
 const wd_output *wd_simulation_outputs(const wd_simulation *simulation, size_t *count) {
@@ -224,15 +285,19 @@ const wd_output *wd_simulation_outputs(const wd_simulation *simulation, size_t *
     return simulation->outbox.arrived.items;
 }
 
-wd_status wd_simulation_finish(wd_simulation *simulation) {
-    if (simulation->course == BROKEN || simulation->course == FINISHED)
-        return simulation->course == BROKEN ? WD_FAILED : WD_OK;
+static wd_status finish(wd_simulation *simulation, const struct request *request) {
     if (!run_conclude(simulation->run))
         return fail(simulation);
     (simulation->options.json ? summary_print_json : summary_print)(&simulation->run->summary, &simulation->summary);
     world_broadcast(&simulation->job.world, 0, &simulation->summary);
     simulation->course = FINISHED;
     return WD_OK;
+}
+
+wd_status wd_simulation_finish(wd_simulation *simulation) {
+    if (simulation->course == BROKEN || simulation->course == FINISHED)
+        return simulation->course == BROKEN ? WD_FAILED : WD_OK;
+    return serve_shielded(simulation, (struct request){finish, .may_write = true});
 }
 
 const char *wd_simulation_summary(wd_simulation *simulation) {

@@ -146,99 +146,115 @@ void verification_print_text(struct verification *verification, bytes *text) {
 }
 
 /* Moves the verification's scratch text into a JSON string. */
-static void append_scratch(struct verification *verification, bytes *json) {
-    json_append_text(json, bytes_text(&verification->text));
+static void put_scratch(struct verification *verification, const char *key, struct json *json) {
+    json_put_text(json, key, bytes_text(&verification->text));
     verification->text.count = 0;
 }
 
-static void append_state_name(struct verification *verification, uint32_t state, bytes *json) {
+static void put_state_name(struct verification *verification, const char *key, uint32_t state, struct json *json) {
     namer_print(&verification->namer, state, &verification->text);
-    append_scratch(verification, json);
+    put_scratch(verification, key, json);
 }
 
-static void append_states(struct verification *verification, bytes *json) {
+static void put_time(const struct verification *verification, const char *key, wd_time quanta, struct json *json) {
+    const wd_time ticks = system_ticks(verification->system, quanta);
+    if (ticks == WD_NEVER)
+        json_put_text(json, key, "unbounded");
+    else
+        json_put_time(json, key, &verification->system->context.model->scale, ticks);
+}
+
+static void put_states(struct verification *verification, struct json *json) {
     const struct graph *graph = &verification->graph;
-    bytes_append_text(json, ",\n \"first_states\": [");
+    json_new_line(json);
+    json_open_array(json, "first_states");
     for (uint32_t state = 0; state < MIN(graph_size(graph), MOST_STATES_LISTED); state++) {
-        bytes_printf(json, "%s{\"name\": ", state > 0 ? ", " : "");
-        append_state_name(verification, state, json);
-        bytes_append_text(json, ", \"sojourn\": ");
-        print_time(verification, graph_sojourn(graph, state, &verification->namer.state), "\"unbounded\"", json);
-        bytes_append_char(json, '}');
+        json_open_object(json, NULL);
+        put_state_name(verification, "name", state, json);
+        put_time(verification, "sojourn", graph_sojourn(graph, state, &verification->namer.state), json);
+        json_close_object(json);
     }
-    bytes_append_char(json, ']');
+    json_close_array(json);
 }
 
-static void append_loops(struct verification *verification, bytes *json) {
+static void put_loops(struct verification *verification, struct json *json) {
     const struct loops *loops = &verification->loops;
-    bytes_printf(json, ",\n \"loops_complete\": %s, \"loops\": [", loops->are_all ? "true" : "false");
+    json_new_line(json);
+    json_put_flag(json, "loops_complete", loops->are_all);
+    json_open_array(json, "loops");
     for (size_t number = 0; number < loops->list.count; number++) {
         const struct loop *loop = &loops->list.items[number];
-        bytes_printf(json, "%s{\"duration\": ", number > 0 ? ", " : "");
-        print_time(verification, loop->duration, "\"unbounded\"", json);
-        for (size_t i = 0; i < loop->count; i++) {
-            bytes_append_text(json, i == 0 ? ", \"states\": [" : ", ");
-            append_state_name(verification, loops->states.items[loop->first + i], json);
-        }
-        bytes_append_text(json, "]}");
+        json_open_object(json, NULL);
+        put_time(verification, "duration", loop->duration, json);
+        json_open_array(json, "states");
+        for (size_t i = 0; i < loop->count; i++)
+            put_state_name(verification, NULL, loops->states.items[loop->first + i], json);
+        json_close_array(json);
+        json_close_object(json);
     }
-    bytes_append_char(json, ']');
+    json_close_array(json);
 }
 
-static void append_counterexamples(struct verification *verification, bytes *json) {
-    const char *separator = "";
-    bytes_append_text(json, ",\n \"counterexamples\": {");
+static void put_counterexamples(struct verification *verification, struct json *json) {
+    json_new_line(json);
+    json_open_object(json, "counterexamples");
     for (enum property property = 0; property < PROPERTIES; property++) {
         struct finding *finding = &verification->findings[property];
         if (finding->answer != ANSWER_NO)
             continue;
-        bytes_printf(json, "%s\"%s\": {\"reason\": ", separator, properties[property].key);
-        json_append_text(json, bytes_text(&finding->reason));
+        json_open_object(json, properties[property].key);
+        json_put_text(json, "reason", bytes_text(&finding->reason));
         if (finding->has_story) {
-            bytes_append_text(json, ", \"trace\": ");
             bytes_printf(&verification->text, TRACE_HEADER "%s", bytes_text(&finding->story.lead));
-            append_scratch(verification, json);
-            bytes_append_text(json, ", \"loop\": ");
-            json_append_text(json, bytes_text(&finding->story.loop));
+            put_scratch(verification, "trace", json);
+            json_put_text(json, "loop", bytes_text(&finding->story.loop));
         }
-        bytes_append_char(json, '}');
-        separator = ",\n  ";
+        json_close_object(json);
     }
-    bytes_append_char(json, '}');
+    json_close_object(json);
 }
 
-static void append_round_trip(const struct verification *verification, bytes *json) {
+static void put_answers(const struct verification *verification, struct json *json) {
+    for (enum property property = 0; property < PROPERTIES; property++) {
+        const struct finding *finding = &verification->findings[property];
+        if (finding->answer == ANSWER_YES || finding->answer == ANSWER_NO)
+            json_put_flag(json, properties[property].key, finding->answer == ANSWER_YES);
+        else
+            json_put_null(json, properties[property].key);
+    }
     if (!verification->request.round_trip || verification->graph.end != GRAPH_COMPLETE) {
-        bytes_append_text(json, "\"round_trip\": null");
+        json_put_null(json, "round_trip");
         return;
     }
-    bytes_append_text(json, "\"round_trip\": {\"min\": ");
-    print_time(verification, verification->round_trip.least, "\"unbounded\"", json);
-    bytes_append_text(json, ", \"max\": ");
-    print_time(verification, verification->round_trip.greatest, "\"unbounded\"", json);
-    bytes_append_char(json, '}');
+    json_open_object(json, "round_trip");
+    put_time(verification, "min", verification->round_trip.least, json);
+    put_time(verification, "max", verification->round_trip.greatest, json);
+    json_close_object(json);
 }
 
-void verification_print_json(struct verification *verification, bytes *json) {
-    static const char *const answers[] = {"null", "true", "false", "null"};
+void verification_print_json(struct verification *verification, bytes *text) {
     const struct graph *graph = &verification->graph;
+    struct json json = json_begin(text);
     verification->text.count = 0;
-    bytes_append_text(json, "{\"model\": ");
-    json_append_text(json, graph->system->context.model->definition->name);
-    bytes_printf(json, ", \"verdict\": \"%s\", \"complete\": %s, \"states\": %u, \"steps\": %zu,\n ",
-                 verdict_names[verification->verdict], graph->end == GRAPH_COMPLETE ? "true" : "false",
-                 graph_size(graph), graph->edges.count);
-    for (enum property property = 0; property < PROPERTIES; property++)
-        bytes_printf(json, "\"%s\": %s, ", properties[property].key, answers[verification->findings[property].answer]);
-    append_round_trip(verification, json);
+    json_put_text(&json, "model", graph->system->context.model->definition->name);
+    json_put_text(&json, "verdict", verdict_names[verification->verdict]);
+    json_put_flag(&json, "complete", graph->end == GRAPH_COMPLETE);
+    json_put_count(&json, "states", graph_size(graph));
+    json_put_count(&json, "steps", graph->edges.count);
+    json_new_line(&json);
+    put_answers(verification, &json);
     if (hit_bound(graph)) {
-        bytes_append_text(json, ",\n \"incomplete\": ");
         explain_bound(verification, &verification->text);
-        append_scratch(verification, json);
+        json_new_line(&json);
+        put_scratch(verification, "incomplete", &json);
     }
-    append_counterexamples(verification, json);
-    append_states(verification, json);
-    append_loops(verification, json);
-    bytes_printf(json, ",\n \"run\": {\"explore_seconds\": %.6f, \"bytes\": %zu}}\n", verification->explore_seconds,
-                 graph->bytes);
+    put_counterexamples(verification, &json);
+    put_states(verification, &json);
+    put_loops(verification, &json);
+    json_new_line(&json);
+    json_open_object(&json, "run");
+    json_put_seconds(&json, "explore_seconds", verification->explore_seconds);
+    json_put_count(&json, "bytes", graph->bytes);
+    json_close_object(&json);
+    json_end(&json);
 }

@@ -56,5 +56,5 @@ struct verification *verify(const struct model *model, struct verify_request req
 void verification_free(struct verification *verification);
 
 void verification_print_text(struct verification *verification, bytes *text);
-void verification_print_json(struct verification *verification, bytes *json);
+void verification_print_json(struct verification *verification, bytes *text);
 void verification_write_dot(struct verification *verification, FILE *file);

@@ -98,3 +98,17 @@ Test(outputs, closed_standard_streams_are_not_reused) {
     assert_fails(run_program(1, "run pingpong --until 5 --trace u.csv >&-"), 1, "cannot write to standard output");
     cr_assert_null(strstr(file_read("u.csv"), "digest"));
 }
+
+Test(outputs, a_model_that_calls_exit_has_failed) {
+    assert_fails(run_shell(WITHOUT_LEAK_CHECK " '" FIXTURES "' run sloppy --set exit_at=5"), 1,
+                 "the model called exit");
+    cr_assert_neq(run_fixture(2, "run sloppy --set exit_at=5").status, 0);
+}
+
+Test(outputs, the_digest_covers_the_results) {
+    const struct outcome one = run_fixture(1, "run sloppy --json");
+    const struct outcome other = run_fixture(1, "run sloppy --json --set figure=1.0000000000000002");
+    cr_assert_str_eq(outcome_text(one, "transitions_hash"), outcome_text(other, "transitions_hash"));
+    cr_assert_str_neq(outcome_text(one, "digest"), outcome_text(other, "digest"));
+    assert_same_result(one, run_fixture(2, "run sloppy --json"));
+}
