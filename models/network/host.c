@@ -252,20 +252,30 @@ static void acknowledge(wd_context *ctx, struct host *host, uint32_t arrival_por
         close_outlet(ctx, &outlet);
 }
 
+static void take_reply(wd_context *ctx, struct host *host, const struct packet *reply) {
+    /* Replies to a closed connection are rare, so adding one and removing it again is cheaper than looking twice. */
+    const uint32_t open = host->connections.count;
+    struct connection *connection = edit_connection(ctx, host, reply->flow);
+    if (host->connections.count > open) {
+        wd_map_remove(ctx, &host->connections, reply->flow);
+        return;
+    }
+    sender_receive(ctx, &connection->sender, &fabric_of(ctx)->tcp, reply);
+    serve(ctx, host, reply->flow, connection);
+}
+
 static void host_external(wd_context *ctx, void *state, const wd_message *input) {
     struct host *host = state;
     struct packet packet;
     const bool ends_here = forwarder_receive(ctx, &host->forwarder, input, &packet);
-    if (ends_here && packet.flags & PACKET_REPLY && wd_map_find(ctx, &host->connections, packet.flow)) {
-        struct connection *connection = edit_connection(ctx, host, packet.flow);
-        sender_receive(ctx, &connection->sender, &fabric_of(ctx)->tcp, &packet);
-        serve(ctx, host, packet.flow, connection);
+    if (ends_here && packet.flags & PACKET_REPLY) {
+        take_reply(ctx, host, &packet);
         return;
     }
     /* Only a waiting sender's turn can move the host's next firing now. */
     if (host->awaited_ports == 0)
         wd_keep_timer(ctx);
-    if (ends_here && !(packet.flags & PACKET_REPLY))
+    if (ends_here)
         acknowledge(ctx, host, input->index, &packet);
 }
 

@@ -44,6 +44,5 @@ static inline void forwarder_send(wd_context *ctx, const struct fabric *fabric, 
     const struct port *port = &fabric->ports[number];
     const wd_time until_sent = transmitter_send(ctx, transmitter, &port->line, queue, packet);
     if (until_sent != WD_NEVER)
-        wd_reply(ctx, 0, number - forwarder->first_port, until_sent - port->least_time, packet,
-                 packet_message_size(packet));
+        packet_send(ctx, number - forwarder->first_port, until_sent - port->least_time, packet);
 }

@@ -43,17 +43,29 @@ static inline size_t packet_block_count(const struct packet *packet) {
     return packet->flags & PACKET_REPLY ? packet->extra_count : 0;
 }
 
+/* The size of a message with no extras. Nearly all have it, and copies of a constant size are much faster. */
+enum { BARE_PACKET_SIZE = offsetof(struct packet, extras) };
+
 static inline size_t packet_message_size(const struct packet *packet) {
     const size_t extras = packet->extra_count < MOST_SACK_BLOCKS ? packet->extra_count : MOST_SACK_BLOCKS;
-    return offsetof(struct packet, extras) + extras * sizeof *packet->extras;
+    return BARE_PACKET_SIZE + extras * sizeof *packet->extras;
 }
 
 static inline void packet_read(wd_context *ctx, const wd_message *message, struct packet *packet) {
-    wd_require(ctx, message->size >= offsetof(struct packet, extras));
-    memcpy(packet, message->data, offsetof(struct packet, extras));
+    wd_require(ctx, message->size >= BARE_PACKET_SIZE);
+    memcpy(packet, message->data, BARE_PACKET_SIZE);
+    if (message->size == BARE_PACKET_SIZE && packet->extra_count == 0)
+        return;
     wd_require(ctx, packet->extra_count <= MOST_SACK_BLOCKS && message->size == packet_message_size(packet));
-    if (packet->extra_count > 0)
-        memcpy(packet, message->data, packet_message_size(packet));
+    memcpy(packet, message->data, packet_message_size(packet));
+}
+
+/* As a reply on the first output port. */
+static inline void packet_send(wd_context *ctx, uint32_t index, wd_time delay, const struct packet *packet) {
+    if (packet->extra_count == 0)
+        memcpy(wd_reply_buffer(ctx, 0, index, delay, BARE_PACKET_SIZE), packet, BARE_PACKET_SIZE);
+    else
+        wd_reply(ctx, 0, index, delay, packet, packet_message_size(packet));
 }
 
 static inline uint32_t segment_count(int64_t bytes) {

@@ -14,10 +14,6 @@ static const struct settings *settings_of(const wd_context *ctx) {
     return wd_parameters(ctx);
 }
 
-static void send_packet(wd_context *ctx, uint32_t index, wd_time delay, const struct packet *packet) {
-    wd_reply(ctx, 0, index, delay, packet, packet_message_size(packet));
-}
-
 static double ticks_per_byte(wd_context *ctx) {
     return 8 * (double)wd_to_ticks(ctx, 1) / settings_of(ctx)->rate;
 }
@@ -42,7 +38,7 @@ static void link_external(wd_context *ctx, void *transmitter, const wd_message *
     packet_read(ctx, input, &packet);
     const wd_time until_sent = transmitter_send(ctx, transmitter, &line, &settings->queue, &packet);
     if (until_sent != WD_NEVER)
-        send_packet(ctx, 0, until_sent < WD_NEVER - settings->delay ? until_sent + settings->delay : WD_NEVER, &packet);
+        packet_send(ctx, 0, until_sent < WD_NEVER - settings->delay ? until_sent + settings->delay : WD_NEVER, &packet);
 }
 
 static void link_report(wd_context *ctx, const void *transmitter) {
@@ -67,7 +63,7 @@ const wd_atomic link_part = {
 static void switch_external(wd_context *ctx, void *state, const wd_message *input) {
     struct packet packet;
     packet_read(ctx, input, &packet);
-    send_packet(ctx, packet.flow, 0, &packet);
+    packet_send(ctx, packet.flow, 0, &packet);
 }
 
 const wd_atomic switch_part = {
@@ -91,7 +87,7 @@ static void send_while_room(wd_context *ctx, struct lone_sender *lone) {
     struct packet packet;
     while (line_has_room(&line, backlog) && sender_next(ctx, &lone->sender, &settings->tcp, &packet)) {
         packet.flow = (uint32_t)settings->flow;
-        send_packet(ctx, 0, 0, &packet);
+        packet_send(ctx, 0, 0, &packet);
         backlog += line_time(&line, packet.size);
     }
     if (__builtin_add_overflow(wd_now(ctx), backlog, &lone->busy_until))
@@ -174,7 +170,7 @@ static void receiver_external(wd_context *ctx, void *receiver, const wd_message 
     struct packet reply;
     packet_read(ctx, input, &packet);
     if (packet.flow == settings_of(ctx)->flow && receiver_receive(ctx, receiver, &packet, &reply))
-        send_packet(ctx, 0, 0, &reply);
+        packet_send(ctx, 0, 0, &reply);
 }
 
 static void receiver_report(wd_context *ctx, const void *state) {
