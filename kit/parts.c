@@ -8,11 +8,11 @@ struct text_list text_list_read(wd_builder *builder, const char *text, const cha
     size_t most = 1;
     for (const char *comma = text; (comma = strchr(comma, ',')); comma++)
         most++;
-    const wd_input_file source = {builder, what};
+    const wd_reader source = {builder, what};
     struct text_list list = {wd_alloc(builder, most, sizeof *list.items)};
-    list.count = wd_input_split(&source, (char *)wd_format(builder, "%s", text), ',', list.items, most);
+    list.count = wd_reader_split(&source, (char *)wd_format(builder, "%s", text), ',', list.items, most);
     for (size_t i = 0; i < list.count; i++)
         if (list.items[i][0] == '\0')
-            wd_input_refuse(&source, "item %zu of \"%s\" is empty", i + 1, text);
+            wd_reader_refuse(&source, "item %zu of \"%s\" is empty", i + 1, text);
     return list;
 }

@@ -60,7 +60,7 @@ static struct numbers sort_links(wd_builder *builder, struct as_link *links, siz
     return distinct;
 }
 
-static size_t drop_repeats(wd_input_file *source, struct as_link *sorted, size_t count) {
+static size_t drop_repeats(wd_reader *source, struct as_link *sorted, size_t count) {
     size_t kept = 1;
     for (const struct as_link *link = sorted + 1; link < sorted + count; link++) {
         const struct as_link *last = &sorted[kept - 1];
@@ -68,8 +68,8 @@ static size_t drop_repeats(wd_input_file *source, struct as_link *sorted, size_t
             sorted[kept++] = *link;
         } else if (last->relation != link->relation) {
             source->line = link->line;
-            wd_input_refuse(source, "AS %u and AS %u have another relationship on line %u", link->ends[0],
-                            link->ends[1], last->line);
+            wd_reader_refuse(source, "AS %u and AS %u have another relationship on line %u", link->ends[0],
+                             link->ends[1], last->line);
         }
     }
     return kept;
@@ -133,16 +133,16 @@ static void fill_sessions(struct as_graph *graph, const struct as_link *links) {
     }
 }
 
-struct as_graph *as_graph_build(wd_input_file *source, struct as_link *links, size_t count, size_t *size) {
+struct as_graph *as_graph_build(wd_reader *source, struct as_link *links, size_t count, size_t *size) {
     source->line = 0;
     if (count == 0)
-        wd_input_refuse(source, "it holds no links");
+        wd_reader_refuse(source, "it holds no links");
     const struct numbers numbers = sort_links(source->builder, links, count);
     count = drop_repeats(source, links, count);
     *size = sizeof(struct as_graph) + numbers.count * sizeof(struct as) + 2 * count * sizeof(struct session);
     struct as_graph *graph = calloc(1, *size);
     if (!graph)
-        wd_input_refuse(source, "out of memory");
+        wd_reader_refuse(source, "out of memory");
     graph->as_count = (uint32_t)numbers.count;
     graph->link_count = (uint32_t)count;
     for (size_t i = 0; i < numbers.count; i++)

@@ -30,9 +30,9 @@ struct as_link {
 };
 
 /* For loaders: these return a malloc'd graph of `size` bytes. Building reorders the links and drops repeats. */
-struct as_graph *as_graph_build(wd_input_file *source, struct as_link *links, size_t count, size_t *size);
-struct as_graph *as_graph_read_caida(wd_input_file *input, size_t *size);
-struct as_graph *as_graph_synthesize(wd_input_file *source, uint32_t as_count, size_t *size);
+struct as_graph *as_graph_build(wd_reader *source, struct as_link *links, size_t count, size_t *size);
+struct as_graph *as_graph_read_caida(wd_reader *input, size_t *size);
+struct as_graph *as_graph_synthesize(wd_reader *source, uint32_t as_count, size_t *size);
 
 /* NULL if there is none. */
 const struct as *as_graph_find(const struct as_graph *graph, uint32_t number);

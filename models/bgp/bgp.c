@@ -61,24 +61,24 @@ static const wd_atomic owner_type = {
 static void *load_graph(wd_builder *builder, const void *topology, size_t *size) {
     static const char synthetic[] = "synthetic:";
     if (strncmp(topology, synthetic, strlen(synthetic)) != 0) {
-        wd_input_file file = wd_input_open(builder, topology);
+        wd_reader file = wd_reader_open(builder, topology);
         return as_graph_read_caida(&file, size);
     }
-    wd_input_file option = {builder, "bgp: parameter topology"};
+    wd_reader option = {builder, "bgp: parameter topology"};
     const char *count = (const char *)topology + strlen(synthetic);
-    return as_graph_synthesize(&option, (uint32_t)wd_input_integer(&option, count, "ASes", 2, MOST_SYNTHETIC_ASES),
+    return as_graph_synthesize(&option, (uint32_t)wd_reader_integer(&option, count, "ASes", 2, MOST_SYNTHETIC_ASES),
                                size);
 }
 
 static const struct as *find_origin(wd_builder *builder, const struct bgp *bgp, const struct as_graph *graph) {
     if (!bgp->origin)
         return &graph->ases[graph->as_count - 1];
-    const wd_input_file option = {builder, "bgp"};
+    const wd_reader option = {builder, "bgp"};
     const char *number = bgp->origin + (strncasecmp(bgp->origin, "AS", 2) == 0 ? 2 : 0);
     const struct as *origin =
-        as_graph_find(graph, (uint32_t)wd_input_integer(&option, number, "parameter origin", 0, UINT32_MAX));
+        as_graph_find(graph, (uint32_t)wd_reader_integer(&option, number, "parameter origin", 0, UINT32_MAX));
     if (!origin)
-        wd_input_refuse(&option, "parameter origin: %s has no AS %s", bgp->topology, number);
+        wd_reader_refuse(&option, "parameter origin: %s has no AS %s", bgp->topology, number);
     return origin;
 }
 

@@ -31,7 +31,7 @@ static void attach(struct growth *growth, uint32_t newest) {
         link_once(growth, newest, 1 + (uint32_t)draw_below(growth, newest - 1), PEER);
 }
 
-struct as_graph *as_graph_synthesize(wd_input_file *source, uint32_t as_count, size_t *size) {
+struct as_graph *as_graph_synthesize(wd_reader *source, uint32_t as_count, size_t *size) {
     struct growth growth = {source->builder,
                             wd_scratch(source->builder, NULL, as_count, MOST_NEW_LINKS * sizeof(struct as_link))};
     for (uint32_t newest = 1; newest <= as_count; newest++) {

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <strings.h>
 
-wd_time require_finite(const wd_input_file *input, wd_time time, const char *what) {
+wd_time require_finite(const wd_reader *input, wd_time time, const char *what) {
     if (time == WD_NEVER)
-        wd_input_refuse(input, "%s: it must be finite", what);
+        wd_reader_refuse(input, "%s: it must be finite", what);
     return time;
 }
 

@@ -6,7 +6,7 @@
 /* What programs write for a number that is not known, such as NaN. */
 bool means_missing(const char *text, size_t length);
 /* Refuses "never". */
-wd_time require_finite(const wd_input_file *input, wd_time time, const char *what);
+wd_time require_finite(const wd_reader *input, wd_time time, const char *what);
 
 /* Reads the sizes in text such as "fat-tree:8" or "torus:4x4", where `text` follows the name.
  * Returns how many there are, or 0 unless they are up to `capacity` positive whole numbers. */

@@ -61,20 +61,20 @@ static void check_row(const wd_csv *csv) {
     if (row->fault.fault)
         field_refuse(csv->input, &row->fault);
     if (row->count > MOST_COLUMNS)
-        wd_input_refuse(csv->input, "the limit is %d columns", MOST_COLUMNS);
+        wd_reader_refuse(csv->input, "the limit is %d columns", MOST_COLUMNS);
     if (row->width > csv->width && csv->header.width == 0)
-        wd_input_refuse(csv->input, "found %zu fields where 1 should be; write a decimal point, and name any columns",
-                        row->width);
+        wd_reader_refuse(csv->input, "found %zu fields where 1 should be; write a decimal point, and name any columns",
+                         row->width);
     if (row->width > csv->width)
-        wd_input_refuse(csv->input, "the row has %zu fields and the header %zu; is there a separator inside a field?",
-                        row->width, csv->width);
+        wd_reader_refuse(csv->input, "the row has %zu fields and the header %zu; is there a separator inside a field?",
+                         row->width, csv->width);
     if (is_total(csv))
-        wd_input_refuse(csv->input,
-                        "the row \"%.40s\" looks like a summary of the others; remove it, or give it another label",
-                        row_cell(row, 0));
+        wd_reader_refuse(csv->input,
+                         "the row \"%.40s\" looks like a summary of the others; remove it, or give it another label",
+                         row_cell(row, 0));
     /* A run of blanks cannot show which cell is empty. */
     if (csv->separator == ' ' && csv->positions && row->width > 0 && row->width < csv->width)
-        wd_input_refuse(csv->input, "the row has %zu fields and the header %zu", row->width, csv->width);
+        wd_reader_refuse(csv->input, "the row has %zu fields and the header %zu", row->width, csv->width);
 }
 
 static void mention_skipped_rows(wd_csv *csv) {

@@ -17,7 +17,7 @@ struct csv_place {
 enum decimal_mark { DECIMAL_NOT_SOUGHT, DECIMAL_UNKNOWN, DECIMAL_POINT, DECIMAL_COMMA, DECIMAL_BOTH };
 
 struct wd_csv {
-    wd_input_file *input;
+    wd_reader *input;
     char separator;
     size_t column_count;
     size_t *positions;            /* of each column in a row, or NO_POSITION; NULL for a plain table */

@@ -159,9 +159,9 @@ static void place_columns(wd_csv *csv, const char *const *columns) {
         const bool is_absent = position == NO_POSITION;
         const bool is_repeated = !is_absent && find_column(&csv->header, columns[column], position + 1) != NO_POSITION;
         if (is_repeated || (is_absent && !is_optional(columns[column])))
-            wd_input_refuse(csv->input, "the header has %s column \"%.*s\"; it needs %s",
-                            is_repeated ? "more than one" : "no", name_length(columns[column]), columns[column],
-                            list_required(csv->input->builder, columns));
+            wd_reader_refuse(csv->input, "the header has %s column \"%.*s\"; it needs %s",
+                             is_repeated ? "more than one" : "no", name_length(columns[column]), columns[column],
+                             list_required(csv->input->builder, columns));
         csv->positions[column] = position;
         csv->units[column] = copy_unit(csv->input->builder, row_cell(&csv->header, position));
         if (!is_optional(columns[column]))
@@ -217,7 +217,7 @@ static void adopt_header(wd_csv *csv, const char *const *columns, const struct c
     if (csv->header.fault.fault)
         field_refuse(csv->input, &csv->header.fault);
     if (csv->header.count > MOST_COLUMNS)
-        wd_input_refuse(csv->input, "the limit is %d columns", MOST_COLUMNS);
+        wd_reader_refuse(csv->input, "the limit is %d columns", MOST_COLUMNS);
     csv->width = csv->header.width;
     place_columns(csv, columns);
     if (csv->header.count == 1)
@@ -235,7 +235,7 @@ static void adopt_single_column(wd_csv *csv, const char *name) {
         for (const char *separator = SEPARATORS; *separator != '\0'; separator++) {
             row_read(csv->input->builder, &csv->row, csv->first.text, *separator, false);
             if (csv->row.width > 1 || csv->input->other_format)
-                wd_input_refuse(csv->input, "no column is named %s", name);
+                wd_reader_refuse(csv->input, "no column is named %s", name);
         }
         csv->units[0] = copy_unit(csv->input->builder, row_cell(&csv->row, 0));
         pass_line(&csv->first);
@@ -243,7 +243,7 @@ static void adopt_single_column(wd_csv *csv, const char *name) {
     csv->separator = separator_of_single_column(csv->first.text, has_heading);
 }
 
-static wd_csv *csv_new(wd_input_file *input) {
+static wd_csv *csv_new(wd_reader *input) {
     wd_csv *csv = wd_scratch(input->builder, NULL, 1, sizeof *csv);
     csv->input = input;
     csv->first = (struct csv_place){input->unread ? input->unread : "", input->line + 1};
@@ -251,7 +251,7 @@ static wd_csv *csv_new(wd_input_file *input) {
     return csv;
 }
 
-wd_csv *wd_csv_open(wd_input_file *input, const char *const *columns) {
+wd_csv *wd_csv_open(wd_reader *input, const char *const *columns) {
     wd_csv *csv = csv_new(input);
     while (columns[csv->column_count])
         csv->column_count++;
@@ -264,13 +264,13 @@ wd_csv *wd_csv_open(wd_input_file *input, const char *const *columns) {
         adopt_single_column(csv, columns[0]);
     } else {
         input->line = csv->first.line;
-        wd_input_refuse(input, "the CSV header %s is missing", list_required(input->builder, columns));
+        wd_reader_refuse(input, "the CSV header %s is missing", list_required(input->builder, columns));
     }
     csv->next = csv->first;
     return csv;
 }
 
-wd_csv *wd_csv_open_plain(wd_input_file *input) {
+wd_csv *wd_csv_open_plain(wd_reader *input) {
     wd_csv *csv = csv_new(input);
     csv->separator = separator_of_numbers(find_marks(csv->first.text));
     csv->next = csv->first;

@@ -88,9 +88,9 @@ static bool is_decimal(wd_csv *csv, const char *cell, const char *what, bool is_
     const bool is_usual_mark = grouping.mark == '.' || (csv->separator == ';' && csv->width > 1);
     const bool has_unit = *grouping.rest != '\0';
     if (csv->decimal_mark == DECIMAL_BOTH || !is_usual_mark || (is_whole_as_a_rule && !has_unit))
-        wd_input_refuse(csv->input,
-                        "%s: \"%.40s\" is ambiguous, as the mark may be decimal or group thousands; write it without",
-                        what, cell);
+        wd_reader_refuse(csv->input,
+                         "%s: \"%.40s\" is ambiguous, as the mark may be decimal or group thousands; write it without",
+                         what, cell);
     return true;
 }
 
@@ -106,7 +106,7 @@ static char *reserve_number(wd_csv *csv, size_t length) {
 static const char *plain_number(wd_csv *csv, size_t column, const char *what, bool is_whole_as_a_rule) {
     const char *cell = after_blanks(wd_csv_text(csv, column));
     if (*cell == '\0')
-        wd_input_refuse(csv->input, "%s is missing", what);
+        wd_reader_refuse(csv->input, "%s is missing", what);
     struct grouping grouping = find_grouping(after_sign(cell));
     if (is_ambiguous(grouping) && is_decimal(csv, cell, what, is_whole_as_a_rule))
         grouping = (struct grouping){.rest = strchr(cell, grouping.mark)};
@@ -124,7 +124,7 @@ static const char *plain_number(wd_csv *csv, size_t column, const char *what, bo
 }
 
 int64_t wd_csv_integer(wd_csv *csv, size_t column, const char *what, int64_t min, int64_t max) {
-    return wd_input_integer(csv->input, plain_number(csv, column, what, true), what, min, max);
+    return wd_reader_integer(csv->input, plain_number(csv, column, what, true), what, min, max);
 }
 
 static const char *symbol_of(const char *unit) {
@@ -151,7 +151,7 @@ static const char *add_unit(wd_csv *csv, size_t column, const char *number) {
 
 static double read_quantity(wd_csv *csv, size_t column, const char *unit, const char *what, bool is_whole_as_a_rule) {
     const char *number = plain_number(csv, column, what, is_whole_as_a_rule);
-    return wd_input_quantity(csv->input, unit ? add_unit(csv, column, number) : number, unit, what);
+    return wd_reader_quantity(csv->input, unit ? add_unit(csv, column, number) : number, unit, what);
 }
 
 double wd_csv_quantity(wd_csv *csv, size_t column, const char *unit, const char *what) {
@@ -165,5 +165,5 @@ double wd_csv_amount(wd_csv *csv, size_t column, const char *unit, const char *w
 wd_time wd_csv_time(wd_csv *csv, size_t column, const char *what) {
     const char *number = plain_number(csv, column, what, false);
     const bool takes_units = csv->input->builder->model->scale.in_seconds;
-    return wd_input_time(csv->input, takes_units ? add_unit(csv, column, number) : number, what);
+    return wd_reader_time(csv->input, takes_units ? add_unit(csv, column, number) : number, what);
 }

@@ -59,10 +59,10 @@ void field_copy(const struct field *field, char *to) {
     *to = '\0';
 }
 
-void field_refuse(const wd_input_file *input, const struct field *field) {
+void field_refuse(const wd_reader *input, const struct field *field) {
     if (field->fault == FIELD_NOT_CLOSED)
-        wd_input_refuse(input, "a quote is not closed");
+        wd_reader_refuse(input, "a quote is not closed");
     const size_t on_first_line = MIN(field->length, strcspn(field->start, "\n"));
-    wd_input_refuse(input, "text follows the closing quote of \"%.*s\"%s", (int)MIN(on_first_line, 40), field->start,
-                    on_first_line < field->length ? " on a later line; is a quote missing here?" : "");
+    wd_reader_refuse(input, "text follows the closing quote of \"%.*s\"%s", (int)MIN(on_first_line, 40), field->start,
+                     on_first_line < field->length ? " on a later line; is a quote missing here?" : "");
 }

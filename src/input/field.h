@@ -18,4 +18,4 @@ struct field {
 struct field field_scan(const char *text, char separator);
 /* Writes the value, which is no longer than `length`, and a NUL. `to` may be the field's own start. */
 void field_copy(const struct field *field, char *to);
-NORETURN void field_refuse(const wd_input_file *input, const struct field *field);
+NORETURN void field_refuse(const wd_reader *input, const struct field *field);

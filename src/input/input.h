@@ -5,10 +5,10 @@
 
 #include <warpdevs/input.h>
 
-/* As wd_input_open, with a lower limit on the size. */
-wd_input_file input_open_at_most(wd_builder *builder, const char *path, size_t limit);
+/* As wd_reader_open, with a lower limit on the size. */
+wd_reader input_open_at_most(wd_builder *builder, const char *path, size_t limit);
 
-typedef void input_reader(wd_input_file *input, void *argument);
+typedef void input_reader(wd_reader *input, void *argument);
 /* Opens a file that is no part of a model's build, and calls the reader. False, with the `problem`, if that refuses. */
 bool input_read_alone(const char *path, input_reader *reader, void *argument, bytes *problem);
 

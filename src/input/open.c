@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void unify_line_ends(wd_input_file *input) {
+static void unify_line_ends(wd_reader *input) {
     char *to = strchr(input->text, '\r');
     if (!to)
         return;
@@ -23,20 +23,20 @@ static void unify_line_ends(wd_input_file *input) {
 }
 
 /* `text` holds `size` raw bytes and has room for one more. */
-static wd_input_file clean(wd_input_file input) {
+static wd_reader clean(wd_reader input) {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     input.text[input.size] = '\0';
     if (format_is_utf16(input.text, input.size))
-        wd_input_refuse(&input, "it is UTF-16 text; save it as UTF-8");
+        wd_reader_refuse(&input, "it is UTF-16 text; save it as UTF-8");
     const char *binary = format_of_binary(input.text, input.size);
     if (binary)
-        wd_input_refuse(&input,
-                        "it is %s, which is not read; an input is UTF-8 text, plain or packed with gzip, bzip2, xz, "
-                        "zstd, zip or tar",
-                        binary);
+        wd_reader_refuse(&input,
+                         "it is %s, which is not read; an input is UTF-8 text, plain or packed with gzip, bzip2, xz, "
+                         "zstd, zip or tar",
+                         binary);
     if (strlen(input.text) != input.size)
-        wd_input_refuse(&input, "byte %zu is zero, so it is binary or UTF-16; save it as UTF-8 text",
-                        strlen(input.text) + 1);
+        wd_reader_refuse(&input, "byte %zu is zero, so it is binary or UTF-16; save it as UTF-8 text",
+                         strlen(input.text) + 1);
     if (strncmp(input.text, byte_order_mark, strlen(byte_order_mark)) == 0) {
         input.text += strlen(byte_order_mark);
         input.size -= strlen(byte_order_mark);
@@ -47,14 +47,14 @@ static wd_input_file clean(wd_input_file input) {
     return input;
 }
 
-wd_input_file wd_input_from_bytes(wd_builder *builder, const char *name, const void *data, size_t size) {
-    const wd_input_file input = {builder, name, wd_scratch(builder, NULL, size + 1, 1), size};
+wd_reader wd_reader_from_bytes(wd_builder *builder, const char *name, const void *data, size_t size) {
+    const wd_reader input = {builder, name, wd_scratch(builder, NULL, size + 1, 1), size};
     copy_bytes(input.text, data, size);
     return clean(input);
 }
 
 /* Stops as soon as the size is above `limit`. Returns 0, or the error's number. */
-static int read_bytes(int file, wd_input_file *input, size_t limit) {
+static int read_bytes(int file, wd_reader *input, size_t limit) {
     for (size_t capacity = 0; input->size <= limit;) {
         const ssize_t count = read(file, input_make_room(input, &capacity), INPUT_CHUNK);
         if (count == 0)
@@ -67,13 +67,13 @@ static int read_bytes(int file, wd_input_file *input, size_t limit) {
     return 0;
 }
 
-static NORETURN void refuse_size(const wd_input_file *input, size_t limit) {
-    wd_input_refuse(input, "the file is larger than the limit of %zu MiB", limit >> 20);
+static NORETURN void refuse_size(const wd_reader *input, size_t limit) {
+    wd_reader_refuse(input, "the file is larger than the limit of %zu MiB", limit >> 20);
 }
 
-wd_input_file input_open_at_most(wd_builder *builder, const char *given, size_t limit) {
-    const char *path = wd_input_path(builder, given);
-    wd_input_file input = {builder, path};
+wd_reader input_open_at_most(wd_builder *builder, const char *given, size_t limit) {
+    const char *path = wd_reader_path(builder, given);
+    wd_reader input = {builder, path};
     struct stat status;
     if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && (size_t)status.st_size > limit)
         refuse_size(&input, limit);
@@ -82,7 +82,7 @@ wd_input_file input_open_at_most(wd_builder *builder, const char *given, size_t 
     if (file >= 0)
         close(file);
     if (file < 0 || error)
-        wd_input_refuse(&input, "%s", error == EISDIR ? "it is a folder, not a file" : strerror(error));
+        wd_reader_refuse(&input, "%s", error == EISDIR ? "it is a folder, not a file" : strerror(error));
     builder_note_input(builder, path, given, input.text, input.size);
     input_unpack(&input, limit);
     if (input.size > limit)
@@ -109,7 +109,7 @@ static const char *choose_path(wd_builder *builder, const char *path) {
     return beside;
 }
 
-const char *wd_input_path(wd_builder *builder, const char *path) {
+const char *wd_reader_path(wd_builder *builder, const char *path) {
     const char *chosen = choose_path(builder, path);
     /* The files that text parameters name count as inputs, even if another library reads them. The parameter is most
      * likely among the last. */
@@ -122,7 +122,7 @@ const char *wd_input_path(wd_builder *builder, const char *path) {
     return chosen;
 }
 
-wd_input_file wd_input_open(wd_builder *builder, const char *path) {
+wd_reader wd_reader_open(wd_builder *builder, const char *path) {
     return input_open_at_most(builder, path, WD_MAX_INPUT_SIZE);
 }
 
@@ -134,7 +134,7 @@ struct lone_reading {
 
 static void open_and_read(wd_builder *builder, void *argument) {
     const struct lone_reading *reading = argument;
-    wd_input_file input = wd_input_open(builder, reading->path);
+    wd_reader input = wd_reader_open(builder, reading->path);
     reading->reader(&input, reading->argument);
 }
 
@@ -142,7 +142,7 @@ bool input_read_alone(const char *path, input_reader *reader, void *argument, by
     return builder_run_alone(open_and_read, &(struct lone_reading){path, reader, argument}, problem);
 }
 
-void *wd_input_grow(const wd_input_file *input, void *items, size_t count, size_t size) {
+void *wd_reader_grow(const wd_reader *input, void *items, size_t count, size_t size) {
     enum { FIRST_CAPACITY = 16 };
     if (count == 0)
         return wd_scratch(input->builder, items, FIRST_CAPACITY, size);

@@ -16,7 +16,7 @@ static char *cut(const char *start, char *end) {
     return rest;
 }
 
-char *wd_input_line(wd_input_file *input) {
+char *wd_reader_line(wd_reader *input) {
     input->line_rest = NULL;
     while (input->unread && *input->unread != '\0') {
         char *line = skip_blanks(input->unread);
@@ -39,8 +39,8 @@ bool input_starts_comment(const char *text) {
     return true;
 }
 
-char *wd_input_statement(wd_input_file *input) {
-    for (char *line = NULL; (line = wd_input_line(input));) {
+char *wd_reader_statement(wd_reader *input) {
+    for (char *line = NULL; (line = wd_reader_line(input));) {
         char *mark = strchr(line, '#');
         while (mark && !input_starts_comment(mark))
             mark = strchr(mark + 1, '#');
@@ -61,14 +61,14 @@ static char *take_word(char **rest) {
     return word;
 }
 
-char *wd_input_word(wd_input_file *input) {
-    char *rest = input->line_rest ? input->line_rest : wd_input_statement(input);
+char *wd_reader_word(wd_reader *input) {
+    char *rest = input->line_rest ? input->line_rest : wd_reader_statement(input);
     char *word = rest ? take_word(&rest) : NULL;
     input->line_rest = rest;
     return word;
 }
 
-static char *take_field(const wd_input_file *input, char **rest, char separator) {
+static char *take_field(const wd_reader *input, char **rest, char separator) {
     char *text = *rest;
     const struct field field = field_scan(text, separator);
     if (field.fault)
@@ -78,7 +78,7 @@ static char *take_field(const wd_input_file *input, char **rest, char separator)
     return text;
 }
 
-size_t wd_input_split(const wd_input_file *input, char *line, char separator, char **fields, size_t capacity) {
+size_t wd_reader_split(const wd_reader *input, char *line, char separator, char **fields, size_t capacity) {
     size_t count = 0;
     while (line) {
         char *field = separator == ' ' ? take_word(&line) : take_field(input, &line, separator);

@@ -9,7 +9,7 @@
 #include <zlib.h>
 #endif
 
-char *input_make_room(wd_input_file *input, size_t *capacity) {
+char *input_make_room(wd_reader *input, size_t *capacity) {
     if (input->size + INPUT_CHUNK >= *capacity) {
         *capacity = 2 * (input->size + INPUT_CHUNK);
         input->text = wd_scratch(input->builder, input->text, *capacity, 1);
@@ -28,7 +28,7 @@ static bool is_padding(const char *data, size_t size) {
 }
 
 /* libarchive reads gzip too, but never compares its checksum. Returns what is wrong, or NULL. */
-static const char *read_gzip(const wd_input_file *packed, wd_input_file *contents, size_t limit) {
+static const char *read_gzip(const wd_reader *packed, wd_reader *contents, size_t limit) {
     enum { GZIP_WRAPPER = 16 };
     z_stream stream = {.next_in = (const Bytef *)packed->text, .avail_in = (uInt)packed->size};
     int status = inflateInit2(&stream, GZIP_WRAPPER + MAX_WBITS);
@@ -46,7 +46,7 @@ static const char *read_gzip(const wd_input_file *packed, wd_input_file *content
 }
 
 /* Each of these returns what is wrong, or NULL. */
-static const char *read_entry(struct archive *archive, wd_input_file *contents, size_t limit) {
+static const char *read_entry(struct archive *archive, wd_reader *contents, size_t limit) {
     for (size_t capacity = 0; contents->size <= limit;) {
         const la_ssize_t count = archive_read_data(archive, input_make_room(contents, &capacity), INPUT_CHUNK);
         if (count <= 0)
@@ -61,7 +61,7 @@ static bool is_real_file(struct archive_entry *entry, const char *name) {
     return archive_entry_filetype(entry) == AE_IFREG && strncmp(basename(name), "._", 2) != 0;
 }
 
-static const char *read_only_entry(struct archive *archive, wd_input_file *contents, size_t limit) {
+static const char *read_only_entry(struct archive *archive, wd_reader *contents, size_t limit) {
     struct archive_entry *entry = NULL;
     int status = ARCHIVE_OK;
     while (contents->size <= limit && (status = archive_read_next_header(archive, &entry)) != ARCHIVE_EOF) {
@@ -83,7 +83,7 @@ static const char *read_only_entry(struct archive *archive, wd_input_file *conte
     return NULL;
 }
 
-static const char *read_with_libarchive(const wd_input_file *packed, enum packing packing, wd_input_file *contents,
+static const char *read_with_libarchive(const wd_reader *packed, enum packing packing, wd_reader *contents,
                                         size_t limit) {
     struct archive *archive = archive_read_new();
     if (!archive)
@@ -110,8 +110,7 @@ static const char *read_with_libarchive(const wd_input_file *packed, enum packin
     return problem;
 }
 
-static const char *read_packed(const wd_input_file *packed, enum packing packing, wd_input_file *contents,
-                               size_t limit) {
+static const char *read_packed(const wd_reader *packed, enum packing packing, wd_reader *contents, size_t limit) {
     if (packing == PACKING_GZIP)
         return read_gzip(packed, contents, limit);
     return read_with_libarchive(packed, packing, contents, limit);
@@ -119,23 +118,22 @@ static const char *read_packed(const wd_input_file *packed, enum packing packing
 
 #else
 
-static const char *read_packed(const wd_input_file *packed, enum packing packing, wd_input_file *contents,
-                               size_t limit) {
+static const char *read_packed(const wd_reader *packed, enum packing packing, wd_reader *contents, size_t limit) {
     return "it is compressed or an archive, and warpdevs was built without libarchive and zlib; unpack it first";
 }
 
 #endif
 
-void input_unpack(wd_input_file *input, size_t limit) {
+void input_unpack(wd_reader *input, size_t limit) {
     enum { MOST_LAYERS = 3 }; /* a compressed file in a compressed archive */
     for (int layer = 0; layer < MOST_LAYERS && input->size <= limit; layer++) {
         const enum packing packing = format_packing(input->text, input->size);
         if (packing == PACKING_NONE)
             return;
-        wd_input_file contents = {input->builder, input->path};
+        wd_reader contents = {input->builder, input->path};
         const char *problem = read_packed(input, packing, &contents, limit);
         if (problem)
-            wd_input_refuse(input, "cannot read it: %s", problem);
+            wd_reader_refuse(input, "cannot read it: %s", problem);
         wd_scratch(input->builder, input->text, 0, 1);
         input->text = wd_scratch(input->builder, contents.text, contents.size + 1, 1);
         input->size = contents.size;

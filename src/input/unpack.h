@@ -5,9 +5,9 @@
 
 /* Replaces the input's text by what it holds, if it is compressed or an archive, with room for one byte more. Stops
  * as soon as the size is above `limit`. */
-void input_unpack(wd_input_file *input, size_t limit);
+void input_unpack(wd_reader *input, size_t limit);
 
 enum { INPUT_CHUNK = 1 << 16 };
 
 /* Makes room for a chunk and one byte more at the end of the text, whose `capacity` starts as 0. Returns that end. */
-char *input_make_room(wd_input_file *input, size_t *capacity);
+char *input_make_room(wd_reader *input, size_t *capacity);

@@ -13,7 +13,7 @@ struct place {
     char text[PATH_MAX + WHAT_SIZE];
 };
 
-static const char *describe(const wd_input_file *input, const char *what, struct place *place) {
+static const char *describe(const wd_reader *input, const char *what, struct place *place) {
     if (input->line > 0)
         (void)snprintf(place->text, sizeof place->text, "%s:%zu: %s", input->path, input->line, what);
     else
@@ -21,7 +21,7 @@ static const char *describe(const wd_input_file *input, const char *what, struct
     return place->text;
 }
 
-void wd_input_refuse(const wd_input_file *input, const char *format, ...) {
+void wd_reader_refuse(const wd_reader *input, const char *format, ...) {
     bytes *refusal = input->builder->refusal;
     struct place place;
     bytes_append_text(refusal, describe(input, "", &place));
@@ -48,7 +48,7 @@ static bool read_plain_digits(const char *text, int64_t *value) {
     return count > 0 && digits[count] == '\0';
 }
 
-int64_t wd_input_integer(const wd_input_file *input, const char *field, const char *what, int64_t min, int64_t max) {
+int64_t wd_reader_integer(const wd_reader *input, const char *field, const char *what, int64_t min, int64_t max) {
     int64_t value = 0;
     if (!read_plain_digits(field, &value)) {
         /* A data frame writes 7 as 7.0, but 7.000 may be seven thousand. */
@@ -56,27 +56,27 @@ int64_t wd_input_integer(const wd_input_file *input, const char *field, const ch
         const bool may_be_thousands = point && strcmp(point, ".000") == 0 && field[0] != '0';
         const char *problem = may_be_thousands ? "is not a whole number" : integer_parse(field, &value);
         if (problem)
-            wd_input_refuse(input, "%s: \"%.40s\" %s", what, field, problem);
+            wd_reader_refuse(input, "%s: \"%.40s\" %s", what, field, problem);
     }
     if (value < min || value > max)
-        wd_input_refuse(input, "%s: %.40s is not between %" PRId64 " and %" PRId64, what, field, min, max);
+        wd_reader_refuse(input, "%s: %.40s is not between %" PRId64 " and %" PRId64, what, field, min, max);
     return value;
 }
 
 /* These two describe the place only when they may need it, as that takes longer than reading the number. */
 
-double wd_input_quantity(const wd_input_file *input, const char *field, const char *unit, const char *what) {
+double wd_reader_quantity(const wd_reader *input, const char *field, const char *unit, const char *what) {
     char *rest = NULL;
     const double plain = strtod(field, &rest);
     if (rest != field && *rest == '\0' && isfinite(plain))
         return plain;
     if (rest == field)
-        wd_input_refuse(input, "%s: \"%.40s\" is not a number", what, field);
+        wd_reader_refuse(input, "%s: \"%.40s\" is not a number", what, field);
     struct place place;
     return wd_parse_quantity(input->builder, field, unit, describe(input, what, &place));
 }
 
-wd_time wd_input_time(const wd_input_file *input, const char *field, const char *what) {
+wd_time wd_reader_time(const wd_reader *input, const char *field, const char *what) {
     wd_time ticks = 0;
     if (!ticks_parse(&input->builder->model->scale, field, &ticks))
         return ticks;

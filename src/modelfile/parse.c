@@ -71,16 +71,16 @@ static const char *syntax_hint(const char *text, const json_error_t *error) {
 }
 
 void *document_parse(wd_builder *builder, const void *path, size_t *size) {
-    const wd_input_file input = input_open_at_most(builder, path, MAX_MODEL_FILE_SIZE);
+    const wd_reader input = input_open_at_most(builder, path, MAX_MODEL_FILE_SIZE);
     if (input.text[strspn(input.text, " \t\n")] == '\0')
-        wd_input_refuse(&input, "the file holds no text");
+        wd_reader_refuse(&input, "the file holds no text");
     json_error_t error;
     json_t *root = json_loadb(input.text, input.size, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
     if (!root && input.other_format && strcmp(input.other_format, "JSON") != 0)
-        wd_input_refuse(&input, "it looks like %s, and a model file is JSON", input.other_format);
+        wd_reader_refuse(&input, "it looks like %s, and a model file is JSON", input.other_format);
     if (!root)
-        wd_input_refuse(&input, "line %d, column %d: %s%s", error.line, error.column, error.text,
-                        syntax_hint(input.text, &error));
+        wd_reader_refuse(&input, "line %d, column %d: %s%s", error.line, error.column, error.text,
+                         syntax_hint(input.text, &error));
     struct flattening flat = {.source = input.text};
     add_text(&flat, "", 0);
     flatten(&flat, root, NULL);

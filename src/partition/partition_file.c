@@ -56,7 +56,7 @@ void partition_file_print(const struct model *model, const uint32_t *owners, uin
 
 /* A refusal leaves the reader at once, so this holds all that must be freed. */
 struct reading {
-    wd_input_file *input;
+    wd_reader *input;
     const struct model *model;
     uint32_t ranks;
     struct cursor cursor;
@@ -95,7 +95,7 @@ static const struct component *read_name(struct reading *reading, const wd_coupl
     const uint64_t found =
         table_get(&reading->components, table_name_key((uintptr_t)coupled, bytes_text(name), name->count));
     if (!found)
-        wd_input_refuse(reading->input, "%.80s has no component \"%.80s\"", coupled->name, name->items);
+        wd_reader_refuse(reading->input, "%.80s has no component \"%.80s\"", coupled->name, name->items);
     return &coupled->components.items[found - 1];
 }
 
@@ -115,16 +115,16 @@ static void read_elements(struct reading *reading, const char **at, struct selec
     if (**at != '[')
         return;
     if (!component->is_array)
-        wd_input_refuse(reading->input, "%.80s is not an array", component->name);
+        wd_reader_refuse(reading->input, "%.80s is not an array", component->name);
     uint64_t first = 0;
     bool is_sound = read_index(at, &first);
     uint64_t last = first;
     is_sound = is_sound && (**at != '-' || read_index(at, &last)) && *(*at)++ == ']' && first <= last;
     if (!is_sound || (**at != '/' && **at != '\0'))
-        wd_input_refuse(reading->input, "write the index of %.80s as in [7] or [7-12]", component->name);
+        wd_reader_refuse(reading->input, "write the index of %.80s as in [7] or [7-12]", component->name);
     if (last >= component->elements)
-        wd_input_refuse(reading->input, "there is no %.80s[%" PRIu64 "]: the array has %" PRIu32 " elements",
-                        component->name, last, component->elements);
+        wd_reader_refuse(reading->input, "there is no %.80s[%" PRIu64 "]: the array has %" PRIu32 " elements",
+                         component->name, last, component->elements);
     selection->first_place += (uint32_t)first * component_element_atomics(component);
     selection->elements = (uint32_t)(last - first + 1);
 }
@@ -138,21 +138,21 @@ static struct selection read_path(struct reading *reading, const char *at) {
             return selection;
         coupled = selection.component->coupled;
         if (!coupled)
-            wd_input_refuse(reading->input, "%.80s is an atomic, so it has no components", selection.component->name);
+            wd_reader_refuse(reading->input, "%.80s is an atomic, so it has no components", selection.component->name);
         if (selection.elements != 1)
-            wd_input_refuse(reading->input, "%.80s needs a single index before a slash", selection.component->name);
+            wd_reader_refuse(reading->input, "%.80s needs a single index before a slash", selection.component->name);
     }
 }
 
 static void read_assignment(struct reading *reading, const struct words *words) {
-    const wd_input_file *input = reading->input;
+    const wd_reader *input = reading->input;
     keyword_file_expect(input, words, 2, "RANK PATH");
-    const int64_t rank = wd_input_integer(input, words->items[0], "rank", 0, (int64_t)reading->ranks - 1);
+    const int64_t rank = wd_reader_integer(input, words->items[0], "rank", 0, (int64_t)reading->ranks - 1);
     const struct selection selection = read_path(reading, words->items[1]);
     const uint32_t count = selection.elements * component_element_atomics(selection.component);
     reading->assignments += count;
     if (reading->assignments > (uint64_t)MOST_OVERRIDES * reading->model->root->atomics + FREE_ASSIGNMENTS)
-        wd_input_refuse(input, "the lines so far assign each atomic more than %d times", MOST_OVERRIDES);
+        wd_reader_refuse(input, "the lines so far assign each atomic more than %d times", MOST_OVERRIDES);
     for (uint32_t i = 0; i < count; i++)
         reading->owners[selection.first_place + i] = (uint32_t)rank;
 }
@@ -167,21 +167,21 @@ static void check_owners(struct reading *reading) {
         print_largest_path(reading->model, place, 1, &reading->name);
         const char *path = bytes_text(&reading->name);
         if (owners[place] == UNASSIGNED)
-            wd_input_refuse(reading->input, "no line gives %s a rank", path);
-        wd_input_refuse(reading->input,
-                        "%s is on rank %" PRIu32 ", but the %s that holds it starts on rank %" PRIu32
-                        ": a coupled model with a Select function stays on one rank",
-                        path, owners[place], group.coupled->name, owners[group.first_place]);
+            wd_reader_refuse(reading->input, "no line gives %s a rank", path);
+        wd_reader_refuse(reading->input,
+                         "%s is on rank %" PRIu32 ", but the %s that holds it starts on rank %" PRIu32
+                         ": a coupled model with a Select function stays on one rank",
+                         path, owners[place], group.coupled->name, owners[group.first_place]);
     }
 }
 
-static void read_file(wd_input_file *input, void *argument) {
+static void read_file(wd_reader *input, void *argument) {
     struct reading *reading = argument;
     reading->input = input;
     keyword_file_begin(input, "partition", PARTITION_VERSION);
     const uint64_t stated = keyword_file_setting(input, "ranks");
     if (stated != reading->ranks)
-        wd_input_refuse(input, "the partition is for %" PRIu64 " ranks, not %" PRIu32, stated, reading->ranks);
+        wd_reader_refuse(input, "the partition is for %" PRIu64 " ranks, not %" PRIu32, stated, reading->ranks);
     index_components(reading);
     for (struct words words; keyword_file_next(input, &words);)
         read_assignment(reading, &words);

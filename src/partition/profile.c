@@ -62,40 +62,40 @@ struct reading {
     struct profile *profile;
 };
 
-static uint32_t read_place(const wd_input_file *input, const char *word, const struct model *model) {
-    return (uint32_t)wd_input_integer(input, word, "place", 0, (int64_t)model->root->atomics - 1);
+static uint32_t read_place(const wd_reader *input, const char *word, const struct model *model) {
+    return (uint32_t)wd_reader_integer(input, word, "place", 0, (int64_t)model->root->atomics - 1);
 }
 
-static void read_activity(const wd_input_file *input, const struct words *words, const struct reading *reading) {
+static void read_activity(const wd_reader *input, const struct words *words, const struct reading *reading) {
     keyword_file_expect(input, words, 4, "atomic PLACE TRANSITIONS NANOSECONDS");
     const uint32_t place = read_place(input, words->items[1], reading->model);
     struct activity *activity = &reading->profile->activities[place];
     if (activity->transitions > 0)
-        wd_input_refuse(input, "atomic %" PRIu32 " is listed twice", place);
-    activity->transitions = (uint64_t)wd_input_integer(input, words->items[2], "count", 0, INT64_MAX - 1);
-    activity->nanoseconds = (uint64_t)wd_input_integer(input, words->items[3], "time", 0, INT64_MAX - 1);
+        wd_reader_refuse(input, "atomic %" PRIu32 " is listed twice", place);
+    activity->transitions = (uint64_t)wd_reader_integer(input, words->items[2], "count", 0, INT64_MAX - 1);
+    activity->nanoseconds = (uint64_t)wd_reader_integer(input, words->items[3], "time", 0, INT64_MAX - 1);
 }
 
-static void read_exchange(const wd_input_file *input, const struct words *words, const struct reading *reading) {
+static void read_exchange(const wd_reader *input, const struct words *words, const struct reading *reading) {
     keyword_file_expect(input, words, 5, "messages FROM TO COUNT LEAST_DELAY_IN_TICKS");
     struct exchange exchange;
     exchange.from = read_place(input, words->items[1], reading->model);
     exchange.to = read_place(input, words->items[2], reading->model);
-    exchange.messages = (uint64_t)wd_input_integer(input, words->items[3], "count", 0, INT64_MAX - 1);
-    exchange.least_delay = wd_input_integer(input, words->items[4], "delay", 0, WD_NEVER - 1);
+    exchange.messages = (uint64_t)wd_reader_integer(input, words->items[3], "count", 0, INT64_MAX - 1);
+    exchange.least_delay = wd_reader_integer(input, words->items[4], "delay", 0, WD_NEVER - 1);
     VECTOR_PUSH(reading->profile->exchanges) = exchange;
 }
 
-static void read_identity(wd_input_file *input, const struct model *model) {
+static void read_identity(wd_reader *input, const struct model *model) {
     const uint64_t atomics = keyword_file_setting(input, "atomics");
     if (atomics != model->root->atomics)
-        wd_input_refuse(input, "it is a profile of %" PRIu64 " atomics, and the model has %" PRIu32, atomics,
-                        model->root->atomics);
+        wd_reader_refuse(input, "it is a profile of %" PRIu64 " atomics, and the model has %" PRIu32, atomics,
+                         model->root->atomics);
     if (keyword_file_setting(input, "fingerprint") != fingerprint(model))
-        wd_input_refuse(input, "it is a profile of a model with other components; record it again");
+        wd_reader_refuse(input, "it is a profile of a model with other components; record it again");
 }
 
-static void read_file(wd_input_file *input, void *argument) {
+static void read_file(wd_reader *input, void *argument) {
     const struct reading *reading = argument;
     keyword_file_begin(input, "profile", PROFILE_VERSION);
     read_identity(input, reading->model);
@@ -105,13 +105,13 @@ static void read_file(wd_input_file *input, void *argument) {
         else if (words_start_with(&words, "messages"))
             read_exchange(input, &words, reading);
         else if (!words_start_with(&words, "end"))
-            wd_input_refuse(input, "\"%.40s\" is not atomic, messages or end", words.items[0]);
+            wd_reader_refuse(input, "\"%.40s\" is not atomic, messages or end", words.items[0]);
         else if (keyword_file_next(input, &words))
-            wd_input_refuse(input, "this follows \"end\"");
+            wd_reader_refuse(input, "this follows \"end\"");
         else
             return;
     }
-    wd_input_refuse(input, "the file is cut short: its last line must be \"end\"");
+    wd_reader_refuse(input, "the file is cut short: its last line must be \"end\"");
 }
 
 bool profile_read(struct profile *profile, const struct model *model, const char *path, bytes *problem) {

@@ -11,7 +11,7 @@ struct sample {
 
 static void *load(wd_builder *builder, const void *argument, size_t *size) {
     const struct sample *sample = argument;
-    wd_input_file input = wd_input_from_bytes(builder, "sample", sample->data, sample->size);
+    wd_reader input = wd_reader_from_bytes(builder, "sample", sample->data, sample->size);
     return as_graph_read_caida(&input, size);
 }
 

@@ -14,12 +14,12 @@ struct sample {
     size_t size;
 };
 
-static const char *next_text(wd_input_file *input, const char *preset) {
-    const char *line = wd_input_line(input);
+static const char *next_text(wd_reader *input, const char *preset) {
+    const char *line = wd_reader_line(input);
     return line && strcmp(line, "-") != 0 ? wd_format(input->builder, "%s", line) : preset;
 }
 
-static void add_frame(wd_coupled *root, wd_input_file *input) {
+static void add_frame(wd_coupled *root, wd_reader *input) {
     wd_add_atomic(root, "source", &wd_generator_type, &(wd_generator){{next_text(input, "1")}});
     wd_add_atomic(root, "router", &wd_router_type, &(wd_router){.weights = next_text(input, "1, 2")});
     wd_add_atomic_array(root, "sink", 4, &wd_transducer_type, NULL);
@@ -30,7 +30,7 @@ static void add_frame(wd_coupled *root, wd_input_file *input) {
 static wd_coupled *build(wd_builder *builder, const void *argument) {
     static const char *const names[] = {"a", "b", "c", "d"};
     const struct sample *sample = argument;
-    wd_input_file input = wd_input_from_bytes(builder, "sample", sample->data, sample->size);
+    wd_reader input = wd_reader_from_bytes(builder, "sample", sample->data, sample->size);
     wd_coupled *root = wd_coupled_new(builder, "Kit", NULL, NULL);
     for (int i = 0; i < 4; i++) {
         const wd_sum sum = {{.category = i < 2 ? "x" : NULL, .needs = next_text(&input, NULL), .every = i % 3}, 1};

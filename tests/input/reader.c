@@ -6,14 +6,14 @@
 ProgramSuite(input);
 
 /* The argument is the separator, or 0 for words. */
-static const char *list_fields(wd_input_file *input, const void *argument) {
+static const char *list_fields(wd_reader *input, const void *argument) {
     const char separator = *(const char *)argument;
     const char *seen = "";
-    for (const char *word = NULL; !separator && (word = wd_input_word(input));)
+    for (const char *word = NULL; !separator && (word = wd_reader_word(input));)
         seen = text_format("%s%zu<%s>", seen, input->line, word);
-    for (char *line = NULL; (line = wd_input_line(input));) {
+    for (char *line = NULL; (line = wd_reader_line(input));) {
         char *fields[4];
-        const size_t count = wd_input_split(input, line, separator, fields, 4);
+        const size_t count = wd_reader_split(input, line, separator, fields, 4);
         seen = text_format("%s%zu", seen, input->line);
         for (size_t i = 0; i < count; i++)
             seen = text_format("%s<%s>", seen, i < 4 ? fields[i] : "");

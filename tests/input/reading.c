@@ -11,7 +11,7 @@ struct reading {
 /* Hands the description back as the refusal, which also shows that one leaks nothing. */
 static void *load(wd_builder *builder, const void *argument, size_t *size) {
     const struct reading *reading = argument;
-    wd_input_file input = wd_input_open(builder, reading->path);
+    wd_reader input = wd_reader_open(builder, reading->path);
     wd_refuse(builder, "%s", reading->describe(&input, reading->argument));
 }
 

@@ -5,7 +5,7 @@
 
 ProgramSuite(tables);
 
-static const char *list_texts(wd_input_file *input, const void *argument) {
+static const char *list_texts(wd_reader *input, const void *argument) {
     const char *const *columns = argument;
     const char *seen = "";
     for (wd_csv *table = wd_csv_open(input, columns); wd_csv_next(table);) {
@@ -21,7 +21,7 @@ static const char *texts_of(const char *text, const char *const *columns) {
     return describe_file("in", list_texts, columns);
 }
 
-static const char *list_numbers(wd_input_file *input, const void *argument) {
+static const char *list_numbers(wd_reader *input, const void *argument) {
     const char *seen = "";
     for (wd_csv *table = wd_csv_open(input, WD_NAMES("size", "at")); wd_csv_next(table);) {
         const double size = wd_csv_amount(table, 0, "B", "size");

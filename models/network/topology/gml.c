@@ -13,12 +13,12 @@ struct token {
     int length;
 };
 
-static void pass(wd_input_file *input, size_t length) {
+static void pass(wd_reader *input, size_t length) {
     for (const char *end = input->unread + length; input->unread < end; input->unread++)
         input->line += *input->unread == '\n';
 }
 
-static struct token next_token(wd_input_file *input) {
+static struct token next_token(wd_reader *input) {
     for (pass(input, strspn(input->unread, " \t\n")); *input->unread == '#';) {
         pass(input, strcspn(input->unread, "\n"));
         pass(input, strspn(input->unread, " \t\n"));
@@ -33,7 +33,7 @@ static struct token next_token(wd_input_file *input) {
     if (*start == '"') {
         const size_t length = strcspn(start + 1, "\"");
         if (start[1 + length] == '\0')
-            wd_input_refuse(input, "a string is not closed");
+            wd_reader_refuse(input, "a string is not closed");
         pass(input, length + 2);
         return (struct token){TOKEN_STRING, start + 1, (int)length};
     }
@@ -63,26 +63,26 @@ static bool is_value(struct token token) {
 }
 
 /* `opened` is the line of the list's bracket, or 0 outside any list. False at the list's end. */
-static bool next_pair(wd_input_file *input, size_t opened, struct token *key, struct token *value) {
+static bool next_pair(wd_reader *input, size_t opened, struct token *key, struct token *value) {
     *key = next_token(input);
     if (key->kind == (opened ? TOKEN_CLOSE : TOKEN_END))
         return false;
     if (key->kind == TOKEN_END) {
         input->line = opened;
-        wd_input_refuse(input, "this [ is not closed");
+        wd_reader_refuse(input, "this [ is not closed");
     }
     if (key->kind != TOKEN_WORD || !(isalpha((unsigned char)*key->text) || *key->text == '_'))
-        wd_input_refuse(input, "a GML key is expected, not \"%.*s\"", shown(*key), key->text);
+        wd_reader_refuse(input, "a GML key is expected, not \"%.*s\"", shown(*key), key->text);
     const size_t key_line = input->line;
     *value = next_token(input);
     if (!is_value(*value)) {
         input->line = key_line;
-        wd_input_refuse(input, "the GML key \"%.*s\" has no value; a string needs quotes", shown(*key), key->text);
+        wd_reader_refuse(input, "the GML key \"%.*s\" has no value; a string needs quotes", shown(*key), key->text);
     }
     return true;
 }
 
-static void skip_list(wd_input_file *input) {
+static void skip_list(wd_reader *input) {
     const size_t opened = input->line;
     struct token key;
     struct token value;
@@ -101,12 +101,12 @@ static void read_item(struct map *map, struct map_item *item) {
         const enum map_attribute attribute = map_attribute_named(key.text, (size_t)key.length);
         if (starts_item(key, value)) {
             map->input->line = item->line;
-            wd_input_refuse(map->input, "this [ is not closed");
+            wd_reader_refuse(map->input, "this [ is not closed");
         }
         if (value.kind == TOKEN_OPEN)
             skip_list(map->input);
         else if (attribute != MAP_ATTRIBUTES && item->values[attribute].text != 0)
-            wd_input_refuse(map->input, "\"%.*s\" is given twice", shown(key), key.text);
+            wd_reader_refuse(map->input, "\"%.*s\" is given twice", shown(key), key.text);
         else if (attribute != MAP_ATTRIBUTES)
             item->values[attribute] = map_keep_escaped(map, value.text, (size_t)value.length);
     }
@@ -138,7 +138,7 @@ void map_read_gml(struct map *map) {
         if (value.kind != TOKEN_OPEN)
             continue;
         if (starts_item(key, value) || (is(key, "graph") && has_graph))
-            wd_input_refuse(map->input, "this %.*s is outside the file's one graph", shown(key), key.text);
+            wd_reader_refuse(map->input, "this %.*s is outside the file's one graph", shown(key), key.text);
         has_graph |= is(key, "graph");
         if (is(key, "graph"))
             read_graph(map);

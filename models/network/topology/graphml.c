@@ -183,10 +183,10 @@ void map_read_graphml(struct map *map) {
                              .serror = (xmlStructuredErrorFunc)note_error};
     reader.parser = xmlCreatePushParserCtxt(&handler, &reader, NULL, 0, NULL);
     if (!reader.parser)
-        wd_input_refuse(map->input, "out of memory");
+        wd_reader_refuse(map->input, "out of memory");
     xmlCtxtUseOptions(reader.parser, XML_PARSE_NONET);
     enum { CHUNK = 1 << 16 }; /* libxml2 refuses to look far ahead */
-    const wd_input_file *input = map->input;
+    const wd_reader *input = map->input;
     for (size_t done = 0; done < input->size && reader.problem[0] == '\0'; done += CHUNK) {
         const bool is_last = input->size - done <= CHUNK;
         if (xmlParseChunk(reader.parser, input->text + done, is_last ? (int)(input->size - done) : CHUNK, is_last))
@@ -194,5 +194,5 @@ void map_read_graphml(struct map *map) {
     }
     xmlFreeParserCtxt(reader.parser);
     if (reader.problem[0] != '\0')
-        wd_input_refuse(input, "%s", reader.problem);
+        wd_reader_refuse(input, "%s", reader.problem);
 }

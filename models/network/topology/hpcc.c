@@ -6,21 +6,21 @@
 enum { LINK_WORDS = 5 };
 
 /* ns-3 also writes 10Gbps as 10Gb/s. */
-static double read_rate(const wd_input_file *input, const char *word) {
-    return topology_check_rate(input, wd_input_quantity(input, word, strstr(word, "b/s") ? "b/s" : "bps", "rate"));
+static double read_rate(const wd_reader *input, const char *word) {
+    return topology_check_rate(input, wd_reader_quantity(input, word, strstr(word, "b/s") ? "b/s" : "bps", "rate"));
 }
 
-static struct link read_link(wd_input_file *input, uint32_t node_count) {
+static struct link read_link(wd_reader *input, uint32_t node_count) {
     char *words[LINK_WORDS];
     read_record(input, words, LINK_WORDS, "node node rate delay error_rate");
     struct link link = {0};
     for (size_t end = 0; end < 2; end++)
-        link.ends[end] = (uint32_t)wd_input_integer(input, words[end], "node", 0, (int64_t)node_count - 1);
+        link.ends[end] = (uint32_t)wd_reader_integer(input, words[end], "node", 0, (int64_t)node_count - 1);
     link.rate = read_rate(input, words[2]);
-    link.delay = require_finite(input, wd_input_time(input, words[3], "delay"), "delay");
-    link.loss = wd_input_quantity(input, words[4], NULL, "error_rate");
+    link.delay = require_finite(input, wd_reader_time(input, words[3], "delay"), "delay");
+    link.loss = wd_reader_quantity(input, words[4], NULL, "error_rate");
     if (link.loss < 0 || link.loss > 1)
-        wd_input_refuse(input, "error_rate: %.40s is not between 0 and 1", words[4]);
+        wd_reader_refuse(input, "error_rate: %.40s is not between 0 and 1", words[4]);
     return link;
 }
 
@@ -39,38 +39,38 @@ static bool goes_on_with_switches(size_t further, size_t switches, struct line_s
 
 /* More than three numbers on the first line are PowerTCP's "nodes switches tors links", or else the counts and what
  * follows them. The lines below tell which. */
-static struct counts read_counts(wd_input_file *input) {
+static struct counts read_counts(wd_reader *input) {
     const struct line_shape first = shape_of_line(input->unread);
     const struct line_shape second = shape_of_line(first.next);
-    char *words[3] = {wd_input_word(input)};
+    char *words[3] = {wd_reader_word(input)};
     if (first.integers < 3 && (first.words > first.integers || second.words > 3 - first.integers || second.words == 0))
-        wd_input_refuse(input, "the first line does not hold the 3 counts \"nodes switches links\"");
-    words[1] = wd_input_word(input);
-    words[2] = wd_input_word(input);
+        wd_reader_refuse(input, "the first line does not hold the 3 counts \"nodes switches links\"");
+    words[1] = wd_reader_word(input);
+    words[2] = wd_reader_word(input);
     if (!words[2])
-        wd_input_refuse(input, "the file ends before the 3 counts \"nodes switches links\"");
+        wd_reader_refuse(input, "the file ends before the 3 counts \"nodes switches links\"");
     struct counts counts = {0};
-    counts.nodes = wd_input_integer(input, words[0], "the count of nodes", 1, MOST_NODES);
-    counts.switches = wd_input_integer(input, words[1], "the count of switches", 0, counts.nodes);
+    counts.nodes = wd_reader_integer(input, words[0], "the count of nodes", 1, MOST_NODES);
+    counts.switches = wd_reader_integer(input, words[1], "the count of switches", 0, counts.nodes);
     const size_t switches = (size_t)counts.switches;
     const size_t further = first.numbers > 3 ? first.numbers - 3 : 0;
     const bool lists_switches_below = second.integers == switches && second.numbers == switches;
     if (further == 1 && lists_switches_below) {
-        wd_input_integer(input, words[2], "the count of top-of-rack switches", 0, counts.switches);
-        words[2] = wd_input_word(input);
+        wd_reader_integer(input, words[2], "the count of top-of-rack switches", 0, counts.switches);
+        words[2] = wd_reader_word(input);
     } else if (further > 0 && !goes_on_with_switches(further, switches, second)) {
-        wd_input_refuse(input,
-                        "the first line has %zu counts, and is neither \"nodes switches links\" nor \"nodes switches "
-                        "tors links\"",
-                        first.numbers);
+        wd_reader_refuse(input,
+                         "the first line has %zu counts, and is neither \"nodes switches links\" nor \"nodes switches "
+                         "tors links\"",
+                         first.numbers);
     }
-    counts.links = wd_input_integer(input, words[2], "the count of links", 0, MOST_LINKS);
+    counts.links = wd_reader_integer(input, words[2], "the count of links", 0, MOST_LINKS);
     if ((size_t)counts.links > input->size)
-        wd_input_refuse(input, "the file is too short for its %lld links", (long long)counts.links);
+        wd_reader_refuse(input, "the file is too short for its %lld links", (long long)counts.links);
     return counts;
 }
 
-struct topology topology_read_hpcc(wd_input_file *input) {
+struct topology topology_read_hpcc(wd_reader *input) {
     char *words[1];
     const struct counts counts = read_counts(input);
     const int64_t nodes = counts.nodes;
@@ -81,10 +81,10 @@ struct topology topology_read_hpcc(wd_input_file *input) {
         topology.nodes[node].role = ROLE_HOST;
     for (int64_t i = 0; i < switches; i++) {
         read_record(input, words, 1, "switch");
-        struct node *node = &topology.nodes[wd_input_integer(input, words[0], "switch", 0, nodes - 1)];
+        struct node *node = &topology.nodes[wd_reader_integer(input, words[0], "switch", 0, nodes - 1)];
         if (node->role == ROLE_SWITCH)
-            wd_input_refuse(input, "switch %s is listed twice, or fewer than %lld are listed", words[0],
-                            (long long)switches);
+            wd_reader_refuse(input, "switch %s is listed twice, or fewer than %lld are listed", words[0],
+                             (long long)switches);
         node->role = ROLE_SWITCH;
     }
     for (int64_t i = 0; i < links; i++) {

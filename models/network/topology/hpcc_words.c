@@ -19,15 +19,15 @@ struct line_shape shape_of_line(const char *text) {
     return shape;
 }
 
-void read_record(wd_input_file *input, char **words, size_t count, const char *layout) {
+void read_record(wd_reader *input, char **words, size_t count, const char *layout) {
     const bool starts_line = !input->line_rest;
     size_t first_line = 0;
     for (size_t i = 0; i < count; i++) {
         const size_t last_line = input->line;
-        words[i] = wd_input_word(input);
+        words[i] = wd_reader_word(input);
         if (!words[i]) {
             input->line = last_line;
-            wd_input_refuse(input, "the file ends before its declared count; \"%s\" is expected", layout);
+            wd_reader_refuse(input, "the file ends before its declared count; \"%s\" is expected", layout);
         }
         if (i == 0)
             first_line = input->line;
@@ -37,12 +37,12 @@ void read_record(wd_input_file *input, char **words, size_t count, const char *l
     const bool is_long = starts_line && count > 1 && shape_of_line(input->line_rest).numbers % count != 0;
     if (is_short || is_long) {
         input->line = first_line;
-        wd_input_refuse(input, "the line does not hold the %zu fields of \"%s\"", count, layout);
+        wd_reader_refuse(input, "the line does not hold the %zu fields of \"%s\"", count, layout);
     }
 }
 
-void notice_surplus(wd_input_file *input, int64_t declared, const char *what) {
-    if (wd_input_word(input))
+void notice_surplus(wd_reader *input, int64_t declared, const char *what) {
+    if (wd_reader_word(input))
         wd_notice(input->builder, "%s:%zu: the rest is ignored, as the file declares %lld %s", input->path, input->line,
                   (long long)declared, what);
 }

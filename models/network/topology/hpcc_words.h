@@ -18,6 +18,6 @@ struct line_shape {
 struct line_shape shape_of_line(const char *text);
 
 /* Reads the next `count` words, which `layout` names. */
-void read_record(wd_input_file *input, char **words, size_t count, const char *layout);
+void read_record(wd_reader *input, char **words, size_t count, const char *layout);
 /* Tells the user if more follows the declared count. */
-void notice_surplus(wd_input_file *input, int64_t declared, const char *what);
+void notice_surplus(wd_reader *input, int64_t declared, const char *what);

@@ -25,8 +25,8 @@ enum map_attribute map_attribute_named(const char *name, size_t length) {
 
 struct map_item *map_add(struct map *map, struct map_items *list) {
     if (list->count == (list == &map->nodes ? MOST_NODES : MOST_LINKS))
-        wd_input_refuse(map->input, "the limits are %d nodes and %d links", MOST_NODES, MOST_LINKS);
-    list->items = wd_input_grow(map->input, list->items, list->count, sizeof *list->items);
+        wd_reader_refuse(map->input, "the limits are %d nodes and %d links", MOST_NODES, MOST_LINKS);
+    list->items = wd_reader_grow(map->input, list->items, list->count, sizeof *list->items);
     list->items[list->count] = (struct map_item){.line = (uint32_t)map->input->line};
     return &list->items[list->count++];
 }

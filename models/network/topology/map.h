@@ -35,7 +35,7 @@ struct map_items {
 
 /* Starts as zeros and an input. Its memory is wd_scratch. */
 struct map {
-    wd_input_file *input;
+    wd_reader *input;
     struct map_items nodes, edges;
     char *text;
     size_t text_size, text_capacity;

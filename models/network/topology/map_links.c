@@ -27,15 +27,15 @@ static const char *text_of(const struct map *map, const struct map_item *item, e
                            const char *what) {
     map->input->line = has(item, attribute) ? item->values[attribute].line : item->line;
     if (!has(item, attribute))
-        wd_input_refuse(map->input, "%s is missing", what);
+        wd_reader_refuse(map->input, "%s is missing", what);
     return map->text + item->values[attribute].text;
 }
 
 static double number_of(const struct map *map, const struct map_item *item, enum map_attribute attribute,
                         const char *what, double least, double greatest) {
-    const double number = wd_input_quantity(map->input, text_of(map, item, attribute, what), NULL, what);
+    const double number = wd_reader_quantity(map->input, text_of(map, item, attribute, what), NULL, what);
     if (number < least || number > greatest)
-        wd_input_refuse(map->input, "%s: %g is not between %g and %g", what, number, least, greatest);
+        wd_reader_refuse(map->input, "%s: %g is not between %g and %g", what, number, least, greatest);
     return number;
 }
 
@@ -50,7 +50,7 @@ static double rate_of(const struct map *map, const struct map_item *edge) {
         const char *units = text_of(map, edge, MAP_SPEED_UNITS, "LinkSpeedUnits");
         const char *prefix = strchr(prefixes, toupper((unsigned char)*units));
         if (!prefix || (units[1] != '\0' && units[1] != 'b'))
-            wd_input_refuse(map->input, "LinkSpeedUnits: \"%.40s\" is not K, M, G or T", units);
+            wd_reader_refuse(map->input, "LinkSpeedUnits: \"%.40s\" is not K, M, G or T", units);
         rate = number_of(map, edge, MAP_SPEED, "LinkSpeed", 0, INFINITY) * factors[prefix - prefixes];
     }
     return rate == 0 ? 0 : topology_check_rate(map->input, rate);
@@ -80,7 +80,7 @@ static uint32_t end_of(const struct map *map, const struct topology *topology, c
     const char *name = text_of(map, edge, attribute, what);
     const uint32_t node = topology_find(topology, name);
     if (node == NO_NODE)
-        wd_input_refuse(map->input, "%s, \"%.40s\", is no node's id", what, name);
+        wd_reader_refuse(map->input, "%s, \"%.40s\", is no node's id", what, name);
     return node;
 }
 
@@ -97,8 +97,8 @@ static struct topology name_nodes(const struct map *map, size_t link_count) {
     }
     const uint32_t repeat = topology_sort_names(&topology);
     if (repeat != NO_NODE)
-        wd_input_refuse(map->input, "two nodes have the id \"%.40s\"",
-                        text_of(map, &map->nodes.items[repeat], MAP_ID, ""));
+        wd_reader_refuse(map->input, "two nodes have the id \"%.40s\"",
+                         text_of(map, &map->nodes.items[repeat], MAP_ID, ""));
     return topology;
 }
 
@@ -203,10 +203,10 @@ static void merge_rest(const struct map *map, struct bundle up, struct bundle do
         }
         map->input->line = opposite->line;
         if (up.first->rate != 0 && opposite->rate != 0)
-            wd_input_refuse(map->input,
-                            "this edge has %g Mbps and its opposite on line %u has %g, but a link has one rate both "
-                            "ways; make them equal, or mark the graph as undirected if they are two links",
-                            opposite->rate / 1e6, up.first->line, up.first->rate / 1e6);
+            wd_reader_refuse(map->input,
+                             "this edge has %g Mbps and its opposite on line %u has %g, but a link has one rate both "
+                             "ways; make them equal, or mark the graph as undirected if they are two links",
+                             opposite->rate / 1e6, up.first->line, up.first->rate / 1e6);
         merge(up.first, opposite);
     }
 }
@@ -263,11 +263,11 @@ struct topology map_to_topology(const struct map *map, const struct settings *se
     wd_builder *builder = map->input->builder;
     map->input->line = 0;
     if (map->nodes.count == 0)
-        wd_input_refuse(map->input, "it holds no nodes");
+        wd_reader_refuse(map->input, "it holds no nodes");
     const struct topology nodes = name_nodes(map, 0);
     map->input->line = 0;
     if (map->edges.count == 0)
-        wd_input_refuse(map->input, "it holds no edges");
+        wd_reader_refuse(map->input, "it holds no edges");
     struct edge *edges = wd_scratch(builder, NULL, map->edges.count, sizeof *edges);
     for (size_t i = 0; i < map->edges.count; i++)
         edges[i] = read_edge(map, &nodes, &map->edges.items[i]);

@@ -103,9 +103,9 @@ uint32_t topology_find(const struct topology *topology, const char *name) {
     return find_name(topology, plain);
 }
 
-double topology_check_rate(const wd_input_file *input, double rate) {
+double topology_check_rate(const wd_reader *input, double rate) {
     if (!(rate >= LEAST_RATE && rate <= GREATEST_RATE))
-        wd_input_refuse(input, "a link's rate of %g bit/s is not between 1 kbit/s and 100 Tbit/s", rate);
+        wd_reader_refuse(input, "a link's rate of %g bit/s is not between 1 kbit/s and 100 Tbit/s", rate);
     return rate;
 }
 
@@ -119,10 +119,10 @@ static bool has_gml_graph(const char *text) {
     return false;
 }
 
-struct topology topology_read(wd_input_file *input, const struct settings *settings) {
+struct topology topology_read(wd_reader *input, const struct settings *settings) {
     const struct line_shape first = shape_of_line(input->text);
     if (first.words == 0)
-        wd_input_refuse(input, "it is empty");
+        wd_reader_refuse(input, "it is empty");
     input->formats = "A topology file is GML, GraphML or HPCC's text form";
     if (first.numbers > 0)
         return topology_read_hpcc(input);
@@ -132,7 +132,7 @@ struct topology topology_read(wd_input_file *input, const struct settings *setti
     else if (!input->other_format && has_gml_graph(input->text))
         map_read_gml(&map);
     else
-        wd_input_refuse(input, "its format is not known");
+        wd_reader_refuse(input, "its format is not known");
     return map_to_topology(&map, settings);
 }
 
@@ -143,7 +143,7 @@ static void *load_file(wd_builder *builder, const void *argument, size_t *size) 
                   "network: parameter topology: \"%s\" is not a file, nor one of dumbbell:N, fat-tree:K, "
                   "leaf-spine:LEAVESxSPINESxHOSTS, dragonfly:HOSTSxROUTERSxGLOBAL and torus:XxY...",
                   settings->topology);
-    wd_input_file input = wd_input_open(builder, settings->topology);
+    wd_reader input = wd_reader_open(builder, settings->topology);
     const struct topology topology = topology_read(&input, settings);
     return wd_loader_result(builder, topology.block, topology.block_size, size);
 }

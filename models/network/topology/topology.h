@@ -48,15 +48,15 @@ uint32_t topology_sort_names(const struct topology *topology);
 uint32_t topology_find(const struct topology *topology, const char *name);
 const char *topology_name(const struct topology *topology, uint32_t node, struct node_name *buffer);
 /* Refuses a rate that is out of range. */
-double topology_check_rate(const wd_input_file *input, double rate);
+double topology_check_rate(const wd_reader *input, double rate);
 
 /* What settings->topology names. It lasts for the run. */
 struct topology topology_load(wd_builder *builder, const struct settings *settings);
 /* GML, GraphML or HPCC's text form, whichever the file holds. */
-struct topology topology_read(wd_input_file *input, const struct settings *settings);
+struct topology topology_read(wd_reader *input, const struct settings *settings);
 
 /* False if settings->topology names no generator. */
 bool topology_generate(wd_builder *builder, const struct settings *settings, struct topology *topology);
 /* The hops between two switches of a generated torus. */
 uint32_t torus_distance(const struct topology *torus, uint32_t a, uint32_t b);
-struct topology topology_read_hpcc(wd_input_file *input);
+struct topology topology_read_hpcc(wd_reader *input);

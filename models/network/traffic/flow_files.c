@@ -8,39 +8,38 @@
 #include <stdlib.h>
 #include <string.h>
 
-static uint32_t find_host(const wd_input_file *input, const struct topology *topology, const char *name,
-                          const char *what) {
+static uint32_t find_host(const wd_reader *input, const struct topology *topology, const char *name, const char *what) {
     if (*name == '\0')
-        wd_input_refuse(input, "%s is missing", what);
+        wd_reader_refuse(input, "%s is missing", what);
     uint32_t node = topology_find(topology, name);
     /* Our own flows.csv puts an apostrophe before a name that a spreadsheet would take for a formula. */
     if (node == NO_NODE && *name == '\'')
         node = topology_find(topology, name + 1);
     if (node == NO_NODE)
-        wd_input_refuse(input, "%s: the topology has no node \"%.40s\"", what, name);
+        wd_reader_refuse(input, "%s: the topology has no node \"%.40s\"", what, name);
     if (!(topology->nodes[node].role & ROLE_HOST))
-        wd_input_refuse(input, "%s: node %.40s is a switch, not a host", what, name);
+        wd_reader_refuse(input, "%s: node %.40s is a switch, not a host", what, name);
     return node;
 }
 
-static int64_t whole_bytes(const wd_input_file *input, double bytes) {
+static int64_t whole_bytes(const wd_reader *input, double bytes) {
     /* 1.1 kB is not quite whole as a double. */
     if (bytes < 1 || bytes > MOST_FLOW_BYTES || fabs(bytes - round(bytes)) > bytes * 1e-15)
-        wd_input_refuse(input, "bytes: %.15g is not a whole number from 1 to %g", bytes, MOST_FLOW_BYTES);
+        wd_reader_refuse(input, "bytes: %.15g is not a whole number from 1 to %g", bytes, MOST_FLOW_BYTES);
     return llround(bytes);
 }
 
-static void add_flow(const wd_input_file *input, struct flows *flows, struct flow flow) {
+static void add_flow(const wd_reader *input, struct flows *flows, struct flow flow) {
     require_finite(input, flow.start, "start");
     if (flow.source == flow.destination)
-        wd_input_refuse(input, "src and dst are the same node");
+        wd_reader_refuse(input, "src and dst are the same node");
     if (flows->count == MOST_FLOWS)
-        wd_input_refuse(input, "the limit is %d flows", MOST_FLOWS);
-    flows->items = wd_input_grow(input, flows->items, flows->count, sizeof *flows->items);
+        wd_reader_refuse(input, "the limit is %d flows", MOST_FLOWS);
+    flows->items = wd_reader_grow(input, flows->items, flows->count, sizeof *flows->items);
     flows->items[flows->count++] = flow;
 }
 
-static struct flows read_csv(wd_input_file *input, const struct topology *topology) {
+static struct flows read_csv(wd_reader *input, const struct topology *topology) {
     enum { SRC, DST, BYTES, START };
     wd_csv *table = wd_csv_open(input, WD_NAMES("src", "dst", "bytes", "start"));
     input->formats = NULL;
@@ -57,7 +56,7 @@ static struct flows read_csv(wd_input_file *input, const struct topology *topolo
 }
 
 /* ConWeave's files have no port. One line of five words among others is a mistake. */
-static bool lacks_ports(const wd_input_file *input, int64_t count) {
+static bool lacks_ports(const wd_reader *input, int64_t count) {
     struct line_shape line = {.next = input->unread};
     for (int64_t i = 0; i < count; i++) {
         line = shape_of_line(line.next);
@@ -69,7 +68,7 @@ static bool lacks_ports(const wd_input_file *input, int64_t count) {
 
 /* The rows of ns3-rdma have six numbers too, but end with a start and a later stop. Read as HPCC's, no flow would have
  * more bytes than it waits seconds. */
-static bool ends_with_start_and_stop(const wd_input_file *input, int64_t count) {
+static bool ends_with_start_and_stop(const wd_reader *input, int64_t count) {
     struct line_shape line = {.next = input->unread};
     for (int64_t i = 0; i < count; i++) {
         line = shape_of_line(line.next);
@@ -89,14 +88,14 @@ static bool ends_with_start_and_stop(const wd_input_file *input, int64_t count) 
     return count > 0 && !input->line_rest;
 }
 
-static struct flows read_hpcc(wd_input_file *input, const struct topology *topology) {
+static struct flows read_hpcc(wd_reader *input, const struct topology *topology) {
     char *words[MOST_RECORD_WORDS];
     read_record(input, words, 1, "flows");
-    const int64_t count = wd_input_integer(input, words[0], "the count of flows", 0, MOST_FLOWS);
+    const int64_t count = wd_reader_integer(input, words[0], "the count of flows", 0, MOST_FLOWS);
     if (ends_with_start_and_stop(input, count))
-        wd_input_refuse(input,
-                        "the rows look like ns3-rdma's \"src dst priority packets start stop\", which is not read, "
-                        "as it does not give a packet's size");
+        wd_reader_refuse(input,
+                         "the rows look like ns3-rdma's \"src dst priority packets start stop\", which is not read, "
+                         "as it does not give a packet's size");
     const bool has_ports = !lacks_ports(input, count);
     const size_t width = has_ports ? MOST_RECORD_WORDS : MOST_RECORD_WORDS - 1;
     struct flows flows = {0};
@@ -107,11 +106,11 @@ static struct flows read_hpcc(wd_input_file *input, const struct topology *topol
         struct flow flow = {0};
         flow.source = find_host(input, topology, words[0], "src");
         flow.destination = find_host(input, topology, words[1], "dst");
-        wd_input_integer(input, words[2], "priority", 0, UINT32_MAX);
+        wd_reader_integer(input, words[2], "priority", 0, UINT32_MAX);
         if (has_ports)
-            wd_input_integer(input, words[3], "port", 0, UINT32_MAX);
-        flow.bytes = whole_bytes(input, wd_input_quantity(input, words[width - 2], "B", "bytes"));
-        flow.start = wd_input_time(input, words[width - 1], "start");
+            wd_reader_integer(input, words[3], "port", 0, UINT32_MAX);
+        flow.bytes = whole_bytes(input, wd_reader_quantity(input, words[width - 2], "B", "bytes"));
+        flow.start = wd_reader_time(input, words[width - 1], "start");
         add_flow(input, &flows, flow);
     }
     notice_surplus(input, count, "flows");
@@ -127,7 +126,7 @@ static bool starts_with_count(const char *text) {
     return first.integers > 0 && first.numbers % MOST_RECORD_WORDS == 1 && first.numbers > 1;
 }
 
-struct flows flows_read(wd_input_file *input, const struct topology *topology) {
+struct flows flows_read(wd_reader *input, const struct topology *topology) {
     input->formats = "A file of flows is CSV with the header src,dst,bytes,start, or HPCC's text form, which starts "
                      "with their count";
     const struct flows flows = (starts_with_count(input->text) ? read_hpcc : read_csv)(input, topology);

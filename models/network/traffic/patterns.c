@@ -32,8 +32,7 @@ static void add_flow(struct generator *generator, uint32_t source, uint32_t dest
     const int64_t bytes = generator->workload.count
                               ? workload_quantile(&generator->workload, draw(generator, STREAM_SIZES))
                               : llround(generator->settings->bytes);
-    flows->items =
-        wd_input_grow(&(wd_input_file){generator->builder}, flows->items, flows->count, sizeof *flows->items);
+    flows->items = wd_reader_grow(&(wd_reader){generator->builder}, flows->items, flows->count, sizeof *flows->items);
     flows->items[flows->count++] = (struct flow){generator->hosts[source], generator->hosts[destination], bytes, start};
 }
 
@@ -119,7 +118,7 @@ static void prepare(struct generator *generator) {
         wd_refuse(generator->builder, "network: traffic needs two hosts, and the topology has %u",
                   generator->host_count);
     if (generator->settings->workload) {
-        wd_input_file input = wd_input_open(generator->builder, generator->settings->workload);
+        wd_reader input = wd_reader_open(generator->builder, generator->settings->workload);
         generator->workload = workload_read(&input);
         wd_notice(generator->builder, "%s: the mean flow has %.0f bytes", input.path,
                   workload_mean(&generator->workload));

@@ -25,7 +25,7 @@ static struct flows read_file(wd_builder *builder, const struct settings *settin
                   settings->flows);
     if (settings->workload)
         wd_refuse(builder, "network: a file of flows gives their sizes, so it cannot be combined with a workload");
-    wd_input_file input = wd_input_open(builder, settings->flows);
+    wd_reader input = wd_reader_open(builder, settings->flows);
     return flows_read(&input, topology);
 }
 

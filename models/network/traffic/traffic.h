@@ -27,11 +27,11 @@ struct flows flows_load(wd_builder *builder, const struct settings *settings, co
 
 /* The results of these three are wd_scratch memory. */
 /* CSV or HPCC's text form, whichever the file holds. */
-struct flows flows_read(wd_input_file *input, const struct topology *topology);
+struct flows flows_read(wd_reader *input, const struct topology *topology);
 /* False if `pattern` names none. */
 bool flows_generate(wd_builder *builder, const char *pattern, const struct settings *settings,
                     const struct topology *topology, struct flows *flows);
-struct workload workload_read(wd_input_file *input);
+struct workload workload_read(wd_reader *input);
 
 double workload_mean(const struct workload *workload);
 /* The size that this fraction of flows is below. */

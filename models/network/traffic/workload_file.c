@@ -29,7 +29,7 @@ struct layout {
 };
 
 struct reading {
-    wd_input_file *input;
+    wd_reader *input;
     wd_csv *table;
     struct workload workload;
     struct heading heading;
@@ -113,26 +113,27 @@ static struct layout choose_layout(const wd_csv *table, const struct heading *he
 }
 
 static void read_point(struct reading *reading) {
-    wd_input_file *input = reading->input;
+    wd_reader *input = reading->input;
     struct workload *workload = &reading->workload;
     if (workload->count == 0)
         reading->layout = choose_layout(reading->table, &reading->heading);
     const struct layout layout = reading->layout;
     const size_t width = wd_csv_width(reading->table);
     if (layout.is_named ? width > layout.width : width < 2 || width > 3 || width != layout.width)
-        wd_input_refuse(input, "every line must be \"bytes probability\", or every line \"packets 1 fraction\"");
+        wd_reader_refuse(input, "every line must be \"bytes probability\", or every line \"packets 1 fraction\"");
     if (layout.is_of_ns2 && wd_csv_quantity(reading->table, 1, NULL, "the second of three fields") != 1)
-        wd_input_refuse(input,
-                        "three fields must be \"packets 1 fraction\", or have a heading that names size and cdf");
+        wd_reader_refuse(input,
+                         "three fields must be \"packets 1 fraction\", or have a heading that names size and cdf");
     wd_cdf_point point = {0};
     point.value = wd_csv_amount(reading->table, layout.size, NULL, "size");
     point.cumulative = wd_csv_quantity(reading->table, layout.cumulative, "%", "cumulative probability");
     const wd_cdf_point previous = workload->count > 0 ? workload->points[workload->count - 1] : (wd_cdf_point){0};
     if (point.value < previous.value)
-        wd_input_refuse(input, "sizes must rise, from 0 on");
+        wd_reader_refuse(input, "sizes must rise, from 0 on");
     if (point.cumulative < previous.cumulative)
-        wd_input_refuse(input, "the cumulative probability falls from %g to %g", previous.cumulative, point.cumulative);
-    workload->points = wd_input_grow(input, workload->points, workload->count, sizeof *workload->points);
+        wd_reader_refuse(input, "the cumulative probability falls from %g to %g", previous.cumulative,
+                         point.cumulative);
+    workload->points = wd_reader_grow(input, workload->points, workload->count, sizeof *workload->points);
     workload->points[workload->count++] = point;
     reading->last_line = input->line;
     input->formats = NULL;
@@ -152,13 +153,13 @@ static void read_rows(struct reading *reading) {
     }
     reading->input->line = reading->last_line;
     if (reading->workload.count == 0)
-        wd_input_refuse(reading->input, "it holds no line of \"bytes probability\"");
+        wd_reader_refuse(reading->input, "it holds no line of \"bytes probability\"");
 }
 
-static void make_fractions(const wd_input_file *input, const struct workload *workload) {
+static void make_fractions(const wd_reader *input, const struct workload *workload) {
     const double total = workload->points[workload->count - 1].cumulative;
     if (fabs(total - 1) > 1e-6 && fabs(total - 100) > 1e-4)
-        wd_input_refuse(input, "the cumulative probability ends at %g, not at 1 or 100", total);
+        wd_reader_refuse(input, "the cumulative probability ends at %g, not at 1 or 100", total);
     for (size_t i = 0; i < workload->count; i++)
         workload->points[i].cumulative /= total;
 }
@@ -184,10 +185,10 @@ static void follow_lone_number(struct reading *reading) {
         reading->workload = steps;
     } else if (linear_error > MEAN_TOLERANCE * stated && stated != (double)reading->workload.count) {
         reading->input->line = reading->lone_line;
-        wd_input_refuse(reading->input,
-                        "%.15g is neither the count of the points nor their mean, which is %.1f as steps and %.1f "
-                        "interpolated; correct the line, or remove it to interpolate",
-                        stated, workload_mean(&steps), workload_mean(&reading->workload));
+        wd_reader_refuse(reading->input,
+                         "%.15g is neither the count of the points nor their mean, which is %.1f as steps and %.1f "
+                         "interpolated; correct the line, or remove it to interpolate",
+                         stated, workload_mean(&steps), workload_mean(&reading->workload));
     }
 }
 
@@ -202,17 +203,17 @@ static double choose_unit(const struct reading *reading) {
     while (first < last && first->value == 0)
         first++;
     if (first->value > MOST_LIKELY_FIRST_PACKETS || last->value > MOST_LIKELY_PACKETS)
-        wd_input_refuse(reading->input,
-                        "three columns count packets as a rule, but sizes from %.15g to %.15g look like bytes; say "
-                        "which they are with a first line that reads bytes or packets",
-                        first->value, last->value);
+        wd_reader_refuse(reading->input,
+                         "three columns count packets as a rule, but sizes from %.15g to %.15g look like bytes; say "
+                         "which they are with a first line that reads bytes or packets",
+                         first->value, last->value);
     wd_notice(reading->input->builder,
               "%s: the sizes count packets of %d bytes; if they are bytes, add a first line that reads bytes",
               reading->input->path, SEGMENT_SIZE);
     return SEGMENT_SIZE;
 }
 
-struct workload workload_read(wd_input_file *input) {
+struct workload workload_read(wd_reader *input) {
     input->formats = "A workload has lines of \"bytes fraction\", \"bytes percent\" or \"packets 1 fraction\"";
     struct reading reading = {input, wd_csv_open_plain(input)};
     read_rows(&reading);
@@ -224,8 +225,8 @@ struct workload workload_read(wd_input_file *input) {
     for (size_t i = 0; i < reading.workload.count; i++)
         reading.workload.points[i].value *= unit;
     if (reading.workload.points[reading.workload.count - 1].value > MOST_FLOW_BYTES)
-        wd_input_refuse(input, "the largest size is above the limit of %g bytes", MOST_FLOW_BYTES);
+        wd_reader_refuse(input, "the largest size is above the limit of %g bytes", MOST_FLOW_BYTES);
     if (workload_mean(&reading.workload) < 1)
-        wd_input_refuse(input, "the mean size is less than a byte");
+        wd_reader_refuse(input, "the mean size is less than a byte");
     return reading.workload;
 }
