@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs the formatter's check and the linters. Arguments limit clang-tidy to those C files.
+# Runs the check of the layers, the formatter's check and the linters. Arguments limit clang-tidy to those C files.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -8,7 +8,8 @@ tracked() { git ls-files --cached --others --exclude-standard "$@"; }
 # shellcheck disable=SC2016 # awk expands it
 starting_with() { tracked | xargs -d '\n' awk -v pattern="$1" 'FNR == 1 && $0 ~ pattern { print FILENAME } { nextfile }'; }
 
-tracked '*.c' '*.h' | xargs clang-format --dry-run --Werror
+scripts/check-layers
+tracked '*.c' '*.h' '*.cpp' | xargs clang-format --dry-run --Werror
 starting_with '^#!/bin/(ba)?sh' | xargs shellcheck
 python=$({ starting_with '^#!.*python' && tracked '*.py'; } | sort -u)
 echo "$python" | xargs -r flake8 --max-line-length 120

@@ -1,9 +1,9 @@
 /* The sink of a run: writes the trace, the files and the log, folds the results, and keeps the first error. */
 #pragma once
 
-#include "output/claims.h"
+#include "files/claims.h"
+#include "files/staged_file.h"
 #include "output/results.h"
-#include "output/staged_file.h"
 
 enum { MOST_LOOP_NAMES = 10 };
 

@@ -5,7 +5,7 @@
 #include "checkpoint/fingerprint.h"
 #include "checkpoint/folder.h"
 #include "checkpoint/opening.h"
-#include "output/file_lock.h"
+#include "files/file_lock.h"
 #include "run/resumption.h"
 
 #include <errno.h>

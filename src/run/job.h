@@ -1,10 +1,10 @@
 /* A job is the ranks that work together on one model, and the first problem that any of them has met. */
 #pragma once
 
+#include "files/claims.h"
+#include "files/staged_file.h"
 #include "model/model.h"
 #include "modelfile/model_file.h"
-#include "output/claims.h"
-#include "output/staged_file.h"
 #include "transport/world.h"
 
 /* These are also the program's exit statuses. */

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/table.h"
-#include "containers/blocks.h"
 #include "runtime/atomic.h"
+#include "runtime/blocks.h"
 #include "runtime/effect.h"
 #include "runtime/probe.h"
 

@@ -2,6 +2,8 @@
 #include "run/machine_memory.h"
 #include "support/program.h"
 
+#include <string.h>
+
 ProgramSuite(memory);
 
 enum { MIB = 1 << 20 };
@@ -21,15 +23,24 @@ Test(memory, a_fast_source_waits_for_a_slow_sink) {
     }
 }
 
+/* The trace goes into a pipe that is drained only once the rank has stopped, so the run cannot be over by then. */
 Test(memory, a_paused_rank_holds_the_other_back) {
-    const char *const model = "run phold --set lookahead=0 --until 150 --memory 64M --json";
-    const struct outcome run = run_shell(
-        "%s sh -c 'echo $$ >>pids; exec \"$0\" \"$@\"' '" PROGRAM "' %s & job=$!; "
-        "until [ -s pids ]; do sleep 0.01; done; rank=$(head -n 1 pids); "
-        "for pause in 1 2 3 4 5 6; do sleep 0.04; kill -STOP $rank && sleep 0.3 && kill -CONT $rank; done; wait $job",
-        launcher(2), model);
-    assert_same_result(run_program(1, "%s", model), run);
-    assert_peak_below(run, 64 * MIB);
+    enum { PIPE_BYTES = 64 << 10 };
+    const char *const model = "run phold --set lookahead=0 --until 150 --memory 64M --json --trace-only 'lp[0],lp[1]'";
+    const struct outcome alone = run_program(1, "%s --trace alone.csv", model);
+    cr_assert_gt(strlen(file_read("alone.csv")), 2 * PIPE_BYTES);
+    for (int paused = 0; paused < 2; paused++) {
+        const struct outcome run = run_shell(
+            "rm -f pipe state; mkfifo pipe; "
+            "%s sh -c 'echo $$ >pid$OMPI_COMM_WORLD_RANK$PMI_RANK; exec \"$0\" \"$@\"' '" PROGRAM "' %s --trace pipe & "
+            "job=$!; exec 3<pipe; read -r header <&3; rank=$(cat pid%d); kill -STOP $rank; "
+            "until grep '^State:.T' /proc/$rank/status >state; do kill -0 $rank || exit; done; "
+            "cat <&3 >/dev/null & sleep 1; kill -CONT $rank; wait $job",
+            launcher(2), model, paused);
+        assert_same_result(alone, run);
+        cr_assert(strstr(file_read("state"), "stopped"), "the signal did not land");
+        assert_peak_below(run, 64 * MIB);
+    }
 }
 
 Test(memory, output_streams) {

@@ -1,6 +1,6 @@
-#include "output/claims.h"
+#include "files/claims.h"
 
-#include "output/staged_file.h"
+#include "files/staged_file.h"
 
 #include <sys/stat.h>
 

@@ -1,4 +1,4 @@
-#include "containers/blocks.h"
+#include "runtime/blocks.h"
 
 #include "runtime/context.h"
 

@@ -1,6 +1,6 @@
-#include "output/staged_file.h"
+#include "files/staged_file.h"
 
-#include "output/file_lock.h"
+#include "files/file_lock.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "containers/undo_log.h"
+#include "runtime/undo_log.h"
 
 enum { FIRST_POSITION = 8, LEAST_CAPACITY = 4096, KEPT_CAPACITY = 4 << 20, SLIDES_TO_SHRINK = 64 };
 

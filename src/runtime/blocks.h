@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/pool.h"
-#include "containers/undo_log.h"
+#include "runtime/undo_log.h"
 #include "warpdevs.h"
 
 struct block {

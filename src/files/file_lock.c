@@ -1,4 +1,4 @@
-#include "output/file_lock.h"
+#include "files/file_lock.h"
 
 #include "base/clock.h"
 
