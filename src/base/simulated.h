@@ -1,3 +1,5 @@
+/* What a build for SimGrid adds: charges of simulated time for work that SimGrid does not see. A charge never changes
+ * what the code does. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,16 +15,29 @@
 #define IS_SIMULATED false
 #endif
 
-/* Lets time pass on a simulated host. */
-static inline void simulated_wait(double seconds) {
-    const struct timespec span = {(time_t)seconds, (long)(1e9 * (seconds - (double)(time_t)seconds))};
-    if (IS_SIMULATED && seconds > 0)
-        (void)nanosleep(&span, NULL);
+/* In seconds. scripts/forecast sets them, and all are 0 in a real run. */
+struct simulated_costs {
+    double transition, saving; /* for each transition, and further for each that is saved or undone */
+    double message;            /* for each message or anti-message between ranks, half at each end */
+    double wake;               /* for receiving a parcel that was waited for; SimGrid charges only polls */
+    double network;            /* further for sending or receiving a parcel between nodes */
+};
+
+static inline double simulated_cost(const char *variable) {
+    const char *seconds = IS_SIMULATED ? getenv(variable) : NULL;
+    return seconds ? strtod(seconds, NULL) : 0;
 }
 
-/* For scripts/forecast --cost, which has SimGrid ignore how long the code takes on this machine. */
-static inline void simulated_charge(uint64_t transitions) {
-    const char *seconds = IS_SIMULATED ? getenv("WARPDEVS_TRANSITION_SECONDS") : NULL;
-    if (seconds)
-        simulated_wait((double)transitions * strtod(seconds, NULL));
+static inline struct simulated_costs simulated_costs(void) {
+    return (struct simulated_costs){simulated_cost("WARPDEVS_TRANSITION_SECONDS"),
+                                    simulated_cost("WARPDEVS_SAVING_SECONDS"),
+                                    simulated_cost("WARPDEVS_MESSAGE_SECONDS"), simulated_cost("WARPDEVS_WAKE_SECONDS"),
+                                    simulated_cost("WARPDEVS_NETWORK_SECONDS")};
+}
+
+/* Lets time pass on a simulated host. */
+static inline void simulated_charge(double seconds) {
+    const struct timespec span = {(time_t)seconds, (long)(0.5 + 1e9 * (seconds - (double)(time_t)seconds))};
+    if (IS_SIMULATED && seconds > 0)
+        (void)nanosleep(&span, NULL);
 }

@@ -4,7 +4,7 @@
 #include "kernel/snapshot.h"
 #include "transport/in_process.h"
 
-enum { STEPS_BETWEEN_PAUSES = 16 };
+enum { STEPS_BETWEEN_PAUSES = 16, WEATHERS_BETWEEN_PRESSURES = 8, TURNS_UNDER_PRESSURE = 8 };
 
 struct node {
     struct lp *lp;
@@ -18,7 +18,7 @@ struct cluster {
     uint32_t ranks, running, paused, picked;
     uint64_t resumptions;
     /* The weather changes now and then. */
-    uint64_t weather, turns_left;
+    uint64_t weather, weathers, turns_left;
     size_t longest_slice;
     struct node nodes[];
 };
@@ -38,7 +38,10 @@ static struct lp *create_lp(struct cluster *cluster, uint32_t rank, bytes *probl
 struct cluster *cluster_new(struct lp_options options, uint32_t ranks, uint64_t seed, bytes *problem) {
     struct cluster *cluster = allocate_zeroed(1, sizeof *cluster + ranks * sizeof *cluster->nodes);
     *cluster = (struct cluster){.options = options, .seed = seed, .ranks = ranks, .running = ranks};
-    cluster->board = switchboard_new(ranks, (size_t)1 << draw(cluster, 14));
+    uint32_t row_length = 1 + (uint32_t)draw(cluster, ranks);
+    while (ranks % row_length != 0)
+        row_length++;
+    cluster->board = switchboard_new(ranks, row_length, (size_t)1 << draw(cluster, 14));
     for (uint32_t rank = 0; rank < ranks; rank++) {
         cluster->nodes[rank].lp = create_lp(cluster, rank, problem);
         if (!cluster->nodes[rank].lp) {
@@ -64,6 +67,7 @@ struct lp *cluster_lp(const struct cluster *cluster, uint32_t rank) {
 
 static void change_weather(struct cluster *cluster) {
     cluster->weather = draw(cluster, UINT64_MAX);
+    cluster->weathers++;
     cluster->turns_left = 1 + draw(cluster, 24 * (uint64_t)cluster->ranks);
     cluster->longest_slice = (size_t)1 << draw(cluster, 8);
     const uint64_t starving = draw(cluster, 3);
@@ -118,10 +122,19 @@ static void go_on(struct cluster *cluster) {
     }
 }
 
-void cluster_step(struct cluster *cluster) {
+/* Pretends, for a few rounds now and then, that parcels on their way take up a rank's whole budget. */
+static void press_memory(const struct cluster *cluster) {
+    const bool presses = cluster->weathers % WEATHERS_BETWEEN_PRESSURES == 1 && cluster->picked % 2 == 0 &&
+                         cluster->turns_left < TURNS_UNDER_PRESSURE * (uint64_t)cluster->ranks;
+    switchboard_transport(cluster->board, cluster->picked)->held_bytes = presses ? cluster->options.memory_budget : 0;
+}
+
+struct lp *cluster_step(struct cluster *cluster) {
     struct node *node = &cluster->nodes[cluster->picked];
     if (cluster->options.may_pause && draw(cluster, STEPS_BETWEEN_PAUSES * (uint64_t)cluster->ranks) == 0)
         lp_request_pause(node->lp);
+    if (cluster->options.may_pause)
+        press_memory(cluster);
     /* A rank that only votes lets the horizon pass the stragglers that it holds. */
     const bool only_votes = cluster->ranks > 1 && hash_step(~cluster->weather, cluster->picked) % 4 == 0;
     const enum lp_activity activity = lp_step(node->lp, only_votes ? 0 : 1 + draw(cluster, cluster->longest_slice));
@@ -130,6 +143,7 @@ void cluster_step(struct cluster *cluster) {
     cluster->paused += activity == LP_PAUSED;
     if (cluster->paused == cluster->ranks)
         go_on(cluster);
+    return node->lp;
 }
 
 uint64_t cluster_resumptions(const struct cluster *cluster) {

@@ -131,7 +131,9 @@ static void run_kernel(struct judge *judge, struct cluster *cluster) {
     }
     for (struct lp *lp = NULL; !has_differed(judge) && (lp = cluster_pick(cluster));) {
         watch(judge, judge->kernel_context = lp_context(lp));
-        cluster_step(cluster);
+        lp = cluster_step(cluster);
+        if (judge->comparison->after_step)
+            judge->comparison->after_step(judge->comparison->step_argument, lp);
     }
 }
 

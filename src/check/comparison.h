@@ -14,6 +14,9 @@ struct comparison {
     bool audits;      /* also looks for the model's mistakes, as audit.h does; the kernel must not pause then */
     struct crash_guard *guard; /* may be NULL */
     struct sink *agreed;       /* gets the effects that both gave. May be NULL. */
+    /* Shown each logical process after its step. May be NULL. */
+    void (*after_step)(void *argument, struct lp *lp);
+    void *step_argument;
 
     struct ending ending;
     struct lp_counts counts; /* of all ranks */

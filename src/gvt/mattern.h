@@ -1,40 +1,34 @@
-/* Mattern's GVT, pipelined. A rank changes colour when it first votes after a round that succeeded. A round succeeds if
- * no message of the colour before last is in flight, and each vote covers what was sent in the two newer colours. So
- * old messages have had a whole round to arrive, and nearly every round succeeds. */
+/* Global virtual time (GVT) is the stamp before which nothing can be rolled back. This is Mattern's algorithm for it,
+ * in the form in which each rank waits for the messages that are due to it.
+ *
+ * The ranks' votes in a round form a cut, and a message's colour is the first cut after it was sent. A rank votes the
+ * least stamp that it has queued, or has sent in this colour. No rank ends a round before it has all messages of that
+ * round's colour, so at the next cut none of them is in flight. The least vote is therefore the new GVT. */
 #pragma once
 
 #include "gvt/reduction.h"
 
-/* Those three, and that of a rank that is one round ahead. */
-enum { COLOURS = 4 };
-
 struct mattern {
     struct chains *chains;
-    uint8_t colour;
-    bool should_change_colour;
-    int64_t in_flight[COLOURS]; /* sent less received, ever */
-    struct stamp least_sent[2]; /* in this colour and the last */
-    bool sent[2];
     struct stamp gvt;
+    struct stamp least_sent; /* since the last vote */
     struct reduction reduction;
 };
 
-void mattern_init(struct mattern *mattern, struct chains *chains, struct reduction reduction);
+void mattern_init(struct mattern *mattern, struct chains *chains, struct relay *relay);
 
-/* Returns the message's colour. One that cannot cause a rollback has no stamp. */
-ALWAYS_INLINE uint8_t mattern_send(struct mattern *mattern, const struct stamp *stamp) {
-    mattern->in_flight[mattern->colour]++;
-    mattern->sent[0] = true;
-    if (stamp && stamp_before(mattern->chains, stamp, &mattern->least_sent[0]))
-        mattern->least_sent[0] = *stamp;
-    return mattern->colour;
+/* For each message or anti-message to another rank. */
+ALWAYS_INLINE void mattern_send(struct mattern *mattern, const struct stamp *stamp) {
+    if (stamp_before(mattern->chains, stamp, &mattern->least_sent))
+        mattern->least_sent = *stamp;
 }
 
-ALWAYS_INLINE void mattern_receive(struct mattern *mattern, uint8_t colour) {
-    mattern->in_flight[colour]--;
-}
-
-/* Starts a round. The rank's own least stamp is `pending`, and `vote` holds all but the stamp and the count. */
+/* Starts a round. The rank's own least stamp is `pending`, and `vote` holds all but the stamp and what was sent. */
 void mattern_vote(struct mattern *mattern, struct stamp pending, struct vote vote);
-/* The total of a round that has just succeeded, after which `gvt` is new; or else NULL. */
+/* The total, once the round is complete on this rank; or else NULL. The relay's round must then be ended. */
 const struct vote *mattern_poll(struct mattern *mattern);
+/* Makes a total's stamp the new GVT. */
+void mattern_accept(struct mattern *mattern, const struct vote *total);
+/* The tick before which no further message can arrive at any rank. The messages of the round have arrived already, but
+ * they may cause others. */
+wd_time mattern_horizon(const struct vote *total);

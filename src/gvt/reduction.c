@@ -1,56 +1,57 @@
 #include "gvt/reduction.h"
 
-/* Ranks past the greatest power of two hand their vote to a proxy in stage 0, and get the total back from it. */
-static uint32_t core_ranks(const struct reduction *reduction) {
-    return UINT32_C(1) << (31 - __builtin_clz(reduction->ranks));
-}
+#include <assert.h>
 
-static uint32_t box_of(const struct reduction *reduction, uint32_t stage) {
-    return 2 * stage + reduction->parity;
-}
-
-static void post(const struct reduction *reduction, uint32_t to, uint32_t stage) {
-    const struct ballot ballot = {reduction->total, box_of(reduction, stage)};
-    reduction->post(reduction->argument, to, &ballot);
+static void send_stage(const struct reduction *reduction) {
+    relay_send_stage(reduction->relay, reduction->stage, &reduction->own, sizeof reduction->own);
 }
 
 void reduction_start(struct reduction *reduction, const struct vote *vote) {
-    reduction->running = true;
-    reduction->parity ^= 1;
+    assert(!reduction->is_running);
+    reduction->is_running = true;
     reduction->stage = 0;
-    reduction->total = *vote;
-    if (reduction->rank >= core_ranks(reduction))
-        post(reduction, reduction->rank - core_ranks(reduction), 0);
+    reduction->own = (struct ballot){*vote};
+    relay_close(reduction->relay);
+    send_stage(reduction);
 }
 
-void reduction_receive(struct reduction *reduction, const struct ballot *ballot) {
-    reduction->boxes[ballot->box] = ballot->vote;
-    reduction->filled[ballot->box] = true;
+void reduction_receive(struct reduction *reduction, const struct envelope *envelope) {
+    struct ballot_box *box = &reduction->boxes[envelope->number];
+    assert(!box->is_full && "each stage has one ballot");
+    *box = (struct ballot_box){true, *(const struct ballot *)(envelope + 1)};
+}
+
+/* The other ballot covers the span of ranks just before those that our own covers. */
+static void count_ballot(struct ballot *own, const struct ballot *other, const struct stage *stage) {
+    if (stage->line_length & stage->span) {
+        own->leftover = own->vote.tally;
+        tally_add(&own->leftover, &other->leftover);
+    }
+    vote_combine(&own->vote, &other->vote);
+    tally_add(&own->vote.tally, &other->vote.tally);
+    if (2 * stage->span < stage->line_length)
+        return;
+    /* This was the line's last stage. If it went too far, the leftover is the whole line, with each rank once. */
+    if (2 * stage->span > stage->line_length)
+        own->vote.tally = own->leftover;
+    own->leftover = (struct tally){0};
 }
 
 bool reduction_advance(struct reduction *reduction) {
-    const uint32_t core = core_ranks(reduction);
-    const uint32_t twin = reduction->rank ^ core;
-    while (reduction->running) {
-        const uint32_t box = box_of(reduction, reduction->stage);
-        if (reduction->stage > 0 || twin < reduction->ranks) {
-            if (!reduction->filled[box])
-                return false;
-            reduction->filled[box] = false;
-            if (reduction->rank < core)
-                vote_combine(&reduction->total, &reduction->boxes[box]);
-            else
-                reduction->total = reduction->boxes[box];
-        }
-        const uint32_t distance = UINT32_C(1) << reduction->stage++;
-        if (reduction->rank < core && distance < core) {
-            post(reduction, reduction->rank ^ distance, reduction->stage);
-            continue;
-        }
-        if (reduction->rank < core && twin < reduction->ranks)
-            post(reduction, twin, 0);
-        reduction->running = false;
-        return true;
+    const struct butterfly *butterfly = &reduction->relay->butterfly;
+    const uint32_t first = reduction->stage;
+    while (reduction->is_running && !reduction_has_total(reduction) && reduction->boxes[reduction->stage].is_full) {
+        struct ballot_box *box = &reduction->boxes[reduction->stage];
+        box->is_full = false;
+        count_ballot(&reduction->own, &box->ballot, &butterfly->stages[reduction->stage]);
+        if (++reduction->stage < butterfly->stage_count)
+            send_stage(reduction);
     }
-    return false;
+    return reduction->stage != first;
+}
+
+const struct vote *reduction_finish(struct reduction *reduction) {
+    assert(reduction_has_total(reduction));
+    reduction->is_running = false;
+    return &reduction->own.vote;
 }

@@ -51,13 +51,28 @@ static bool vote_before(const struct vote *a, const struct vote *b) {
     return a->serial != b->serial ? a->serial < b->serial : a->obstacle < b->obstacle;
 }
 
+static bool is_busier(const struct load *a, const struct load *b) {
+    if (a->useful != b->useful)
+        return a->useful > b->useful;
+    return a->exchanging != b->exchanging ? a->exchanging > b->exchanging : a->lost > b->lost;
+}
+
 void vote_combine(struct vote *total, const struct vote *other) {
     struct vote least = vote_before(other, total) ? *other : *total;
     least.flags = total->flags | other->flags;
-    least.horizon = MIN(total->horizon, other->horizon);
+    least.lookahead = MIN(total->lookahead, other->lookahead);
+    least.first_send = MIN(total->first_send, other->first_send);
+    least.least_sent = MIN(total->least_sent, other->least_sent);
     least.unsaved_until = MAX(total->unsaved_until, other->unsaved_until);
-    least.in_flight = total->in_flight + other->in_flight;
-    least.transitions = total->transitions + other->transitions;
-    least.undone = total->undone + other->undone;
+    least.busiest = is_busier(&other->busiest, &total->busiest) ? other->busiest : total->busiest;
+    least.tally = total->tally;
     *total = least;
+}
+
+void tally_add(struct tally *total, const struct tally *other) {
+    total->transitions += other->transitions;
+    total->undone += other->undone;
+    total->executing += other->executing;
+    total->wasted += other->wasted;
+    total->throttled += other->throttled;
 }

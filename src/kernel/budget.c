@@ -1,8 +1,9 @@
-/* Accounts for a rank's memory. */
 #include "kernel/kernel.h"
 #include "model/cursor.h"
 
 enum { MEMORY_USERS = 6, USERS_NAMED = 3 };
+/* With no speculation anywhere for this many rounds, memory that is still in use is the model's own. */
+enum { ROUNDS_TO_STARVE = 8 };
 
 struct memory_user {
     const char *name;
@@ -14,16 +15,17 @@ static void list_users(const struct lp *lp, struct memory_user users[MEMORY_USER
         {"states", population_bytes(&lp->population) + lp->groups.memory.used},
         {"routes", lp->routes.memory.used},
         {"containers", lp->context.store.pool.used},
-        {"pending events",
-         lp->messages.used + event_queue_bytes(&lp->queue) + event_queue_bytes(&lp->effects) + lp->deliveries.capacity},
+        {"pending events", lp->pending.messages.used + event_queue_bytes(&lp->pending.queue) +
+                               lp->effects.messages.used + event_queue_bytes(&lp->effects.queue) +
+                               lp->execution.deliveries.messages.capacity},
         {"history",
-         undo_log_bytes(&lp->log) + lp->journals.bytes + table_bytes(&lp->tombstones) + channels_bytes(&lp->channels)},
-        {"zero-time chains", chains_bytes(&lp->chains) + VECTOR_BYTES(lp->chain)},
+         history_bytes(&lp->history) + table_bytes(&lp->rollback.tombstones) + channels_bytes(&lp->channels)},
+        {"zero-time chains", chains_bytes(&lp->chains) + VECTOR_BYTES(lp->execution.chain)},
     };
     memcpy(users, all, sizeof all);
 }
 
-size_t lp_memory_in_use(const struct lp *lp) {
+static size_t memory_in_use(const struct lp *lp) {
     struct memory_user users[MEMORY_USERS];
     list_users(lp, users);
     size_t total = 0;
@@ -32,14 +34,47 @@ size_t lp_memory_in_use(const struct lp *lp) {
     return total;
 }
 
-void lp_trim_memory(struct lp *lp) {
-    if (lp->garbage > 0)
-        lp_purge(lp);
-    undo_log_trim(&lp->log);
-    journals_trim(&lp->journals, lp->log.floor);
-    bytes_free(&lp->deliveries);
-    if (lp->tombstones.count == 0)
-        table_free(&lp->tombstones);
+bool budget_is_exceeded(const struct lp *lp) {
+    return memory_in_use(lp) > lp->options.memory_budget;
+}
+
+/* Gives back what is only kept for reuse. */
+static void trim(struct lp *lp) {
+    if (lp->pending.garbage > 0)
+        pending_purge(lp);
+    effects_purge(&lp->effects);
+    history_trim(&lp->history);
+    execution_trim(&lp->execution);
+    rollback_trim(&lp->rollback);
+}
+
+static void abort_for_memory(struct lp *lp) {
+    bytes reason = {0};
+    budget_explain(&lp->context, 0, &reason);
+    course_abort(&lp->course, &reason);
+    bytes_free(&reason);
+}
+
+void budget_enforce_alone(struct lp *lp) {
+    if (!budget_is_exceeded(lp))
+        return;
+    trim(lp);
+    if (budget_is_exceeded(lp))
+        abort_for_memory(lp);
+}
+
+void budget_enforce(struct lp *lp, const struct vote *total) {
+    if (!(total->flags & VOTE_PRESSURE) || !budget_is_exceeded(lp)) {
+        lp->budget.starved_rounds = 0;
+        return;
+    }
+    lp_note(lp, MECHANISM_MEMORY_PRESSURE);
+    rounds_retreat(lp);
+    trim(lp);
+    if (lp->throttle.byte_window > 0)
+        lp->budget.starved_rounds = 0;
+    else if (++lp->budget.starved_rounds == ROUNDS_TO_STARVE)
+        abort_for_memory(lp);
 }
 
 static int compare_users(const void *a, const void *b) {
@@ -51,8 +86,10 @@ static void name_largest_containers(const struct lp *lp, bytes *text) {
     size_t most = 0;
     FOR_EACH_ATOMIC(atomic, &lp->population) {
         const size_t size = blocks_bytes(atomic->blocks);
-        largest = size > most ? atomic : largest;
-        most = MAX(most, size);
+        if (size > most) {
+            largest = atomic;
+            most = size;
+        }
     }
     if (!largest)
         return;
@@ -63,10 +100,10 @@ static void name_largest_containers(const struct lp *lp, bytes *text) {
     bytes_append_char(text, ')');
 }
 
-void lp_explain_memory(wd_context *ctx, size_t wanted, bytes *text) {
+void budget_explain(wd_context *ctx, size_t wanted, bytes *text) {
     const struct lp *lp = lp_of(ctx);
     bytes_printf(text, "out of memory: rank %u needs ", lp->options.transport ? lp->options.transport->rank : 0);
-    bytes_append_size(text, (double)lp_memory_in_use(lp) + (double)wanted);
+    bytes_append_size(text, (double)memory_in_use(lp) + (double)wanted);
     bytes_append_text(text, " and its budget is ");
     bytes_append_size(text, (double)lp->options.memory_budget);
     struct memory_user users[MEMORY_USERS];

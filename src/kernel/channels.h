@@ -1,9 +1,8 @@
-/* One ordered batch for each rank that this one talks to. Messages, anti-messages, effects and votes all share it. */
+/* Writes messages, anti-messages and effects into the relay's batches, and reads them out again. */
 #pragma once
 
 #include "gvt/mattern.h"
 #include "kernel/event.h"
-#include "transport/relay.h"
 
 /* Followed by its data, padded to 8 bytes. */
 struct item {
@@ -12,18 +11,34 @@ struct item {
     struct message message;
 };
 
+/* When one output has several receivers on a rank, they share one item. Its data is followed by a list of the others.
+ */
+struct further_receiver {
+    wd_time tick;
+    uint32_t place, slot;
+    uint32_t later; /* how much its serial and its id exceed the item's */
+    uint32_t port;
+};
+
+struct further_receivers {
+    uint64_t count;
+    struct further_receiver items[];
+};
+
+/* The last item for a rank that further receivers may join. */
+struct open_item {
+    uint64_t output; /* which of this rank's outputs made it */
+    size_t offset;   /* in the batch */
+};
+
 struct channels {
-    struct transport *transport;
-    struct mattern *mattern;
+    struct relay relay;
+    struct open_item *open_items; /* by rank */
+    uint64_t output;              /* counts the outputs that have several receivers */
     struct chains *chains;
-    bytes *batches; /* by rank; only those that hold something have memory */
-    VECTOR(uint32_t) filled;
-    VECTOR(bytes) spare;
-    /* A long chain goes as its last node's number, and each node is defined once on a channel. */
+    /* A long chain goes as its last node's number, and each node is defined once for each receiver. */
     struct table defined, learnt;
     VECTOR(uint32_t) undefined;
-    struct transport *relay; /* NULL among few ranks; otherwise `transport` is this, and wraps the carrier */
-    const struct transport *carrier;
 };
 
 struct batch_reader {
@@ -31,17 +46,11 @@ struct batch_reader {
     const char *next, *end;
 };
 
-void channels_init(struct channels *channels, struct transport *transport, struct mattern *mattern,
-                   struct chains *chains);
+void channels_init(struct channels *channels, struct transport *transport, struct chains *chains);
 void channels_free(struct channels *channels);
 size_t channels_bytes(const struct channels *channels);
 
 void channels_define_chain(struct channels *channels, uint32_t to, uint32_t node);
-void channels_start_batch(struct channels *channels, uint32_t to);
-void channels_post_ballot(void *channels, uint32_t to, const struct ballot *ballot);
-void channels_flush(struct channels *channels);
-/* What is flushed may wait for this, to travel with what the rank passes on for others. */
-void channels_dispatch(struct channels *channels);
 /* After a sweep of the chains. */
 void channels_forget_chains(struct channels *channels);
 
@@ -51,23 +60,38 @@ ALWAYS_INLINE struct message *channels_add(struct channels *channels, uint32_t t
                                            size_t size) {
     if (UNLIKELY(order & ORDER_LONG))
         channels_define_chain(channels, to, order_node(order));
-    bytes *batch = &channels->batches[to];
     const size_t padded = ROUND_UP(size, 8);
-    if (UNLIKELY(batch->count == 0 || batch->count + sizeof(struct item) + padded > channels->transport->batch_size))
-        channels_start_batch(channels, to);
-    struct item *item = bytes_extend(batch, sizeof *item + padded);
-    memset((char *)(item + 1) + padded - 8, 0, 8);
+    struct item *item = relay_extend(&channels->relay, to, sizeof *item + padded);
+    memset((char *)(item + 1) + padded - 8, 0, 8); /* no unset byte leaves the rank */
     item->tick = tick;
     item->order = order;
     return &item->message;
 }
 
-/* Any item but a message. */
+/* For an output with several receivers: call this first, and then channels_join_item for each remote one. If that is
+ * false, add an item and call channels_open_item. */
+static inline void channels_begin_multicast(struct channels *channels) {
+    channels->output++;
+}
+
+bool channels_join_item(struct channels *channels, uint32_t to, const struct stamp *stamp, uint32_t id,
+                        struct further_receiver receiver);
+
+static inline void channels_open_item(struct channels *channels, uint32_t to, const struct message *message) {
+    const char *item = (const char *)message - offsetof(struct item, message);
+    channels->open_items[to] =
+        (struct open_item){channels->output, (size_t)(item - channels->relay.peers[to].batch.items)};
+}
+
+/* Adds an item that is ready. */
 void channels_send(struct channels *channels, uint32_t to, struct item item, const void *data);
 
-/* False if no batch has come. */
-bool channels_open(struct channels *channels, struct batch_reader *reader);
-void channels_read_own(struct channels *channels, uint32_t from, const struct item *item);
+static inline struct batch_reader batch_reader_of(const struct envelope *envelope) {
+    const char *items = (const char *)(envelope + 1);
+    return (struct batch_reader){envelope->from, items, items + envelope->size};
+}
+
+void channels_learn_chain(struct channels *channels, uint32_t from, const struct item *item);
 uint64_t channels_translate(const struct channels *channels, uint32_t from, uint64_t order);
 
 /* The next message, anti-message or effect, with its `order` in this rank's terms; NULL at the end of the batch. */
@@ -76,14 +100,20 @@ ALWAYS_INLINE const struct item *channels_read(struct channels *channels, struct
     while (reader->next < reader->end) {
         const struct item *item = (const struct item *)reader->next;
         reader->next += sizeof *item + ROUND_UP((size_t)item->message.size, 8);
-        if (UNLIKELY(item->message.kind >= ITEM_BALLOT)) {
-            channels_read_own(channels, reader->from, item);
+        if (UNLIKELY(item->message.kind == MESSAGE_CHAIN)) {
+            channels_learn_chain(channels, reader->from, item);
             continue;
         }
-        mattern_receive(channels->mattern, item->message.colour);
         *order =
             UNLIKELY(item->order & ORDER_LONG) ? channels_translate(channels, reader->from, item->order) : item->order;
         return item;
     }
     return NULL;
+}
+
+/* Must follow the reading of a multicast. */
+static inline const struct further_receivers *channels_read_receivers(struct batch_reader *reader) {
+    const struct further_receivers *receivers = (const struct further_receivers *)reader->next;
+    reader->next = (const char *)(receivers->items + receivers->count);
+    return receivers;
 }

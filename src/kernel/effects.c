@@ -1,42 +1,70 @@
-/* Holds back what a transition shows to the outside, or does to the run, until it can no longer be undone. */
-#include "kernel/history.h"
+#include "kernel/saving.h"
 
-void lp_emit(wd_context *ctx, enum effect_kind kind, const void *data, size_t size) {
+enum { LEAST_UNDONE_TO_PURGE = 1024 };
+
+static struct message *hold(struct effects *effects, wd_time tick, uint64_t order, struct message header,
+                            const void *data) {
+    struct message *effect = message_of_data(&effects->messages, header, data);
+    event_queue_push(&effects->queue, (struct event){tick, order, (char *)effect});
+    return effect;
+}
+
+void effects_emit(wd_context *ctx, enum effect_kind kind, const void *data, size_t size) {
     struct lp *lp = lp_of(ctx);
-    if (!lp->options.transport) {
+    if (lp_is_alone(lp)) {
         lp->options.sink->commit(lp->options.sink, &(struct effect){kind, ctx->atomic->place, ctx->now, data, size});
         return;
     }
-    const struct message header = {
-        lp->serial, lp->next_id++, (uint16_t)kind, ITEM_EFFECT, .sender = ctx->atomic->place, .size = (uint32_t)size};
-    struct message *effect = lp_enqueue(lp, &lp->effects, ctx->now, lp->order, header, data);
-    lp->bytes_sent += message_bytes(effect) + sizeof(struct event);
+    /* The id keeps one transition's effects in order. */
+    const struct message header = {.serial = lp->execution.serial,
+                                   .id = execution_account_for(&lp->execution, sizeof(struct item) + size),
+                                   .effect_kind = (uint16_t)kind,
+                                   .kind = MESSAGE_EFFECT,
+                                   .sender = ctx->atomic->place,
+                                   .size = (uint32_t)size};
+    struct message *effect = hold(&lp->effects, ctx->now, lp->execution.order, header, data);
     if (ctx->undo)
-        *(struct undo_effect *)undo_log_extend(ctx->undo, sizeof(struct undo_effect)) =
-            (struct undo_effect){effect, .kind = UNDO_EFFECT};
+        history_note_effect(&lp->history, effect);
 }
 
-void lp_halt(struct lp *lp, enum obstacle obstacle, struct stamp bound) {
-    const uint64_t record = lp->context.undo ? lp->record : 0;
-    if (record)
-        history_record(lp, record)->flags |= RECORD_HALTS;
-    VECTOR_PUSH(lp->halts) = (struct halt){bound, obstacle, record};
-    lp->events_left = 0;
+void effects_receive(struct effects *effects, const struct item *item, uint64_t order) {
+    hold(effects, item->tick, order, item->message, item + 1);
 }
 
-void lp_stop(wd_context *ctx) {
-    lp_halt(lp_of(ctx), OBSTACLE_STOP, stamp_after_deliveries(lp_stamp(lp_of(ctx))));
+void effects_undo(struct effects *effects, struct message *effect) {
+    effect->kind = MESSAGE_UNDONE_EFFECT;
+    effects->undone++;
 }
 
-void lp_commit_effects(struct lp *lp, const struct stamp *bound) {
-    for (const struct event *first = NULL; (first = event_queue_first_before(&lp->effects, bound));) {
-        const struct event event = event_queue_pop(&lp->effects, first);
+void effects_commit(struct lp *lp, const struct stamp *bound) {
+    struct effects *effects = &lp->effects;
+    for (const struct event *first = NULL; (first = event_queue_first_before(&effects->queue, bound));) {
+        const struct event event = event_queue_pop(&effects->queue, first);
         struct message *effect = event_message(&event);
-        if (effect->port != EFFECT_UNDONE && lp->options.transport->rank != 0)
-            channels_send(&lp->channels, 0, (struct item){event.tick, event.order, *effect}, effect + 1);
-        else if (effect->port != EFFECT_UNDONE)
-            lp->options.sink->commit(lp->options.sink, &(struct effect){effect->port, effect->sender, event.tick,
-                                                                        (const char *)(effect + 1), effect->size});
-        lp_free_message(lp, effect);
+        const void *data = body_data(effect + 1, effect->size);
+        if (effect->kind == MESSAGE_UNDONE_EFFECT)
+            effects->undone--;
+        else if (lp->options.transport->rank != 0)
+            channels_send(&lp->channels, 0, (struct item){event.tick, event.order, *effect}, data);
+        else
+            lp->options.sink->commit(lp->options.sink, &(struct effect){effect->effect_kind, effect->sender, event.tick,
+                                                                        data, effect->size});
+        message_free(&effects->messages, effect);
     }
+    if (2 * effects->undone > event_queue_count(&effects->queue) + LEAST_UNDONE_TO_PURGE)
+        effects_purge(effects);
+}
+
+static bool is_effect_alive(void *argument, const struct event *event) {
+    struct effects *effects = argument;
+    if (event_message(event)->kind != MESSAGE_UNDONE_EFFECT)
+        return true;
+    message_free(&effects->messages, event_message(event));
+    return false;
+}
+
+void effects_purge(struct effects *effects) {
+    if (effects->undone > 0)
+        event_queue_filter(&effects->queue, is_effect_alive, effects);
+    effects->undone = 0;
 }

@@ -13,8 +13,9 @@ bool event_wins_tie(const struct chains *chains, const struct event *a, const st
     if (left->serial != right->serial)
         return left->serial < right->serial;
     /* An anti-message goes last, so that an input can be renewed before it. */
-    if ((left->kind == ITEM_ANTI_MESSAGE) != (right->kind == ITEM_ANTI_MESSAGE))
-        return right->kind == ITEM_ANTI_MESSAGE;
+    if ((left->kind == MESSAGE_ANTI) != (right->kind == MESSAGE_ANTI))
+        return right->kind == MESSAGE_ANTI;
+    /* Ids wrap around, so the earlier one is that which is less than half a turn behind. */
     return left->id - right->id > INT32_MAX;
 }
 
@@ -73,7 +74,8 @@ ALWAYS_INLINE size_t deal(struct event *dealt, const struct event *events, size_
 static void sort_roughly(const struct chains *chains, struct event *sorted, struct event *unsorted, size_t count) {
     uint32_t ends[1 << MOST_BIN_BITS];
     size_t bins = deal(sorted, unsorted, count, true, ends);
-    bins = bins ? bins : deal(sorted, unsorted, count, false, ends);
+    if (bins == 0)
+        bins = deal(sorted, unsorted, count, false, ends);
     if (bins == 0) {
         memcpy(sorted, unsorted, count * sizeof *sorted);
         qsort_r(sorted, count, sizeof *sorted, compare_events, (void *)chains);

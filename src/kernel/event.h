@@ -1,20 +1,8 @@
 /* What waits in a queue: a firing, or a message. */
 #pragma once
 
-#include "runtime/atomic.h"
+#include "kernel/message.h"
 #include "time/stamp.h"
-
-enum item_kind { ITEM_MESSAGE, ITEM_ANTI_MESSAGE, ITEM_EFFECT, ITEM_BALLOT, ITEM_CHAIN };
-
-/* The same bytes lie in the event queue, the undo log and a channel. `size` bytes of data follow. */
-struct message {
-    uint64_t serial; /* of its stamp */
-    uint32_t id;     /* tells it from a cancelled message with the same stamp */
-    uint16_t port;
-    uint8_t kind, colour;
-    uint32_t receiver; /* an address; in a channel, a place */
-    uint32_t sender, slot, size;
-};
 
 struct event {
     wd_time tick;
@@ -36,10 +24,6 @@ ALWAYS_INLINE struct message *event_message(const struct event *event) {
 
 ALWAYS_INLINE struct stamp event_stamp(const struct event *event) {
     return (struct stamp){event->tick, event->order, event_is_firing(event) ? 0 : event_message(event)->serial};
-}
-
-ALWAYS_INLINE size_t message_bytes(const struct message *message) {
-    return sizeof *message + message->size;
 }
 
 bool event_wins_tie(const struct chains *chains, const struct event *a, const struct event *b);

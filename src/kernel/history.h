@@ -1,7 +1,21 @@
-/* What the undo log holds for each speculative transition, and how one is undone. */
+/* What a rank keeps so that it can undo its speculative transitions. Each has a record in the undo log, and the records
+ * of one unit are linked, newest first. saving.h writes them. */
 #pragma once
 
-#include "kernel/kernel.h"
+#include "runtime/undo_log.h"
+#include "kernel/journal.h"
+
+struct lp;
+
+/* How the state before a transition is kept. */
+enum saving {
+    SAVING_WHOLE,   /* the record has a copy */
+    SAVING_JOURNAL, /* a large plain state is copied only now and then: see journal.h */
+    SAVING_CHANGES, /* any other large state is compared afterwards with a copy, and the pieces that differ are logged
+                     */
+};
+
+enum { LARGEST_STATE_SAVED_WHOLE = 1024 };
 
 enum record_flags {
     RECORD_EXTERNAL = 1,
@@ -10,14 +24,11 @@ enum record_flags {
     RECORD_CANCELLED = 8, /* its input is, and it waits to be undone */
     RECORD_IN_JOURNAL = 16,
     RECORD_JOINED = 32, /* it also covers the firing that its input caused, and the entries are that firing's */
-    RECORD_SPLIT = 64,  /* that firing and its entries have been undone */
+    RECORD_SPLIT = 64,  /* it was joined, and that firing and its entries have been undone */
 };
 
-/* Above this, a state has a journal, or is compared afterwards with a copy that stays in cache so that only its changes
- * are logged. */
-enum { LARGEST_STATE_SAVED_WHOLE = 1024 };
-
-/* Followed by the saved progress and state, by the input if there was one, and then by entries. */
+/* Followed by the atomic's progress, by its state if that is saved whole, and by the input if there was one. Then come
+ * the entries: one for each message that it sent, effect that it emitted, and change to a container. */
 struct record {
     uint64_t previous; /* of the same unit */
     struct stamp stamp;
@@ -39,94 +50,76 @@ struct undo_effect {
     undo_kind kind;
 };
 
-/* The port of an effect that was undone. */
-enum { EFFECT_UNDONE = UINT16_MAX };
+/* A payload that the record at a position holds. */
+struct logged_payload {
+    uint64_t position;
+    struct payload *payload;
+};
 
-ALWAYS_INLINE struct record *history_record(const struct lp *lp, uint64_t position) {
-    return undo_log_at(&lp->log, position);
+struct history {
+    struct undo_log log;
+    uint64_t record;           /* the position of the running transition's */
+    uint64_t joinable_end;     /* where that record ends while it has no entries */
+    uint64_t bytes_beside_log; /* taken by journals and payloads, ever */
+    bytes state_before;        /* of the running transition, under SAVING_CHANGES */
+    struct journals journals;
+    VECTOR(struct logged_payload) payloads;
+    uint64_t undone_internal, undone_external;
+};
+
+ALWAYS_INLINE struct record *history_record(const struct history *history, uint64_t position) {
+    return undo_log_at(&history->log, position);
 }
 
-ALWAYS_INLINE size_t history_saved_size(const struct atomic *atomic) {
+#define FOR_EACH_RECORD(position, history)                                                                             \
+    for (uint64_t position = (history)->log.floor; (position) < (history)->log.end;                                    \
+         (position) += history_record(history, position)->size)
+
+ALWAYS_INLINE enum saving history_saving_of(const struct history *history, const struct atomic *atomic) {
+    const size_t size = atomic->behaviour->saved_size;
+    if (LIKELY(size <= LARGEST_STATE_SAVED_WHOLE))
+        return SAVING_WHOLE;
+    return size >= history->journals.least_state && !atomic->blocks ? SAVING_JOURNAL : SAVING_CHANGES;
+}
+
+/* How much of the atomic a record holds. */
+ALWAYS_INLINE size_t record_saved_size(const struct atomic *atomic) {
     const size_t size = atomic->behaviour->saved_size;
     return LIKELY(size <= LARGEST_STATE_SAVED_WHOLE) ? size : sizeof atomic->progress;
 }
 
 /* Of an external transition. */
-static inline struct message *history_input(struct record *record) {
-    return (struct message *)((char *)(record + 1) + history_saved_size(record->atomic));
+static inline struct message *record_input(struct record *record) {
+    return (struct message *)((char *)(record + 1) + record_saved_size(record->atomic));
 }
 
 /* Of the last transition that the record covers. */
-static inline struct stamp history_last_stamp(const struct record *record) {
-    return record->flags & RECORD_JOINED ? (struct stamp){record->stamp.tick, order_alone(record->atomic->place)}
-                                         : record->stamp;
+static inline struct stamp record_last_stamp(const struct record *record) {
+    if (record->flags & RECORD_JOINED)
+        return (struct stamp){record->stamp.tick, order_alone(record->atomic->place)};
+    return record->stamp;
 }
 
-#define FOR_EACH_RECORD(position, lp)                                                                                  \
-    for (uint64_t position = (lp)->log.floor; (position) < (lp)->log.end;                                              \
-         (position) += history_record(lp, position)->size)
-
-static inline bool history_keeps_journal(const struct lp *lp, const struct atomic *atomic) {
-    return UNLIKELY(atomic->behaviour->saved_size >= lp->journals.least_state) && !atomic->blocks;
+/* Marks the record of an input that was cancelled after it was delivered. */
+static inline void record_cancel(struct record *record) {
+    record->flags |= RECORD_CANCELLED;
 }
 
-void history_save_large_state(struct lp *lp, struct record *record);
-void history_log_changes(struct lp *lp);
-
-ALWAYS_INLINE void history_open(struct lp *lp, struct atomic *unit, struct atomic *atomic, const struct message *input,
-                                const void *data) {
-    const size_t saved = history_saved_size(atomic);
-    const size_t input_size = input ? ROUND_UP(message_bytes(input), 8) : 0;
-    lp->record = lp->log.end;
-    struct record *record = undo_log_extend(&lp->log, sizeof *record + saved + input_size);
-    *record = (struct record){unit->history, lp_stamp(lp), atomic, 0, input ? RECORD_EXTERNAL : 0};
-    unit->history = lp->record;
-    /* A group's order is saved in its member's slot. */
-    if (UNLIKELY(unit != atomic))
-        atomic->progress.next_order = unit->progress.next_order;
-    char *after = (char *)(record + 1);
-    copy_words(after, atomic_saved_bytes(atomic), saved);
-    if (input) {
-        *(struct message *)(after + saved) = *input;
-        copy_short(after + saved + sizeof *input, data, input->size);
-    }
-    if (input)
-        lp->joinable_end = lp->log.end;
-    if (UNLIKELY(saved != atomic->behaviour->saved_size))
-        history_save_large_state(lp, record);
+/* The same input has come again, with a new id. */
+static inline void record_renew(struct record *record, uint32_t id) {
+    record->flags ^= RECORD_CANCELLED;
+    record_input(record)->id = id;
 }
 
-/* For a firing right after the input that woke the unit: shares that input's record if it can. Undoing the firing
- * alone then means repeating the input, which must therefore have changed nothing but a small state. */
-ALWAYS_INLINE bool history_join(struct lp *lp, const struct atomic *unit) {
-    struct record *record = history_record(lp, lp->record);
-    if (lp->log.end != lp->joinable_end || unit->group || (record->stamp.order & ORDER_FIRING))
-        return false;
-    record->flags |= RECORD_JOINED;
-    return true;
-}
-
-/* In place of a record, for a transition that cannot be undone. */
-ALWAYS_INLINE void history_pass(struct lp *lp, const struct atomic *atomic, const struct message *input,
-                                const void *data) {
-    if (history_keeps_journal(lp, atomic))
-        journals_note_final(&lp->journals, atomic, lp->context.now, input, data);
-}
-
-ALWAYS_INLINE void history_close(struct lp *lp) {
-    if (UNLIKELY(lp->state_before.count > 0))
-        history_log_changes(lp);
-    history_record(lp, lp->record)->size = (lp->log.end - lp->record) & (UINT64_MAX >> 8);
-}
-
-/* Whether the unit has a transition at or after the stamp, which can be undone. */
-ALWAYS_INLINE bool history_reaches(const struct lp *lp, const struct atomic *unit, const struct stamp *stamp) {
-    if (LIKELY(unit->progress.last < stamp->tick) || unit->history < lp->log.floor)
-        return false;
-    const struct stamp last = history_last_stamp(history_record(lp, unit->history));
-    return !stamp_before(&lp->chains, &last, stamp);
-}
-
-/* Queues the inputs again, unless they are cancelled. What was sent within the rank joins the `cancellations`. */
+/* Undoes a unit's transitions from the stamp on. Their inputs are queued again, unless they are cancelled, and what
+ * they sent is passed to rollback_recall. */
 void history_undo_from(struct lp *lp, struct atomic *unit, const struct stamp *stamp);
+/* Fossil collection: frees all that lies before a position in the log. */
+void history_collect(struct lp *lp, uint64_t floor);
 void history_mark_chains(struct lp *lp);
+
+void history_init(struct history *history, size_t population_bytes, size_t memory_budget);
+/* Gives back what is only kept for reuse. */
+void history_trim(struct history *history);
+size_t history_bytes(const struct history *history);
+void history_free(struct history *history);

@@ -7,8 +7,7 @@ static uint32_t host_place(const struct lp *lp) {
 
 void lp_run_until(struct lp *lp, wd_time tick) {
     /* At tick 0, initialisation comes before the host's first input. */
-    lp->until = (struct stamp){tick, tick == 0 ? order_delayed(host_place(lp)) : 0};
-    lp_continue(lp);
+    course_extend(&lp->course, (struct stamp){tick, tick == 0 ? order_delayed(host_place(lp)) : 0});
 }
 
 void lp_inject(struct lp *lp, wd_time tick, uint64_t serial, uint32_t receiver, const wd_message *input) {
@@ -19,7 +18,8 @@ void lp_inject(struct lp *lp, wd_time tick, uint64_t serial, uint32_t receiver, 
                                     .slot = input->index,
                                     .size = (uint32_t)input->size};
     if (!(message.receiver & ADDRESS_REMOTE))
-        lp_enqueue(lp, &lp->queue, tick, order_delayed(message.sender), message, input->data);
+        pending_add(&lp->pending, tick, order_delayed(message.sender),
+                    message_of_data(&lp->pending.messages, message, input->data));
 }
 
 size_t lp_visit_receivers(wd_context *ctx, const wd_message *output,

@@ -1,4 +1,4 @@
-/* A logical process: one rank's atomics, simulated by Time Warp. It has no globals and never blocks, so any number of
+/* A logical process: one rank's atomics, simulated by Time Warp. It has no globals and no step blocks, so any number of
  * them can share a process. Alone, it saves no state. */
 #pragma once
 
@@ -31,8 +31,11 @@ void lp_initialise(struct lp *lp);
 
 enum lp_activity { LP_BUSY, LP_IDLE, LP_PAUSED, LP_ENDED };
 
-/* Receives, executes up to `slice` events, takes part in GVT, and sends. All ranks end together. */
-enum lp_activity lp_step(struct lp *lp, size_t slice);
+/* Executes a few microseconds' worth of events, but no more than `most_events`, and then takes its part in the round of
+ * GVT, which carries the messages. All ranks end together. */
+enum lp_activity lp_step(struct lp *lp, size_t most_events);
+/* After LP_IDLE: waits a little for another rank to send something. False if none has. */
+bool lp_wait(struct lp *lp);
 
 /* Makes all ranks pause soon at one cut, with nothing speculative and nothing in flight. */
 void lp_request_pause(struct lp *lp);
@@ -55,14 +58,32 @@ size_t lp_visit_receivers(wd_context *ctx, const wd_message *output,
 struct lp_counts {
     uint64_t internal, external; /* not undone */
     uint64_t undone, remote_messages, anti_messages, gvt_rounds;
-    uint64_t renewed;  /* inputs that were cancelled and sent again, with no rollback */
-    uint64_t overruns; /* times that the rank ran into the horizon, and had to go on with saving */
+    uint64_t renewed; /* inputs that were cancelled and sent again, with no rollback */
     uint64_t longest_chain;
 };
 
 static inline uint64_t lp_counts_executed(struct lp_counts counts) {
     return counts.internal + counts.external + counts.undone;
 }
+
+/* The kernel's rarer paths. Tests count their uses, to be sure of having taken each. */
+enum mechanism {
+    MECHANISM_JOURNAL,
+    MECHANISM_COASTING,
+    MECHANISM_UNSAVED_SLICE,
+    MECHANISM_RETREAT,
+    MECHANISM_MEMORY_PRESSURE,
+    MECHANISM_OVERTAKEN_ANTI_MESSAGE,
+    MECHANISM_POSTPONEMENT,
+    MECHANISM_MULTICAST,
+    MECHANISM_SHARED_PAYLOAD,
+    MECHANISM_AWAITED_BATCH,
+    MECHANISMS,
+};
+
+struct lp_coverage {
+    uint64_t uses[MECHANISMS];
+};
 
 /* Of all ranks, at the last GVT. */
 struct lp_progress {
@@ -71,8 +92,9 @@ struct lp_progress {
 };
 
 struct lp_counts lp_counts(const struct lp *lp);
+struct lp_coverage lp_coverage(const struct lp *lp);
 struct lp_progress lp_progress(const struct lp *lp);
-struct time_account lp_time_account(const struct lp *lp, struct run_time time);
+struct time_account lp_time_account(const struct lp *lp);
 const struct blame *lp_blame(const struct lp *lp);
 /* Once it has ended. This is ENDED_PASSIVE or ENDED_UNTIL by this rank's events alone. */
 enum ended lp_ended(struct lp *lp);
@@ -80,3 +102,7 @@ enum ended lp_ended(struct lp *lp);
 const bytes *lp_abort_reason(const struct lp *lp);
 struct population *lp_population(struct lp *lp);
 wd_context *lp_context(struct lp *lp);
+
+/* Between steps: checks every invariant, at the cost of a pass over all events and records. If one is broken, `broken`
+ * names it. */
+bool lp_is_valid(struct lp *lp, const char **broken);

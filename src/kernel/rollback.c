@@ -1,31 +1,36 @@
-#include "kernel/rollback.h"
-
 #include "base/hash.h"
+#include "kernel/saving.h"
 
 /* An input that lies under more transitions is cancelled at once, which pays for the search. */
 enum { DEEPEST_LAZY_CANCELLATION = 64 };
+/* Reading the clock and assigning blame cost as much as a small rollback, so after the first few only a sample is
+ * measured. The period is a prime, so that it does not keep time with the model. */
+enum { ROLLBACKS_ALL_MEASURED = 4096, SAMPLING_PERIOD = 31 };
 
 struct delivery {
-    uint64_t position; /* of its record; 0 if there is none */
+    struct record *record; /* NULL if there is none */
     size_t depth;
 };
 
-/* No two inputs with one stamp are ever in a unit's history together. */
+/* No two inputs with one stamp are ever in a unit's history together, so the stamp is enough to find one. */
 static struct delivery find_delivery(const struct lp *lp, const struct atomic *unit, const struct stamp *stamp) {
     if (unit->progress.last < stamp->tick)
         return (struct delivery){0};
-    for (struct delivery delivery = {unit->history}; delivery.position >= lp->log.floor; delivery.depth++) {
-        const struct record *record = history_record(lp, delivery.position);
+    size_t depth = 0;
+    for (uint64_t position = unit->history; position >= lp->history.log.floor; depth++) {
+        struct record *record = history_record(&lp->history, position);
+        if (stamp_before(&lp->chains, &record->stamp, stamp))
+            break;
         if (!stamp_before(&lp->chains, stamp, &record->stamp))
-            return stamp_before(&lp->chains, &record->stamp, stamp) ? (struct delivery){0} : delivery;
-        delivery.position = record->previous;
+            return (struct delivery){record, depth};
+        position = record->previous;
     }
     return (struct delivery){0};
 }
 
 static struct record *find_cancelled(const struct lp *lp, const struct atomic *unit, const struct stamp *stamp) {
-    const uint64_t position = find_delivery(lp, unit, stamp).position;
-    return position && (history_record(lp, position)->flags & RECORD_CANCELLED) ? history_record(lp, position) : NULL;
+    struct record *record = find_delivery(lp, unit, stamp).record;
+    return record && (record->flags & RECORD_CANCELLED) ? record : NULL;
 }
 
 static struct table_key tombstone_of(uint32_t sender, uint32_t id, wd_time tick, uint64_t serial) {
@@ -35,15 +40,15 @@ static struct table_key tombstone_of(uint32_t sender, uint32_t id, wd_time tick,
 
 /* The anti-message names the pair that began the rollback, to take the blame for the rest of it. */
 static void defer_undoing(struct lp *lp, const struct cancellation *cancellation, struct culprit culprit) {
-    const struct message anti_message = {cancellation->stamp.serial, .kind = ITEM_ANTI_MESSAGE,
-                                         .receiver = cancellation->receiver, .sender = culprit.sender,
-                                         .slot = culprit.receiver};
-    lp_enqueue(lp, &lp->queue, cancellation->stamp.tick, cancellation->stamp.order, anti_message, NULL);
-    if (!(cancellation->stamp.order & ORDER_FIRING))
+    const struct stamp *stamp = &cancellation->stamp;
+    const struct message anti_message = {stamp->serial, .kind = MESSAGE_ANTI, .receiver = cancellation->receiver,
+                                         .blamed_sender = culprit.sender, .blamed_receiver = culprit.receiver};
+    pending_add(&lp->pending, stamp->tick, stamp->order, message_new(&lp->pending.messages, anti_message, NULL));
+    if (!(stamp->order & ORDER_FIRING))
         return;
-    /* A firing's deliveries skip the queue, and so may overtake the anti-message. They must then be saved. */
-    lp->unsaved_from = MAX(lp->unsaved_from, cancellation->stamp.tick + 1);
-    lp->events_left = lp->context.undo ? lp->events_left : 0;
+    lp->rollback.saves_until = MAX(lp->rollback.saves_until, stamp->tick + 1);
+    if (!lp->context.undo)
+        execution_interrupt(&lp->execution);
 }
 
 static void cancel(struct lp *lp, const struct cancellation *cancellation, struct culprit culprit) {
@@ -51,51 +56,83 @@ static void cancel(struct lp *lp, const struct cancellation *cancellation, struc
     struct atomic *receiver = population_at(&lp->population, cancellation->receiver);
     struct atomic *unit = unit_of(&lp->groups, receiver);
     const struct delivery delivery = find_delivery(lp, unit, stamp);
-    struct record *record = delivery.position ? history_record(lp, delivery.position) : NULL;
-    if (record && !(record->flags & RECORD_CANCELLED)) {
-        record->flags |= RECORD_CANCELLED;
+    if (delivery.record && !(delivery.record->flags & RECORD_CANCELLED)) {
+        assert(record_input(delivery.record)->id == cancellation->id && "an anti-message follows its own message");
+        record_cancel(delivery.record);
         if (delivery.depth > DEEPEST_LAZY_CANCELLATION) {
             history_undo_from(lp, unit, stamp);
             return;
         }
         defer_undoing(lp, cancellation, culprit);
     } else {
-        table_put(&lp->tombstones, tombstone_of(cancellation->sender, cancellation->id, stamp->tick, stamp->serial), 1);
+        table_put(&lp->rollback.tombstones,
+                  tombstone_of(cancellation->sender, cancellation->id, stamp->tick, stamp->serial), 1);
     }
     receiver->cancelled++;
-    lp->garbage++;
+    pending_note_garbage(&lp->pending);
 }
 
 static void run_cancellations(struct lp *lp, struct culprit culprit) {
-    while (lp->cancellations.count > 0) {
-        const struct cancellation cancellation = lp->cancellations.items[--lp->cancellations.count];
+    struct rollback *rollback = &lp->rollback;
+    while (rollback->cancellations.count > 0) {
+        const struct cancellation cancellation = rollback->cancellations.items[--rollback->cancellations.count];
         cancel(lp, &cancellation, culprit);
     }
 }
 
-/* Undoes a unit's transitions, if one is given, and runs the cancellations. The steps that are timed charge the culprit
- * with both. */
+void rollback_recall(struct lp *lp, struct stamp stamp, uint32_t sender, uint32_t id, uint32_t place) {
+    const uint32_t address = population_address(&lp->population, place);
+    if (!(address & ADDRESS_REMOTE)) {
+        VECTOR_PUSH(lp->rollback.cancellations) = (struct cancellation){stamp, address, sender, id};
+        return;
+    }
+    /* After a stop, every rank rolls back by itself. */
+    if (course_is_cut_short(&lp->course))
+        return;
+    const struct message anti_message = {stamp.serial, id, .kind = MESSAGE_ANTI, .receiver_place = place,
+                                         .sender = sender};
+    mattern_send(&lp->mattern, &stamp);
+    channels_send(&lp->channels, address & ~ADDRESS_REMOTE, (struct item){stamp.tick, stamp.order, anti_message}, NULL);
+    lp->rollback.anti_messages++;
+}
+
+/* How many rollbacks the next one stands for; 0 if it is not measured. */
+static uint32_t next_weight(struct rollback *rollback) {
+#ifdef WD_WITHOUT_EXPLANATION /* for scripts/explanation-cost */
+    return 0;
+#else
+    if (rollback->rollbacks++ < ROLLBACKS_ALL_MEASURED)
+        return 1;
+    return rollback->rollbacks % SAMPLING_PERIOD == 0 ? SAMPLING_PERIOD : 0;
+#endif
+}
+
+/* Undoes a unit's transitions, if one is given, and runs the cancellations. The culprit is charged with both. */
 static void roll_back(struct lp *lp, struct atomic *unit, struct stamp stamp, struct culprit culprit) {
-    const enum spent former = stopwatch_switch(&lp->stopwatch, SPENT_UNDONE);
-    const uint64_t before = lp->counts.undone;
+    const uint32_t weight = next_weight(&lp->rollback);
+    const double start = weight > 0 ? stopwatch_read(&lp->stopwatch) : 0;
+    const uint64_t before = lp_undone(lp);
     if (unit)
         history_undo_from(lp, unit, &stamp);
     run_cancellations(lp, culprit);
-    culprit.undone = (lp->counts.undone - before) * stopwatch_weight(&lp->stopwatch);
+    if (weight == 0)
+        return;
+    stopwatch_note_rollback(&lp->stopwatch, weight * (stopwatch_read(&lp->stopwatch) - start));
+    culprit.undone = (lp_undone(lp) - before) * weight;
     if (culprit.undone > 0)
-        blame_add(&lp->blame, culprit);
-    stopwatch_switch(&lp->stopwatch, former);
+        blame_add(&lp->rollback.blame, culprit);
 }
 
 void rollback_cancel(struct lp *lp, struct cancellation cancellation) {
-    VECTOR_PUSH(lp->cancellations) = cancellation;
+    VECTOR_PUSH(lp->rollback.cancellations) = cancellation;
     roll_back(lp, NULL, cancellation.stamp,
               (struct culprit){cancellation.sender, population_at(&lp->population, cancellation.receiver)->place});
 }
 
 static bool is_same_input(const struct message *old, const struct message *input, const void *data) {
     return old->receiver == input->receiver && old->sender == input->sender && old->port == input->port &&
-           old->slot == input->slot && old->size == input->size && memcmp(old + 1, data, input->size) == 0;
+           old->slot == input->slot && old->size == input->size &&
+           memcmp(body_data(old + 1, old->size), data, input->size) == 0;
 }
 
 NEVER_INLINE bool rollback_admit(struct lp *lp, struct atomic *receiver, const struct message *input,
@@ -103,20 +140,26 @@ NEVER_INLINE bool rollback_admit(struct lp *lp, struct atomic *receiver, const s
     struct atomic *unit = unit_of(&lp->groups, receiver);
     const struct stamp stamp = lp_stamp(lp);
     struct record *record = rollback_concerns(receiver) ? find_cancelled(lp, unit, &stamp) : NULL;
-    if (record && is_same_input(history_input(record), input, data)) {
-        record->flags ^= RECORD_CANCELLED;
-        history_input(record)->id = input->id;
-        lp->counts.renewed++;
+    if (record && is_same_input(record_input(record), input, data)) {
+        record_renew(record, input->id);
+        lp->rollback.renewed++;
         return false;
     }
     roll_back(lp, unit, stamp, (struct culprit){input->sender, receiver->place});
     return true;
 }
 
+void rollback_abandoned(struct lp *lp) {
+    const struct stamp stamp = lp_stamp(lp);
+    const uint32_t place = lp->context.atomic->place;
+    history_undo_from(lp, unit_of(&lp->groups, lp->context.atomic), &stamp);
+    run_cancellations(lp, (struct culprit){place, place});
+}
+
 void rollback_retreat(struct lp *lp, struct stamp stamp) {
-    FOR_EACH_RECORD(position, lp) {
-        const struct record *record = history_record(lp, position);
-        const struct stamp last = history_last_stamp(record);
+    FOR_EACH_RECORD(position, &lp->history) {
+        const struct record *record = history_record(&lp->history, position);
+        const struct stamp last = record_last_stamp(record);
         if (!(record->flags & RECORD_UNDONE) && !stamp_before(&lp->chains, &last, &stamp))
             history_undo_from(lp, unit_of(&lp->groups, record->atomic), &stamp);
     }
@@ -128,10 +171,10 @@ bool rollback_is_void(struct lp *lp, const struct event *event) {
     const struct message *message = event_message(event);
     struct atomic *receiver = population_at(&lp->population, message->receiver);
     const struct stamp stamp = event_stamp(event);
-    const bool is_void =
-        message->kind == ITEM_ANTI_MESSAGE
-            ? !find_cancelled(lp, unit_of(&lp->groups, receiver), &stamp)
-            : table_remove(&lp->tombstones, tombstone_of(message->sender, message->id, stamp.tick, stamp.serial));
+    const bool is_void = message->kind == MESSAGE_ANTI
+                             ? !find_cancelled(lp, unit_of(&lp->groups, receiver), &stamp)
+                             : table_remove(&lp->rollback.tombstones,
+                                            tombstone_of(message->sender, message->id, stamp.tick, stamp.serial));
     receiver->cancelled -= is_void;
     return is_void;
 }
@@ -140,10 +183,27 @@ bool rollback_absorb(struct lp *lp, const struct event *event) {
     const struct message *message = event_message(event);
     if (rollback_is_void(lp, event))
         return true;
-    if (message->kind != ITEM_ANTI_MESSAGE)
+    if (message->kind != MESSAGE_ANTI)
         return false;
     struct atomic *receiver = population_at(&lp->population, message->receiver);
+    struct atomic *unit = unit_of(&lp->groups, receiver);
+    const struct stamp stamp = event_stamp(event);
+    const struct record *newest = history_record(&lp->history, unit->history);
+    /* The receiver has had a later delivery of the same firing, at a time when the horizon would have spared it. */
+    if (stamp.tick < lp->horizon.tick && newest->stamp.tick == stamp.tick && newest->stamp.order == stamp.order &&
+        newest->stamp.serial > stamp.serial && !(newest->flags & RECORD_CANCELLED))
+        lp_note(lp, MECHANISM_OVERTAKEN_ANTI_MESSAGE);
     receiver->cancelled--;
-    roll_back(lp, unit_of(&lp->groups, receiver), event_stamp(event), (struct culprit){message->sender, message->slot});
+    roll_back(lp, unit, stamp, (struct culprit){message->blamed_sender, message->blamed_receiver});
     return true;
+}
+
+void rollback_trim(struct rollback *rollback) {
+    if (rollback->tombstones.count == 0)
+        table_free(&rollback->tombstones);
+}
+
+void rollback_free(struct rollback *rollback) {
+    table_free(&rollback->tombstones);
+    free(rollback->cancellations.items);
 }

@@ -19,12 +19,13 @@ static void write_atomic(struct writer *writer, const struct atomic *atomic) {
     writer->flush(writer->argument);
 }
 
-/* A cut lies between firings, so every pending message is a delayed one. */
+/* A cut lies between firings, so every pending message is a delayed one. A queued anti-message is void by then. */
 static void write_message(void *argument, const struct event *event) {
     struct writer *writer = argument;
-    if (event_is_firing(event) || event_message(event)->kind == ITEM_ANTI_MESSAGE)
+    if (event_is_firing(event) || event_message(event)->kind == MESSAGE_ANTI)
         return;
     const struct message *message = event_message(event);
+    assert(!(event->order & ORDER_FIRING) && "only delayed messages are pending at a cut");
     if (!writer->records) {
         writer->size += message_record_size(message->size);
         return;
@@ -37,17 +38,17 @@ static void write_message(void *argument, const struct event *event) {
                                           .port = message->port,
                                           .slot = message->slot,
                                           .size = message->size};
-    message_record_append(stored, message + 1, writer->records);
+    message_record_append(stored, body_data(message + 1, message->size), writer->records);
     writer->flush(writer->argument);
 }
 
 static uint64_t write_all(struct writer writer) {
-    if (writer.lp->tombstones.count > 0)
-        lp_purge(writer.lp);
+    if (writer.lp->rollback.tombstones.count > 0)
+        pending_purge(writer.lp);
     FOR_EACH_ATOMIC(atomic, &writer.lp->population) {
         write_atomic(&writer, atomic);
     }
-    event_queue_visit(&writer.lp->queue, write_message, &writer);
+    event_queue_visit(&writer.lp->pending.queue, write_message, &writer);
     return writer.size;
 }
 
@@ -60,16 +61,17 @@ uint64_t lp_snapshot_size(struct lp *lp) {
 }
 
 struct cut lp_cut(struct lp *lp) {
-    if (!lp->options.transport) {
-        struct cut cut = {lp->chain_tick};
-        for (const struct chain_step *step = lp->chain.items + 1; step < lp->chain.items + lp->chain.count; step++)
+    if (lp_is_alone(lp)) {
+        const struct chain_step *steps = lp->execution.chain.items;
+        struct cut cut = {lp->execution.chain_tick};
+        for (const struct chain_step *step = steps + 1; step < steps + lp->execution.chain.count; step++)
             VECTOR_PUSH(cut.chain) = (struct chain_run){step->place, (uint32_t)(step->length - step[-1].length)};
         return cut;
     }
-    struct cut cut = {lp->limit.tick};
-    if (!lp_is_paused(lp) || !(lp->limit.order & ORDER_FIRING))
+    struct cut cut = {lp->course.limit.tick};
+    if (lp->course.cause != CAUSE_PAUSE || !(lp->course.limit.order & ORDER_FIRING))
         return cut;
-    uint32_t node = chains_node_of(&lp->chains, cut.tick, lp->limit.order);
+    uint32_t node = chains_node_of(&lp->chains, cut.tick, lp->course.limit.order);
     const struct chain_node *nodes = lp->chains.nodes.items;
     cut.chain.count = nodes[node].depth;
     cut.chain.items = allocate(cut.chain.count * sizeof *cut.chain.items);
@@ -93,25 +95,21 @@ bool lp_restore(struct lp *lp, const struct snapshot_record *record) {
                                     .sender = stored->sender,
                                     .slot = stored->slot,
                                     .size = stored->size};
-    lp_enqueue(lp, &lp->queue, stored->tick, order_delayed(stored->sender), message, stored + 1);
+    pending_add(&lp->pending, stored->tick, order_delayed(stored->sender),
+                message_of_data(&lp->pending.messages, message, stored + 1));
     return true;
 }
 
 void lp_resume(struct lp *lp, const struct cut *cut, struct lp_counts counts) {
     uint32_t node = 0;
-    lp->chain_tick = cut->tick;
-    for (size_t i = 0; i < cut->chain.count; i++) {
-        const struct chain_run run = cut->chain.items[i];
-        const struct chain_step step = {run.place, VECTOR_LAST(lp->chain).length + run.count};
-        if (lp->options.transport)
-            node = chains_append(&lp->chains, cut->tick, node, run);
-        else
-            VECTOR_PUSH(lp->chain) = step;
-    }
+    if (lp_is_alone(lp))
+        execution_resume_chain(&lp->execution, cut->tick, cut->chain.items, cut->chain.count);
+    for (size_t i = 0; !lp_is_alone(lp) && i < cut->chain.count; i++)
+        node = chains_append(&lp->chains, cut->tick, node, cut->chain.items[i]);
     const uint64_t cause = node ? chains_order_of(&lp->chains, node) : 0;
     FOR_EACH_ATOMIC(atomic, &lp->population) {
         lp_schedule_first(lp, atomic, cut->tick, cause);
     }
-    lp->counts = counts;
-    lp->counts.gvt_rounds = 0;
+    lp->inherited = counts;
+    throttle_begin(&lp->throttle, lp_bytes_spent(lp));
 }

@@ -1,49 +1,51 @@
 #include "kernel/stopwatch.h"
 
-/* The period is a prime, so that it does not keep time with the rounds of GVT. */
-enum { STEPS_ALL_TIMED = 512, SAMPLING_PERIOD = 61 };
+#include "base/clock.h"
 
-void stopwatch_begin_step(struct stopwatch *stopwatch) {
-    const uint64_t step = stopwatch->steps++;
-    stopwatch->weight = step < STEPS_ALL_TIMED ? 1 : step % SAMPLING_PERIOD == 0 ? SAMPLING_PERIOD : 0;
-    if (stopwatch_weight(stopwatch) == 0)
-        return;
-    stopwatch->step = (struct time_account){0};
-    stopwatch->current = SPENT_COMMUNICATION;
-    stopwatch->communicated = stopwatch->transport->seconds;
-    stopwatch->since = clock_seconds();
-}
-
-void stopwatch_lap(struct stopwatch *stopwatch) {
-    const double now = clock_seconds();
-    /* A batch that fills up is sent in the middle of other work. */
-    const double sending = stopwatch->transport->seconds - stopwatch->communicated;
-    stopwatch->step.seconds[stopwatch->current] += MAX(now - stopwatch->since - sending, 0);
-    stopwatch->step.seconds[SPENT_COMMUNICATION] += sending;
-    stopwatch->communicated = stopwatch->transport->seconds;
-    stopwatch->since = now;
-}
-
-void stopwatch_end_step(struct stopwatch *stopwatch, bool was_busy) {
-    if (stopwatch_weight(stopwatch) == 0)
-        return;
-    stopwatch_lap(stopwatch);
-    for (enum spent kind = 0; was_busy && kind < SPENT_KINDS; kind++)
-        stopwatch->total.seconds[kind] += stopwatch->weight * stopwatch->step.seconds[kind];
-    stopwatch->weight = 0;
-}
-
-struct time_account stopwatch_account(const struct stopwatch *stopwatch, struct run_time time, double undone_share) {
-    struct time_account account = stopwatch->total;
-    double sampled = 0;
+void time_account_add(struct time_account *total, const struct time_account *part) {
     for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
-        sampled += account.seconds[kind];
-    if (sampled <= 0)
-        return (struct time_account){{[SPENT_USEFUL] = time.busy, [SPENT_IDLE] = time.seconds - time.busy}};
-    account.seconds[SPENT_UNDONE] += undone_share * account.seconds[SPENT_USEFUL];
-    account.seconds[SPENT_USEFUL] *= 1 - undone_share;
-    for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
-        account.seconds[kind] *= time.busy / sampled;
-    account.seconds[SPENT_IDLE] = time.seconds - time.busy;
-    return account;
+        total->seconds[kind] += part->seconds[kind];
+    total->throttled += part->throttled;
+    total->bottleneck += part->bottleneck;
+}
+
+double stopwatch_read(const struct stopwatch *stopwatch) {
+    return stopwatch->transport ? stopwatch->transport->clock(stopwatch->transport) : clock_seconds();
+}
+
+void stopwatch_switch(struct stopwatch *stopwatch, enum doing next) {
+    const double now = stopwatch_read(stopwatch);
+    const double communicated = stopwatch->transport ? stopwatch->transport->seconds : 0;
+    if (stopwatch->is_running) {
+        /* Parcels are sent in the middle of other work. A poll that finds nothing to end a wait is part of the wait. */
+        const double lap = now - stopwatch->now;
+        const double sending = stopwatch->doing >= DOING_NOTHING ? 0 : MIN(communicated - stopwatch->communicated, lap);
+        stopwatch->seconds[stopwatch->doing] += lap - sending;
+        stopwatch->seconds[DOING_COMMUNICATION] += sending;
+    }
+    stopwatch->is_running = true;
+    stopwatch->doing = next;
+    stopwatch->now = now;
+    stopwatch->communicated = communicated;
+}
+
+void stopwatch_stop(struct stopwatch *stopwatch) {
+    stopwatch_switch(stopwatch, DOING_NOTHING);
+    stopwatch->is_running = false;
+}
+
+double wasted_seconds(double executing, double rolling_back, double undone_share) {
+    const double undoing = MIN(rolling_back, executing);
+    return undoing + MIN(undone_share, 1) * (executing - undoing);
+}
+
+struct time_account stopwatch_account(const struct stopwatch *stopwatch, double undone_share) {
+    const double *seconds = stopwatch->seconds;
+    const double wasted = wasted_seconds(seconds[DOING_EXECUTION], stopwatch->rolling_back, undone_share);
+    return (struct time_account){{[SPENT_USEFUL] = seconds[DOING_EXECUTION] - wasted,
+                                  [SPENT_UNDONE] = wasted,
+                                  [SPENT_COMMUNICATION] = seconds[DOING_COMMUNICATION],
+                                  [SPENT_GVT] = seconds[DOING_GVT],
+                                  [SPENT_IDLE] = seconds[DOING_NOTHING] + seconds[DOING_THROTTLED]},
+                                 .throttled = seconds[DOING_THROTTLED]};
 }

@@ -1,8 +1,6 @@
-/* Finds out where a rank's time goes. It times the parts of only a sample of the steps, as a step can be so short that
- * doing so in each would slow the run. */
+/* Finds out where a rank's time goes, for the pacer and for the run's summary. */
 #pragma once
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "transport/transport.h"
 
@@ -10,43 +8,47 @@ enum spent { SPENT_USEFUL, SPENT_UNDONE, SPENT_COMMUNICATION, SPENT_GVT, SPENT_I
 
 struct time_account {
     double seconds[SPENT_KINDS];
+    double throttled; /* the part of the idle time in which the rank had events, but was too far ahead of GVT */
+    /* How long the run would take if nothing but the busiest rank of each moment counted. All ranks have the same. */
+    double bottleneck;
 };
 
-/* `busy` is the time of the steps that found something to do. */
-struct run_time {
-    double seconds, busy;
+void time_account_add(struct time_account *total, const struct time_account *part);
+
+/* What a rank is doing. Whether executing was useful is only known later. */
+enum doing {
+    DOING_EXECUTION,
+    DOING_COMMUNICATION,
+    DOING_GVT,
+    DOING_NOTHING,   /* it has no event that it could execute */
+    DOING_THROTTLED, /* it has, but may not */
+    DOING_KINDS,
 };
 
 struct stopwatch {
-    const struct transport *transport;
-    uint64_t steps;
-    uint32_t weight; /* how many steps this one stands for; 0 if it is not timed */
-    enum spent current;
-    double since, communicated;
-    struct time_account step, total; /* here SPENT_USEFUL is all execution, undone or not */
+    struct transport *transport;
+    bool is_running;
+    enum doing doing;
+    double now, communicated; /* the clock and the transport's time at the last switch */
+    double seconds[DOING_KINDS];
+    double rolling_back; /* an estimate, and a part of the execution */
 };
 
-void stopwatch_begin_step(struct stopwatch *stopwatch);
-void stopwatch_lap(struct stopwatch *stopwatch);
-void stopwatch_end_step(struct stopwatch *stopwatch, bool was_busy);
-/* Divides the busy time as that of the sample was divided. `undone_share` is of the transitions executed. */
-struct time_account stopwatch_account(const struct stopwatch *stopwatch, struct run_time time, double undone_share);
+double stopwatch_read(const struct stopwatch *stopwatch);
+/* Adds the time since the last switch to what the rank was doing. Starts the watch if need be. */
+void stopwatch_switch(struct stopwatch *stopwatch, enum doing next);
+/* The time until the next switch is not the run's. */
+void stopwatch_stop(struct stopwatch *stopwatch);
 
-/* scripts/explanation-cost compares a build that has this defined with one that does not. */
-static inline uint32_t stopwatch_weight(const struct stopwatch *stopwatch) {
-#ifdef WD_WITHOUT_EXPLANATION
-    return 0;
-#else
-    return stopwatch->weight;
-#endif
+/* The time since the last switch turns out to have gone to something else. */
+static inline void stopwatch_rename(struct stopwatch *stopwatch, enum doing doing) {
+    stopwatch->doing = doing;
 }
 
-/* Returns what the time went to until now. */
-static inline enum spent stopwatch_switch(struct stopwatch *stopwatch, enum spent next) {
-    const enum spent former = stopwatch->current;
-    if (stopwatch_weight(stopwatch) > 0) {
-        stopwatch_lap(stopwatch);
-        stopwatch->current = next;
-    }
-    return former;
+static inline void stopwatch_note_rollback(struct stopwatch *stopwatch, double seconds) {
+    stopwatch->rolling_back += seconds;
 }
+
+/* The part of some time in execution that was not useful. `undone_share` is of the transitions executed in it. */
+double wasted_seconds(double executing, double rolling_back, double undone_share);
+struct time_account stopwatch_account(const struct stopwatch *stopwatch, double undone_share);

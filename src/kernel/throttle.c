@@ -1,18 +1,26 @@
 #include "kernel/throttle.h"
 
 enum {
-    FIRST_WINDOW = 256,
-    WIDEST_WINDOW = 1 << 15,
     /* Work behind the frontier adds no risk, but one far record pins all the log that follows it. */
     CATCH_UP_FACTOR = 64,
-    WIDEST_BYTE_WINDOW = 32 << 20,
-    LEAST_SAMPLE = 64,
+    /* A rank may have to run a whole instant ahead, in which each of its atomics can have several records. */
+    LEAST_WIDEST_BYTE_WINDOW = 32 << 20,
+    BYTE_WINDOW_FOR_A_BYTE_OF_STATE = 8,
+    BYTE_WINDOWS_IN_THE_BUDGET = 8,
+    /* Memory pressure closes the byte window quickly, and it opens again more slowly. */
+    PRESSURE_DIVISOR = 4,
+    LEAST_BYTE_GROWTH = 1024,
 };
 
-void throttle_init(struct throttle *throttle, const struct chains *chains, size_t memory_budget) {
-    const uint64_t byte_window = MIN(memory_budget / 8, WIDEST_BYTE_WINDOW);
-    *throttle = (struct throttle){
-        .chains = chains, .window = FIRST_WINDOW, .byte_window = byte_window, .widest_byte_window = byte_window};
+void throttle_init(struct throttle *throttle, const struct chains *chains, size_t population_bytes,
+                   size_t memory_budget) {
+    const uint64_t wanted = MAX(LEAST_WIDEST_BYTE_WINDOW, BYTE_WINDOW_FOR_A_BYTE_OF_STATE * population_bytes);
+    const uint64_t widest = MIN(memory_budget / BYTE_WINDOWS_IN_THE_BUDGET, wanted);
+    *throttle = (struct throttle){.chains = chains, .byte_window = widest, .widest_byte_window = widest};
+}
+
+void throttle_begin(struct throttle *throttle, uint64_t bytes_spent) {
+    throttle->committed_bytes = bytes_spent;
 }
 
 void throttle_free(struct throttle *throttle) {
@@ -23,14 +31,21 @@ static uint64_t remainder_of(uint64_t limit, uint64_t used) {
     return limit - MIN(limit, used);
 }
 
-uint64_t throttle_allowance(struct throttle *throttle, bool advancing) {
+uint64_t throttle_allowance(const struct throttle *throttle, uint64_t window, bool is_advancing) {
     const struct effort *settled = &throttle->settled.effort;
-    const uint64_t any =
-        remainder_of(throttle->window * CATCH_UP_FACTOR, throttle->effort.speculated - settled->speculated);
-    const uint64_t allowance =
-        advancing ? MIN(any, remainder_of(throttle->window, throttle->effort.advanced - settled->advanced)) : any;
-    throttle->window_was_full |= allowance == 0;
-    return allowance;
+    const uint64_t any = remainder_of(window * CATCH_UP_FACTOR, throttle->effort.speculated - settled->speculated);
+    if (!is_advancing)
+        return any;
+    return MIN(any, remainder_of(window, throttle->effort.advanced - settled->advanced));
+}
+
+void throttle_note_slice(struct throttle *throttle, uint64_t speculated, bool was_advancing, uint64_t bytes_spent,
+                         struct stamp end) {
+    throttle->effort.speculated += speculated;
+    if (was_advancing)
+        throttle->effort.advanced += speculated;
+    throttle->effort.bytes = bytes_spent;
+    throttle->frontier = stamp_max(throttle->chains, throttle->frontier, end);
 }
 
 void throttle_mark(struct throttle *throttle, uint64_t log_end) {
@@ -69,33 +84,9 @@ void throttle_restart(struct throttle *throttle, struct stamp frontier, uint64_t
     throttle_mark(throttle, log_end);
 }
 
-/* The window must last until GVT catches up, and a round takes a step for each doubling of the ranks. */
-static uint64_t widest_window(uint32_t ranks) {
-    const uint64_t doublings = 31 - (uint64_t)__builtin_clz(ranks);
-    return WIDEST_WINDOW * MAX(doublings / 2, 1);
-}
-
-/* A round of GVT lasts about as long as this many transitions for each of its stages. A narrow window loses about that
- * share of its time to waiting, so as much waste is no worse. */
-static double tolerable_waste(uint64_t window, uint32_t ranks) {
-    const double round = 48.0 * (32 - __builtin_clz(ranks - 1));
-    return MIN(MAX(round / (round + (double)window), 0.01), 0.9);
-}
-
-void throttle_tune(struct throttle *throttle, uint64_t transitions, uint64_t undone, uint32_t ranks, bool pressure) {
-    throttle->byte_window =
-        pressure ? throttle->byte_window / 4 : MIN(throttle->byte_window * 2 + 1024, throttle->widest_byte_window);
-    const uint64_t sample = transitions - throttle->tuned_transitions;
-    if (sample < MAX(throttle->window, LEAST_SAMPLE) * ranks)
-        return;
-    const double waste = (double)(undone - throttle->tuned_undone) / (double)sample;
-    const uint64_t window = throttle->window;
-    /* The window may close: a wrong message can circle a loop for ever, its anti-message just behind. */
-    if (waste > tolerable_waste(window, ranks))
-        throttle->window = waste > 0.95 ? window / 2 : window * 7 / 8;
-    else if (waste < tolerable_waste(window, ranks) / 2 && throttle->window_was_full)
-        throttle->window = MIN(window + 1 + window / (waste < 0.001 ? 1 : 4), widest_window(ranks));
-    throttle->window_was_full = false;
-    throttle->tuned_transitions = transitions;
-    throttle->tuned_undone = undone;
+void throttle_follow_pressure(struct throttle *throttle, bool is_any_rank_over_budget) {
+    if (is_any_rank_over_budget)
+        throttle->byte_window /= PRESSURE_DIVISOR;
+    else
+        throttle->byte_window = MIN(2 * throttle->byte_window + LEAST_BYTE_GROWTH, throttle->widest_byte_window);
 }

@@ -1,4 +1,7 @@
-/* Measures a rank's lead over GVT, and tunes how long it may be. */
+/* Measures a rank's lead over GVT, in transitions and in bytes, and says how much further it may go.
+ *
+ * The frontier is the furthest stamp that the rank has executed. Work past it is a new risk, and counts against the
+ * window. Work behind it repairs a rollback, and must mostly go ahead, or the rank would hold back GVT. */
 #pragma once
 
 #include "time/stamp.h"
@@ -10,7 +13,7 @@ struct effort {
     uint64_t bytes;      /* logged, sent or emitted */
 };
 
-/* The work up to some moment. */
+/* The work up to some moment. Once GVT has passed its end, all that work is final. */
 struct segment {
     struct stamp end; /* the frontier then */
     uint64_t log_end;
@@ -26,28 +29,31 @@ struct throttle {
     VECTOR(struct segment) segments;
     size_t first_uncommitted, first_unsettled;
 
-    uint64_t window; /* of advanced transitions */
     uint64_t byte_window, widest_byte_window;
-    bool window_was_full;
-    uint64_t tuned_transitions, tuned_undone;
 };
 
-void throttle_init(struct throttle *throttle, const struct chains *chains, size_t memory_budget);
+void throttle_init(struct throttle *throttle, const struct chains *chains, size_t population_bytes,
+                   size_t memory_budget);
 void throttle_free(struct throttle *throttle);
+/* The memory that was spent so far, on initialising or restoring atomics, is no lead. */
+void throttle_begin(struct throttle *throttle, uint64_t bytes_spent);
 
 /* How many more speculative transitions may run, behind the frontier or past it. */
-uint64_t throttle_allowance(struct throttle *throttle, bool advancing);
+uint64_t throttle_allowance(const struct throttle *throttle, uint64_t window, bool is_advancing);
 
 /* The total of `effort.bytes` at which the rank must wait. */
 static inline uint64_t throttle_byte_limit(const struct throttle *throttle) {
     return throttle->committed_bytes + throttle->byte_window;
 }
 
-/* Ends a segment, after `effort` and `frontier` have moved. */
+/* After a slice that executed something up to `end`. */
+void throttle_note_slice(struct throttle *throttle, uint64_t speculated, bool was_advancing, uint64_t bytes_spent,
+                         struct stamp end);
+/* Ends a segment, after some slices. */
 void throttle_mark(struct throttle *throttle, uint64_t log_end);
 /* Nothing before `safe` can be undone. */
 void throttle_commit(struct throttle *throttle, const struct stamp *gvt, const struct stamp *safe);
 /* The rank has rolled back all that it could, and the rest lies before `frontier` or is safe. */
 void throttle_restart(struct throttle *throttle, struct stamp frontier, uint64_t log_end);
-/* From all ranks' totals. */
-void throttle_tune(struct throttle *throttle, uint64_t transitions, uint64_t undone, uint32_t ranks, bool pressure);
+/* After each round. All ranks shorten their lead if any is short of memory, since it may be holding their messages. */
+void throttle_follow_pressure(struct throttle *throttle, bool is_any_rank_over_budget);

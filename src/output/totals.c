@@ -31,7 +31,6 @@ void lp_counts_add(struct lp_counts *total, struct lp_counts part) {
     total->remote_messages += part.remote_messages;
     total->anti_messages += part.anti_messages;
     total->renewed += part.renewed;
-    total->overruns += part.overruns;
     /* All ranks take part in the same rounds. */
     total->gvt_rounds = MAX(total->gvt_rounds, part.gvt_rounds);
     total->longest_chain = MAX(total->longest_chain, part.longest_chain);

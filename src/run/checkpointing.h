@@ -4,7 +4,6 @@
 
 #include "checkpoint/manifest.h"
 #include "run/config.h"
-#include "runtime/crash_guard.h"
 
 #include <signal.h>
 

@@ -71,9 +71,8 @@ static void measure(struct run *run) {
     world_sum(world, &summary->total_rss_bytes, 1);
     world_max(world, &peak, 1);
     summary->peak_rss_bytes = (uint64_t)peak;
-    struct time_account account = lp_time_account(run->lp, run->lp_time);
-    for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
-        account.seconds[kind] += run->retired_time.seconds[kind];
+    struct time_account account = lp_time_account(run->lp);
+    time_account_add(&account, &run->retired_time);
     /* Blame is the last logical process's alone: that of earlier ones was for partitions that are gone. */
     summary->explanation = explanation_gather(world, account, lp_blame(run->lp), run->job->is_oversubscribed);
 }

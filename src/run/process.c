@@ -53,10 +53,8 @@ static void retire_process(struct run *run) {
     counts.internal = counts.external = 0;
     counts.gvt_rounds += run->retired_counts.gvt_rounds;
     lp_counts_add(&run->retired_counts, counts);
-    const struct time_account account = lp_time_account(run->lp, run->lp_time);
-    for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
-        run->retired_time.seconds[kind] += account.seconds[kind];
-    run->lp_time = (struct run_time){0};
+    const struct time_account account = lp_time_account(run->lp);
+    time_account_add(&run->retired_time, &account);
     crash_guard_watch(run->guard, NULL);
     lp_free(run->lp);
 }

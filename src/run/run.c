@@ -38,7 +38,7 @@ static struct output_paths output_paths_of(const struct run *run) {
 
 /* The folder may be NULL. */
 static void protect_checkpoint(struct job *job, const char *folder) {
-    static const char *const names[] = {"checkpoint", "checkpoint.lock"};
+    static const char *const names[] = {"checkpoint", "checkpoint.partial", "checkpoint.lock"};
     for (size_t i = 0; folder && i < LENGTH(names); i++) {
         bytes path = {0};
         bytes_printf(&path, "%s/%s", folder, names[i]);
@@ -166,9 +166,7 @@ enum run_state run_advance(struct run *run, wd_time until) {
     do
         run->state = simulate(run, root_outputs);
     while (run->state == RUN_READY);
-    const double seconds = clock_seconds() - run->simulating_since;
-    run->summary.simulate_seconds += seconds;
-    run->lp_time.seconds += seconds;
+    run->summary.simulate_seconds += clock_seconds() - run->simulating_since;
     return run->state;
 }
 

@@ -41,7 +41,6 @@ struct run {
     struct crash_guard *guard; /* NULL in a host program */
     struct transport *transport;
     struct lp *lp;
-    struct run_time lp_time; /* since `lp` was made */
 
     /* What this rank's earlier logical processes did, but for the committed transitions, which `lp` goes on counting.
      */

@@ -1,143 +1,239 @@
-/* The transport between ranks. MPI's own error handler ends the job if a call fails. */
+/* The transport between ranks. MPI's own error handler ends the job if a call fails.
+ *
+ * Most parcels are received into one inbox. One that is too long for it is announced by a short notice, and comes in
+ * while the rank goes on. */
 #include "base/clock.h"
 #include "base/simulated.h"
 #include "transport/communicator.h"
 
-enum { BATCH_TAG = 1, BATCH_SIZE = 32 << 10, LARGEST_KEPT_BUFFER = 8 * BATCH_SIZE, MOST_SPARE_BUFFERS = 32 };
+enum { PARCEL_TAG = 1, LONG_PARCEL_TAG = 2 };
+enum { POLLS_IN_A_WAIT = 256 };
+enum { INBOX_SIZE = 60 << 10, LARGEST_KEPT_BUFFER = 256 << 10, MOST_SPARE_BUFFERS = 32 };
 
-/* MPI sends a batch this short whole, so receiving it does not wait for its sender. */
-enum { LARGEST_EAGER_BATCH = 4000, MOST_ARRIVALS = 32, SENDS_IN_A_SAMPLE = 32 };
+/* Over shared memory, MPI copies up to about 4 KB at once, and anything longer needs a handshake with the receiver. The
+ * short batch leaves room for a ballot. Over a network, a send is so dear that a batch should be long. */
+enum { LARGEST_EAGER_PARCEL = 4000, SHORT_BATCH = 3600, LONG_BATCH = 32 << 10 };
+/* Which of the two applies is measured, since even the ranks of one node may be joined by TCP. */
+enum { SENDS_IN_A_SAMPLE = 32 };
 static const double QUICK_SEND_SECONDS = 2e-6;
 
 struct transfer {
     MPI_Request request;
-    bytes batch;
-    uint32_t peer;
+    bytes parcel;
+};
+
+/* Shorter than any parcel. */
+struct notice {
+    uint64_t size;
 };
 
 struct mpi_transport {
     struct transport transport;
     MPI_Comm all;
+    uint32_t *nodes; /* by rank */
+    struct simulated_costs costs;
+
     VECTOR(struct transfer) departures;
     VECTOR(bytes) spare;
-    /* Long batches come in side by side, and are opened in the order in which they were found. */
-    VECTOR(struct transfer) arrivals;
-    bytes opened;
-    uint32_t sends, quick_sends;
+    bool is_on_one_node;
+    uint32_t sends, quick_sends; /* of eager parcels, in this sample */
+
+    bytes inbox;
+    bool is_inbox_unread;
+    int inbox_sender;
+    VECTOR(struct transfer) long_arrivals;
+    bytes opened_long_parcel;
 };
 
-static bool is_done(MPI_Request *request) {
+static bool is_done(MPI_Request *request, MPI_Status *status) {
     int done = 0;
-    MPI_Test(request, &done, MPI_STATUS_IGNORE);
+    MPI_Test(request, &done, status);
     return done;
 }
 
-static void recycle(struct mpi_transport *mpi, bytes *batch) {
-    batch->count = 0;
-    if (batch->capacity <= LARGEST_KEPT_BUFFER && mpi->spare.count < MOST_SPARE_BUFFERS)
-        VECTOR_PUSH(mpi->spare) = *batch;
+static void recycle(struct mpi_transport *mpi, bytes *buffer) {
+    buffer->count = 0;
+    if (buffer->capacity <= LARGEST_KEPT_BUFFER && mpi->spare.count < MOST_SPARE_BUFFERS)
+        VECTOR_PUSH(mpi->spare) = *buffer;
     else
-        bytes_free(batch);
+        bytes_free(buffer);
+    *buffer = (bytes){0};
 }
 
 static bytes take_spare(struct mpi_transport *mpi) {
     return mpi->spare.count > 0 ? mpi->spare.items[--mpi->spare.count] : (bytes){0};
 }
 
+static void charge_for_network(const struct mpi_transport *mpi, uint32_t other) {
+    if (IS_SIMULATED && mpi->nodes[other] != mpi->nodes[mpi->transport.rank])
+        simulated_charge(mpi->costs.network);
+}
+
+/* ---- Sending ---- */
+
 /* Stops at the first that is still on its way, since each such test costs a poll of the network. */
 static void reap_departures(struct mpi_transport *mpi) {
     size_t gone = 0;
-    for (; gone < mpi->departures.count && is_done(&mpi->departures.items[gone].request); gone++) {
-        mpi->transport.held_bytes -= mpi->departures.items[gone].batch.capacity;
-        recycle(mpi, &mpi->departures.items[gone].batch);
+    for (; gone < mpi->departures.count && is_done(&mpi->departures.items[gone].request, MPI_STATUS_IGNORE); gone++) {
+        mpi->transport.held_bytes -= mpi->departures.items[gone].parcel.capacity;
+        recycle(mpi, &mpi->departures.items[gone].parcel);
     }
     VECTOR_DROP_FIRST(mpi->departures, gone);
 }
 
-static void send(struct transport *transport, uint32_t to, bytes *batch) {
+static void depart(struct mpi_transport *mpi, uint32_t to, int tag, bytes parcel) {
+    struct transfer *departure = &VECTOR_PUSH(mpi->departures);
+    departure->parcel = parcel;
+    mpi->transport.held_bytes += parcel.capacity;
+    MPI_Isend(parcel.items, (int)parcel.count, MPI_BYTE, (int)to, tag, mpi->all, &departure->request);
+    charge_for_network(mpi, to);
+}
+
+static void choose_batch_size(struct mpi_transport *mpi, double send_seconds) {
+    mpi->quick_sends += send_seconds < QUICK_SEND_SECONDS;
+    if (++mpi->sends < SENDS_IN_A_SAMPLE)
+        return;
+    mpi->transport.batch_size = mpi->quick_sends > SENDS_IN_A_SAMPLE / 2 ? SHORT_BATCH : LONG_BATCH;
+    mpi->sends = mpi->quick_sends = 0;
+}
+
+static void send(struct transport *transport, uint32_t to, bytes *parcel) {
     struct mpi_transport *mpi = (struct mpi_transport *)transport;
     const double start = clock_seconds();
-    const bool is_eager = batch->count <= LARGEST_EAGER_BATCH;
-    transport->full_batches += batch->count > transport->batch_size - transport->batch_size / 8;
-    struct transfer *departure = &VECTOR_PUSH(mpi->departures);
-    departure->batch = *batch;
-    transport->held_bytes += batch->capacity;
-    MPI_Isend(batch->items, (int)batch->count, MPI_BYTE, (int)to, BATCH_TAG, mpi->all, &departure->request);
-    *batch = take_spare(mpi);
+    const bool is_eager = parcel->count <= LARGEST_EAGER_PARCEL;
+    const bool is_long = parcel->count > INBOX_SIZE;
+    if (is_long) {
+        bytes notice = take_spare(mpi);
+        bytes_append(&notice, &(struct notice){parcel->count}, sizeof(struct notice));
+        depart(mpi, to, PARCEL_TAG, notice);
+    }
+    depart(mpi, to, is_long ? LONG_PARCEL_TAG : PARCEL_TAG, *parcel);
+    reap_departures(mpi);
+    *parcel = take_spare(mpi);
     const double seconds = clock_seconds() - start;
     transport->seconds += seconds;
-    /* Where a send needs no system call, short batches are cheap, and long ones need a rendezvous. */
-    if (seconds < QUICK_SEND_SECONDS && is_eager && !IS_SIMULATED)
-        mpi->quick_sends++;
-    if (is_eager && ++mpi->sends == SENDS_IN_A_SAMPLE) {
-        transport->batch_size = mpi->quick_sends > SENDS_IN_A_SAMPLE / 2 ? LARGEST_EAGER_BATCH : BATCH_SIZE;
-        mpi->sends = mpi->quick_sends = 0;
-    }
+    if (is_eager && mpi->is_on_one_node)
+        choose_batch_size(mpi, seconds);
 }
 
-static bool probe(const struct mpi_transport *mpi, int *from, int *size) {
-    int found = 0;
+/* ---- Receiving ---- */
+
+static void expect_long_parcel(struct mpi_transport *mpi, int from, size_t size) {
+    struct transfer *arrival = &VECTOR_PUSH(mpi->long_arrivals);
+    arrival->parcel = take_spare(mpi);
+    MPI_Irecv(bytes_extend(&arrival->parcel, size), (int)size, MPI_BYTE, from, LONG_PARCEL_TAG, mpi->all,
+              &arrival->request);
+    mpi->transport.held_bytes += arrival->parcel.capacity;
+}
+
+static const bytes *open_long_parcel(struct mpi_transport *mpi) {
+    struct transfer *first = mpi->long_arrivals.items;
     MPI_Status status;
-    MPI_Iprobe(MPI_ANY_SOURCE, BATCH_TAG, mpi->all, &found, &status);
-    if (found) {
-        MPI_Get_count(&status, MPI_BYTE, size);
-        *from = status.MPI_SOURCE;
-    }
-    return found;
-}
-
-static const bytes *take_arrival(struct mpi_transport *mpi, uint32_t *from) {
-    struct transfer *first = mpi->arrivals.items;
-    if (mpi->arrivals.count == 0 || !is_done(&first->request))
+    if (mpi->long_arrivals.count == 0 || !is_done(&first->request, &status))
         return NULL;
-    *from = first->peer;
-    recycle(mpi, &mpi->opened);
-    mpi->transport.held_bytes -= first->batch.capacity;
-    mpi->opened = first->batch;
-    memmove(first, first + 1, --mpi->arrivals.count * sizeof *first);
-    return &mpi->opened;
+    charge_for_network(mpi, (uint32_t)status.MPI_SOURCE);
+    mpi->transport.held_bytes -= first->parcel.capacity;
+    mpi->opened_long_parcel = first->parcel;
+    VECTOR_DROP_FIRST(mpi->long_arrivals, 1);
+    return &mpi->opened_long_parcel;
 }
 
-static const bytes *receive(struct transport *transport, uint32_t *from) {
-    struct mpi_transport *mpi = (struct mpi_transport *)transport;
-    if (mpi->opened.capacity > LARGEST_KEPT_BUFFER)
-        bytes_free(&mpi->opened);
-    const bytes *arrived = take_arrival(mpi, from);
-    int sender = 0;
+static void fill_inbox(struct mpi_transport *mpi, int from) {
+    MPI_Status status;
     int size = 0;
-    while (!arrived && mpi->arrivals.count < MOST_ARRIVALS && probe(mpi, &sender, &size)) {
-        if (size <= LARGEST_EAGER_BATCH && mpi->arrivals.count == 0) {
-            mpi->opened.count = 0;
-            MPI_Recv(bytes_extend(&mpi->opened, (size_t)size), size, MPI_BYTE, sender, BATCH_TAG, mpi->all,
-                     MPI_STATUS_IGNORE);
-            *from = (uint32_t)sender;
-            return &mpi->opened;
-        }
-        struct transfer *arrival = &VECTOR_PUSH(mpi->arrivals);
-        *arrival = (struct transfer){.batch = take_spare(mpi), .peer = (uint32_t)sender};
-        MPI_Irecv(bytes_extend(&arrival->batch, (size_t)size), size, MPI_BYTE, sender, BATCH_TAG, mpi->all,
-                  &arrival->request);
-        transport->held_bytes += arrival->batch.capacity;
-        arrived = take_arrival(mpi, from);
-    }
-    if (!arrived)
-        reap_departures(mpi);
-    return arrived;
+    MPI_Recv(mpi->inbox.items, INBOX_SIZE, MPI_BYTE, from, PARCEL_TAG, mpi->all, &status);
+    MPI_Get_count(&status, MPI_BYTE, &size);
+    charge_for_network(mpi, (uint32_t)status.MPI_SOURCE);
+    mpi->inbox.count = (size_t)size;
+    mpi->inbox_sender = status.MPI_SOURCE;
+    mpi->is_inbox_unread = true;
 }
 
-static const bytes *timed_receive(struct transport *transport, uint32_t *from) {
+static bool poll_inbox(struct mpi_transport *mpi) {
+    if (mpi->is_inbox_unread)
+        return true;
+    int has_come = 0;
+    MPI_Status status;
+    MPI_Iprobe(MPI_ANY_SOURCE, PARCEL_TAG, mpi->all, &has_come, &status);
+    if (has_come)
+        fill_inbox(mpi, status.MPI_SOURCE);
+    return has_come;
+}
+
+static const bytes *open_next(struct mpi_transport *mpi) {
+    if (mpi->opened_long_parcel.items)
+        recycle(mpi, &mpi->opened_long_parcel);
+    for (;;) {
+        const bytes *long_parcel = open_long_parcel(mpi);
+        if (long_parcel || !poll_inbox(mpi))
+            return long_parcel;
+        mpi->is_inbox_unread = false;
+        if (mpi->inbox.count != sizeof(struct notice))
+            return &mpi->inbox;
+        expect_long_parcel(mpi, mpi->inbox_sender, ((const struct notice *)mpi->inbox.items)->size);
+    }
+}
+
+static const bytes *receive(struct transport *transport) {
+    struct mpi_transport *mpi = (struct mpi_transport *)transport;
     const double start = clock_seconds();
-    const bytes *batch = receive(transport, from);
+    const bytes *parcel = open_next(mpi);
     transport->seconds += clock_seconds() - start;
-    return batch;
+    return parcel;
+}
+
+/* A rank waits by polling, and so wakes one poll after the parcel has come. SimGrid would take far longer to simulate
+ * those polls than they last, so there the rank blocks, and is charged for the last poll. */
+static bool wait_for_parcel(struct transport *transport) {
+    struct mpi_transport *mpi = (struct mpi_transport *)transport;
+    if (mpi->long_arrivals.count > 0)
+        return false;
+    if (IS_SIMULATED && !mpi->is_inbox_unread) {
+        fill_inbox(mpi, MPI_ANY_SOURCE);
+        simulated_charge(mpi->costs.wake);
+    }
+    for (int polls = 0; polls < POLLS_IN_A_WAIT; polls++)
+        if (poll_inbox(mpi))
+            return true;
+    return false;
+}
+
+static double read_clock(struct transport *transport) {
+    return clock_seconds();
+}
+
+/* ---- The machine ---- */
+
+/* Launchers give a node either consecutive ranks, or every nth. */
+static uint32_t find_row_length(const uint32_t *nodes, uint32_t ranks) {
+    const bool rows_are_nodes = nodes[1] == nodes[0];
+    uint32_t length = 1;
+    while (length < ranks && (nodes[length] == nodes[0]) == rows_are_nodes)
+        length++;
+    for (uint32_t rank = 0; rank < ranks; rank++)
+        if (nodes[rank] != (rows_are_nodes ? rank - rank % length : rank % length))
+            return ranks;
+    return ranks % length == 0 ? length : ranks;
 }
 
 struct transport *world_transport_new(const struct world *world) {
     if (!world->communicator)
         return NULL;
     struct mpi_transport *mpi = allocate(sizeof *mpi);
-    *mpi = (struct mpi_transport){.transport = {world->rank, world->ranks, BATCH_SIZE, 0, 0, send, timed_receive},
-                                  .all = world->communicator->all};
+    *mpi = (struct mpi_transport){.all = world->communicator->all,
+                                  .nodes = allocate(world->ranks * sizeof *mpi->nodes),
+                                  .costs = simulated_costs()};
+    mpi->is_on_one_node = world->node_ranks == world->ranks;
+    MPI_Allgather(&world->node, 1, MPI_UINT32_T, mpi->nodes, 1, MPI_UINT32_T, mpi->all);
+    mpi->transport = (struct transport){.rank = world->rank,
+                                        .ranks = world->ranks,
+                                        .row_length = find_row_length(mpi->nodes, world->ranks),
+                                        .batch_size = mpi->is_on_one_node ? SHORT_BATCH : LONG_BATCH,
+                                        .send = send,
+                                        .receive = receive,
+                                        .wait = wait_for_parcel,
+                                        .clock = read_clock};
+    bytes_extend(&mpi->inbox, INBOX_SIZE);
     return &mpi->transport;
 }
 
@@ -147,11 +243,13 @@ void world_transport_free(struct transport *transport) {
         return;
     while (mpi->departures.count > 0)
         reap_departures(mpi);
+    bytes_free(&mpi->inbox);
     for (size_t i = 0; i < mpi->spare.count; i++)
         bytes_free(&mpi->spare.items[i]);
+    bytes_free(&mpi->opened_long_parcel);
     free(mpi->spare.items);
     free(mpi->departures.items);
-    free(mpi->arrivals.items);
-    bytes_free(&mpi->opened);
+    free(mpi->long_arrivals.items);
+    free(mpi->nodes);
     free(mpi);
 }

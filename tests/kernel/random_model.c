@@ -1,6 +1,7 @@
 #include "kernel/random_model.h"
 
 #include "base/hash.h"
+#include "runtime/context.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -13,6 +14,7 @@ struct temper {
     uint64_t zero_share;              /* of 8 time advances */
     uint64_t delay_share;             /* of 8 outputs and couplings */
     uint64_t failure_odds, stop_odds; /* one in this many transitions; 0 for never */
+    uint64_t crash_odds;              /* the same, among speculative ones */
     bool relays;                      /* it fires only when woken, so chains grow long */
     bool replies;
     size_t ballast;         /* further bytes of state */
@@ -104,6 +106,9 @@ static void react(wd_context *ctx, struct fickle *fickle) {
         wd_record(ctx, &moods, &(struct row){wd_now(ctx), (int64_t)whim(fickle, 1000)});
         wd_log(ctx, "fired %llu times", (unsigned long long)fickle->fired);
     }
+    /* As the crash guard would, in the middle of a transition that has changed much. */
+    if (ctx->is_speculative && temper->crash_odds && fickle->mood % temper->crash_odds == 0)
+        context_postpone(ctx);
     if (temper->stop_odds && whim(fickle, temper->stop_odds) == 0)
         wd_stop(ctx);
     wd_require(ctx, !temper->failure_odds || whim(fickle, temper->failure_odds) != 0);
@@ -335,6 +340,7 @@ static wd_coupled *build(wd_builder *builder, const void *parameters) {
     temper->stop_odds *= !has_islands;
     temper->ballast = pick(&designer, has_islands ? 3 : 6) == 0 ? pick(&designer, 10000) : 0;
     temper->plain_firings = has_islands || temper->ballast > 0 ? pick(&designer, 2 * temper->fuel) : 0;
+    temper->crash_odds = wd_build_random(builder, 1, 0) % 8 == 0 ? 37 : 0;
     *type = (wd_atomic){.name = "Fickle",
                         .inputs = inputs,
                         .outputs = outputs,

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "check/comparison.h"
 #include "gvt/vote.h"
+#include "kernel/dealers.h"
 #include "kernel/random_model.h"
 #include "model/cursor.h"
 
@@ -10,11 +11,35 @@
 #include <stdio.h>
 
 enum { SEEDS_IN_A_TEST = 1100 };
+/* Ten times what any seed needs. A run that takes more has stalled, or is undoing the same work for ever. */
+enum { MOST_STEPS_FOR_A_RANK = 250000 };
 
 struct coverage {
     uint64_t endings[ENDED_FAILED + 1];
     uint64_t transitions, undone, anti_messages, renewed, long_chains, with_groups, on_many_ranks, resumptions;
+    uint64_t models_with[MECHANISMS];
 };
+
+/* One model on one number of ranks. */
+struct trial {
+    unsigned long long seed;
+    uint32_t ranks;
+    uint64_t steps;
+    bool has_used[MECHANISMS];
+};
+
+static void inspect_step(void *argument, struct lp *lp) {
+    struct trial *trial = argument;
+    const char *broken = NULL;
+    /* Criterion's assertions are slow even when they hold. */
+    if (!lp_is_valid(lp, &broken))
+        cr_assert_fail("seed %llu on %u ranks breaks an invariant: %s", trial->seed, trial->ranks, broken);
+    if (++trial->steps > (uint64_t)MOST_STEPS_FOR_A_RANK * trial->ranks)
+        cr_assert_fail("seed %llu on %u ranks does not end", trial->seed, trial->ranks);
+    const struct lp_coverage coverage = lp_coverage(lp);
+    for (enum mechanism mechanism = 0; mechanism < MECHANISMS; mechanism++)
+        trial->has_used[mechanism] |= coverage.uses[mechanism] > 0;
+}
 
 static uint32_t *deal_at_random(const struct model *model, uint32_t ranks, uint64_t seed) {
     uint32_t *owners = allocate(model->root->atomics * sizeof *owners);
@@ -36,6 +61,7 @@ static void compare_on(const struct model *model, uint32_t ranks, struct coverag
     const uint64_t seed = model->seed;
     const bool has_islands = strcmp(model->root->name, "Islands") == 0;
     uint32_t *owners = ranks > 1 ? deal_at_random(model, ranks, seed) : NULL;
+    struct trial trial = {seed, ranks};
     struct comparison comparison = {.reference_model = model,
                                     .kernel = {.model = model,
                                                .owners = owners,
@@ -45,6 +71,8 @@ static void compare_on(const struct model *model, uint32_t ranks, struct coverag
                                                .rehearses = hash_mix(seed, 5) % 8 == 0},
                                     .ranks = ranks,
                                     .schedule_seed = seed,
+                                    .after_step = inspect_step,
+                                    .step_argument = &trial,
                                     .is_untraced = hash_mix(seed, 8) % (has_islands ? 2 : 4) == 0};
     comparison_run(&comparison);
     cr_assert(comparison.difference.count == 0, "seed %llu on %u ranks: %s", (unsigned long long)seed, ranks,
@@ -52,6 +80,8 @@ static void compare_on(const struct model *model, uint32_t ranks, struct coverag
     free(owners);
     if (ranks == 1)
         return;
+    for (enum mechanism mechanism = 0; mechanism < MECHANISMS; mechanism++)
+        coverage->models_with[mechanism] += trial.has_used[mechanism] && !comparison.kernel.rehearses;
     coverage->endings[comparison.ending.ended]++;
     coverage->transitions += comparison.ending.internal + comparison.ending.external;
     coverage->undone += comparison.kernel.rehearses ? 0 : comparison.counts.undone;
@@ -94,6 +124,10 @@ static void compare_seeds(uint64_t part) {
     if (range)
         return;
     cr_assert(seen.undone > 50000 && seen.anti_messages > 10000 && seen.renewed > 1000 && seen.long_chains > 50);
+    for (enum mechanism mechanism = 0; mechanism < MECHANISMS; mechanism++)
+        cr_assert(seen.models_with[mechanism] > 30 || mechanism == MECHANISM_OVERTAKEN_ANTI_MESSAGE,
+                  "mechanism %d is used by only %llu models", mechanism,
+                  (unsigned long long)seen.models_with[mechanism]);
     cr_assert(seen.with_groups > 100 && seen.on_many_ranks > 5 && seen.resumptions > 200);
     cr_assert(seen.endings[ENDED_UNTIL] > 50 && seen.endings[ENDED_PASSIVE] > 50);
     cr_assert(seen.endings[ENDED_STOPPED] > 50 && seen.endings[ENDED_FAILED] > 50);
@@ -107,9 +141,17 @@ Test(schedules, odd_seeds) {
     compare_seeds(1);
 }
 
-/* In these, a delivery before the horizon overtakes the anti-message of an earlier one. Few seeds do that. */
+/* Few random models let a delivery before the horizon overtake the anti-message of an earlier one. This one is made to.
+ */
 Test(schedules, an_anti_message_is_overtaken) {
     struct coverage seen = {0};
-    compare_seed(7599, &seen);
-    compare_seed(7698, &seen);
+    for (uint64_t seed = 0; seed < 200; seed++) {
+        bytes refusal = {0};
+        struct model *model =
+            model_build(&(struct model_request){.definition = &dealers_model, .seed = 4 * seed}, &refusal);
+        cr_assert(model, "%s", bytes_text(&refusal));
+        compare_on(model, 3, &seen);
+        model_free(model);
+    }
+    cr_assert_gt(seen.models_with[MECHANISM_OVERTAKEN_ANTI_MESSAGE], 30);
 }

@@ -1,0 +1,112 @@
+#include "kernel/kernel.h"
+
+void course_init(struct course *course, wd_time until) {
+    /* Initialisation happens at the start of tick 0, even in a run that ends there. */
+    course->limit = course->until = (struct stamp){until, until == 0 ? ORDER_FIRING : 0};
+}
+
+void course_extend(struct course *course, struct stamp until) {
+    course->until = until;
+    course_continue(course);
+}
+
+void course_continue(struct course *course) {
+    assert((course->state == COURSE_STANDING || course->state == COURSE_RUNNING) && "a run continues from rest");
+    course->wants_pause = false;
+    if (course_is_cut_short(course))
+        return;
+    course->state = COURSE_RUNNING;
+    course->cause = CAUSE_NONE;
+    course->limit = course->until;
+}
+
+void lp_continue(struct lp *lp) {
+    course_continue(&lp->course);
+}
+
+void lp_request_pause(struct lp *lp) {
+    lp->course.wants_pause = true;
+}
+
+void course_abort(struct course *course, const bytes *reason) {
+    if (course->abort_reason.count == 0)
+        bytes_append_all(&course->abort_reason, reason);
+}
+
+bool course_wants_abort(const struct lp *lp) {
+    return lp->course.abort_reason.count > 0 || (lp->options.sink && lp->options.sink->broken);
+}
+
+static enum course_cause cause_of(enum obstacle obstacle) {
+    return obstacle == OBSTACLE_STOP ? CAUSE_STOP : CAUSE_FAILURE;
+}
+
+static enum course_cause cause_to_drain(const struct lp *lp, const struct vote *total) {
+    const struct stamp *gvt = &lp->mattern.gvt;
+    /* A truncated vote is only a lower bound, so GVT has not reached its halt yet. */
+    if (total->obstacle != OBSTACLE_EVENT && !total->truncated)
+        return cause_of(total->obstacle);
+    if (total->flags & VOTE_ABORT)
+        return CAUSE_FAILURE;
+    if (stamp_before(&lp->chains, gvt, &lp->course.limit))
+        return CAUSE_NONE;
+    return stamp_before(&lp->chains, gvt, &lp->course.until) ? CAUSE_PAUSE : CAUSE_UNTIL;
+}
+
+/* The cut must lie past GVT, and past all work that was not saved. No rank has executed anything since it voted, so
+ * all find the same cut, and all can roll back to it. */
+static void choose_cut(struct lp *lp, wd_time unsaved_until) {
+    const struct stamp past_gvt = stamp_after_deliveries(lp->mattern.gvt);
+    const struct stamp cut = stamp_max(&lp->chains, past_gvt, (struct stamp){unsaved_until});
+    lp->course.limit = stamp_min(&lp->chains, cut, lp->course.until);
+    rollback_retreat(lp, lp->course.limit);
+}
+
+void course_follow_round(struct lp *lp, const struct vote *total) {
+    struct course *course = &lp->course;
+    assert(course->state != COURSE_STANDING && "a standing rank takes part in no round");
+    if (course->state == COURSE_DRAINING) {
+        course->state = COURSE_STANDING;
+        return;
+    }
+    course->cause = cause_to_drain(lp, total);
+    if (course->cause != CAUSE_NONE) {
+        course->state = COURSE_DRAINING;
+        /* The reports must show the states at the stop. */
+        if (course->cause == CAUSE_STOP)
+            rollback_retreat(lp, lp->mattern.gvt);
+    } else if (course->state == COURSE_CHOOSING_CUT) {
+        course->state = COURSE_NEARING_CUT;
+        choose_cut(lp, total->unsaved_until);
+    } else if (course->state == COURSE_RUNNING && (total->flags & VOTE_PAUSE)) {
+        course->state = COURSE_CHOOSING_CUT;
+    }
+}
+
+void course_follow_step(struct lp *lp) {
+    struct course *course = &lp->course;
+    /* Deliveries go on after a stop, and one of them may yet fail. */
+    if (lp->halts.all.count > 0)
+        course->cause = cause_of(VECTOR_LAST(lp->halts.all).obstacle);
+    else if (course_wants_abort(lp))
+        course->cause = CAUSE_FAILURE;
+    else if (!event_queue_first_before(&lp->pending.queue, &course->limit))
+        course->cause = CAUSE_UNTIL;
+    else if (course->wants_pause)
+        course->cause = CAUSE_PAUSE;
+    if (course->cause != CAUSE_NONE)
+        course->state = COURSE_STANDING;
+}
+
+enum ended lp_ended(struct lp *lp) {
+    switch (lp->course.cause) {
+    case CAUSE_STOP:
+        return ENDED_STOPPED;
+    case CAUSE_FAILURE:
+        return ENDED_FAILED;
+    case CAUSE_PAUSE:
+        return ENDED_CHECKPOINT;
+    default:
+        return pending_has_event(lp) ? ENDED_UNTIL : ENDED_PASSIVE;
+    }
+}

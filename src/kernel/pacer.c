@@ -1,0 +1,164 @@
+#include "kernel/pacer.h"
+
+#include "kernel/stopwatch.h"
+
+#include <math.h>
+
+enum {
+    FIRST_WINDOW = 256,
+    /* A wider window only takes memory, unless all atomics fire in one instant: a rank that is late in Select order
+     * must then run through the whole instant ahead of GVT. */
+    LEAST_WIDEST_WINDOW = 1 << 15,
+    WIDEST_WINDOW_FOR_AN_ATOMIC = 16,
+    ROUNDS_IN_AN_EPOCH = 4,
+    LEAST_TRANSITIONS_IN_AN_EPOCH = 64,
+    /* Events can turn dearer at any time, so a step may be only so much longer than the last. */
+    STEP_GROWTH = 4,
+    ALWAYS_ALLOWED_EVENTS = 256,
+};
+
+static const double FIRST_PERIOD = 10e-6, FIRST_EVENT_SECONDS = 1e-6;
+/* The period's range, in seconds and in multiples of what a round costs. Past the longest, rounds cost next to nothing.
+ */
+static const double SHORTEST_PERIOD = 1e-6, LEAST_LONGEST_PERIOD = 100e-6, LONGEST_PERIOD = 5e-3;
+static const double FEWEST_ROUND_COSTS_IN_A_PERIOD = 0.25, MOST_ROUND_COSTS_IN_A_PERIOD = 25;
+/* A step's length is only an estimate, and a second short step to finish the period would not pay. */
+static const double NEARLY_A_PERIOD = 0.9;
+
+/* Not all the cost of rounds goes with their number, since longer parcels take longer. Not all undone work is lost
+ * either, since the rank that did it would often have been idle. */
+static const double WEIGHT_OF_EXCHANGING = 0.5, WEIGHT_OF_WASTE = 0.5;
+/* What saving adds to a transition. It counts as a loss where a newer horizon would have spared it. */
+static const double COST_OF_SAVING = 0.25;
+/* Losses below this share of the execution are noise, and move nothing. */
+static const double NEGLIGIBLE_SHARE = 0.005;
+/* How far one epoch moves a setting. A window that is far too narrow costs more than one that is too wide. */
+static const double LEAST_PERIOD_FACTOR = 0.7, MOST_PERIOD_FACTOR = 1.4;
+static const double LEAST_WINDOW_FACTOR = 0.85, MOST_WINDOW_FACTOR = 2;
+/* When this share of all transitions is undone, a wrong message may be circling a loop with its anti-message just
+ * behind. Only a closed window ends that: then nothing runs but the least event of the whole run. */
+static const double HOPELESS_WASTE = 0.95;
+
+/* While a round runs, others wait for this rank to pass it on, so it polls often. After each poll that finds nothing it
+ * waits longer, since some rank is evidently busy. */
+static const double SHORTEST_GAP = 2e-6, POLL_COSTS_IN_A_GAP = 2, GAP_GROWTH = 1.5, MOST_GAP_GROWTH = 4;
+/* The cost of a poll is the least seen, which may drift up by this factor with each. That of an event is a mean over
+ * about this much execution. */
+static const double POLL_COST_DRIFT = 1.05, EVENT_COST_MEMORY = 20e-6;
+static const double LEAST_SAMPLE_WEIGHT = 0.05, MOST_SAMPLE_WEIGHT = 0.5, LEAST_EVENT_SECONDS = 1e-9;
+
+static double clamp(double value, double least, double most) {
+    return fmin(fmax(value, least), most);
+}
+
+void pacer_init(struct pacer *pacer, uint64_t atomics_on_a_rank) {
+    *pacer = (struct pacer){.period = FIRST_PERIOD,
+                            .window = FIRST_WINDOW,
+                            .widest_window = MAX(LEAST_WIDEST_WINDOW, WIDEST_WINDOW_FOR_AN_ATOMIC * atomics_on_a_rank),
+                            .event_seconds = FIRST_EVENT_SECONDS};
+}
+
+/* ---- One rank's steps ---- */
+
+static double shortest_gap(const struct pacer *pacer) {
+    return MAX(POLL_COSTS_IN_A_GAP * pacer->poll_seconds, SHORTEST_GAP);
+}
+
+size_t pacer_events(const struct pacer *pacer, double now, bool is_round_running) {
+    const double seconds =
+        is_round_running ? MAX(pacer->gap, shortest_gap(pacer)) : pacer->round_end + pacer->period - now;
+    const size_t events = 1 + (size_t)(MAX(seconds, 0) / pacer->event_seconds);
+    return MIN(events, STEP_GROWTH * pacer->last_events + ALWAYS_ALLOWED_EVENTS);
+}
+
+void pacer_note_events(struct pacer *pacer, size_t events, double seconds) {
+    const double weight = MIN(MAX(seconds / EVENT_COST_MEMORY, LEAST_SAMPLE_WEIGHT), MOST_SAMPLE_WEIGHT);
+    pacer->event_seconds += weight * (MAX(seconds / (double)events, LEAST_EVENT_SECONDS) - pacer->event_seconds);
+    pacer->last_events = events;
+}
+
+void pacer_note_poll(struct pacer *pacer, bool found_parcel, bool had_work, double seconds) {
+    if (found_parcel) {
+        pacer->gap = 0;
+        return;
+    }
+    const double shortest = shortest_gap(pacer);
+    if (had_work)
+        pacer->gap = MIN(GAP_GROWTH * MAX(pacer->gap, shortest), MAX(pacer->period, MOST_GAP_GROWTH * shortest));
+    else
+        pacer->idle_polls += seconds;
+    if (pacer->poll_seconds == 0 || seconds < POLL_COST_DRIFT * pacer->poll_seconds)
+        pacer->poll_seconds = seconds;
+    else
+        pacer->poll_seconds *= POLL_COST_DRIFT;
+}
+
+bool pacer_is_vote_due(const struct pacer *pacer, double now) {
+    return now - pacer->round_end >= NEARLY_A_PERIOD * pacer->period;
+}
+
+/* ---- All ranks' settings ---- */
+
+static uint64_t nanoseconds(double seconds) {
+    return (uint64_t)(1e9 * MAX(seconds, 0));
+}
+
+void pacer_fill_vote(struct pacer *pacer, struct usage usage, struct vote *vote) {
+    const struct usage *start = &pacer->at_epoch_start;
+    const double transitions = (double)MAX(usage.transitions - start->transitions, 1);
+    const double executing = usage.executing - start->executing;
+    const double wasted = wasted_seconds(executing, usage.rolling_back - start->rolling_back,
+                                         (double)(usage.undone - start->undone) / transitions);
+    const double throttled = usage.throttled - start->throttled;
+    /* If nearly everything is saved, the lookahead is too short for a newer horizon to help. */
+    const double saved = (double)(usage.saved - start->saved) / transitions;
+    const double saving = COST_OF_SAVING * MIN(saved, 1 - saved) * executing;
+    const double lost = wasted + throttled + usage.starved - start->starved + saving + NEGLIGIBLE_SHARE * executing;
+    vote->tally.executing = nanoseconds(executing);
+    vote->tally.wasted = nanoseconds(wasted);
+    vote->tally.throttled = nanoseconds(throttled);
+    vote->busiest = (struct load){nanoseconds(executing - wasted), nanoseconds(usage.exchanging - start->exchanging),
+                                  nanoseconds(lost)};
+    pacer->at_vote = usage;
+    pacer->gap = 0;
+}
+
+/* The factor that moves a setting toward the balance of two losses. If one falls with it and the other rises, the
+ * square root of their ratio would get there at once. Half that step rides out the noise. */
+static double toward_balance(double falling_loss, double rising_loss) {
+    return sqrt(sqrt((falling_loss + 1) / (rising_loss + 1)));
+}
+
+static double next_period(const struct pacer *pacer, const struct load *busiest) {
+    const double factor = toward_balance(WEIGHT_OF_EXCHANGING * (double)busiest->exchanging, (double)busiest->lost);
+    const double round_cost = 1e-9 * (double)busiest->exchanging / pacer->rounds_in_epoch;
+    const double longest = clamp(MOST_ROUND_COSTS_IN_A_PERIOD * round_cost, LEAST_LONGEST_PERIOD, LONGEST_PERIOD);
+    return clamp(pacer->period * clamp(factor, LEAST_PERIOD_FACTOR, MOST_PERIOD_FACTOR),
+                 MAX(FEWEST_ROUND_COSTS_IN_A_PERIOD * round_cost, SHORTEST_PERIOD), longest);
+}
+
+static uint64_t next_window(const struct pacer *pacer, const struct tally *tally, double undone_share) {
+    if (undone_share > HOPELESS_WASTE)
+        return pacer->window / 2;
+    const double negligible = NEGLIGIBLE_SHARE * (double)tally->executing;
+    const double waste = WEIGHT_OF_WASTE * (double)tally->wasted;
+    if ((double)tally->throttled < negligible && waste < negligible)
+        return pacer->window;
+    const double factor =
+        clamp(toward_balance((double)tally->throttled, waste), LEAST_WINDOW_FACTOR, MOST_WINDOW_FACTOR);
+    return MIN((uint64_t)((double)pacer->window * factor) + (factor > 1), pacer->widest_window);
+}
+
+void pacer_follow_round(struct pacer *pacer, const struct vote *total, double now) {
+    pacer->round_end = now;
+    const struct tally *tally = &total->tally;
+    const uint64_t transitions = tally->transitions - pacer->last_tally.transitions;
+    if (++pacer->rounds_in_epoch < ROUNDS_IN_AN_EPOCH || transitions < LEAST_TRANSITIONS_IN_AN_EPOCH)
+        return;
+    pacer->period = next_period(pacer, &total->busiest);
+    pacer->window = next_window(pacer, tally, (double)(tally->undone - pacer->last_tally.undone) / (double)transitions);
+    pacer->bottleneck += 1e-9 * (double)total->busiest.useful;
+    pacer->rounds_in_epoch = 0;
+    pacer->last_tally = *tally;
+    pacer->at_epoch_start = pacer->at_vote;
+}

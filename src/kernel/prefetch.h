@@ -1,0 +1,46 @@
+/* Fetches into the cache what the next few events will touch. In a large model, waiting for memory would otherwise take
+ * longer than the transitions do. */
+#pragma once
+
+#include "kernel/kernel.h"
+
+enum { ROUTES_THAT_STAY_IN_CACHE = 16 << 10, ATOMICS_THAT_STAY_IN_CACHE = 1 << 20 };
+/* A message points to its receiver, and that to its routes and containers. Each link must be in the cache before the
+ * next can be asked for, so each is fetched this many events ahead. */
+enum { AHEAD_FOR_SUBJECT = 12, AHEAD_FOR_ATOMIC = 8, AHEAD_FOR_BLOCKS = 4, AHEAD_FOR_ITEMS = 2 };
+
+ALWAYS_INLINE const struct atomic *atomic_of(const struct lp *lp, const struct event *event) {
+    return event_is_firing(event) ? event_unit(event) : population_at(&lp->population, event_message(event)->receiver);
+}
+
+/* GCC drops the call of a function that only prefetches, unless it is inlined. */
+ALWAYS_INLINE void prefetch_receivers(const struct lp *lp, const struct atomic *unit) {
+    if (!unit->routes)
+        return;
+    const struct route *route = routes_of_port(unit->routes);
+    for (const struct route *end = route + unit->routes->neighbours; route < end; route++) {
+        const struct atomic *receiver = population_find(&lp->population, unit->place + route->place);
+        if (receiver)
+            population_prefetch(&lp->population, receiver);
+    }
+}
+
+ALWAYS_INLINE void prefetch_ahead(const struct lp *lp) {
+    const struct event *head = lp->pending.queue.head;
+    const ptrdiff_t left = lp->pending.queue.tail - head;
+    if (UNLIKELY(left <= AHEAD_FOR_ATOMIC))
+        return;
+    __builtin_prefetch(head[MIN(AHEAD_FOR_SUBJECT, left - 1)].subject);
+    population_prefetch(&lp->population, atomic_of(lp, &head[AHEAD_FOR_ATOMIC]));
+    if (lp->routes.memory.used > ROUTES_THAT_STAY_IN_CACHE)
+        prefetch_start(atomic_of(lp, &head[AHEAD_FOR_BLOCKS])->routes);
+    if (lp->routes.has_neighbours && lp->population.size > ATOMICS_THAT_STAY_IN_CACHE &&
+        event_is_firing(&head[AHEAD_FOR_ITEMS]))
+        prefetch_receivers(lp, event_unit(&head[AHEAD_FOR_ITEMS]));
+    if (lp->context.store.taken == 0)
+        return;
+    __builtin_prefetch(atomic_of(lp, &head[AHEAD_FOR_BLOCKS])->blocks);
+    const struct blocks *blocks = atomic_of(lp, &head[AHEAD_FOR_ITEMS])->blocks;
+    if (blocks)
+        __builtin_prefetch(blocks->slots[0].data);
+}

@@ -1,0 +1,129 @@
+#include "kernel/arrivals.h"
+#include "kernel/step.h"
+
+/* So that a flood of parcels cannot keep a rank from its events. */
+enum { MOST_PARCELS_IN_A_POLL = 256 };
+
+/* ---- Voting ---- */
+
+/* The least stamp at which this rank may yet do anything. Sets the vote's obstacle if that is a halt. */
+static struct stamp least_pending(struct lp *lp, struct vote *vote) {
+    const struct event *first = event_queue_first(&lp->pending.queue);
+    /* A host program may yet add an input at `until`. */
+    const struct stamp pending = stamp_min(&lp->chains, first ? event_stamp(first) : STAMP_NEVER, lp->course.until);
+    const struct halt *halt = halts_first(lp);
+    if (!halt || stamp_before(&lp->chains, &pending, &halt->bound))
+        return pending;
+    vote->obstacle = (uint8_t)halt->obstacle;
+    return halt->bound;
+}
+
+void rounds_vote(struct lp *lp) {
+    const struct lp_counts counts = lp_counts(lp);
+    struct vote vote = {.obstacle = OBSTACLE_EVENT,
+                        .lookahead = lp->routes.least_cut_delay,
+                        .unsaved_until = MIN(lp->horizon.tick, ticks_add(lp->throttle.frontier.tick, 1)),
+                        .tally = {lp_counts_executed(counts), counts.undone}};
+    const struct stamp pending = lp->course.state == COURSE_DRAINING ? STAMP_NEVER : least_pending(lp, &vote);
+    /* After a stop every rank must be able to go back to it, so the horizon stays at the start. */
+    if (!lp->options.model->stops && !lp->options.rehearses)
+        vote.first_send = ticks_add(pending.tick, vote.lookahead);
+    if (lp->course.wants_pause)
+        vote.flags |= VOTE_PAUSE;
+    if (budget_is_exceeded(lp))
+        vote.flags |= VOTE_PRESSURE;
+    if (course_wants_abort(lp))
+        vote.flags |= VOTE_ABORT;
+    pacer_fill_vote(&lp->pacer, step_usage(lp), &vote);
+    mattern_vote(&lp->mattern, pending, vote);
+}
+
+/* ---- A new GVT ---- */
+
+void rounds_retreat(struct lp *lp) {
+    assert(!lp->mattern.reduction.is_running && "a rank retreats only between a round's end and its next vote");
+    const struct stamp past_gvt = stamp_after_deliveries(lp->mattern.gvt);
+    rollback_retreat(lp, stamp_max(&lp->chains, past_gvt, horizon_safe_bound(lp)));
+    throttle_restart(&lp->throttle, past_gvt, lp->history.log.end);
+    lp_note(lp, MECHANISM_RETREAT);
+}
+
+static void collect_fossils(struct lp *lp, const struct stamp *last_gvt) {
+    const struct stamp safe = horizon_safe_bound(lp);
+    throttle_commit(&lp->throttle, &lp->mattern.gvt, &safe);
+    history_collect(lp, lp->throttle.settled.log_end);
+    /* The effects that the other ranks commit now reach the first with the next round, and bring their chains. */
+    effects_commit(lp, lp->options.transport->rank == 0 ? last_gvt : &lp->mattern.gvt);
+    if (chains_want_sweep(&lp->chains)) {
+        history_mark_chains(lp);
+        chains_sweep(&lp->chains, last_gvt->tick, last_gvt->order);
+        channels_forget_chains(&lp->channels);
+    }
+}
+
+static void accept_gvt(struct lp *lp, const struct vote *total) {
+    const struct stamp last_gvt = lp->mattern.gvt;
+    mattern_accept(&lp->mattern, total);
+    assert(!stamp_before(&lp->chains, &lp->mattern.gvt, &last_gvt) && "GVT never falls");
+    lp->rounds.count++;
+    lp->rounds.progress = (struct lp_progress){lp->mattern.gvt.tick, total->tally.transitions, total->tally.undone};
+    const bool ends_postponement = halts_end_postponement(lp);
+    /* The cut that is about to be chosen may lie before a new horizon, and ranks roll back to it. */
+    if (lp->course.state != COURSE_CHOOSING_CUT)
+        horizon_advance(lp, total);
+    pacer_follow_round(&lp->pacer, total, lp->stopwatch.now);
+    throttle_follow_pressure(&lp->throttle, total->flags & VOTE_PRESSURE);
+    collect_fossils(lp, &last_gvt);
+    course_follow_round(lp, total);
+    if (lp->course.state == COURSE_DRAINING)
+        return;
+    budget_enforce(lp, total);
+    /* A postponed transition must find memory as the sequential run would, with no later work in it. */
+    if (ends_postponement || step_is_pinned(lp))
+        rounds_retreat(lp);
+}
+
+static void end_round(struct lp *lp, const struct vote *total) {
+    stopwatch_switch(&lp->stopwatch, DOING_GVT);
+    if (lp->course.state == COURSE_DRAINING) {
+        effects_commit(lp, &lp->mattern.gvt);
+        course_follow_round(lp, total);
+    } else {
+        accept_gvt(lp, total);
+    }
+    relay_next_round(&lp->channels.relay);
+}
+
+/* ---- Passing a round on ---- */
+
+static bool read_arrivals(struct lp *lp) {
+    bool has_read = false;
+    for (const struct envelope *envelope = NULL; (envelope = relay_read(&lp->channels.relay)); has_read = true) {
+        if (envelope->is_ballot)
+            reduction_receive(&lp->mattern.reduction, envelope);
+        else
+            arrivals_take_batch(lp, envelope);
+    }
+    return has_read;
+}
+
+bool rounds_poll(struct lp *lp) {
+    struct reduction *reduction = &lp->mattern.reduction;
+    bool has_moved = false;
+    for (size_t parcels = 0;; parcels++) {
+        has_moved |= read_arrivals(lp);
+        const bool has_advanced = reduction_advance(reduction);
+        const struct vote *total = mattern_poll(&lp->mattern);
+        if (total) {
+            end_round(lp, total);
+            return true;
+        }
+        if (has_advanced && reduction_has_total(reduction))
+            lp_note(lp, MECHANISM_AWAITED_BATCH);
+        has_moved |= has_advanced;
+        /* The next stage's parcel is seldom here yet, so the rank goes back to work rather than poll for it. */
+        if (has_advanced || parcels == MOST_PARCELS_IN_A_POLL || !relay_poll(&lp->channels.relay))
+            return has_moved;
+        has_moved = true;
+    }
+}

@@ -1,0 +1,80 @@
+/* The invariants of a logical process between its steps. */
+#include "kernel/saving.h"
+
+struct audit {
+    struct lp *lp;
+    const char *broken;
+    uint64_t anti_messages;
+};
+
+static void expect(struct audit *audit, bool holds, const char *invariant) {
+    if (!holds && !audit->broken)
+        audit->broken = invariant;
+}
+
+static bool chain_never_rises(const struct chains *chains, uint64_t order) {
+    if (!(order & ORDER_LONG))
+        return (uint32_t)order <= order_first(order) + 1;
+    const struct chain_node *nodes = chains->nodes.items;
+    const struct chain_node *node = &nodes[order_node(order)];
+    return chains_node_lives(chains, order_node(order)) && node->run.place < nodes[node->parent].run.place;
+}
+
+static void audit_event(void *argument, const struct event *event) {
+    struct audit *audit = argument;
+    struct lp *lp = audit->lp;
+    const struct stamp stamp = event_stamp(event);
+    expect(audit, chain_never_rises(&lp->chains, event->order), "a pending event's chain lives, and never rises");
+    if (audit->broken)
+        return;
+    expect(audit, !stamp_before(&lp->chains, &stamp, &lp->mattern.gvt), "no pending event lies before GVT");
+    if (!event_is_firing(event))
+        audit->anti_messages += event_message(event)->kind == MESSAGE_ANTI;
+}
+
+static void audit_unit(struct audit *audit, const struct atomic *unit) {
+    const struct lp *lp = audit->lp;
+    const struct history *history = &lp->history;
+    struct stamp later = STAMP_NEVER;
+    for (uint64_t position = unit->history; position >= history->log.floor && !audit->broken;) {
+        const struct record *record = history_record(history, position);
+        const struct stamp last = record_last_stamp(record);
+        expect(audit, !(record->flags & RECORD_UNDONE), "a unit's history holds no undone record");
+        expect(audit, stamp_before(&lp->chains, &last, &later), "a unit's history is in order, with no stamp twice");
+        expect(audit, record->previous < position, "a record links to an older one");
+        if (record->flags & RECORD_CANCELLED)
+            expect(audit, rollback_concerns(record->atomic), "a cancelled input has its anti-message in the queue");
+        later = record->stamp;
+        position = record->previous;
+    }
+}
+
+bool lp_is_valid(struct lp *lp, const char **broken) {
+    struct audit audit = {lp};
+    const struct history *history = &lp->history;
+    expect(&audit, lp->execution.deliveries.messages.count == 0 && !lp->execution.held,
+           "no delivery is left over from an event");
+    expect(&audit, lp->rollback.cancellations.count == 0, "no cancellation is left over from a rollback");
+    expect(&audit, (lp->course.cause != CAUSE_NONE) == (lp->course.state >= COURSE_DRAINING),
+           "a run drains or stands exactly when it has a cause to");
+    uint64_t position = history->log.floor;
+    while (position < history->log.end && history_record(history, position)->size > 0)
+        position += history_record(history, position)->size;
+    expect(&audit, position == history->log.end, "the records fill the log exactly");
+
+    /* After a stop or a failure, nothing more is cancelled or collected. */
+    if (!lp_is_alone(lp) && !course_is_cut_short(&lp->course)) {
+        event_queue_visit(&lp->pending.queue, audit_event, &audit);
+        uint64_t cancelled = 0;
+        FOR_EACH_ATOMIC(atomic, &lp->population) {
+            cancelled += atomic->cancelled;
+            const struct atomic *unit = unit_of(&lp->groups, atomic);
+            if (unit->place == atomic->place)
+                audit_unit(&audit, unit);
+        }
+        expect(&audit, cancelled == audit.anti_messages + lp->rollback.tombstones.count,
+               "the atomics' cancellations are the tombstones and the queued anti-messages");
+    }
+    *broken = audit.broken;
+    return !audit.broken;
+}
