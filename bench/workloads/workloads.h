@@ -2,4 +2,4 @@
 
 #include <warpdevs.h>
 
-extern const wd_model gossip_model, chain_model, flood_model, nested_model;
+extern const wd_model gossip_model, life_model, chain_model, flood_model, nested_model;
