@@ -7,6 +7,25 @@
 #include <stdint.h>
 
 #ifdef __cplusplus
+extern "C++" {
+#include <forward_list>
+#include <initializer_list>
+#include <type_traits>
+#include <vector>
+
+/* C++ has no compound literals, and a temporary would not last. So each list is kept until the program ends. */
+template <class Item> const Item *wd_keep_list(std::initializer_list<Item> items) {
+    static std::forward_list<std::vector<Item>> lists;
+    lists.emplace_front(items);
+    return lists.front().data();
+}
+}
+#define WD_LIST(item, ...) (wd_keep_list<item>({__VA_ARGS__, nullptr}))
+#else
+#define WD_LIST(item, ...) ((item const[]){__VA_ARGS__, NULL})
+#endif
+
+#ifdef __cplusplus
 extern "C" {
 #endif
 
@@ -16,7 +35,7 @@ extern "C" {
 #define WD_PRINTF(text, first) __attribute__((format(printf, text, first)))
 
 /* A list of names, such as an atomic's ports. */
-#define WD_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define WD_NAMES(...) WD_LIST(const char *, __VA_ARGS__)
 
 /* A count of ticks. */
 typedef int64_t wd_time;
@@ -55,15 +74,35 @@ typedef struct {
 #define WD_FIELD(type, member, kind_)                                                                                  \
     .name = #member, .offset = offsetof(type, member) + WD_CHECK_KIND(((type *)0)->member, kind_), .kind = (kind_)
 
-/* Zero, if it compiles. */
+#define WD_KIND_MISMATCH "the member's type does not fit the field's kind: see wd_kind"
+
+/* WD_CHECK_KIND is zero, if it compiles. */
 #ifdef __cplusplus
-#define WD_CHECK_KIND(value, kind) 0
+extern "C++" {
+template <class Member, wd_kind kind> struct wd_kind_check {
+    using Type = typename std::remove_cv<typename std::remove_reference<Member>::type>::type;
+    static const bool is_text = std::is_same<Type, const char *>::value || std::is_same<Type, char *>::value;
+    static const bool is_whole = std::is_integral<Type>::value || std::is_enum<Type>::value;
+    static_assert(kind == WD_REAL   ? std::is_same<Type, double>::value
+                  : kind == WD_TEXT ? is_text
+                                    : is_whole && sizeof(Type) == (kind == WD_CHOICE ? sizeof(int) : sizeof(int64_t)),
+                  WD_KIND_MISMATCH);
+    static const size_t zero = 0;
+};
+}
+#define WD_CHECK_KIND(value, kind) (wd_kind_check<decltype(value), (kind)>::zero)
 #else
+/* clang-format off */
+#define WD_KIND_OF(value)                                                                                              \
+    _Generic((value),                                                                                                  \
+             long: WD_INTEGER, unsigned long: WD_INTEGER, long long: WD_INTEGER, unsigned long long: WD_INTEGER,       \
+             int: WD_CHOICE, unsigned: WD_CHOICE, double: WD_REAL,                                                     \
+             default: _Generic(&(value), char **: WD_TEXT, const char **: WD_TEXT, char *const *: WD_TEXT,             \
+                               const char *const *: WD_TEXT, default: -1))
+/* clang-format on */
 #define WD_CHECK_KIND(value, kind)                                                                                     \
     (0 * sizeof(struct {                                                                                               \
-         _Static_assert(sizeof(value) == ((kind) == WD_CHOICE ? sizeof(int) : 8) &&                                    \
-                            _Generic((value), double : 1, default : 0) == ((kind) == WD_REAL),                         \
-                        "the member's type does not fit the field's kind: see wd_kind");                               \
+         _Static_assert(WD_KIND_OF(value) == ((kind) == WD_TIME ? WD_INTEGER : (kind)), WD_KIND_MISMATCH);             \
          char unused;                                                                                                  \
      }))
 #endif
@@ -74,7 +113,7 @@ typedef struct {
     const wd_field *columns;
 } wd_table;
 
-#define WD_TABLES(...) ((const wd_table *const[]){__VA_ARGS__, NULL})
+#define WD_TABLES(...) WD_LIST(const wd_table *, __VA_ARGS__)
 
 /* ---- Atomic models ---- */
 
@@ -113,7 +152,7 @@ typedef struct {
     wd_message_migration *reply; /* for each wd_reply that the atomic has yet to emit */
 } wd_migration;
 
-#define WD_MIGRATIONS(...) ((const wd_migration *const[]){__VA_ARGS__, NULL})
+#define WD_MIGRATIONS(...) WD_LIST(const wd_migration *, __VA_ARGS__)
 
 /* State starts as zeros and holds no pointers. Any function may be left out. */
 struct wd_atomic {
@@ -432,8 +471,8 @@ typedef struct {
     const wd_atomic *const *atomics; /* types that model files may use by name */
 } wd_model;
 
-#define WD_ATOMICS(...) ((const wd_atomic *const[]){__VA_ARGS__, NULL})
-#define WD_MODELS(...) ((const wd_model *const[]){__VA_ARGS__, NULL})
+#define WD_ATOMICS(...) WD_LIST(const wd_atomic *, __VA_ARGS__)
+#define WD_MODELS(...) WD_LIST(const wd_model *, __VA_ARGS__)
 
 /* The whole command line, for these models. Returns the exit status. Collective under mpirun. */
 int wd_main(int argc, char **argv, const wd_model *const *models);

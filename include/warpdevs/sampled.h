@@ -51,14 +51,18 @@ extern const wd_atomic wd_sampled_type;
 void wd_sampled_prepare(wd_builder *builder, wd_component *component, wd_compute *compute);
 
 #define WD_SAMPLED_FIELDS                                                                                              \
-    {WD_FIELD(wd_sampled, name, WD_TEXT), NULL, "of its value; by default the component's own"},                       \
-        {WD_FIELD(wd_sampled, category, WD_TEXT), NULL, "of its value"},                                               \
-        {WD_FIELD(wd_sampled, attributes, WD_TEXT), NULL, "constants, as in area=12, floor=3"},                        \
-        {WD_FIELD(wd_sampled, needs, WD_TEXT), NULL, "the values that it is computed from"},                           \
-        {WD_FIELD(wd_sampled, initial, WD_REAL), "0", "the previous value of the first step", .min = -1e308},          \
-        {WD_FIELD(wd_sampled, every, WD_INTEGER), "0", "steps between computations; 0 is when needed"},                \
-        {WD_FIELD(wd_sampled, step, WD_TIME), "0", "the length of a step; 0 is as the others say, or else 1"}, {       \
-        WD_FIELD(wd_sampled, result, WD_TEXT), NULL, "reports its last value under this name"                          \
+    {WD_FIELD(wd_sampled, name, WD_TEXT), .help = "of its value; by default the component's own"},                     \
+        {WD_FIELD(wd_sampled, category, WD_TEXT), .help = "of its value"},                                             \
+        {WD_FIELD(wd_sampled, attributes, WD_TEXT), .help = "constants, as in area=12, floor=3"},                      \
+        {WD_FIELD(wd_sampled, needs, WD_TEXT), .help = "the values that it is computed from"},                         \
+        {WD_FIELD(wd_sampled, initial, WD_REAL), .preset = "0", .help = "the previous value of the first step",        \
+         .min = -1e308},                                                                                               \
+        {WD_FIELD(wd_sampled, every, WD_INTEGER), .preset = "0",                                                       \
+         .help = "steps between computations; 0 is when needed"},                                                      \
+        {WD_FIELD(wd_sampled, step, WD_TIME), .preset = "0",                                                           \
+         .help = "the length of a step; 0 is as the others say, or else 1"},                                           \
+    {                                                                                                                  \
+        WD_FIELD(wd_sampled, result, WD_TEXT), .help = "reports its last value under this name"                        \
     }
 
 /* mean + amplitude cos(2 pi (t - peak_at) / period) */

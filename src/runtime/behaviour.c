@@ -67,7 +67,7 @@ void wd_reply(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, con
     copy_bytes(wd_reply_buffer(ctx, port, index, delay, size), data, size);
 }
 
-static void schedule_own_firing(wd_context *ctx) {
+static NEVER_INLINE void schedule_own_firing(wd_context *ctx) {
     const wd_atomic *type = type_of(ctx);
     replies_of(ctx)->own_firing = transition_next_firing(ctx, type->time_advance ? type->time_advance : stay_passive);
 }
@@ -112,7 +112,8 @@ static void replying_internal(wd_context *ctx, void *state) {
 
 static void replying_external(wd_context *ctx, void *state, const wd_message *input) {
     (type_of(ctx)->external ? type_of(ctx)->external : ignore_input)(ctx, state, input);
-    if (!context_keeps_firing(ctx, replies_of(ctx)->own_firing))
+    /* Finding the firing takes several loads, and it matters only if a timer was set. */
+    if (!ctx->keep_timer || (ctx->has_set_timer && !context_keeps_firing(ctx, replies_of(ctx)->own_firing)))
         schedule_own_firing(ctx);
     ctx->keep_timer = false;
 }

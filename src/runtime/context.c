@@ -129,11 +129,12 @@ void context_fail_overflow(wd_context *ctx) {
     wd_fail(ctx, "time overflow: the next event lies beyond 63 bits of ticks; give --until, or use a longer tick");
 }
 
-static COLD void show_output(wd_context *ctx, const wd_message *output) {
+static COLD void show_and_route(wd_context *ctx, const wd_message *output, wd_time delay) {
     if (ctx->observers.states)
         ctx->emit(ctx, EFFECT_MESSAGE, output->data, output->size);
     if (ctx->observers.trace)
         context_trace_output(ctx, output);
+    ctx->route(ctx, output, delay);
 }
 
 void wd_send_to(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, const void *data, size_t size) {
@@ -148,8 +149,9 @@ void wd_send_to(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, c
     }
     context_set_activity(ctx, ACTIVITY_BOOKKEEPING);
     if (UNLIKELY(ctx->observed))
-        show_output(ctx, &output);
-    ctx->route(ctx, &output, delay);
+        show_and_route(ctx, &output, delay);
+    else
+        ctx->route(ctx, &output, delay);
     context_set_activity(ctx, ACTIVITY_MODEL);
 }
 
@@ -210,7 +212,7 @@ void context_print_output(wd_context *ctx, const wd_message *output) {
 void context_escape(wd_context *ctx, enum escape reason) {
     context_set_phase(ctx, PHASE_NONE);
     context_set_activity(ctx, ACTIVITY_MODEL);
-    ctx->keep_timer = false;
+    ctx->keep_timer = ctx->has_set_timer = false;
     longjmp(ctx->escape, (int)reason);
 }
 

@@ -65,20 +65,20 @@ struct wd_context {
     wd_time now;
     enum phase phase;
     uint32_t random_left;
-    bool keep_timer;
-    uint8_t activity;      /* an enum model_activity */
-    bool has_aftermath;    /* the transition needs context_settle */
-    bool observed;         /* so does every transition */
-    bool is_speculative;   /* set by the engine while the running transition may yet be undone */
-    bool is_stack_filled;  /* with the patterns of unset_bytes.h */
-    bool is_hosted;        /* a host program decides how far the run goes */
-    struct undo_log *undo; /* NULL while transitions are final */
-    struct probe *probe;   /* NULL in a simulation */
+    bool keep_timer, has_set_timer; /* during an external transition */
+    uint8_t activity;               /* an enum model_activity */
+    bool has_aftermath;             /* the transition needs context_settle */
+    bool observed;                  /* so does every transition */
+    bool is_speculative;            /* set by the engine while the running transition may yet be undone */
+    bool is_stack_filled;           /* with the patterns of unset_bytes.h */
+    bool is_hosted;                 /* a host program decides how far the run goes */
+    struct undo_log *undo;          /* NULL while transitions are final */
+    struct probe *probe;            /* NULL in a simulation */
     uint64_t random[RANDOM_WORDS];
     uint64_t seed;
     double ticks_per_unit;
     size_t chosen;
-    wd_time latest_kept_firing; /* in an external transition: the timers that it has set overrule a later one */
+    wd_time latest_kept_firing; /* if it has set a timer: the timers overrule any later firing */
 
     /* The engine's part. */
     void (*route)(wd_context *ctx, const wd_message *output, wd_time delay);
@@ -155,11 +155,15 @@ ALWAYS_INLINE void context_check_output(wd_context *ctx, uint32_t port, wd_time 
 COLD wd_time context_distant_tick(wd_context *ctx, uint64_t span);
 COLD wd_time context_unusual_firing(wd_context *ctx, wd_time advance);
 
+/* One cheap test that passes every ordinary time: whether either number has one of its top two bits set. */
+ALWAYS_INLINE bool is_either_large(uint64_t span, uint64_t tick) {
+    return (span | tick) >> 62 != 0;
+}
+
 /* The tick that lies a finite span from now, or TICK_TOO_FAR. */
 ALWAYS_INLINE wd_time context_tick_after(wd_context *ctx, uint64_t span) {
     const uint64_t tick = (uint64_t)ctx->now + span;
-    /* One test for both: neither number is greater than the two joined by `or`. */
-    if (UNLIKELY((span | tick) >= SPAN_TOO_LONG))
+    if (UNLIKELY(is_either_large(span, tick)))
         return context_distant_tick(ctx, span);
     return (wd_time)tick;
 }
@@ -172,7 +176,7 @@ ALWAYS_INLINE wd_time context_arrival(wd_context *ctx, wd_time delay, wd_time fu
 /* At the end of an external transition: whether the next firing stays at `firing`, as wd_keep_timer asks. It does not
  * if the transition set a timer that would then run out late, or early. */
 ALWAYS_INLINE bool context_keeps_firing(const wd_context *ctx, wd_time firing) {
-    return ctx->keep_timer && firing <= ctx->latest_kept_firing;
+    return ctx->keep_timer && (LIKELY(!ctx->has_set_timer) || firing <= ctx->latest_kept_firing);
 }
 
 /* Starts `text` with the running atomic's path and the time. */

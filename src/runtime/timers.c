@@ -4,7 +4,9 @@
 /* wd_keep_timer must not keep a firing that comes after the new deadline, nor the firing that the old one asked for.
  * A timer outside the state may be a local variable, with no old deadline to read. */
 static void limit_kept_firing(wd_context *ctx, const wd_timer *timer, wd_time deadline) {
-    ctx->latest_kept_firing = MIN(ctx->latest_kept_firing, deadline);
+    if (!ctx->has_set_timer || deadline < ctx->latest_kept_firing)
+        ctx->latest_kept_firing = deadline;
+    ctx->has_set_timer = true;
     if ((uintptr_t)timer - (uintptr_t)ctx->atomic->state >= ctx->atomic->behaviour->type->state_size)
         return;
     const wd_time old = wd_timer_deadline(*timer);

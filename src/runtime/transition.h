@@ -6,10 +6,12 @@
 
 ALWAYS_INLINE void transition_begin(wd_context *ctx, struct atomic *atomic, enum phase phase) {
     ctx->atomic = atomic;
-    ctx->random_left = 0;
     if (UNLIKELY(ctx->now == TICK_TOO_FAR))
         context_fail_overflow(ctx);
-    context_set_phase(ctx, phase);
+    /* As context_set_phase, but so that the compiler can join the two stores. */
+    atomic_signal_fence(memory_order_seq_cst);
+    ctx->phase = phase;
+    ctx->random_left = 0;
 }
 
 ALWAYS_INLINE wd_time transition_next_firing(wd_context *ctx, wd_time (*time_advance)(wd_context *, const void *)) {
@@ -19,7 +21,7 @@ ALWAYS_INLINE wd_time transition_next_firing(wd_context *ctx, wd_time (*time_adv
         return WD_NEVER;
     /* As in context_tick_after. A negative advance is huge when unsigned. */
     const uint64_t tick = (uint64_t)ctx->now + (uint64_t)advance;
-    if (UNLIKELY(((uint64_t)advance | tick) >= SPAN_TOO_LONG))
+    if (UNLIKELY(is_either_large((uint64_t)advance, tick)))
         return context_unusual_firing(ctx, advance);
     return (wd_time)tick;
 }
@@ -56,12 +58,11 @@ ALWAYS_INLINE void transition_internal(wd_context *ctx, struct atomic *atomic) {
 
 ALWAYS_INLINE void transition_external(wd_context *ctx, struct atomic *atomic, const wd_message *input,
                                        uint32_t sender) {
-    ctx->latest_kept_firing = WD_NEVER;
     transition_begin(ctx, atomic, PHASE_EXTERNAL);
     atomic->behaviour->external(ctx, atomic->state, input);
     if (!context_keeps_firing(ctx, atomic->progress.next))
         atomic->progress.next = transition_next_firing(ctx, atomic->behaviour->time_advance);
-    ctx->keep_timer = false;
+    ctx->keep_timer = ctx->has_set_timer = false;
     atomic->progress.last = ctx->now;
     const uint64_t timed = hash_step(atomic->progress.digest, (uint64_t)ctx->now) + input->port;
     atomic->progress.digest = hash_step(timed, (uint64_t)sender << 32 | input->index);

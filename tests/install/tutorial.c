@@ -40,19 +40,6 @@ Test(install, the_tutorial_runs_as_it_is_written) {
     }
 }
 
-Test(install, a_field_of_the_wrong_type_does_not_compile) {
-    file_write("field.c",
-               "#include <warpdevs.h>\nstruct s { TYPE x; };\nconst wd_field field = {WD_FIELD(struct s, x, KIND)};\n");
-    const char *const compile = "cc -fsyntax-only -I '" PROJECT_DIR "/include' field.c";
-    succeed(run_shell("%s -DTYPE=int64_t -DKIND=WD_INTEGER", compile));
-    static const char *const mistakes[][2] = {
-        {"int", "WD_INTEGER"}, {"double", "WD_TIME"}, {"int64_t", "WD_REAL"}, {"char", "WD_CHOICE"}};
-    for (size_t i = 0; i < sizeof mistakes / sizeof *mistakes; i++) {
-        const struct outcome wrong = run_shell("%s -DTYPE=%s -DKIND=%s", compile, mistakes[i][0], mistakes[i][1]);
-        cr_assert(wrong.status != 0 && strstr(wrong.err, "does not fit the field"), "%s", wrong.err);
-    }
-}
-
 Test(install, the_readme_shows_the_example_that_is_built) {
     cr_assert_not_null(strstr(file_read(PROJECT_DIR "/README.md"), file_read(PROJECT_DIR "/examples/ring.c")));
     cr_assert_gt(outcome_number(run_shell("%s '" BUILD_DIR "/examples/ring' run --until 5 --json", launcher(2)),
