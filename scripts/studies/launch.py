@@ -29,10 +29,18 @@ def run_missing(study: Study) -> None:
         run_once(study, point, repeat)
 
 
+def srun_settings(study: Study, mpi: str) -> list[str]:
+    """As variables, which options in --launcher override. Another launcher would pass them to its own daemons."""
+    if Path(study.launcher[0]).name != "srun":
+        return []
+    return [f"export SLURM_MPI_TYPE={shlex.quote(mpi)} SLURM_CPU_BIND=cores"]
+
+
 def batch_script(study: Study, point: Point, directives: list[str], setup: list[str]) -> str:
     results = [shlex.quote(str(study.result_path(point, repeat))) for repeat in study.missing_repeats(point)]
     lines = ["#!/bin/bash -l", f"#SBATCH --job-name={study.name(point)}", f"#SBATCH --ntasks={point.ranks}",
-             "#SBATCH --exclusive", *(f"#SBATCH {directive}" for directive in directives), *setup, "set -eu",
+             "#SBATCH --ntasks-per-core=1", "#SBATCH --exclusive",
+             *(f"#SBATCH {directive}" for directive in directives), *setup, "set -eu",
              f"cd {shlex.quote(study.directory)}", "for result in \\",
              *(f"    {result} \\" for result in results),
              "; do", '    [ ! -e "$result" ] || continue', f'    {shlex.join(study.words(point))} >"$result.part"',
@@ -40,7 +48,7 @@ def batch_script(study: Study, point: Point, directives: list[str], setup: list[
     return "\n".join(lines) + "\n"
 
 
-def write_batch_scripts(study: Study, directives: list[str], setup: list[str]) -> list[Path]:
+def write_batch_scripts(study: Study, directives: list[str], setup: list[str], mpi: str) -> list[Path]:
     """One job for each point that is not done, and a script that submits them all."""
     for directive in directives:
         if not directive.startswith("-") or not directive.isprintable():
@@ -49,7 +57,7 @@ def write_batch_scripts(study: Study, directives: list[str], setup: list[str]) -
     folder.mkdir(exist_ok=True)
     jobs = {point: folder / f"{study.name(point)}.sbatch" for point in study.points() if study.missing_repeats(point)}
     for point, path in jobs.items():
-        write_whole(path, batch_script(study, point, directives, setup))
+        write_whole(path, batch_script(study, point, directives, [*srun_settings(study, mpi), *setup]))
     lines = ["#!/bin/sh", "set -eu", 'cd "$(dirname "$0")"', *(f"sbatch {path.name}" for path in jobs.values())]
     write_whole(folder / "submit", "\n".join(lines) + "\n")
     (folder / "submit").chmod(0o755)

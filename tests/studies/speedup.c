@@ -27,6 +27,14 @@ Test(speedup, a_sweep_skips_what_is_done_and_refuses_what_differs) {
     assert_fails(run_shell(SPEEDUP "report s"), 1, "ranks-2-repeat-2.json: its digest is 0");
 }
 
+Test(speedup, a_batch_script_gives_each_rank_a_core_and_joins_them) {
+    assert_done(run_shell(SPEEDUP "slurm s --ranks 2 --repeats 1 --mpi pmi2 -- '" PROGRAM "' run phold"));
+    cr_expect_str_eq(run_shell("grep -c -x -e '#SBATCH --ntasks-per-core=1' "
+                               "-e 'export SLURM_MPI_TYPE=pmi2 SLURM_CPU_BIND=cores' s/slurm/ranks-2.sbatch")
+                         .out,
+                     "2\n");
+}
+
 Test(speedup, weak_scaling_by_way_of_batch_scripts) {
     assert_done(run_shell(SPEEDUP "slurm \"it's \\$HOME\" --ranks 1,2 --repeats 1 --sbatch=--time=5" LAUNCHER PHOLD
                                   "'{32*ranks}'"));
