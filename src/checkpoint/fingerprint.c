@@ -41,14 +41,6 @@ static struct table_key key_of(const char *text) {
     return table_name_key(0, text, strlen(text));
 }
 
-/* A model may name its own output in a parameter, as a Recorder does. */
-static bool names_output(const struct model *model, const char *text) {
-    for (size_t i = 0; i < model->files.count; i++)
-        if (strcmp(model->files.items[i].name, text) == 0)
-            return true;
-    return false;
-}
-
 /* For a loader that reads a file without saying so, and for format 1, which knew no better. 0 if it names no file. */
 static uint64_t hash_named_file(const char *text) {
     struct stat status;
@@ -74,7 +66,8 @@ static uint64_t hash_file(const struct taking *taking, const char *text) {
     const struct model_input *input = find_input(taking, text);
     if (input)
         return input->hash;
-    return names_output(taking->model, text) ? 0 : hash_named_file(text);
+    /* A model may name its own output in a parameter, as a Recorder does. */
+    return model_find_output(taking->model, text) ? 0 : hash_named_file(text);
 }
 
 static void add_parameter(struct taking *taking, const wd_field *field) {
@@ -123,7 +116,7 @@ static void add_files_that_model_file_names(struct taking *taking) {
     for (size_t i = 0; taking->model_path && i < model->texts.count; i++) {
         const char *text = model->texts.items[i];
         const bool was_read = find_input(taking, text) != NULL;
-        if (!was_read && names_output(model, text))
+        if (!was_read && model_find_output(model, text))
             continue;
         const uint64_t contents = was_read && taking->format > 1 ? 0 : hash_named_file(text);
         if (contents)

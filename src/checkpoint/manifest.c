@@ -34,7 +34,7 @@ static void put_since_format_2(bytes *encoded, const struct manifest *manifest) 
             put_text(encoded, parameter->text);
     }
     put_list(encoded, manifest->opening.items, manifest->opening.count, 1);
-    put_list(encoded, manifest->trials.items, manifest->trials.count, sizeof(struct trial));
+    put_list(encoded, manifest->trials.items, manifest->trials.count, 1);
 }
 
 struct preamble manifest_encode(struct manifest *manifest, uint64_t offset) {
@@ -120,7 +120,7 @@ static void take_since_format_2(struct reader *reader, struct manifest *manifest
         parameter->text = take_number(reader) ? take_text(reader) : NULL;
     }
     manifest->opening.items = take_list(reader, 1, &manifest->opening.count);
-    manifest->trials.items = take_list(reader, sizeof(struct trial), &manifest->trials.count);
+    manifest->trials.items = take_list(reader, 1, &manifest->trials.count);
 }
 
 const char *manifest_decode(struct manifest *manifest, const struct preamble *preamble) {
@@ -158,6 +158,6 @@ void manifest_free(struct manifest *manifest) {
     bytes_free(&manifest->recipe);
     free(manifest->parameters.items);
     bytes_free(&manifest->opening);
-    free(manifest->trials.items);
+    bytes_free(&manifest->trials);
     bytes_free(&manifest->encoded);
 }

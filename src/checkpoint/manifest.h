@@ -1,7 +1,6 @@
 /* The part of a checkpoint that describes the rest. See docs/checkpoints.md. */
 #pragma once
 
-#include "checkpoint/trial.h"
 #include "kernel/snapshot.h"
 #include "output/output.h"
 
@@ -32,8 +31,7 @@ struct manifest {
     wd_time until;
     bytes recipe; /* pairs: the options that a resumed run takes over */
     parameter_texts parameters;
-    bytes opening;
-    VECTOR(struct trial) trials;
+    bytes opening, trials;
 
     bytes encoded; /* which the texts of a decoded one point into */
 };

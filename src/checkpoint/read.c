@@ -5,6 +5,7 @@
 #include "checkpoint/hand_over.h"
 #include "checkpoint/migration.h"
 #include "checkpoint/opening.h"
+#include "checkpoint/trial.h"
 #include "model/cursor.h"
 
 struct reading {
@@ -195,8 +196,9 @@ static bool read_records(struct reading *reading) {
 static bool check_trials(struct reading *reading) {
     const struct manifest *manifest = reading->manifest;
     bytes difference = {0};
-    for (size_t i = 0; i < manifest->trials.count && difference.count == 0; i++) {
-        const struct trial *trial = &manifest->trials.items[i];
+    size_t done = 0;
+    for (const struct trial *trial = trials_next(&manifest->trials, &done); trial && difference.count == 0;
+         trial = trials_next(&manifest->trials, &done)) {
         const struct atomic *atomic = trial->place < reading->model.root->atomics
                                           ? population_find(lp_population(reading->lp), trial->place)
                                           : NULL;
@@ -204,7 +206,8 @@ static bool check_trials(struct reading *reading) {
             trial_is_repeated(&reading->bench, trial, atomic, manifest_time(manifest)))
             continue;
         model_print_path(&reading->model, trial->place, NULL, &difference);
-        bytes_printf(&difference, " goes on differently from its %s state", trial->starts_afresh ? "first" : "stored");
+        bytes_printf(&difference, " goes on differently from its %s state",
+                     trial->start == TRIAL_FROM_INITIAL_STATE ? "first" : "stored");
         refuse_changed_program(reading, &difference);
     }
     bytes_free(&difference);

@@ -5,10 +5,10 @@
 #include "runtime/transition.h"
 
 /* Stored checkpoints depend on these. */
-enum { FIRINGS = 8, STAGE_START = 0, STAGE_FIRST_REPORT, STAGE_LAST_REPORT = STAGE_FIRST_REPORT + FIRINGS + 1 };
+enum { TRANSITIONS = 8, STAGE_START = 0, STAGE_FIRST_REPORT, STAGE_LAST_REPORT = STAGE_FIRST_REPORT + TRANSITIONS + 1 };
 
 /* A checkpoint may have only seconds before its job is killed, so trials stop early rather than delay it. */
-enum { LARGEST_RECORD = 16 << 20 };
+enum { LARGEST_RECORD = 16 << 20, LARGEST_INPUT = 4 << 10, MESSAGES_BETWEEN_LOOKS = 256 };
 static const double MOST_SECONDS = 0.1;
 
 struct attempt {
@@ -16,6 +16,7 @@ struct attempt {
     struct atomic *copy;
     struct trial trial;
     wd_time now;
+    const struct message_record *input; /* until it has arrived */
 };
 
 static void initialise(struct workbench *bench, void *copy) {
@@ -29,9 +30,18 @@ static void fire(struct workbench *bench, void *copy) {
     transition_internal(&bench->context, copy);
 }
 
+static void deliver(struct workbench *bench, void *argument) {
+    struct attempt *attempt = argument;
+    const struct message_record *input = attempt->input;
+    attempt->input = NULL;
+    attempt->now = bench->context.now = input->tick;
+    transition_external(&bench->context, attempt->copy, &(wd_message){input->port, input->slot, input + 1, input->size},
+                        input->sender);
+}
+
 static bool start(struct workbench *bench, struct attempt *attempt) {
     attempt->copy = workbench_copy(bench, attempt->original, attempt->original->behaviour);
-    if (attempt->trial.starts_afresh) {
+    if (attempt->trial.start == TRIAL_FROM_INITIAL_STATE) {
         attempt->now = 0;
         return workbench_attempt(bench, initialise, attempt->copy);
     }
@@ -49,6 +59,8 @@ static bool run_stage(struct workbench *bench, struct attempt *attempt) {
         return start(bench, attempt);
     if (stage == STAGE_FIRST_REPORT || stage == STAGE_LAST_REPORT)
         return workbench_report(bench, attempt->copy, attempt->now);
+    if (attempt->input && attempt->input->tick <= attempt->copy->progress.next)
+        return workbench_attempt(bench, deliver, attempt);
     if (attempt->copy->progress.next == WD_NEVER)
         return true;
     attempt->now = attempt->copy->progress.next;
@@ -73,29 +85,77 @@ static bool advance(struct workbench *bench, struct attempt *attempt) {
     return true;
 }
 
-void trials_record(struct workbench *bench, const struct population *population, size_t each, wd_time now,
-                   bytes *trials) {
+void trial_inputs_offer(struct trial_inputs *inputs, const struct snapshot_record *record) {
+    if (record->kind != SNAPSHOT_MESSAGE || record->size > LARGEST_INPUT)
+        return;
+    /* Finding the receiver of each of millions of messages would slow the checkpoint down. */
+    if (++inputs->offered > MESSAGES_BETWEEN_LOOKS && inputs->offered % MESSAGES_BETWEEN_LOOKS != 0)
+        return;
+    const struct table_key key = {(uintptr_t)population_find(inputs->population, record->place)->behaviour->type};
+    const uint64_t count = table_get(&inputs->counts, key);
+    if (count < inputs->each) {
+        table_put(&inputs->counts, key, count + 1);
+        bytes_append(&inputs->records, record, record->size);
+    }
+}
+
+void trial_inputs_free(struct trial_inputs *inputs) {
+    table_free(&inputs->counts);
+    bytes_free(&inputs->records);
+}
+
+static void record_trial(struct workbench *bench, struct attempt attempt, double deadline, bytes *trials) {
+    const struct message_record *input = attempt.input;
+    bool goes_on = clock_processor_seconds() < deadline && atomic_record_size(attempt.original) <= LARGEST_RECORD;
+    if (!goes_on)
+        return;
+    while (goes_on && attempt.trial.stages <= STAGE_LAST_REPORT)
+        goes_on = advance(bench, &attempt) && clock_processor_seconds() < deadline;
+    bytes_append(trials, &attempt.trial, sizeof attempt.trial);
+    if (input)
+        bytes_append(trials, input, input->record.size);
+    workbench_clear(bench);
+}
+
+void trials_record(struct workbench *bench, const struct trial_inputs *inputs, wd_time now, bytes *trials) {
     struct sample sample;
-    sample_choose(population, each, &sample);
+    sample_choose(inputs->population, inputs->each, &sample);
     const double deadline = clock_processor_seconds() + MOST_SECONDS;
-    /* With no inputs, a copy may get into a state that no run reaches. */
+    /* Without its other inputs, a copy may get into a state that no run reaches. */
     bench->context.is_speculative = true;
-    for (size_t i = 0; i < 2 * sample.count && clock_processor_seconds() < deadline; i++) {
-        const struct atomic *atomic = sample.atomics[i / 2];
-        if (atomic_record_size(atomic) > LARGEST_RECORD)
-            continue;
-        struct attempt attempt = {atomic, NULL, {atomic->place, i % 2}, now};
-        bool goes_on = true;
-        while (goes_on && attempt.trial.stages <= STAGE_LAST_REPORT)
-            goes_on = advance(bench, &attempt) && clock_processor_seconds() < deadline;
-        bytes_append(trials, &attempt.trial, sizeof attempt.trial);
-        workbench_clear(bench);
+    for (size_t i = 0; i < sample.count; i++) {
+        const struct atomic *atomic = sample.atomics[i];
+        for (uint16_t start = TRIAL_FROM_STORED_STATE; start <= TRIAL_FROM_INITIAL_STATE; start++)
+            record_trial(bench, (struct attempt){atomic, NULL, {atomic->place, start}, now}, deadline, trials);
+    }
+    for (size_t done = 0; done < inputs->records.count;) {
+        const struct message_record *input = (const struct message_record *)(inputs->records.items + done);
+        const struct atomic *atomic = population_find(inputs->population, input->record.place);
+        record_trial(bench, (struct attempt){atomic, NULL, {atomic->place, TRIAL_WITH_INPUT}, now, input}, deadline,
+                     trials);
+        done += input->record.size;
     }
     bench->context.is_speculative = false;
 }
 
+const struct trial *trials_next(const bytes *trials, size_t *done) {
+    if (trials->count - *done < sizeof(struct trial))
+        return NULL;
+    const struct trial *trial = (const struct trial *)(trials->items + *done);
+    *done += sizeof *trial;
+    if (trial->start != TRIAL_WITH_INPUT)
+        return trial;
+    const struct snapshot_record *input = (const struct snapshot_record *)(trial + 1);
+    if (!snapshot_record_fits(input, trials->count - *done))
+        return NULL;
+    *done += input->size;
+    return trial;
+}
+
 bool trial_is_repeated(struct workbench *bench, const struct trial *trial, const struct atomic *atomic, wd_time now) {
-    struct attempt attempt = {atomic, NULL, {atomic->place, trial->starts_afresh}, now};
+    struct attempt attempt = {atomic, NULL, {atomic->place, trial->start}, now};
+    if (trial->start == TRIAL_WITH_INPUT)
+        attempt.input = message_record_of((const struct snapshot_record *)(trial + 1), atomic);
     bool went_well = true;
     while (went_well && attempt.trial.stages < trial->stages)
         went_well = advance(bench, &attempt);

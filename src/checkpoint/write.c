@@ -1,6 +1,7 @@
 #include "base/hash.h"
 #include "checkpoint/checkpoint.h"
 #include "checkpoint/folder.h"
+#include "checkpoint/trial.h"
 #include "output/totals.h"
 
 enum { CHUNK_SIZE = 1 << 20, TRIED_OF_A_TYPE = 16 };
@@ -9,6 +10,8 @@ struct chunk_writer {
     const struct shared_file *file;
     uint64_t offset;
     bytes records;
+    size_t seen; /* how much of those the trials have been offered */
+    struct trial_inputs *trial_inputs;
     bytes index; /* of struct chunk */
 };
 
@@ -21,9 +24,12 @@ static void write_chunk(struct chunk_writer *writer) {
     writer->records.count = 0;
 }
 
-static void write_chunk_if_full(void *writer) {
-    if (((struct chunk_writer *)writer)->records.count >= CHUNK_SIZE)
+static void take_record(void *argument) {
+    struct chunk_writer *writer = argument;
+    trial_inputs_offer(writer->trial_inputs, (const struct snapshot_record *)(writer->records.items + writer->seen));
+    if (writer->records.count >= CHUNK_SIZE)
         write_chunk(writer);
+    writer->seen = writer->records.count;
 }
 
 /* Gives the first rank all ranks' bytes, joined in their order. */
@@ -38,11 +44,11 @@ static bytes gather_joined(const struct world *world, const bytes *own) {
 
 /* Returns where the manifest can start. The first rank's part of the file begins with the preamble. */
 static uint64_t write_records(const struct world *world, const struct shared_file *file, struct lp *lp,
-                              struct manifest *manifest) {
+                              struct trial_inputs *trial_inputs, struct manifest *manifest) {
     const uint64_t start = world->rank == 0 ? sizeof(struct preamble) : 0;
     uint64_t extent = shared_file_extent(world, start + lp_snapshot_size(lp));
-    struct chunk_writer writer = {file, start + world_sum_before(world, extent)};
-    lp_snapshot(lp, &writer.records, write_chunk_if_full, &writer);
+    struct chunk_writer writer = {file, start + world_sum_before(world, extent), .trial_inputs = trial_inputs};
+    lp_snapshot(lp, &writer.records, take_record, &writer);
     if (writer.records.count > 0)
         write_chunk(&writer);
     const bytes index = gather_joined(world, &writer.index);
@@ -54,16 +60,14 @@ static uint64_t write_records(const struct world *world, const struct shared_fil
     return extent;
 }
 
-static void add_trials(const struct world *world, struct lp *lp, struct crash_guard *guard, struct manifest *manifest) {
-    const struct population *population = lp_population(lp);
+static void add_trials(const struct world *world, const struct trial_inputs *inputs, struct crash_guard *guard,
+                       struct manifest *manifest) {
     struct workbench bench;
     bytes own = {0};
-    workbench_init(&bench, population->model, guard);
-    trials_record(&bench, population, MAX(TRIED_OF_A_TYPE / world->ranks, 1), manifest_time(manifest), &own);
+    workbench_init(&bench, inputs->population->model, guard);
+    trials_record(&bench, inputs, manifest_time(manifest), &own);
     workbench_free(&bench);
-    const bytes all = gather_joined(world, &own);
-    manifest->trials.items = (struct trial *)all.items;
-    manifest->trials.count = all.count / sizeof(struct trial);
+    manifest->trials = gather_joined(world, &own);
     bytes_free(&own);
 }
 
@@ -79,9 +83,11 @@ static void describe_cut(const struct world *world, struct lp *lp, struct manife
 bool checkpoint_write(const struct world *world, const char *folder, struct lp *lp, struct crash_guard *guard,
                       struct manifest *manifest, bytes *problem) {
     describe_cut(world, lp, manifest);
-    add_trials(world, lp, guard, manifest);
+    struct trial_inputs trial_inputs = {lp_population(lp), MAX(TRIED_OF_A_TYPE / world->ranks, 1)};
     struct partial_checkpoint partial = partial_checkpoint_begin(world, folder, problem);
-    const uint64_t end = write_records(world, &partial.file, lp, manifest);
+    const uint64_t end = write_records(world, &partial.file, lp, &trial_inputs, manifest);
+    add_trials(world, &trial_inputs, guard, manifest);
+    trial_inputs_free(&trial_inputs);
     if (world->rank == 0) {
         const struct preamble preamble = manifest_encode(manifest, end);
         shared_file_write(&partial.file, end, manifest->encoded.items, manifest->encoded.count);

@@ -171,6 +171,14 @@ static inline size_t field_size(const wd_field *field) {
     return field->kind == WD_CHOICE ? sizeof(int) : sizeof(int64_t);
 }
 
+/* The file of this name under --out, or NULL. */
+static inline const struct output_file *model_find_output(const struct model *model, const char *name) {
+    for (size_t i = 0; i < model->files.count; i++)
+        if (strcmp(model->files.items[i].name, name) == 0)
+            return &model->files.items[i];
+    return NULL;
+}
+
 static inline uint32_t component_element_atomics(const struct component *component) {
     return component->coupled ? component->coupled->atomics : 1;
 }

@@ -4,6 +4,7 @@
 
 #include "checkpoint/manifest.h"
 #include "run/config.h"
+#include "runtime/crash_guard.h"
 
 #include <signal.h>
 

@@ -64,6 +64,13 @@ void job_protect_input(struct job *job, const char *path) {
         claims_protect(&job->files, path, "also an input");
 }
 
+/* Whether the model has named an output after this text, as a Recorder does. A table that only happens to have the same
+ * name has it at another address. */
+static bool is_name_of_output(const struct model *model, const char *text) {
+    const struct output_file *output = model_find_output(model, text);
+    return output && (!output->table || output->name == text);
+}
+
 static void protect_model_inputs(struct job *job) {
     const struct model *model = job->model;
     claims_protect(&job->files, job->model_path, "the model's own file");
@@ -72,7 +79,8 @@ static void protect_model_inputs(struct job *job) {
         job_protect_input(job, model->inputs.items[i].path);
     /* A model may open a file by itself, so any text that names one counts. */
     for (size_t i = 0; i < model->texts.count; i++)
-        job_protect_input(job, model->texts.items[i]);
+        if (!is_name_of_output(model, model->texts.items[i]))
+            job_protect_input(job, model->texts.items[i]);
 }
 
 bool job_open_output(struct job *job, const char *option, const char *path, struct staged_file *file) {

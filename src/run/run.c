@@ -38,7 +38,7 @@ static struct output_paths output_paths_of(const struct run *run) {
 
 /* The folder may be NULL. */
 static void protect_checkpoint(struct job *job, const char *folder) {
-    static const char *const names[] = {"checkpoint", "checkpoint.partial", "checkpoint.lock"};
+    static const char *const names[] = {"checkpoint", "checkpoint.lock"};
     for (size_t i = 0; folder && i < LENGTH(names); i++) {
         bytes path = {0};
         bytes_printf(&path, "%s/%s", folder, names[i]);
