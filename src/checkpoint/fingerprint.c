@@ -13,6 +13,7 @@
 /* The first two are followed by a type's name and by a number. */
 #define VERSION_SUBJECT "the version of "
 #define INPUT_SUBJECT "input file "
+#define NAMED_FILES_SUBJECT "a file that the model file names"
 #define LAYOUT_SUBJECT "the size of an atomic's state"
 
 /* A fingerprint that is being taken. */
@@ -20,8 +21,9 @@ struct taking {
     const struct model *model;
     const char *model_path;
     uint64_t format;
-    /* For a comparison: it also gets the text of a parameter that names a file, which that may not have done before. */
-    bool is_compared;
+    /* What it is to be compared with, or NULL. For a comparison it gets every subject that could have been stored, such
+     * as the text of a parameter that names a file now, but may not have then. */
+    const bytes *stored;
     bytes *pairs;
     struct table inputs; /* from a path to its position in the model's inputs, plus one */
     bytes value;
@@ -77,7 +79,7 @@ static void add_parameter(struct taking *taking, const wd_field *field) {
     const uint64_t contents = hash_file(taking, text);
     if (contents)
         add_hash(taking, PARAMETER_FILE_SUBJECT, field->name, contents);
-    if (contents && !taking->is_compared)
+    if (contents && !taking->stored)
         return;
     if (field->kind == WD_INTEGER)
         bytes_append_integer(&taking->value, *(const int64_t *)value);
@@ -105,26 +107,39 @@ static void add_inputs(struct taking *taking) {
     char number[sizeof "18446744073709551615"];
     for (size_t i = 0; i < model->inputs.count; i++) {
         (void)snprintf(number, sizeof number, "%zu", i + 1);
-        if (taking->is_compared || !is_named_by_parameter(taking, model->inputs.items[i].path))
+        if (taking->stored || !is_named_by_parameter(taking, model->inputs.items[i].path))
             add_hash(taking, INPUT_SUBJECT, number, model->inputs.items[i].hash);
     }
 }
 
-static void add_files_that_model_file_names(struct taking *taking) {
+/* Those that its loaders may have read by themselves, and in format 1 all the others too. */
+static uint64_t hash_files_that_model_file_names(const struct taking *taking, bool with_outputs) {
     const struct model *model = taking->model;
     uint64_t hash = 0;
     for (size_t i = 0; taking->model_path && i < model->texts.count; i++) {
         const char *text = model->texts.items[i];
-        const bool was_read = find_input(taking, text) != NULL;
-        if (!was_read && model_find_output(model, text))
-            continue;
-        const uint64_t contents = was_read && taking->format > 1 ? 0 : hash_named_file(text);
+        const bool counts =
+            find_input(taking, text) ? taking->format == 1 : with_outputs || !model_find_output(model, text);
+        const uint64_t contents = counts ? hash_named_file(text) : 0;
         if (contents)
             hash = taking->format == 1 ? hash + contents : hash_mix(hash, contents);
     }
-    /* Where a text named no file, one of that name may have been made since. */
-    if (hash != 0 || taking->is_compared)
-        add_hash(taking, "a file that the model file names", "", hash);
+    return hash;
+}
+
+static bool has_hash(const bytes *fingerprint, const char *subject, uint64_t hash) {
+    const char *value = pairs_find(fingerprint, subject, "");
+    return value && value[0] == '#' && strtoull(value + 1, NULL, 16) == hash;
+}
+
+static void add_files_that_model_file_names(struct taking *taking) {
+    uint64_t hash = hash_files_that_model_file_names(taking, false);
+    /* Format 1 also hashed a file that had an output's name, if there was one when the run began. */
+    if (taking->format == 1 && !has_hash(taking->stored, NAMED_FILES_SUBJECT, hash))
+        hash = hash_files_that_model_file_names(taking, true);
+    /* If no text names a file now, it does no harm that one may later. */
+    if (hash != 0 || taking->stored)
+        add_hash(taking, NAMED_FILES_SUBJECT, "", hash);
 }
 
 static uint64_t mix_ports(uint64_t hash, const struct interface *interface) {
@@ -228,7 +243,7 @@ static void take(struct taking *taking) {
 }
 
 void fingerprint_take(const struct model *model, const char *model_path, bytes *fingerprint) {
-    take(&(struct taking){model, model_path, CHECKPOINT_FORMAT, false, fingerprint});
+    take(&(struct taking){model, model_path, CHECKPOINT_FORMAT, NULL, fingerprint});
 }
 
 static void explain_difference(const struct model *model, const char *pair, const char *is, bytes *problem) {
@@ -249,7 +264,7 @@ static void explain_difference(const struct model *model, const char *pair, cons
 bool fingerprint_matches(const bytes *stored, uint64_t format, const struct model *model, const char *model_path,
                          bytes *problem) {
     bytes current = {0};
-    take(&(struct taking){model, model_path, format, true, &current});
+    take(&(struct taking){model, model_path, format, stored, &current});
     struct table offsets = {0};
     FOR_EACH_PAIR(pair, &current) {
         table_put(&offsets, key_of(pair), (uint64_t)(pair_value(pair) - current.items));
@@ -290,8 +305,7 @@ bool fingerprint_find_migrations(const bytes *stored, const struct model *model,
                          version, type->version);
     }
     table_free(&versions);
-    const char *layouts = pairs_find(stored, LAYOUT_SUBJECT, "");
-    if (found && (!layouts || !layouts[0] || strtoull(layouts + 1, NULL, 16) != hash_layouts(model, migrations))) {
+    if (found && !has_hash(stored, LAYOUT_SUBJECT, hash_layouts(model, migrations))) {
         bytes_append_text(problem, LAYOUT_SUBJECT " is not what it was, nor what a migration declares");
         return false;
     }

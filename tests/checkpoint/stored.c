@@ -72,3 +72,12 @@ Test(stored_checkpoints, format_2) {
     check_keeper(FORMAT_2);
     check_model_file(FORMAT_2);
 }
+
+/* The first was written with a log.csv in the working folder, and the second with none. */
+Test(stored_checkpoints, format_1_of_a_model_file_that_names_its_output) {
+    file_write("log.csv", "earlier\n");
+    const char *const model = "run '" FORMAT_1 "/recorder.json' --until 60 --json";
+    const struct outcome whole = run_program(1, "%s", model);
+    assert_same_result(whole, run_program(1, "%s --resume '" FORMAT_1 "/recorder-with-log'", model));
+    assert_same_result(whole, run_program(1, "%s --resume '" FORMAT_1 "/recorder'", model));
+}
