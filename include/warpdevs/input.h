@@ -70,7 +70,8 @@ void *wd_loader_result(wd_builder *builder, const void *data, size_t data_size, 
 typedef struct wd_csv wd_csv;
 
 /* Finds the header that names these columns, in any order and letter case. A column is then known by its position in
- * `columns`. A name that ends in ? may be absent. A single column needs no header if the file has no other. */
+ * `columns`. A name that ends in ? may be absent. If a single column is asked for and no line names it, the file may be
+ * one number on each line, perhaps under any heading. */
 wd_csv *wd_csv_open(wd_reader *input, const char *const *columns);
 /* For a table of numbers with no fixed header. A column is known by its position in the row, and any titles and
  * headings are rows like the others. */

@@ -1,6 +1,7 @@
 /* The rows of a table, without its comments, empty rows and repeated headers. */
 #include "input/csv.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 void csv_read_row(const wd_csv *csv, struct csv_place *place, struct row *row) {
@@ -19,15 +20,16 @@ static bool is_first_column_read(const wd_csv *csv) {
  * off, or a row whose first cell is a label such as #101. */
 enum hash_line { PROSE, SKIPPED_ROW, LABELLED_ROW };
 
-static enum hash_line classify(const wd_csv *csv) {
+static enum hash_line classify(const wd_csv *csv, const char *hash) {
     const struct row *row = &csv->row;
-    if (!csv->positions || csv->width == 1 || row->fault.fault || row->count < csv->least_width ||
-        row->width > csv->width)
+    if (!csv->positions || csv->width == 1)
+        return isdigit((unsigned char)hash[1]) ? SKIPPED_ROW : PROSE;
+    if (row->fault.fault || row->count < csv->least_width || row->width > csv->width)
         return PROSE;
     bool has_digit = false;
     for (size_t position = 0; position < row->width; position++)
         has_digit |= strpbrk(row_cell(row, position), "0123456789") != NULL;
-    const bool starts_with_label = !input_is_blank(row_cell(row, 0)[1]);
+    const bool starts_with_label = !input_is_blank(hash[1]);
     if (starts_with_label && has_digit && !is_first_column_read(csv))
         return LABELLED_ROW;
     return starts_with_label || has_digit ? SKIPPED_ROW : PROSE;
@@ -91,8 +93,8 @@ bool wd_csv_next(wd_csv *csv) {
         const struct csv_place start = csv->next;
         csv_read_row(csv, &csv->next, &csv->row);
         const char *first = csv->separator == '\t' ? start.text + strspn(start.text, " ") : after_blanks(start.text);
-        if (input_starts_comment(first) && classify(csv) != LABELLED_ROW) {
-            if (classify(csv) == SKIPPED_ROW && csv->skipped_rows++ == 0)
+        if (input_starts_comment(first) && classify(csv, first) != LABELLED_ROW) {
+            if (classify(csv, first) == SKIPPED_ROW && csv->skipped_rows++ == 0)
                 csv->first_skipped_line = start.line;
             csv->next = (struct csv_place){next_line(start.text), start.line + 1};
             continue;

@@ -132,7 +132,7 @@ static struct candidate find_header(wd_csv *csv, const char *const *columns) {
     for (enum search search = AMONG_ROWS; search < SEARCHES; search++) {
         struct csv_place place = csv->first;
         for (size_t titles = 0; *place.text != '\0' && titles <= MOST_TITLE_LINES; pass_line(&place)) {
-            titles += !is_comment(place.text) && !is_empty(place.text);
+            titles += is_comment(place.text) ? search == IN_COMMENTS : !is_empty(place.text);
             if (is_comment(place.text) != (search == IN_COMMENTS))
                 continue;
             const struct candidate candidate = try_line(csv, columns, place, search);
