@@ -6,7 +6,7 @@
 #include <warpdevs/input.h>
 
 /* As wd_reader_open, with a lower limit on the size. */
-wd_reader input_open_at_most(wd_builder *builder, const char *path, size_t limit);
+wd_reader input_open_at_most(wd_builder *builder, const char *given, size_t limit);
 
 typedef void input_reader(wd_reader *input, void *argument);
 /* Opens a file that is no part of a model's build, and calls the reader. False, with the `problem`, if that refuses. */
