@@ -83,7 +83,7 @@ wd_reader input_open_at_most(wd_builder *builder, const char *given, size_t limi
         close(file);
     if (file < 0 || error)
         wd_reader_refuse(&input, "%s", error == EISDIR ? "it is a folder, not a file" : strerror(error));
-    builder_note_input(builder, path, given, input.text, input.size);
+    wd_note_input(builder, path, input.text, input.size);
     input_unpack(&input, limit);
     if (input.size > limit)
         refuse_size(&input, limit);

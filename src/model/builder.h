@@ -33,7 +33,6 @@ void builder_add_table(wd_builder *builder, const wd_table *table);
 /* Lends a builder with no model to work that needs only its scratch memory and its refusals. False if it refuses. */
 bool builder_run_alone(void (*work)(wd_builder *builder, void *argument), void *argument, bytes *refusal);
 
-void builder_note_input(wd_builder *builder, const char *path, const char *given, const void *data, size_t size);
 /* Gives every rank the inputs that the loading rank has noted from number `first` on. Collective. */
 void builder_share_inputs(wd_builder *builder, size_t first);
 

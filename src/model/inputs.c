@@ -2,17 +2,12 @@
 #include "base/hash.h"
 #include "model/builder.h"
 
-void builder_note_input(wd_builder *builder, const char *path, const char *given, const void *data, size_t size) {
-    const struct model_input input = {wd_format(builder, "%s", path), wd_format(builder, "%s", given),
-                                      hash_bytes(data, size), size};
+void wd_note_input(wd_builder *builder, const char *path, const void *data, size_t size) {
+    const struct model_input input = {wd_format(builder, "%s", path), hash_bytes(data, size), size};
     VECTOR_PUSH(builder->model->inputs) = input;
 }
 
-void wd_note_input(wd_builder *builder, const char *path, const void *data, size_t size) {
-    builder_note_input(builder, path, path, data, size);
-}
-
-/* Each is sent as its struct, followed by the two texts that it points to. */
+/* Each is sent as its struct, followed by its path. */
 void builder_share_inputs(wd_builder *builder, size_t first) {
     struct model *model = builder->model;
     bytes list = {0};
@@ -20,7 +15,6 @@ void builder_share_inputs(wd_builder *builder, size_t first) {
         const struct model_input *input = &model->inputs.items[i];
         bytes_append(&list, input, sizeof *input);
         bytes_append(&list, input->path, strlen(input->path) + 1);
-        bytes_append(&list, input->given, strlen(input->given) + 1);
     }
     builder->request->share(builder->request->share_argument, &list);
     for (size_t done = 0; !builder->request->loads && done < list.count;) {
@@ -29,8 +23,6 @@ void builder_share_inputs(wd_builder *builder, size_t first) {
         done += sizeof input;
         input.path = wd_format(builder, "%s", list.items + done);
         done += strlen(input.path) + 1;
-        input.given = wd_format(builder, "%s", list.items + done);
-        done += strlen(input.given) + 1;
         VECTOR_PUSH(model->inputs) = input;
     }
     bytes_free(&list);

@@ -116,7 +116,6 @@ typedef VECTOR(struct parameter_text) parameter_texts;
 /* A file that the build read. */
 struct model_input {
     const char *path;    /* as opened */
-    const char *given;   /* as the user wrote it, which in a model file is relative to that file */
     uint64_t hash, size; /* of the bytes that were read, before any decompression */
 };
 

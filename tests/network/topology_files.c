@@ -75,6 +75,8 @@ Test(topology_files, hpcc_may_count_the_top_of_rack_switches_too) {
     file_write("clean.txt", "4 2 3\n2 3\n0 2 1Gbps 1us 0\n1 3 1Gbps 1us 0\n2 3 1Gbps 1us 0\n");
     file_write("tors.txt", "# a rack each\n4 2 2 3\n2 3\n0 2 1e9 1us 0\n1 3 1e9 1us 0\n2 3 1e9 1us 0 # core\n");
     assert_same_result(run_network("topology=clean.txt"), run_network("topology=tors.txt"));
+    cr_assert_eq(run_shell("sed '2s/$/ 1000000000 1000000000/' tors.txt >rates.txt").status, 0);
+    assert_same_result(run_network("topology=clean.txt"), run_network("topology=rates.txt"));
 }
 
 static struct outcome run_on_edges(const char *directed, const char *edges) {

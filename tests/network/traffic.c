@@ -116,6 +116,8 @@ Test(traffic, mistakes_in_a_workload_are_refused_with_their_line) {
     assert_fails(run_sizes("1000 1 0.5\n8000 1 1\n"), 2, "sizes from 1000 to 8000 look like bytes");
     assert_fails(run_sizes("1 1 0.5\n8000000 1 1\n"), 2, "look like bytes");
     assert_fails(run_sizes("9000\n100 0.5\n5000 1\n"), 2, "sizes:1: 9000 is neither the count of the points nor their");
+    assert_fails(run_sizes("10003\n6 0.5\n20000 1\n"), 2, "those of Homa's web search, which count packets");
+    cr_assert_not_null(strstr(run_sizes("bytes\n10003\n6 0.5\n20000 1\n").err, "the mean flow has 10003 bytes"));
     assert_fails(run_sizes("NaN 0.5\n5000 1\n"), 2, "sizes:1: size: \"NaN\"");
     assert_fails(run_sizes("0 1\n"), 2, "less than a byte");
 }

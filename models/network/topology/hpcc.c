@@ -37,8 +37,8 @@ static bool goes_on_with_switches(size_t further, size_t switches, struct line_s
            (!second_lists_switches || switches == LINK_WORDS || switches == 0);
 }
 
-/* More than three numbers on the first line are PowerTCP's "nodes switches tors links", or else the counts and what
- * follows them. The lines below tell which. */
+/* More than three numbers on the first line are PowerTCP's "nodes switches tors links", to which Reverie adds two rates
+ * that the links repeat. Or else they are the counts and what follows them. The lines below tell which. */
 static struct counts read_counts(wd_reader *input) {
     const struct line_shape first = shape_of_line(input->unread);
     const struct line_shape second = shape_of_line(first.next);
@@ -55,9 +55,11 @@ static struct counts read_counts(wd_reader *input) {
     const size_t switches = (size_t)counts.switches;
     const size_t further = first.numbers > 3 ? first.numbers - 3 : 0;
     const bool lists_switches_below = second.integers == switches && second.numbers == switches;
-    if (further == 1 && lists_switches_below) {
+    if ((further == 1 || further == 3) && lists_switches_below) {
         wd_reader_integer(input, words[2], "the count of top-of-rack switches", 0, counts.switches);
         words[2] = wd_reader_word(input);
+        for (size_t i = 1; i < further; i++)
+            read_rate(input, wd_reader_word(input));
     } else if (further > 0 && !goes_on_with_switches(further, switches, second)) {
         wd_reader_refuse(input,
                          "the first line has %zu counts, and is neither \"nodes switches links\" nor \"nodes switches "

@@ -10,6 +10,8 @@
 /* The published distributions in packets start at a few and end below a million. */
 static const double MOST_LIKELY_PACKETS = 1e6;
 static const double MOST_LIKELY_FIRST_PACKETS = 63;
+/* Homa's sizes are bytes, except in its web-search distribution, which counts packets and ends at this. */
+static const double LARGEST_WEB_SEARCH = 20000;
 /* Of a stated mean, which may have been rounded, or taken before the sizes were. */
 static const double MEAN_TOLERANCE = 0.05;
 
@@ -196,12 +198,16 @@ static void follow_lone_number(struct reading *reading) {
 static double choose_unit(const struct reading *reading) {
     if (reading->heading.unit != 0)
         return reading->heading.unit;
-    if (!reading->layout.is_of_ns2)
-        return 1;
     const wd_cdf_point *first = reading->workload.points;
     const wd_cdf_point *last = first + reading->workload.count - 1;
     while (first < last && first->value == 0)
         first++;
+    const bool is_of_homa = reading->lone_line > 0 && !reading->layout.is_of_ns2;
+    if (is_of_homa && first->value <= MOST_LIKELY_FIRST_PACKETS && last->value == LARGEST_WEB_SEARCH)
+        wd_reader_refuse(reading->input, "the sizes look like those of Homa's web search, which count packets; say "
+                                         "which they are with a first line that reads bytes or packets");
+    if (!reading->layout.is_of_ns2)
+        return 1;
     if (first->value > MOST_LIKELY_FIRST_PACKETS || last->value > MOST_LIKELY_PACKETS)
         wd_reader_refuse(reading->input,
                          "three columns count packets as a rule, but sizes from %.15g to %.15g look like bytes; say "
