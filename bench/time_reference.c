@@ -22,7 +22,7 @@ int main(int argc, char **argv) {
         return 2;
     }
     struct sink sink = {ignore};
-    struct reference *reference = reference_new(model, (struct observers){0}, UINT64_MAX, &sink);
+    struct reference *reference = reference_new(model, (struct wanted_effects){0}, UINT64_MAX, &sink);
     reference_step(reference);
     const double ready = clock_seconds();
     while (reference_step(reference))

@@ -161,7 +161,7 @@ static void compare_endings(const struct judge *judge, uint64_t digest) {
 }
 
 static void begin_reports(const struct judge *judge, struct reporter *reporter, const struct model *model) {
-    reporter_init(reporter, model, (struct observers){.files = true});
+    reporter_init(reporter, model, (struct wanted_effects){.files = true});
     reporter->context.is_stack_filled = judge->audit != NULL;
     if (judge->comparison->ending.ended == ENDED_PASSIVE)
         reporter->context.passive_until = model->until;
@@ -217,8 +217,8 @@ static void hash_result(struct sink *sink, const struct effect *effect) {
 static void compare_with_second_run(struct judge *judge) {
     struct comparison *comparison = judge->comparison;
     struct result_hasher hasher = {.sink.commit = hash_result};
-    struct reference *again =
-        reference_new(comparison->reference_model, (struct observers){0}, comparison->kernel.max_chain, &hasher.sink);
+    struct reference *again = reference_new(comparison->reference_model, (struct wanted_effects){0},
+                                            comparison->kernel.max_chain, &hasher.sink);
     audit_attach(judge->audit, ENGINE_REFERENCE, reference_context(again), reference_population(again));
     watch(judge, reference_context(again));
     while (reference_step(again))
@@ -262,14 +262,14 @@ void comparison_run(struct comparison *comparison) {
     struct judge judge = {.sink.commit = judge_effect, .comparison = comparison, .expected.sink.commit = expect};
     struct lp_options options = comparison->kernel;
     options.sink = &judge.sink;
-    options.observers =
-        (struct observers){.trace = !comparison->is_untraced, .files = true, .states = !comparison->is_untraced};
+    options.wanted =
+        (struct wanted_effects){.trace = !comparison->is_untraced, .files = true, .states = !comparison->is_untraced};
     struct cluster *cluster =
         cluster_new(options, comparison->ranks, comparison->schedule_seed, &comparison->difference);
     if (!cluster)
         return;
     judge.reference =
-        reference_new(comparison->reference_model, options.observers, options.max_chain, &judge.expected.sink);
+        reference_new(comparison->reference_model, options.wanted, options.max_chain, &judge.expected.sink);
     if (comparison->audits)
         begin_audit(&judge, cluster);
     run_kernel(&judge, cluster);

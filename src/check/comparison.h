@@ -7,7 +7,7 @@
 struct comparison {
     /* Two builds of one model, so that an address kept in state differs between them. */
     const struct model *reference_model;
-    struct lp_options kernel; /* all but the transport, sink and observers */
+    struct lp_options kernel; /* all but the transport, sink and wanted effects */
     uint32_t ranks;
     uint64_t schedule_seed;
     bool is_untraced; /* compares only what a plain run shows, since tracing changes what the kernel logs */

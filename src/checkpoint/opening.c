@@ -44,7 +44,8 @@ static void note_effect(struct sink *sink, const struct effect *effect) {
 static void replay_begin(struct replay *replay, const struct model *model, wd_time until, struct crash_guard *guard) {
     *replay = (struct replay){.sink.commit = note_effect, .model = *model, .guard = guard};
     replay->model.until = until;
-    replay->reference = reference_new(&replay->model, (struct observers){.files = true}, UINT64_MAX, &replay->sink);
+    replay->reference =
+        reference_new(&replay->model, (struct wanted_effects){.files = true}, UINT64_MAX, &replay->sink);
     workbench_init(&replay->bench, &replay->model, guard);
 }
 

@@ -43,7 +43,7 @@ static void explain_memory(wd_context *ctx, size_t wanted, bytes *text) {
 
 void workbench_init(struct workbench *bench, const struct model *model, struct crash_guard *guard) {
     *bench = (struct workbench){.guard = guard};
-    context_init(&bench->context, model, (struct observers){.files = true});
+    context_init(&bench->context, model, (struct wanted_effects){.files = true});
     bench->context.store.zeroes_blocks = true;
     bench->context.route = keep_output;
     bench->context.emit = keep_effect;

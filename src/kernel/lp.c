@@ -40,7 +40,7 @@ struct lp *lp_new(const struct lp_options *options, bytes *problem, bool *is_bad
     struct lp *lp = allocate_zeroed(1, sizeof *lp);
     lp->options = *options;
     lp->costs = simulated_costs();
-    context_init(&lp->context, options->model, options->observers);
+    context_init(&lp->context, options->model, options->wanted);
     lp->context.emit = effects_emit;
     lp->context.stop = halts_stop;
     lp->context.explain_memory = budget_explain;

@@ -16,7 +16,7 @@ struct lp_options {
     const uint32_t *owners;      /* each place's rank; NULL when alone */
     struct transport *transport; /* NULL when alone */
     struct sink *sink;           /* gets all ranks' effects, on the first rank */
-    struct observers observers;
+    struct wanted_effects wanted;
     uint64_t max_chain;
     size_t memory_budget;
     bool may_pause;

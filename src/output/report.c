@@ -16,8 +16,8 @@ static void pack(wd_context *ctx, enum effect_kind kind, const void *data, size_
     bytes_append(effects, data, size);
 }
 
-void reporter_init(struct reporter *reporter, const struct model *model, struct observers observers) {
-    context_init(&reporter->context, model, observers);
+void reporter_init(struct reporter *reporter, const struct model *model, struct wanted_effects wanted) {
+    context_init(&reporter->context, model, wanted);
     reporter->context.emit = pack;
     reporter->effects = (bytes){0};
 }

@@ -10,7 +10,7 @@ struct reporter {
     bytes effects;
 };
 
-void reporter_init(struct reporter *reporter, const struct model *model, struct observers observers);
+void reporter_init(struct reporter *reporter, const struct model *model, struct wanted_effects wanted);
 void reporter_free(struct reporter *reporter);
 /* Runs all report functions. The first rank's sink gets their effects in Select order. Collective. */
 void reporter_run(struct reporter *reporter, const struct world *world, const struct population *population,

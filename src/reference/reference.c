@@ -211,14 +211,14 @@ static void attempt(struct reference *reference, void (*action)(struct reference
         end_run(reference, ENDED_FAILED);
 }
 
-struct reference *reference_new(const struct model *model, struct observers observers, uint64_t max_chain,
+struct reference *reference_new(const struct model *model, struct wanted_effects wanted, uint64_t max_chain,
                                 struct sink *sink) {
     struct reference *reference = allocate_zeroed(1, sizeof *reference);
     reference->sink = sink;
     reference->max_chain = max_chain;
     VECTOR_PUSH(reference->chains) = (struct chain_end){.place = UINT32_MAX};
     wd_context *ctx = &reference->context;
-    context_init(ctx, model, observers);
+    context_init(ctx, model, wanted);
     ctx->route = route;
     ctx->emit = emit;
     ctx->stop = ask_to_stop;

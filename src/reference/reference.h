@@ -7,7 +7,7 @@
 
 struct reference;
 
-struct reference *reference_new(const struct model *model, struct observers observers, uint64_t max_chain,
+struct reference *reference_new(const struct model *model, struct wanted_effects wanted, uint64_t max_chain,
                                 struct sink *sink);
 /* At first every init. Then one delayed delivery, or one firing with its deliveries. False once the run has ended. */
 bool reference_step(struct reference *reference);

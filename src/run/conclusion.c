@@ -46,7 +46,7 @@ static bool collect_results(struct run *run) {
     struct reporter reporter;
     /* After a checkpoint the files go on in the resumed run. */
     reporter_init(&reporter, job->model,
-                  (struct observers){.files = run->config.out && run->summary.ending.ended != ENDED_CHECKPOINT});
+                  (struct wanted_effects){.files = run->config.out && run->summary.ending.ended != ENDED_CHECKPOINT});
     if (run->summary.ending.ended == ENDED_PASSIVE)
         reporter.context.passive_until = run->until;
     crash_guard_watch(run->guard, &reporter.context);

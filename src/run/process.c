@@ -13,7 +13,7 @@ struct lp *run_new_process(struct run *run, const uint32_t *owners) {
         .owners = run->transport ? owners : NULL,
         .transport = run->transport,
         .sink = &run->output.sink,
-        .observers = {.trace = config->trace.file, .files = config->out, .plan = run->trace_plan},
+        .wanted = {.trace = config->trace.file, .files = config->out, .plan = run->trace_plan},
         .max_chain = job->max_chain,
         .memory_budget = config->memory,
         .may_pause = config->checkpoint.folder || config->wants_pause};
@@ -59,21 +59,29 @@ static void retire_process(struct run *run) {
     lp_free(run->lp);
 }
 
-static void move_into(struct run *run, struct lp *successor) {
+/* Collective. False if the containers of some rank's new atomics do not fit in its budget. */
+static bool copy_into(struct run *run, struct lp *successor) {
     struct migration migration = {hand_over_begin(&run->job->world, successor)};
     lp_snapshot(run->lp, &migration.record, hand_on, &migration);
     bytes_free(&migration.record);
-    struct cut cut = lp_cut(run->lp);
-    const struct lp_counts committed = {.internal = lp_counts(run->lp).internal,
-                                        .external = lp_counts(run->lp).external};
-    retire_process(run);
     hand_over_exchange(&migration.hand_over);
-    const char *fault = hand_over_end(&migration.hand_over);
-    assert(!fault && "the ranks must be given the same owners");
-    (void)fault;
-    lp_resume(successor, &cut, committed);
-    free(cut.chain.items);
+    int64_t has_failed = hand_over_end(&migration.hand_over) != NULL;
+    world_max(&run->job->world, &has_failed, 1);
+    return !has_failed;
+}
+
+static void succeed(struct run *run, struct lp *successor) {
+    /* A logical process that has not run knows no cut of its own, so a second move starts from that of the first. */
+    if (!run->has_just_moved) {
+        free(run->cut_of_move.chain.items);
+        run->cut_of_move = lp_cut(run->lp);
+    }
+    const struct lp_counts counts = lp_counts(run->lp);
+    lp_resume(successor, &run->cut_of_move,
+              (struct lp_counts){.internal = counts.internal, .external = counts.external});
+    retire_process(run);
     run->lp = successor;
+    run->has_just_moved = true;
     run->replacements++;
     run_watch_process(run);
 }
@@ -82,14 +90,16 @@ bool run_replace(struct run *run, const uint32_t *owners) {
     assert(run->state == RUN_PAUSED || run->state == RUN_REACHED);
     const double start = clock_seconds();
     struct lp *successor = run_new_process(run, owners);
-    if (successor) {
-        move_into(run, successor);
+    const bool fits = successor && copy_into(run, successor);
+    if (fits) {
+        succeed(run, successor);
     } else {
+        lp_free(successor);
         run->job->problem.count = 0;
         run->job->status = STATUS_DONE;
     }
     const double seconds = clock_seconds() - start;
     run->summary.simulate_seconds += seconds;
     run->retired_time.seconds[SPENT_COMMUNICATION] += seconds;
-    return successor != NULL;
+    return fits;
 }

@@ -162,6 +162,7 @@ enum run_state run_advance(struct run *run, wd_time until) {
     assert(until >= run->until && until <= run->job->model->until);
     const uint64_t root_outputs = run->output.root_output_count;
     run->until = until;
+    run->has_just_moved = false;
     run->simulating_since = clock_seconds();
     do
         run->state = simulate(run, root_outputs);
@@ -182,5 +183,6 @@ void run_free(struct run *run) {
     checkpointing_free(&run->checkpointing);
     output_free(&run->output);
     free(run->trace_plan.chosen);
+    free(run->cut_of_move.chain.items);
     free(run);
 }

@@ -47,6 +47,8 @@ struct run {
     struct lp_counts retired_counts;
     struct time_account retired_time;
     uint32_t replacements;
+    bool has_just_moved; /* `lp` has been replaced since the last advance */
+    struct cut cut_of_move;
 
     bool owes_pause, owes_checkpoint; /* why this rank has asked the logical process to pause */
     double simulating_since, progress_due;

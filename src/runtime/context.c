@@ -13,14 +13,14 @@ const char *phase_name(enum phase phase) {
     return names[phase];
 }
 
-void context_init(wd_context *ctx, const struct model *model, struct observers observers) {
+void context_init(wd_context *ctx, const struct model *model, struct wanted_effects wanted) {
     *ctx = (wd_context){.phase = PHASE_NONE,
-                        .observed = observers.trace || observers.states,
-                        .has_aftermath = observers.trace || observers.states,
+                        .shows_all = wanted.trace || wanted.states,
+                        .has_aftermath = wanted.trace || wanted.states,
                         .seed = model->seed,
                         .ticks_per_unit = model->scale.per_unit,
                         .model = model,
-                        .observers = observers,
+                        .wanted = wanted,
                         .store.budget = SIZE_MAX};
     ziggurat_init(&ctx->ziggurat);
 }
@@ -130,9 +130,9 @@ void context_fail_overflow(wd_context *ctx) {
 }
 
 static COLD void show_and_route(wd_context *ctx, const wd_message *output, wd_time delay) {
-    if (ctx->observers.states)
+    if (ctx->wanted.states)
         ctx->emit(ctx, EFFECT_MESSAGE, output->data, output->size);
-    if (ctx->observers.trace)
+    if (ctx->wanted.trace)
         context_trace_output(ctx, output);
     ctx->route(ctx, output, delay);
 }
@@ -148,7 +148,7 @@ void wd_send_to(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, c
         (void)((const volatile char *)data)[size - 1];
     }
     context_set_activity(ctx, ACTIVITY_BOOKKEEPING);
-    if (UNLIKELY(ctx->observed))
+    if (UNLIKELY(ctx->shows_all))
         show_and_route(ctx, &output, delay);
     else
         ctx->route(ctx, &output, delay);

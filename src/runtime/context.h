@@ -68,7 +68,7 @@ struct wd_context {
     bool keep_timer, has_set_timer; /* during an external transition */
     uint8_t activity;               /* an enum model_activity */
     bool has_aftermath;             /* the transition needs context_settle */
-    bool observed;                  /* so does every transition */
+    bool shows_all;                 /* so does every transition */
     bool is_speculative;            /* set by the engine while the running transition may yet be undone */
     bool is_stack_filled;           /* with the patterns of unset_bytes.h */
     bool is_hosted;                 /* a host program decides how far the run goes */
@@ -89,7 +89,7 @@ struct wd_context {
 
     const struct model *model;
     wd_time passive_until; /* for the reports of a model that fell passive: the run's `until`. Otherwise 0. */
-    struct observers observers;
+    struct wanted_effects wanted;
     struct block_store store;
     bytes text; /* the effect being written */
     VECTOR(struct reported_count) counts;
@@ -97,7 +97,7 @@ struct wd_context {
     struct ziggurat ziggurat;
 };
 
-void context_init(wd_context *ctx, const struct model *model, struct observers observers);
+void context_init(wd_context *ctx, const struct model *model, struct wanted_effects wanted);
 void context_free(wd_context *ctx);
 
 /* The fences in these two keep the compiler from moving work across the change, where a signal would find it. */
@@ -182,7 +182,8 @@ ALWAYS_INLINE bool context_keeps_firing(const wd_context *ctx, wd_time firing) {
 /* Starts `text` with the running atomic's path and the time. */
 void context_begin_message(wd_context *ctx);
 void context_trace_output(wd_context *ctx, const wd_message *output);
-/* Shows a finished transition to the observers and frees what it released. Only an external one has an `input`. */
+/* Shows a finished transition to the sink, as far as that is wanted, and frees what it released. Only an external one
+ * has an `input`. */
 void context_settle(wd_context *ctx, const wd_message *input, bool initial);
 
 /* Runs one atomic's report function. False if it failed. */

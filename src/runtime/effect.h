@@ -35,7 +35,7 @@ struct sink {
 };
 
 /* What a sink asks for, beyond what models emit by themselves. */
-struct observers {
+struct wanted_effects {
     bool trace, files, states;
     struct trace_plan plan;
 };

@@ -63,12 +63,12 @@ static void trace_output(wd_context *ctx, const wd_message *output) {
 }
 
 static bool is_traced(const wd_context *ctx) {
-    return ctx->observers.trace && trace_plan_has(&ctx->observers.plan, ctx->atomic->place, ctx->now);
+    return ctx->wanted.trace && trace_plan_has(&ctx->wanted.plan, ctx->atomic->place, ctx->now);
 }
 
 void context_trace_output(wd_context *ctx, const wd_message *output) {
     if (is_traced(ctx))
-        (ctx->observers.plan.is_vcd ? vcd_trace_output : trace_output)(ctx, output);
+        (ctx->wanted.plan.is_vcd ? vcd_trace_output : trace_output)(ctx, output);
 }
 
 static void trace_transition(wd_context *ctx, const wd_message *input) {
@@ -89,14 +89,14 @@ static void emit_snapshot(wd_context *ctx) {
 }
 
 void context_settle(wd_context *ctx, const wd_message *input, bool initial) {
-    if (is_traced(ctx) && ctx->observers.plan.is_vcd)
+    if (is_traced(ctx) && ctx->wanted.plan.is_vcd)
         vcd_trace_transition(ctx, input);
     else if (is_traced(ctx) && !initial)
         trace_transition(ctx, input);
-    if (ctx->observers.states)
+    if (ctx->wanted.states)
         emit_snapshot(ctx);
     block_store_end_transition(&ctx->store);
-    ctx->has_aftermath = ctx->observed;
+    ctx->has_aftermath = ctx->shows_all;
 }
 
 static void append_cell(wd_context *ctx, const wd_field *column, const void *value) {
@@ -136,7 +136,7 @@ static void append_cell(wd_context *ctx, const wd_field *column, const void *val
 static bool begin_file_effect(wd_context *ctx, uint32_t file) {
     if (ctx->phase == PHASE_PRINT)
         wd_fail(ctx, "a print function cannot write files");
-    if (!ctx->observers.files)
+    if (!ctx->wanted.files)
         return false;
     context_set_activity(ctx, ACTIVITY_FORMATTING);
     ctx->text.count = 0;

@@ -1,6 +1,8 @@
 #include "base/simulated.h"
 #include "transport/communicator.h"
 
+#include <stdio.h>
+
 static void locate(MPI_Comm communicator, uint32_t *rank, uint32_t *ranks) {
     int position = 0;
     int size = 0;
@@ -50,6 +52,14 @@ struct world world_join(struct launch launch, bytes *problem) {
     MPI_Initialized(&running);
     if (launch.is_independent || !(running || launch.needs_mpi || IS_SIMULATED))
         return WORLD_ALONE;
+#ifdef OPEN_MPI
+    /* Open MPI 4 then aborts while it starts, unless it was built with Slurm's own PMI library, which we cannot tell.
+     */
+    if (OMPI_MAJOR_VERSION < 5 && !running && launch.is_by_srun && launch.task == 0 && !getenv("PMIX_RANK"))
+        (void)fputs("warpdevs: srun was not given --mpi=pmix. If MPI fails to start, give it that; or, if independent "
+                    "tasks are meant, set " INDEPENDENT_VARIABLE "=1\n",
+                    stderr);
+#endif
     if (!running)
         MPI_Init(NULL, NULL);
     struct world world = world_over(&(MPI_Comm){MPI_COMM_WORLD});

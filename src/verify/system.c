@@ -5,7 +5,7 @@
 
 struct system *system_new(const struct model *model) {
     struct system *system = allocate_zeroed(1, sizeof *system);
-    context_init(&system->context, model, (struct observers){0});
+    context_init(&system->context, model, (struct wanted_effects){0});
     population_plan(&system->population, model, NULL, 0);
     population_fill(&system->population);
     hierarchy_init(&system->hierarchy, model);

@@ -292,10 +292,10 @@ static void print_rows(struct system *system, const struct occasion *occasion, c
 void trial_print_rows(struct system *system, const struct occasion *occasion, const struct move *move, wd_time tick,
                       bytes *text) {
     system->trial->rows = text;
-    system->context.observers.trace = true;
+    system->context.wanted.trace = true;
     if (occasion->cause != CAUSE_INIT)
         print_rows(system, occasion, move, tick);
-    system->context.observers.trace = false;
+    system->context.wanted.trace = false;
 }
 
 void trial_print_failure(struct system *system, uint32_t place, const char *failure, wd_time tick, bytes *text) {

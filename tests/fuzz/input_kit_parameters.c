@@ -58,7 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         &(struct model_request){&definition, .argument = &(struct sample){data, size}, .loads = true}, &refusal);
     if (model) {
         struct sink sink = {check_effect};
-        struct reference *reference = reference_new(model, (struct observers){0}, STEPS, &sink);
+        struct reference *reference = reference_new(model, (struct wanted_effects){0}, STEPS, &sink);
         for (int step = 0; step < STEPS && reference_step(reference);)
             step++;
         reference_free(reference);

@@ -16,7 +16,7 @@ static void ignore_effect(struct sink *sink, const struct effect *effect) {
 
 static void simulate(const struct model *model) {
     struct sink sink = {ignore_effect};
-    struct reference *reference = reference_new(model, (struct observers){.trace = true}, STEPS / 2, &sink);
+    struct reference *reference = reference_new(model, (struct wanted_effects){.trace = true}, STEPS / 2, &sink);
     for (int step = 0; step < STEPS && reference_step(reference);)
         step++;
     reference_free(reference);

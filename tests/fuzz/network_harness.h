@@ -30,7 +30,7 @@ static inline void fuzz_settings(const struct setting *settings, size_t count, c
         abort();
     if (model) {
         struct sink sink = {forbid_errors};
-        struct reference *reference = reference_new(model, (struct observers){.files = true}, 1000000, &sink);
+        struct reference *reference = reference_new(model, (struct wanted_effects){.files = true}, 1000000, &sink);
         for (int step = 0; step < STEPS && reference_step(reference);)
             step++;
         reference_free(reference);

@@ -26,7 +26,8 @@ static const char *simulate(const wd_model *definition, const void *argument, bo
     struct model *model = model_build(
         &(struct model_request){.definition = definition, .argument = argument, .loads = true}, &recorder.text);
     cr_assert(model, "%s", bytes_text(&recorder.text));
-    struct reference *reference = reference_new(model, (struct observers){.trace = trace}, max_chain, &recorder.sink);
+    struct reference *reference =
+        reference_new(model, (struct wanted_effects){.trace = trace}, max_chain, &recorder.sink);
     while (reference_step(reference))
         continue;
     cr_assert_eq(reference_ending(reference).ended == ENDED_FAILED, fails);

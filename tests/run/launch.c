@@ -12,7 +12,7 @@ ProgramSuite(launch);
 Test(launch, tasks_that_mpi_did_not_join_are_refused) {
     const struct outcome by_srun = run_task(STEP, "run pingpong --trace t.csv");
     assert_fails(by_srun, 2, "srun --mpi=");
-    assert_fails(by_srun, 2, "WARPDEVS_INDEPENDENT=1");
+    cr_assert(strstr(by_srun.err, "WARPDEVS_INDEPENDENT=1"));
     cr_assert(!file_read("t.csv") && !file_read("t.csv.partial"));
     assert_fails(run_task("PALS_RANKID=0 PALS_LOCAL_SIZE=2", "describe phold"), 2, "MPI did not join");
     assert_fails(run_task("PALS_RANKID=1", "run pingpong"), 2, "MPI did not join");

@@ -32,3 +32,9 @@ Test(replacement, owners_that_do_not_fit_leave_the_run_as_it_was) {
     cr_assert(outcome_number(tour, "refusals") > 0 && outcome_number(tour, "failures") == 0, "%s", tour.out);
     cr_assert_lt(outcome_number(tour, "refusals"), outcome_number(tour, "moves"));
 }
+
+Test(replacement, so_do_containers_that_do_not_fit) {
+    const struct outcome tour = run_moving(
+        3, "2 phold --set form=held --set lps=600 --set events=1000 --until 0.11 --memory 8M --partition block");
+    cr_assert(outcome_number(tour, "refusals") > 0 && outcome_number(tour, "failures") == 0, "%s", tour.out);
+}

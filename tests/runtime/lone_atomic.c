@@ -19,7 +19,7 @@ struct lone_atomic *lone_atomic_new(void) {
     lone->model = model_build(&(struct model_request){.definition = &definition, .seed = 1}, &lone->error);
     lone->atomic = allocate_zeroed(1, sizeof *lone->atomic);
     undo_log_init(&lone->log);
-    context_init(&lone->context, lone->model, (struct observers){0});
+    context_init(&lone->context, lone->model, (struct wanted_effects){0});
     lone->context.atomic = lone->atomic;
     lone->context.phase = PHASE_INTERNAL;
     lone->context.undo = &lone->log;

@@ -48,7 +48,8 @@ Test(trace_limits, a_resumed_run_goes_on_only_with_the_same_limits) {
     cr_assert_eq(run_program(1, LIMITED "--trace whole.csv").status, 0);
     cr_assert_eq(run_program(1, LIMITED "--trace t.csv --checkpoint kept --until 30").status, 0);
     const char *before = file_read("t.csv");
-    assert_fails(run_program(1, PAIRS "--trace t.csv --resume kept"), 1, "with another format, other paths");
+    assert_fails(run_program(1, PAIRS "--trace t.csv --trace-from 11 --resume kept"), 1,
+                 "with another format, other paths");
     assert_fails(run_program(1, LIMITED "--trace t.vcd --resume kept"), 1, "with another format, other paths");
     cr_assert_str_eq(file_read("t.csv"), before);
     cr_assert_eq(run_program(2, LIMITED "--trace t.csv --resume kept").status, 0);
