@@ -191,6 +191,7 @@ static void ring_alarm(wd_context *ctx, struct host *host) {
     wd_timer_cancel(&connection->alarm);
     if (wd_timer_deadline(connection->sender.timeout) == wd_now(ctx)) {
         host->timeouts++;
+        host->syn_timeouts += connection->sender.phase == SENDER_CONNECTING;
         sender_time_out(ctx, &connection->sender, &fabric_of(ctx)->tcp);
     }
     serve(ctx, host, flow, connection);

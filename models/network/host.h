@@ -28,7 +28,7 @@ struct host {
     uint32_t gave_up;
     wd_time next_start;
     wd_time next_turn; /* the earliest that is due at any port */
-    int64_t measured_bytes, retransmits, timeouts;
+    int64_t measured_bytes, retransmits, timeouts, syn_timeouts;
 };
 
 extern const wd_table flows_table;

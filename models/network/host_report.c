@@ -55,6 +55,7 @@ void host_report(wd_context *ctx, const void *state) {
     }
     wd_report_count(ctx, "retransmits", host->retransmits);
     wd_report_count(ctx, "timeouts", host->timeouts);
+    wd_report_count(ctx, "syn_timeouts", host->syn_timeouts);
     wd_report_count(ctx, "hosts", 1);
     wd_report_count(ctx, "flows", host->receivers.count);
     wd_report_count(ctx, "flows_completed", completed);

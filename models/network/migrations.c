@@ -66,7 +66,7 @@ static void migrate_host(wd_context *ctx, void *state, const void *stored) {
     host->next_start = old->next_start;
     host->next_turn = WD_NEVER;
     host->retransmits = old->retransmits;
-    host->timeouts = old->timeouts;
+    host->timeouts = old->timeouts; /* which of them were of a SYN is not known */
     /* Version 0 counted a byte when the gap before it was filled, and nothing will count these later. */
     host->measured_bytes = old->measured_bytes;
     if (span_holds(&fabric_of(ctx)->queue.span, wd_now(ctx)))

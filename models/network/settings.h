@@ -29,6 +29,7 @@ struct settings {
 #define NESTED_SETTING(name_, member, kind_)                                                                           \
     .name = (name_), .offset = offsetof(struct settings, member), .kind = (kind_)
 
+/* The default queue is 3 MB of full packets: a quarter of the 12 MB that the ports of a Trident II switch share. */
 // clang-format off
 #define LINK_SETTINGS \
     {SETTING(rate, WD_REAL), "10Gbps", "of links, unless a file gives it", "bps", LEAST_RATE, GREATEST_RATE}, \

@@ -71,3 +71,19 @@ Test(network_outputs, the_plot_script_reads_a_run) {
     file_write("bad.csv", "bytes,fct,ideal_fct\n100,2,1\n100,soon,1\n");
     assert_fails(run_shell(PLOT "bad.csv"), 2, "bad.csv:3: ");
 }
+
+/* It loses some SYNs, and would measure little but their timeouts if it left those at a second. */
+Test(network_outputs, the_first_example_of_the_manual_compares_congestion_controls) {
+    const struct outcome run =
+        run_shell("sed -n '/^```sh/,/^```$/{/^```$/q;/^```/!p}' '" PROJECT_DIR "/docs/network.md' | "
+                  "sed -e 's/mpirun -n 2 //' -e '/plot-flows/d' -e 's|build/warpdevs|\"$W\"|' | "
+                  "W='" PROGRAM "' sh -e");
+    cr_assert_eq(run.status, 0, "%s", run.err);
+    double totals[2] = {0};
+    const size_t flows = csv_rows("cubic/flows.csv");
+    for (size_t row = 0; row < flows; row++) {
+        totals[0] += csv_number("cubic/flows.csv", row, "fct");
+        totals[1] += csv_number("dctcp/flows.csv", row, "fct");
+    }
+    cr_assert(totals[0] > 2 * totals[1] && totals[0] < 5 * totals[1], "%g and %g", totals[0], totals[1]);
+}

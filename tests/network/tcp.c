@@ -70,7 +70,7 @@ Test(tcp, the_buffer_limits_what_is_in_flight) {
 Test(tcp, a_lost_tail_waits_for_the_timeout) {
     write_bottleneck();
     const struct outcome run = run_network(TEN_SEGMENTS "queue=9 min_rto=500ms");
-    cr_assert_eq(result_of(run, "timeouts"), 1);
+    cr_assert(result_of(run, "timeouts") == 1 && result_of(run, "syn_timeouts") == 0);
     cr_assert(result_of(run, "mean_fct") > 0.5 && result_of(run, "mean_fct") < 0.55);
 }
 
@@ -78,7 +78,7 @@ Test(tcp, a_dead_link_backs_off_and_gives_up) {
     write_pair("1ms", "1");
     const struct outcome run = run_network("topology=pair.txt flows=pairs");
     cr_assert_eq(result_of(run, "flows_given_up"), 1);
-    cr_assert_eq(result_of(run, "losses"), 16);
+    cr_assert(result_of(run, "losses") == 16 && result_of(run, "syn_timeouts") == 16);
     cr_assert_eq(outcome_number(run, "end_time"), 1 + 2 + 4 + 8 + 16 + 32 + 10 * 60);
 }
 

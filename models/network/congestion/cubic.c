@@ -28,7 +28,7 @@ static void start_epoch(struct cubic *cubic, double window, double now) {
     cubic->reno_window = window;
 }
 
-/* The curve stands still while the window is not used, or the window would leap once it is. */
+/* The curve stands still while the window is not used, or the window would leap once it is (section 4.2). */
 static void observe(void *state, struct window *window, const struct acknowledgement *ack) {
     struct cubic *cubic = state;
     if (!ack->window_used)
