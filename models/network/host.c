@@ -57,14 +57,13 @@ struct outlet {
     struct host *host;
     struct host_port *port;
     const struct line *line;
-    bool had_waiting;
+    uint32_t index;
 };
 
 static struct outlet open_outlet(wd_context *ctx, struct host *host, uint32_t index) {
     const struct fabric *fabric = fabric_of(ctx);
     struct host_port *port = wd_array_edit(ctx, &host->forwarder.transmitters, index);
-    return (struct outlet){fabric, host, port, &fabric->ports[host->forwarder.first_port + index].line,
-                           port->waiting.count > 0};
+    return (struct outlet){fabric, host, port, &fabric->ports[host->forwarder.first_port + index].line, index};
 }
 
 static wd_time until_forced_turn(const struct host_port *port, const struct line *line, wd_time now) {
@@ -89,10 +88,29 @@ static wd_time next_turn_of_port(wd_context *ctx, const struct host *host, uint3
                         &fabric_of(ctx)->ports[host->forwarder.first_port + index].line, wd_now(ctx));
 }
 
-static void find_next_turn(wd_context *ctx, struct host *host) {
-    host->next_turn = WD_NEVER;
-    for (uint32_t index = 0; index < host->forwarder.transmitters.count; index++)
-        host->next_turn = earlier(host->next_turn, next_turn_of_port(ctx, host, index));
+static bool has_one_port(const struct host *host) {
+    return host->forwarder.transmitters.count == 1;
+}
+
+/* The port that `next_turn` is of. */
+static uint32_t due_port(wd_context *ctx, const struct host *host) {
+    return has_one_port(host) ? 0 : *(const uint32_t *)wd_heap_top(ctx, &host->turns);
+}
+
+static wd_time earliest_listed_turn(wd_context *ctx, struct host *host) {
+    while (host->turns.count > 0) {
+        const uint32_t index = due_port(ctx, host);
+        const wd_time turn = next_turn_of_port(ctx, host, index);
+        assert(turn >= wd_heap_top_priority(ctx, &host->turns));
+        if (turn == wd_heap_top_priority(ctx, &host->turns))
+            return turn;
+        wd_heap_pop(ctx, &host->turns);
+        if (turn == WD_NEVER)
+            ((struct host_port *)wd_array_edit(ctx, &host->forwarder.transmitters, index))->is_listed = false;
+        else
+            wd_heap_push(ctx, &host->turns, turn, &index, sizeof index);
+    }
+    return WD_NEVER;
 }
 
 /* Follows each change to a connection: minds its timeout, or drops it once it is closed and out of the line. */
@@ -154,26 +172,30 @@ static void close_outlet(wd_context *ctx, const struct outlet *outlet) {
     const wd_time now = wd_now(ctx);
     while (outlet->port->waiting.count > 0 && has_room(outlet, now))
         serve_first(ctx, outlet);
-    const uint32_t other_ports = host->awaited_ports - outlet->had_waiting;
-    host->awaited_ports = other_ports + (outlet->port->waiting.count > 0);
-    if (other_ports > 0)
-        find_next_turn(ctx, host);
-    else
-        host->next_turn = next_turn_at(outlet->port, outlet->line, now);
+    const wd_time turn = next_turn_at(outlet->port, outlet->line, now);
+    if (has_one_port(host)) {
+        host->next_turn = turn;
+    } else {
+        if (turn != WD_NEVER && !outlet->port->is_listed) {
+            outlet->port->is_listed = true;
+            wd_heap_push(ctx, &host->turns, turn, &outlet->index, sizeof outlet->index);
+        }
+        host->next_turn = earliest_listed_turn(ctx, host);
+    }
     assert(host->next_turn >= now);
 }
 
 /* Follows each change to a sender: it sends what it now has if nobody waits before it, or else joins the line. */
 static void serve(wd_context *ctx, struct host *host, uint32_t flow, struct connection *connection) {
     const struct fabric *fabric = fabric_of(ctx);
-    if (host->awaited_ports == 0 && !sender_is_ready(&connection->sender, &fabric->tcp)) {
+    if (host->next_turn == WD_NEVER && !sender_is_ready(&connection->sender, &fabric->tcp)) {
         settle(ctx, host, flow, connection);
         return;
     }
     const struct outlet outlet =
         open_outlet(ctx, host, forwarder_port(fabric, &host->forwarder, fabric->routes[flow].there));
     if (!connection->waits && sender_is_ready(&connection->sender, &fabric->tcp)) {
-        connection->waits = outlet.had_waiting || fill_port(ctx, &outlet, flow, connection);
+        connection->waits = outlet.port->waiting.count > 0 || fill_port(ctx, &outlet, flow, connection);
         if (connection->waits)
             wd_fifo_push(ctx, &outlet.port->waiting, &flow, sizeof flow);
     }
@@ -197,18 +219,6 @@ static void ring_alarm(wd_context *ctx, struct host *host) {
     serve(ctx, host, flow, connection);
 }
 
-static void fill_due_ports(wd_context *ctx, struct host *host) {
-    for (uint32_t index = 0; index < host->forwarder.transmitters.count; index++) {
-        if (next_turn_of_port(ctx, host, index) <= wd_now(ctx)) {
-            const struct outlet outlet = open_outlet(ctx, host, index);
-            close_outlet(ctx, &outlet);
-        }
-    }
-    /* Forwarded packets may have put off the turn that the host woke for. */
-    if (host->next_turn == wd_now(ctx))
-        find_next_turn(ctx, host);
-}
-
 static void host_internal(wd_context *ctx, void *state) {
     struct host *host = state;
     const struct fabric *fabric = fabric_of(ctx);
@@ -220,8 +230,10 @@ static void host_internal(wd_context *ctx, void *state) {
         sender_open(&connection->sender, &fabric->tcp, fabric->flows.items[flow].bytes);
         serve(ctx, host, flow, connection);
     }
-    if (host->next_turn == wd_now(ctx))
-        fill_due_ports(ctx, host);
+    while (host->next_turn == wd_now(ctx)) {
+        const struct outlet outlet = open_outlet(ctx, host, due_port(ctx, host));
+        close_outlet(ctx, &outlet);
+    }
 }
 
 /* The part of a packet's payload that came over its last link within the span. Counting a packet whole, or when a
@@ -249,7 +261,7 @@ static void acknowledge(wd_context *ctx, struct host *host, uint32_t arrival_por
     reply.step = route->back;
     const struct outlet outlet = open_outlet(ctx, host, forwarder_port(fabric, &host->forwarder, reply.step));
     forwarder_send(ctx, fabric, &host->forwarder, &outlet.port->transmitter, &fabric->own_queue, &reply);
-    if (outlet.had_waiting)
+    if (outlet.port->waiting.count > 0)
         close_outlet(ctx, &outlet);
 }
 
@@ -274,7 +286,7 @@ static void host_external(wd_context *ctx, void *state, const wd_message *input)
         return;
     }
     /* Only a waiting sender's turn can move the host's next firing now. */
-    if (host->awaited_ports == 0)
+    if (host->next_turn == WD_NEVER)
         wd_keep_timer(ctx);
     if (ends_here)
         acknowledge(ctx, host, input->index, &packet);

@@ -15,15 +15,18 @@ struct host_port {
     struct transmitter transmitter;
     wd_time last_turn; /* when a sender last handed it a packet */
     wd_fifo waiting;   /* flows that have a packet for it, in the order of their turns */
+    bool is_listed;    /* in the host's `turns` */
 };
 
 struct host {
     struct forwarder forwarder;
     wd_array receivers;
-    wd_map connections;     /* open ones, by flow */
-    uint32_t awaited_ports; /* those for which a sender waits */
+    wd_map connections; /* open ones, by flow */
     /* Flows by when to look at their timeouts. Most acknowledgements move a timeout later, which leaves this alone. */
     wd_heap alarms;
+    /* Ports for which senders wait, by their next turn. A turn only ever moves later, so an entry is put right when it
+     * comes to the top. A host with one port does without. */
+    wd_heap turns;
     uint32_t next_flow; /* a position in the fabric's outgoing flows */
     uint32_t gave_up;
     wd_time next_start;
