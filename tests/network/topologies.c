@@ -55,7 +55,7 @@ Test(topologies, a_torus_routes_as_a_search_of_its_links_does) {
 
 Test(topologies, a_search_that_would_take_hours_is_refused) {
     cr_assert_eq(run_shell("seq 150000 | awk 'BEGIN { print \"graph [\" } { print \"node [ id\", $1, \"]\" } "
-                           "END { print \"]\" }' > huge.gml")
+                           "END { print \"edge [ source 1 target 2 ] ]\" }' > huge.gml")
                      .status,
                  0);
     assert_fails(run_network("topology=huge.gml"), 2, "150000 places among 150000 switches");
