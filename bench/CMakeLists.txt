@@ -1,4 +1,4 @@
-# Models that strain one feature each, for scripts/bench and the tests.
+# Models for scripts/bench and the tests.
 file(GLOB workload_sources CONFIGURE_DEPENDS workloads/*.c)
 add_library(warpdevs_workload_models STATIC ${workload_sources})
 target_link_libraries(warpdevs_workload_models PUBLIC libwarpdevs)

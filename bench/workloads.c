@@ -1,5 +1,7 @@
 #include "workloads/workloads.h"
 
 int main(int argc, char **argv) {
-    return wd_main(argc, argv, WD_MODELS(&gossip_model, &life_model, &chain_model, &flood_model, &nested_model));
+    return wd_main(argc, argv,
+                   WD_MODELS(&gossip_model, &chain_model, &flood_model, &nested_model, &life_model, &ring_model,
+                             &epidemic_model, &gates_model));
 }
