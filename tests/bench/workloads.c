@@ -54,3 +54,23 @@ Test(workloads, mistakes_in_a_netlist_are_refused_with_their_line) {
         assert_fails(run_workload(1, "run gates --set file=bad.bench"), 2, cases[i][1]);
     }
 }
+
+Test(workloads, every_phone_call_is_accounted_for) {
+    const struct outcome run = run_checked("phones --set side=4 --set channels=20 --until 600");
+    cr_assert_gt(outcome_number(run, "results.dropped"), 0);
+    cr_assert_eq(outcome_number(run, "results.attempts"),
+                 outcome_number(run, "results.blocked") + outcome_number(run, "results.dropped") +
+                     outcome_number(run, "results.completed") + outcome_number(run, "results.ongoing"));
+}
+
+Test(workloads, cars_reach_their_destinations) {
+    const struct outcome run = run_checked("roads --set side=4 --set cars=5 --set reach=2 --until 600");
+    cr_assert_gt(outcome_number(run, "results.trips"), 4 * 4 * 5);
+    cr_assert_leq(outcome_number(run, "results.queueing"), 4 * 4 * 5);
+}
+
+Test(workloads, inhibition_calms_a_network_of_neurons) {
+    const char *model = "neurons --set count=60 --set synapses=20 --until 100ms";
+    cr_assert_lt(outcome_number(run_checked(model), "results.spikes"),
+                 outcome_number(run_workload(1, "run %s --set inhibition=0 --json", model), "results.spikes"));
+}
