@@ -22,16 +22,25 @@ void hand_over_add(struct hand_over *hand_over, const struct snapshot_record *re
         restore(hand_over, record);
 }
 
+static const struct snapshot_record *record_at(const bytes *records, size_t offset) {
+    return (const struct snapshot_record *)(records->items + offset);
+}
+
+/* Pending messages come in no order of their receivers, so without looking ahead each would wait for memory. */
+void hand_over_add_all(struct hand_over *hand_over, const bytes *records) {
+    enum { BYTES_AHEAD = 1024 };
+    const struct population *population = lp_population(hand_over->lp);
+    for (size_t done = 0, ahead = 0; done < records->count; done += record_at(records, done)->size) {
+        for (; ahead < MIN(done + BYTES_AHEAD, records->count); ahead += record_at(records, ahead)->size)
+            __builtin_prefetch(population_find(population, record_at(records, ahead)->place));
+        hand_over_add(hand_over, record_at(records, done));
+    }
+}
+
 void hand_over_exchange(struct hand_over *hand_over) {
     world_exchange(hand_over->world, hand_over->outgoing, hand_over->incoming);
-    for (uint32_t rank = 0; rank < hand_over->world->ranks; rank++) {
-        const bytes *records = &hand_over->incoming[rank];
-        for (size_t done = 0; done < records->count;) {
-            const struct snapshot_record *record = (const struct snapshot_record *)(records->items + done);
-            restore(hand_over, record);
-            done += record->size;
-        }
-    }
+    for (uint32_t rank = 0; rank < hand_over->world->ranks; rank++)
+        hand_over_add_all(hand_over, &hand_over->incoming[rank]);
 }
 
 const char *hand_over_end(struct hand_over *hand_over) {

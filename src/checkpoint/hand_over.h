@@ -20,6 +20,8 @@ struct hand_over {
 struct hand_over hand_over_begin(const struct world *world, struct lp *lp);
 /* Restores a record that is this rank's, and keeps any other for the next exchange. Its place must be the model's. */
 void hand_over_add(struct hand_over *hand_over, const struct snapshot_record *record);
+/* The same for a series of whole records, and faster. */
+void hand_over_add_all(struct hand_over *hand_over, const bytes *records);
 /* Collective. */
 void hand_over_exchange(struct hand_over *hand_over);
 /* After the last exchange. NULL if the logical process is ready for lp_resume; or else what is wrong with the records,

@@ -133,6 +133,10 @@ const bytes *lp_abort_reason(const struct lp *lp) {
     return &lp->course.abort_reason;
 }
 
+bool lp_is_over_budget(const struct lp *lp) {
+    return budget_is_exceeded(lp);
+}
+
 struct population *lp_population(struct lp *lp) {
     return &lp->population;
 }

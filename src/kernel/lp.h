@@ -100,6 +100,8 @@ const struct blame *lp_blame(const struct lp *lp);
 enum ended lp_ended(struct lp *lp);
 /* Why this rank ended the run, if that was not the model's doing; or else empty. */
 const bytes *lp_abort_reason(const struct lp *lp);
+/* Whether it holds more memory than its budget allows. */
+bool lp_is_over_budget(const struct lp *lp);
 struct population *lp_population(struct lp *lp);
 wd_context *lp_context(struct lp *lp);
 

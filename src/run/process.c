@@ -37,14 +37,20 @@ void run_watch_process(struct run *run) {
 
 struct migration {
     struct hand_over hand_over;
-    bytes record;
+    bytes records;
 };
 
-/* Each record is handed on while it is still in the cache, so only those that change ranks pile up. */
-static void hand_on(void *argument) {
+static void hand_on(struct migration *migration) {
+    hand_over_add_all(&migration->hand_over, &migration->records);
+    migration->records.count = 0;
+}
+
+/* Records are handed on while they are still in the cache, so only those that change ranks pile up. */
+static void hand_on_if_many(void *argument) {
+    enum { BATCH_BYTES = 16 << 10 };
     struct migration *migration = argument;
-    hand_over_add(&migration->hand_over, (const struct snapshot_record *)migration->record.items);
-    migration->record.count = 0;
+    if (migration->records.count >= BATCH_BYTES)
+        hand_on(migration);
 }
 
 /* Keeps the figures that the summary needs, and frees the logical process. */
@@ -59,13 +65,14 @@ static void retire_process(struct run *run) {
     lp_free(run->lp);
 }
 
-/* Collective. False if the containers of some rank's new atomics do not fit in its budget. */
+/* Collective. False if some rank's new containers and pending messages do not fit in its budget. */
 static bool copy_into(struct run *run, struct lp *successor) {
     struct migration migration = {hand_over_begin(&run->job->world, successor)};
-    lp_snapshot(run->lp, &migration.record, hand_on, &migration);
-    bytes_free(&migration.record);
+    lp_snapshot(run->lp, &migration.records, hand_on_if_many, &migration);
+    hand_on(&migration);
+    bytes_free(&migration.records);
     hand_over_exchange(&migration.hand_over);
-    int64_t has_failed = hand_over_end(&migration.hand_over) != NULL;
+    int64_t has_failed = hand_over_end(&migration.hand_over) != NULL || lp_is_over_budget(successor);
     world_max(&run->job->world, &has_failed, 1);
     return !has_failed;
 }
