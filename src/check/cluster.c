@@ -133,6 +133,8 @@ struct lp *cluster_step(struct cluster *cluster) {
     struct node *node = &cluster->nodes[cluster->picked];
     if (cluster->options.may_pause && draw(cluster, STEPS_BETWEEN_PAUSES * (uint64_t)cluster->ranks) == 0)
         lp_request_pause(node->lp);
+    if (cluster->options.may_fall_back && draw(cluster, STEPS_BETWEEN_PAUSES * (uint64_t)cluster->ranks) == 0)
+        lp_request_snapshot(node->lp);
     if (cluster->options.may_pause)
         press_memory(cluster);
     /* A rank that only votes lets the horizon pass the stragglers that it holds. */

@@ -30,6 +30,11 @@ void mattern_accept(struct mattern *mattern, const struct vote *total) {
     mattern->gvt = vote_stamp(total, mattern->chains, &mattern->gvt);
 }
 
+void mattern_forget(struct mattern *mattern) {
+    mattern->gvt = (struct stamp){0};
+    mattern->least_sent = STAMP_NEVER;
+}
+
 wd_time mattern_horizon(const struct vote *total) {
     return MIN(total->first_send, ticks_add(total->least_sent, total->lookahead));
 }

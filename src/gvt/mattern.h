@@ -29,6 +29,8 @@ void mattern_vote(struct mattern *mattern, struct stamp pending, struct vote vot
 const struct vote *mattern_poll(struct mattern *mattern);
 /* Makes a total's stamp the new GVT. */
 void mattern_accept(struct mattern *mattern, const struct vote *total);
+/* Between rounds: the run goes back to an earlier cut, and what it has sent since counts for nothing. */
+void mattern_forget(struct mattern *mattern);
 /* The tick before which no further message can arrive at any rank. The messages of the round have arrived already, but
  * they may cause others. */
 wd_time mattern_horizon(const struct vote *total);

@@ -13,6 +13,13 @@ enum vote_flags {
     VOTE_PRESSURE = 1, /* a rank is over its memory budget */
     VOTE_ABORT = 2,    /* a rank cannot go on, for a reason other than the model's */
     VOTE_PAUSE = 4,
+    /* These are for interiors, whose atomics are not saved. */
+    VOTE_INTERIOR = 8,       /* a rank has one */
+    VOTE_NO_INTERIORS = 16,  /* no rank can have one */
+    VOTE_DEEP_ROLLBACK = 32, /* a rollback has come near one */
+    VOTE_BREACH = 64,        /* a rollback has reached one */
+    VOTE_SNAPSHOT = 128,     /* a new snapshot to fall back to is due */
+    VOTE_REPEATING = 256,    /* the run has fallen back, and some effects that it has committed still lie ahead */
 };
 
 /* The part of a vote that is added up. These are whole numbers, so that all ranks get the very same sums. */
@@ -35,7 +42,8 @@ struct vote {
     uint64_t shared, serial;
     struct chain_run runs[VOTE_RUNS];
     uint32_t sender; /* of a delayed message; UINT32_MAX for a firing */
-    uint8_t truncated, obstacle, flags;
+    uint8_t truncated, obstacle;
+    uint16_t flags;
 
     /* The total has the least of each. */
     wd_time lookahead;  /* the least delay of a coupling that leaves the rank */

@@ -47,6 +47,9 @@ static void take_anti_message(struct lp *lp, const struct item *item, uint64_t o
 }
 
 void arrivals_take_batch(struct lp *lp, const struct envelope *envelope) {
+    /* The run has fallen back, and this was sent before its sender knew. */
+    if (lp->course.cause == CAUSE_BREACH && envelope->colour == lp->channels.relay.round)
+        return;
     struct batch_reader reader = batch_reader_of(envelope);
     const bool takes_events = !course_is_cut_short(&lp->course);
     uint64_t order = 0;
@@ -57,6 +60,8 @@ void arrivals_take_batch(struct lp *lp, const struct envelope *envelope) {
         messages += 1 + (further ? further->count : 0);
         if (UNLIKELY(kind == MESSAGE_EFFECT)) {
             effects_receive(&lp->effects, item, order);
+        } else if (UNLIKELY(kind == MESSAGE_EXPOSURE)) {
+            interior_note_exposed(&lp->interior, population_address(&lp->population, item->message.receiver_place));
         } else if (UNLIKELY(kind == MESSAGE_ANTI) && takes_events) {
             take_anti_message(lp, item, order);
         } else if (takes_events) {

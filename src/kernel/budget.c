@@ -18,8 +18,8 @@ static void list_users(const struct lp *lp, struct memory_user users[MEMORY_USER
         {"pending events", lp->pending.messages.used + event_queue_bytes(&lp->pending.queue) +
                                lp->effects.messages.used + event_queue_bytes(&lp->effects.queue) +
                                lp->execution.deliveries.messages.capacity},
-        {"history",
-         history_bytes(&lp->history) + table_bytes(&lp->rollback.tombstones) + channels_bytes(&lp->channels)},
+        {"history", history_bytes(&lp->history) + lp->fallback.records.capacity +
+                        table_bytes(&lp->rollback.tombstones) + channels_bytes(&lp->channels)},
         {"zero-time chains", chains_bytes(&lp->chains) + VECTOR_BYTES(lp->execution.chain)},
     };
     memcpy(users, all, sizeof all);

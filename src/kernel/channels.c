@@ -91,3 +91,8 @@ void channels_forget_chains(struct channels *channels) {
     table_filter(&channels->defined, names_live_node, channels->chains);
     table_filter(&channels->learnt, names_live_node, channels->chains);
 }
+
+void channels_forget_all_chains(struct channels *channels) {
+    table_free(&channels->defined);
+    table_free(&channels->learnt);
+}

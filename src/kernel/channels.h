@@ -53,6 +53,8 @@ size_t channels_bytes(const struct channels *channels);
 void channels_define_chain(struct channels *channels, uint32_t to, uint32_t node);
 /* After a sweep of the chains. */
 void channels_forget_chains(struct channels *channels);
+/* All ranks must do this between the same two colours. */
+void channels_forget_all_chains(struct channels *channels);
 
 /* Adds an item, and returns its message and data to be filled in. */
 // NOLINTNEXTLINE(misc-no-recursion)

@@ -1,6 +1,7 @@
 #include "kernel/kernel.h"
 
-void course_init(struct course *course, wd_time until) {
+void course_init(struct course *course, wd_time until, bool surveys) {
+    course->state = surveys ? COURSE_SURVEYING : COURSE_RUNNING;
     /* Initialisation happens at the start of tick 0, even in a run that ends there. */
     course->limit = course->until = (struct stamp){until, until == 0 ? ORDER_FIRING : 0};
 }
@@ -10,14 +11,19 @@ void course_extend(struct course *course, struct stamp until) {
     course_continue(course);
 }
 
-void course_continue(struct course *course) {
-    assert((course->state == COURSE_STANDING || course->state == COURSE_RUNNING) && "a run continues from rest");
-    course->wants_pause = false;
-    if (course_is_cut_short(course))
-        return;
+static void run_on(struct course *course) {
     course->state = COURSE_RUNNING;
     course->cause = CAUSE_NONE;
     course->limit = course->until;
+}
+
+void course_continue(struct course *course) {
+    assert((course->state == COURSE_STANDING || course->state <= COURSE_RUNNING) && "a run continues from rest");
+    course->wants_pause = false;
+    if (course->state == COURSE_SURVEYING)
+        course->limit = course->until;
+    else if (!course_is_cut_short(course))
+        run_on(course);
 }
 
 void lp_continue(struct lp *lp) {
@@ -50,7 +56,7 @@ static enum course_cause cause_to_drain(const struct lp *lp, const struct vote *
         return CAUSE_FAILURE;
     if (stamp_before(&lp->chains, gvt, &lp->course.limit))
         return CAUSE_NONE;
-    return stamp_before(&lp->chains, gvt, &lp->course.until) ? CAUSE_PAUSE : CAUSE_UNTIL;
+    return stamp_before(&lp->chains, gvt, &lp->course.until) ? lp->course.purpose : CAUSE_UNTIL;
 }
 
 /* The cut must lie past GVT, and past all work that was not saved. No rank has executed anything since it voted, so
@@ -62,25 +68,67 @@ static void choose_cut(struct lp *lp, wd_time unsaved_until) {
     rollback_retreat(lp, lp->course.limit);
 }
 
-void course_follow_round(struct lp *lp, const struct vote *total) {
+/* A rank that is short of memory must be able to give up its speculative work, and its snapshot. */
+static bool is_breach(const struct lp *lp, const struct vote *total) {
+    return lp->fallback.is_armed && (total->flags & (VOTE_BREACH | VOTE_PRESSURE));
+}
+
+bool course_has_gvt(const struct lp *lp, const struct vote *total) {
+    return lp->course.state != COURSE_SURVEYING && lp->course.state != COURSE_DRAINING && !is_breach(lp, total);
+}
+
+/* No rank executes anything until the draining round has ended, which needs this rank's vote. So for now, the rank's
+ * queue holds no message from after the cut. */
+static void begin_draining(struct lp *lp, enum course_cause cause, const struct vote *total) {
+    const bool was_surveying = lp->course.state == COURSE_SURVEYING;
+    lp->course.state = COURSE_DRAINING;
+    lp->course.cause = cause;
+    if (was_surveying)
+        fallback_arm(lp, total);
+    else if (cause == CAUSE_SNAPSHOT)
+        fallback_take_snapshot(lp);
+    else if (cause == CAUSE_BREACH)
+        fallback_restore(lp);
+    else if (cause == CAUSE_STOP) /* the reports must show the states at the stop */
+        rollback_retreat(lp, lp->mattern.gvt);
+}
+
+static void end_draining(struct lp *lp, const struct vote *total) {
     struct course *course = &lp->course;
-    assert(course->state != COURSE_STANDING && "a standing rank takes part in no round");
-    if (course->state == COURSE_DRAINING) {
+    if (course->cause == CAUSE_SNAPSHOT)
+        fallback_confirm(lp, total);
+    if (course->cause == CAUSE_SNAPSHOT || course->cause == CAUSE_BREACH)
+        run_on(course);
+    else
         course->state = COURSE_STANDING;
-        return;
-    }
-    course->cause = cause_to_drain(lp, total);
-    if (course->cause != CAUSE_NONE) {
-        course->state = COURSE_DRAINING;
-        /* The reports must show the states at the stop. */
-        if (course->cause == CAUSE_STOP)
-            rollback_retreat(lp, lp->mattern.gvt);
+}
+
+static void follow_gvt(struct lp *lp, const struct vote *total) {
+    struct course *course = &lp->course;
+    const enum course_cause cause = cause_to_drain(lp, total);
+    /* A pause must not come before effects that the outside has seen. */
+    const bool pauses = (total->flags & VOTE_PAUSE) && !(total->flags & VOTE_REPEATING);
+    if (cause != CAUSE_NONE) {
+        begin_draining(lp, cause, total);
     } else if (course->state == COURSE_CHOOSING_CUT) {
         course->state = COURSE_NEARING_CUT;
         choose_cut(lp, total->unsaved_until);
-    } else if (course->state == COURSE_RUNNING && (total->flags & VOTE_PAUSE)) {
+    } else if (course->state == COURSE_RUNNING && (pauses || (total->flags & VOTE_SNAPSHOT))) {
         course->state = COURSE_CHOOSING_CUT;
+        course->purpose = pauses ? CAUSE_PAUSE : CAUSE_SNAPSHOT;
     }
+}
+
+void course_follow_round(struct lp *lp, const struct vote *total) {
+    assert(lp->course.state != COURSE_STANDING && "a standing rank takes part in no round");
+    if (lp->course.state == COURSE_SURVEYING)
+        begin_draining(lp, CAUSE_SNAPSHOT, total);
+    else if (lp->course.state == COURSE_DRAINING)
+        end_draining(lp, total);
+    else if (is_breach(lp, total))
+        begin_draining(lp, CAUSE_BREACH, total);
+    else
+        follow_gvt(lp, total);
 }
 
 void course_follow_step(struct lp *lp) {

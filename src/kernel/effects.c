@@ -46,7 +46,7 @@ void effects_commit(struct lp *lp, const struct stamp *bound) {
             effects->undone--;
         else if (lp->options.transport->rank != 0)
             channels_send(&lp->channels, 0, (struct item){event.tick, event.order, *effect}, data);
-        else
+        else if (fallback_admits_effect(&lp->fallback))
             lp->options.sink->commit(lp->options.sink, &(struct effect){effect->effect_kind, effect->sender, event.tick,
                                                                         data, effect->size});
         message_free(&effects->messages, effect);
@@ -66,5 +66,11 @@ static bool is_effect_alive(void *argument, const struct event *event) {
 void effects_purge(struct effects *effects) {
     if (effects->undone > 0)
         event_queue_filter(&effects->queue, is_effect_alive, effects);
+    effects->undone = 0;
+}
+
+void effects_forget(struct effects *effects) {
+    pool_free(&effects->messages);
+    event_queue_clear(&effects->queue);
     effects->undone = 0;
 }

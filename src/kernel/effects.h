@@ -22,3 +22,5 @@ void effects_undo(struct effects *effects, struct message *effect);
 void effects_commit(struct lp *lp, const struct stamp *bound);
 /* Drops those that were undone. */
 void effects_purge(struct effects *effects);
+/* Drops all. */
+void effects_forget(struct effects *effects);

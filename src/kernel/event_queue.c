@@ -33,6 +33,13 @@ void event_queue_free(struct event_queue *queue) {
     pool_free(&queue->chunks);
 }
 
+void event_queue_clear(struct event_queue *queue) {
+    const struct chains *chains = queue->chains;
+    event_queue_free(queue);
+    memset(queue, 0, sizeof *queue);
+    event_queue_init(queue, chains);
+}
+
 size_t event_queue_bytes(const struct event_queue *queue) {
     return (size_t)(queue->run_end - queue->run) * sizeof *queue->run + VECTOR_BYTES(queue->heap) +
            VECTOR_BYTES(queue->gathered) + queue->chunks.used;

@@ -35,6 +35,7 @@ struct event_queue {
 /* The queue must be zeroed. */
 void event_queue_init(struct event_queue *queue, const struct chains *chains);
 void event_queue_free(struct event_queue *queue);
+void event_queue_clear(struct event_queue *queue);
 size_t event_queue_bytes(const struct event_queue *queue);
 
 /* Shows every event to `keep`, which must leave the queue alone. NULL keeps all. */

@@ -2,6 +2,8 @@
 #include "kernel/sending.h"
 #include "runtime/transition.h"
 
+enum { LONGEST_CHAIN_WITH_AN_INTERIOR = 64 };
+
 /* Applies the stamp rule after a transition. `was` is the unit's next firing before it, or -1 if it has just fired.
  * Returns whether that firing has moved. */
 ALWAYS_INLINE bool restamp(struct lp *lp, enum mode mode, struct atomic *unit, struct atomic *atomic, wd_time was) {
@@ -17,6 +19,28 @@ ALWAYS_INLINE bool restamp(struct lp *lp, enum mode mode, struct atomic *unit, s
     return true;
 }
 
+/* Whether the unit's next transition is saved. */
+ALWAYS_INLINE bool begin_saving(struct lp *lp, enum mode mode, const struct atomic *unit) {
+    if (mode != MODE_BORDER)
+        return mode == MODE_SAVING;
+    const bool saves = UNLIKELY(!is_interior(unit));
+    lp->context.undo = saves ? &lp->history.log : NULL;
+    return saves;
+}
+
+/* For an input behind the rank's frontier. False if it is not to be delivered. */
+ALWAYS_INLINE bool admit_late_input(struct lp *lp, struct atomic *unit, struct atomic *atomic,
+                                    const struct message *message, const void *data) {
+    const struct stamp stamp = lp_stamp(lp);
+    if (LIKELY(unit->progress.last < stamp.tick))
+        return true;
+    if (UNLIKELY(is_interior(unit))) {
+        fallback_breach(lp); /* with no record, it cannot tell whether it has passed the stamp */
+        return false;
+    }
+    return !history_reaches(lp, unit, &stamp) || rollback_admit(lp, atomic, message, data);
+}
+
 /* Runs an external transition. Returns the receiver's unit if its next firing has moved and must be queued. */
 ALWAYS_INLINE struct atomic *deliver(struct lp *lp, enum mode mode, struct atomic *atomic,
                                      const struct message *message, const void *body) {
@@ -25,13 +49,13 @@ ALWAYS_INLINE struct atomic *deliver(struct lp *lp, enum mode mode, struct atomi
     const void *data = body_data(body, message->size);
     if (mode != MODE_SEQUENTIAL) {
         execution->serial = message->serial;
-        const struct stamp stamp = lp_stamp(lp);
-        const bool is_straggler = !execution->slice.is_advancing && history_reaches(lp, unit, &stamp);
-        if (is_straggler && !rollback_admit(lp, atomic, message, data))
+        if (!execution->slice.is_advancing && !admit_late_input(lp, unit, atomic, message, data))
             return NULL;
-        assert(!history_reaches(lp, unit, &stamp) && "a unit's history is in order of stamps, with none twice");
+        assert(!history_reaches(lp, unit, (struct stamp[]){lp_stamp(lp)}) &&
+               "a unit's history is in order, with no stamp twice");
     }
-    if (mode == MODE_SAVING)
+    const bool saves = begin_saving(lp, mode, unit);
+    if (saves)
         history_open(lp, unit, atomic, message, body);
     else if (mode == MODE_FINAL)
         history_pass(lp, atomic, message, data);
@@ -39,7 +63,7 @@ ALWAYS_INLINE struct atomic *deliver(struct lp *lp, enum mode mode, struct atomi
     const wd_time was = unit->progress.next;
     const wd_message input = {message->port, message->slot, data, message->size};
     transition_external(&lp->context, atomic, &input, message->sender);
-    if (mode == MODE_SAVING)
+    if (saves)
         history_close(&lp->history);
     return restamp(lp, mode, unit, atomic, was) ? unit : NULL;
 }
@@ -67,6 +91,9 @@ static COLD void note_long_chain(struct lp *lp, struct atomic *unit, struct atom
     wd_context *ctx = &lp->context;
     struct execution *execution = &lp->execution;
     execution->longest_chain = MIN(MAX(execution->longest_chain, length), execution->deep_chain - 1);
+    /* A cascade like this can carry a rollback any distance, and the run could not pause inside it. */
+    if (length > LONGEST_CHAIN_WITH_AN_INTERIOR && interior_exists(&lp->interior))
+        fallback_breach(lp);
     if (length > lp->options.max_chain) {
         ctx->atomic = population_find(&lp->population, unit->place);
         effects_emit(ctx, EFFECT_CHAIN_LIMIT, NULL, 0);
@@ -107,7 +134,8 @@ ALWAYS_INLINE void fire(struct lp *lp, enum mode mode, struct atomic *unit, bool
         atomic = population_find(&lp->population, selection.place);
     }
     execution->serial = execution->deliveries.last_serial = 0;
-    if (mode == MODE_SAVING && !(follows_input && history_join(&lp->history, unit)))
+    const bool saves = begin_saving(lp, mode, unit);
+    if (saves && !(follows_input && history_join(&lp->history, unit)))
         history_open(lp, unit, atomic, NULL, NULL);
     else if (mode == MODE_FINAL)
         history_pass(lp, atomic, NULL, NULL);
@@ -122,7 +150,7 @@ ALWAYS_INLINE void fire(struct lp *lp, enum mode mode, struct atomic *unit, bool
     transition_internal(ctx, atomic);
     restamp(lp, mode, unit, atomic, -1);
     pending_schedule(&lp->pending, unit, ctx->now);
-    if (mode == MODE_SAVING)
+    if (saves)
         history_close(&lp->history);
     /* Deliveries count towards the slice, or wide fan-out would overrun every limit. */
     execution->slice.events -= MIN(execution->slice.events, execution->deliveries.last_serial);
@@ -174,7 +202,7 @@ ALWAYS_INLINE void run_slice(struct lp *lp, enum mode mode) {
     /* Without saving, containers hold no more than the model needs, and only what is sent can pile up. */
     const uint64_t last_sent_byte = slice->last_byte - (lp_bytes_spent(lp) - execution->bytes_sent);
     while (slice->events > 0 &&
-           (mode == MODE_SAVING ? lp_bytes_spent(lp) < slice->last_byte : execution->bytes_sent < last_sent_byte)) {
+           (mode >= MODE_SAVING ? lp_bytes_spent(lp) < slice->last_byte : execution->bytes_sent < last_sent_byte)) {
         const struct event *first = event_queue_first_before(&lp->pending.queue, &slice->bound);
         if (!first)
             return;
@@ -197,6 +225,7 @@ ALWAYS_INLINE void run_slice(struct lp *lp, enum mode mode) {
 COMPILE_MODE(sequential, MODE_SEQUENTIAL)
 COMPILE_MODE(final, MODE_FINAL)
 COMPILE_MODE(saving, MODE_SAVING)
+COMPILE_MODE(border, MODE_BORDER)
 
 /* Tidies up after a transition that did not return. Its atomic stays as it was left, until a rollback or the end. */
 static COLD void abandon_transition(struct lp *lp) {
@@ -227,16 +256,18 @@ static COLD void abandon_transition(struct lp *lp) {
 size_t execution_run(struct lp *lp, struct slice slice) {
     wd_context *ctx = &lp->context;
     lp->execution.slice = slice;
-    ctx->undo = slice.mode == MODE_SAVING ? &lp->history.log : NULL;
-    ctx->is_speculative = slice.mode == MODE_SAVING && !slice.is_certain;
+    ctx->undo = slice.mode >= MODE_SAVING ? &lp->history.log : NULL;
+    ctx->is_speculative = slice.mode >= MODE_SAVING && !slice.is_certain;
     switch (setjmp(ctx->escape)) {
     case ESCAPE_NONE:
         if (slice.mode == MODE_SEQUENTIAL)
             run_sequential(lp);
         else if (slice.mode == MODE_FINAL)
             run_final(lp);
-        else
+        else if (slice.mode == MODE_SAVING)
             run_saving(lp);
+        else
+            run_border(lp);
         break;
     case ESCAPE_POSTPONED:
         abandon_transition(lp);
@@ -260,6 +291,9 @@ static NEVER_INLINE void initialise_each(struct lp *lp) {
 }
 
 void execution_initialise_atomics(struct lp *lp) {
+    lp->context.now = 0;
+    lp->context.undo = NULL;
+    lp->execution.serial = 0;
     if (setjmp(lp->context.escape))
         halts_fail(lp);
     else

@@ -11,6 +11,7 @@ enum mode {
     MODE_SEQUENTIAL, /* on one rank, where nothing can be out of order, so firings need no chains in their stamps */
     MODE_FINAL,      /* before the horizon, where nothing is undone, so nothing is saved */
     MODE_SAVING,
+    MODE_BORDER, /* as MODE_SAVING, on a rank whose interior is not saved */
 };
 
 /* Some events that are executed in a row, in one mode. It ends at the first of its limits. */

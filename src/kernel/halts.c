@@ -15,7 +15,10 @@ void halts_stop(wd_context *ctx) {
 }
 
 void halts_postpone(struct lp *lp) {
-    assert(lp->context.undo && "only a saved transition can be postponed");
+    if (!lp->context.undo) {
+        fallback_breach(lp);
+        return;
+    }
     struct halts *halts = &lp->halts;
     const bool waits = halts->postponement == POSTPONEMENT_WAITING;
     halts->postponed = stamp_min(&lp->chains, lp_stamp(lp), waits ? halts->postponed : STAMP_NEVER);
@@ -62,4 +65,9 @@ bool halts_end_postponement(struct lp *lp) {
 void halts_forget_postponement(struct halts *halts) {
     if (halts->postponement == POSTPONEMENT_OVER)
         halts->postponement = POSTPONEMENT_NONE;
+}
+
+void halts_forget(struct halts *halts) {
+    halts->all.count = 0;
+    halts->postponement = POSTPONEMENT_NONE;
 }

@@ -39,3 +39,5 @@ struct stamp halts_bound(const struct lp *lp);
 bool halts_end_postponement(struct lp *lp);
 /* After any transition. If the postponed one was still due, that was it. */
 void halts_forget_postponement(struct halts *halts);
+/* Lifts all. */
+void halts_forget(struct halts *halts);

@@ -122,6 +122,8 @@ static void undo_last(struct lp *lp, struct atomic *unit, const struct stamp *st
 }
 
 void history_undo_from(struct lp *lp, struct atomic *unit, const struct stamp *stamp) {
+    if (interior_exists(&lp->interior))
+        interior_note_rollback(lp, unit);
     while (history_reaches(lp, unit, stamp))
         undo_last(lp, unit, stamp);
     if (UNLIKELY(lp->history.journals.rewound.count > 0))
@@ -142,6 +144,13 @@ void history_collect(struct lp *lp, uint64_t floor) {
     for (; freed < history->payloads.count && history->payloads.items[freed].position < floor; freed++)
         payload_release(&lp->pending.messages, history->payloads.items[freed].payload);
     VECTOR_DROP_FIRST(history->payloads, freed);
+}
+
+void history_forget(struct lp *lp, uint64_t undone_internal, uint64_t undone_external) {
+    history_collect(lp, lp->history.log.end);
+    history_trim(&lp->history);
+    lp->history.undone_internal = undone_internal;
+    lp->history.undone_external = undone_external;
 }
 
 void history_mark_chains(struct lp *lp) {

@@ -2,8 +2,8 @@
  * of one unit are linked, newest first. saving.h writes them. */
 #pragma once
 
-#include "runtime/undo_log.h"
 #include "kernel/journal.h"
+#include "runtime/undo_log.h"
 
 struct lp;
 
@@ -64,6 +64,7 @@ struct history {
     bytes state_before;        /* of the running transition, under SAVING_CHANGES */
     struct journals journals;
     VECTOR(struct logged_payload) payloads;
+    uint64_t records; /* ever */
     uint64_t undone_internal, undone_external;
 };
 
@@ -116,6 +117,8 @@ static inline void record_renew(struct record *record, uint32_t id) {
 void history_undo_from(struct lp *lp, struct atomic *unit, const struct stamp *stamp);
 /* Fossil collection: frees all that lies before a position in the log. */
 void history_collect(struct lp *lp, uint64_t floor);
+/* Frees it all, when the run falls back. So many transitions then count as undone. */
+void history_forget(struct lp *lp, uint64_t undone_internal, uint64_t undone_external);
 void history_mark_chains(struct lp *lp);
 
 void history_init(struct history *history, size_t population_bytes, size_t memory_budget);

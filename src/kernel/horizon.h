@@ -16,3 +16,7 @@ struct horizon {
 void horizon_advance(struct lp *lp, const struct vote *total);
 /* Nothing before this can be undone. No message can arrive before the horizon, but a straggler may be here already. */
 struct stamp horizon_safe_bound(struct lp *lp);
+
+static inline void horizon_forget(struct horizon *horizon) {
+    *horizon = (struct horizon){0};
+}

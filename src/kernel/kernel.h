@@ -8,9 +8,11 @@
 #include "kernel/course.h"
 #include "kernel/effects.h"
 #include "kernel/execution.h"
+#include "kernel/fallback.h"
 #include "kernel/halts.h"
 #include "kernel/history.h"
 #include "kernel/horizon.h"
+#include "kernel/interior.h"
 #include "kernel/lp.h"
 #include "kernel/pacer.h"
 #include "kernel/pending.h"
@@ -35,6 +37,8 @@ struct lp {
     struct select_groups groups;
     struct chains chains;
     struct history history;
+    struct interior interior;
+    struct fallback fallback;
     struct halts halts;
     struct course course;
     struct horizon horizon;
@@ -87,3 +91,5 @@ ALWAYS_INLINE uint64_t lp_bytes_spent(const struct lp *lp) {
 
 /* Queues an atomic's first firing. If that is due at `tick`, then `cause` has woken it. */
 void lp_schedule_first(struct lp *lp, struct atomic *atomic, wd_time tick, uint64_t cause);
+/* Queues every restored atomic's next firing. */
+void lp_schedule_from(struct lp *lp, const struct cut *cut);

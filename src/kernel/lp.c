@@ -48,7 +48,7 @@ struct lp *lp_new(const struct lp_options *options, bytes *problem, bool *is_bad
     event_queue_init(&lp->pending.queue, &lp->chains);
     event_queue_init(&lp->effects.queue, &lp->chains);
     execution_init(lp);
-    course_init(&lp->course, options->model->until);
+    course_init(&lp->course, options->model->until, fallback_is_possible(options));
     if (options->transport) {
         lp->stopwatch.transport = options->transport;
         channels_init(&lp->channels, options->transport, &lp->chains);
@@ -70,6 +70,7 @@ void lp_schedule_first(struct lp *lp, struct atomic *atomic, wd_time tick, uint6
 
 void lp_initialise(struct lp *lp) {
     execution_initialise_atomics(lp);
+    fallback_note_origin(&lp->fallback, NULL);
     throttle_begin(&lp->throttle, lp_bytes_spent(lp));
 }
 
@@ -83,6 +84,8 @@ void lp_free(struct lp *lp) {
     select_groups_free(&lp->groups);
     chains_free(&lp->chains);
     history_free(&lp->history);
+    interior_free(&lp->interior);
+    fallback_free(&lp->fallback);
     free(lp->halts.all.items);
     bytes_free(&lp->course.abort_reason);
     throttle_free(&lp->throttle);

@@ -20,7 +20,11 @@ struct lp_options {
     uint64_t max_chain;
     size_t memory_budget;
     bool may_pause;
-    bool rehearses; /* it runs everything twice, with a rollback between */
+    /* Atomics far from other ranks may go unsaved, so the run may have to repeat a stretch of itself. It must then get
+     * no input from a host. */
+    bool may_fall_back;
+    uint32_t forced_border_depth; /* for tests: how far is far; 0 leaves that to the kernel */
+    bool rehearses;               /* it runs everything twice, with a rollback between */
 };
 
 /* NULL if the routes are wrong or the model does not fit. `is_bad_input` tells which. */
@@ -39,6 +43,8 @@ bool lp_wait(struct lp *lp);
 
 /* Makes all ranks pause soon at one cut, with nothing speculative and nothing in flight. */
 void lp_request_pause(struct lp *lp);
+/* Brings forward the next snapshot that the run could fall back to, if it keeps any. */
+void lp_request_snapshot(struct lp *lp);
 /* After LP_PAUSED, on every rank. */
 void lp_continue(struct lp *lp);
 
@@ -78,6 +84,10 @@ enum mechanism {
     MECHANISM_MULTICAST,
     MECHANISM_SHARED_PAYLOAD,
     MECHANISM_AWAITED_BATCH,
+    MECHANISM_INTERIOR,
+    MECHANISM_FALLBACK_SNAPSHOT,
+    MECHANISM_FALLBACK_TO_START,
+    MECHANISM_FALLBACK_TO_SNAPSHOT,
     MECHANISMS,
 };
 

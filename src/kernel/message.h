@@ -11,7 +11,8 @@ enum message_kind {
     MESSAGE_ANTI,
     MESSAGE_EFFECT,
     MESSAGE_UNDONE_EFFECT,
-    MESSAGE_CHAIN, /* only in a batch: defines a node of a long chain */
+    MESSAGE_EXPOSURE, /* only in a batch: says that the sender's rank can send to the receiver */
+    MESSAGE_CHAIN,    /* only in a batch: defines a node of a long chain */
 };
 
 /* The same bytes lie in the event queue, the undo log and a batch. In a batch, the data follows. Elsewhere the body

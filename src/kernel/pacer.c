@@ -12,6 +12,7 @@ enum {
     WIDEST_WINDOW_FOR_AN_ATOMIC = 16,
     ROUNDS_IN_AN_EPOCH = 4,
     LEAST_TRANSITIONS_IN_AN_EPOCH = 64,
+    WARY_EPOCHS = 4,
     /* Events can turn dearer at any time, so a step may be only so much longer than the last. */
     STEP_GROWTH = 4,
     ALWAYS_ALLOWED_EVENTS = 256,
@@ -115,7 +116,8 @@ void pacer_fill_vote(struct pacer *pacer, struct usage usage, struct vote *vote)
     const double saving = COST_OF_SAVING * MIN(saved, 1 - saved) * executing;
     const double lost = wasted + throttled + usage.starved - start->starved + saving + NEGLIGIBLE_SHARE * executing;
     vote->tally.executing = nanoseconds(executing);
-    vote->tally.wasted = nanoseconds(wasted);
+    /* Anti-messages and retreats take time outside the execution too. */
+    vote->tally.wasted = nanoseconds(MAX(wasted, usage.rolling_back - start->rolling_back));
     vote->tally.throttled = nanoseconds(throttled);
     vote->busiest = (struct load){nanoseconds(executing - wasted), nanoseconds(usage.exchanging - start->exchanging),
                                   nanoseconds(lost)};
@@ -144,13 +146,18 @@ static uint64_t next_window(const struct pacer *pacer, const struct tally *tally
     const double waste = WEIGHT_OF_WASTE * (double)tally->wasted;
     if ((double)tally->throttled < negligible && waste < negligible)
         return pacer->window;
-    const double factor =
-        clamp(toward_balance((double)tally->throttled, waste), LEAST_WINDOW_FACTOR, MOST_WINDOW_FACTOR);
+    const double most = pacer->wary_epochs > 0 ? 1 : MOST_WINDOW_FACTOR;
+    const double factor = clamp(toward_balance((double)tally->throttled, waste), LEAST_WINDOW_FACTOR, most);
     return MIN((uint64_t)((double)pacer->window * factor) + (factor > 1), pacer->widest_window);
 }
 
 void pacer_follow_round(struct pacer *pacer, const struct vote *total, double now) {
     pacer->round_end = now;
+    /* A rollback's depth grows with the lead, and one that reaches an interior costs far more than any wait. */
+    if ((total->flags & VOTE_DEEP_ROLLBACK) && pacer->wary_epochs == 0) {
+        pacer->window /= 2;
+        pacer->wary_epochs = WARY_EPOCHS;
+    }
     const struct tally *tally = &total->tally;
     const uint64_t transitions = tally->transitions - pacer->last_tally.transitions;
     if (++pacer->rounds_in_epoch < ROUNDS_IN_AN_EPOCH || transitions < LEAST_TRANSITIONS_IN_AN_EPOCH)
@@ -159,6 +166,8 @@ void pacer_follow_round(struct pacer *pacer, const struct vote *total, double no
     pacer->window = next_window(pacer, tally, (double)(tally->undone - pacer->last_tally.undone) / (double)transitions);
     pacer->bottleneck += 1e-9 * (double)total->busiest.useful;
     pacer->rounds_in_epoch = 0;
+    if (pacer->wary_epochs > 0)
+        pacer->wary_epochs--;
     pacer->last_tally = *tally;
     pacer->at_epoch_start = pacer->at_vote;
 }

@@ -24,6 +24,7 @@ struct pacer {
     double period;
     uint64_t window, widest_window;
     uint32_t rounds_in_epoch;
+    uint32_t wary_epochs; /* are left in which the window must not widen */
     struct tally last_tally;
     double bottleneck; /* the sum over all epochs of the busiest rank's useful time */
 

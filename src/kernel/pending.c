@@ -22,6 +22,12 @@ void pending_purge(struct lp *lp) {
     lp->pending.garbage = 0;
 }
 
+void pending_forget(struct pending *pending) {
+    pool_free(&pending->messages);
+    event_queue_clear(&pending->queue);
+    pending->garbage = 0;
+}
+
 void pending_tidy(struct lp *lp) {
     struct pending *pending = &lp->pending;
     /* Often every atomic fires at the start, and memory peaks as they do. */

@@ -55,6 +55,9 @@ static inline void pending_note_garbage(struct pending *pending) {
     pending->garbage++;
 }
 
+/* Drops all events, and frees all messages and payloads. */
+void pending_forget(struct pending *pending);
+
 struct lp;
 
 /* Drops the events that would be dropped when they came up. */

@@ -55,6 +55,10 @@ static void cancel(struct lp *lp, const struct cancellation *cancellation, struc
     const struct stamp *stamp = &cancellation->stamp;
     struct atomic *receiver = population_at(&lp->population, cancellation->receiver);
     struct atomic *unit = unit_of(&lp->groups, receiver);
+    if (is_interior(unit) && unit->progress.last >= stamp->tick) {
+        fallback_breach(lp); /* it may have had the input */
+        return;
+    }
     const struct delivery delivery = find_delivery(lp, unit, stamp);
     if (delivery.record && !(delivery.record->flags & RECORD_CANCELLED)) {
         assert(record_input(delivery.record)->id == cancellation->id && "an anti-message follows its own message");
@@ -201,6 +205,11 @@ bool rollback_absorb(struct lp *lp, const struct event *event) {
 void rollback_trim(struct rollback *rollback) {
     if (rollback->tombstones.count == 0)
         table_free(&rollback->tombstones);
+}
+
+void rollback_forget(struct rollback *rollback) {
+    table_free(&rollback->tombstones);
+    rollback->saves_until = 0;
 }
 
 void rollback_free(struct rollback *rollback) {

@@ -53,4 +53,6 @@ ALWAYS_INLINE bool rollback_concerns(const struct atomic *receiver) {
 
 /* Gives back what is only kept for reuse. */
 void rollback_trim(struct rollback *rollback);
+/* Drops the tombstones, for a queue that has been cleared. */
+void rollback_forget(struct rollback *rollback);
 void rollback_free(struct rollback *rollback);

@@ -18,11 +18,20 @@ static struct stamp least_pending(struct lp *lp, struct vote *vote) {
     return halt->bound;
 }
 
+/* Work before this tick may have gone unsaved. */
+static wd_time unsaved_until(const struct lp *lp) {
+    const wd_time past_frontier = ticks_add(lp->throttle.frontier.tick, 1);
+    return interior_exists(&lp->interior) ? past_frontier : MIN(lp->horizon.tick, past_frontier);
+}
+
 void rounds_vote(struct lp *lp) {
+    if (lp->course.state == COURSE_SURVEYING)
+        interior_survey(lp);
     const struct lp_counts counts = lp_counts(lp);
     struct vote vote = {.obstacle = OBSTACLE_EVENT,
+                        .flags = fallback_flags(lp),
                         .lookahead = lp->routes.least_cut_delay,
-                        .unsaved_until = MIN(lp->horizon.tick, ticks_add(lp->throttle.frontier.tick, 1)),
+                        .unsaved_until = unsaved_until(lp),
                         .tally = {lp_counts_executed(counts), counts.undone}};
     const struct stamp pending = lp->course.state == COURSE_DRAINING ? STAMP_NEVER : least_pending(lp, &vote);
     /* After a stop every rank must be able to go back to it, so the horizon stays at the start. */
@@ -42,8 +51,14 @@ void rounds_vote(struct lp *lp) {
 
 void rounds_retreat(struct lp *lp) {
     assert(!lp->mattern.reduction.is_running && "a rank retreats only between a round's end and its next vote");
+    if (interior_exists(&lp->interior)) {
+        fallback_breach(lp);
+        return;
+    }
+    const double start = stopwatch_read(&lp->stopwatch);
     const struct stamp past_gvt = stamp_after_deliveries(lp->mattern.gvt);
     rollback_retreat(lp, stamp_max(&lp->chains, past_gvt, horizon_safe_bound(lp)));
+    stopwatch_note_rollback(&lp->stopwatch, stopwatch_read(&lp->stopwatch) - start);
     throttle_restart(&lp->throttle, past_gvt, lp->history.log.end);
     lp_note(lp, MECHANISM_RETREAT);
 }
@@ -85,11 +100,12 @@ static void accept_gvt(struct lp *lp, const struct vote *total) {
 
 static void end_round(struct lp *lp, const struct vote *total) {
     stopwatch_switch(&lp->stopwatch, DOING_GVT);
-    if (lp->course.state == COURSE_DRAINING) {
-        effects_commit(lp, &lp->mattern.gvt);
-        course_follow_round(lp, total);
-    } else {
+    if (course_has_gvt(lp, total)) {
         accept_gvt(lp, total);
+    } else {
+        if (lp->course.state == COURSE_DRAINING)
+            effects_commit(lp, &lp->mattern.gvt);
+        course_follow_round(lp, total);
     }
     relay_next_round(&lp->channels.relay);
 }

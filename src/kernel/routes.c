@@ -65,6 +65,24 @@ struct route_span routes_search(struct routes *routes, const struct port_routes 
     return (struct route_span){routes->resolved.items, routes->resolved.items + routes->resolved.count};
 }
 
+bool routes_visit_receivers(const struct atomic *sender, bool (*visit)(void *argument, uint32_t place),
+                            void *argument) {
+    for (uint32_t number = 0; number < sender->behaviour->interface->outputs.count; number++) {
+        const struct port_routes *port = &sender->routes[number];
+        const struct route *route = routes_of_port(port);
+        for (const struct route *end = route + port->singles; route < end; route++)
+            if (!visit(argument, sender->place + route->place))
+                return false;
+        for (const struct route *end = route + port->ranged; route < end; route++) {
+            const uint32_t receivers = route->place_step ? route->slots : 1;
+            for (uint32_t i = 0; i < receivers; i++)
+                if (i == MOST_RECEIVERS_TO_CHECK || !visit(argument, route->place + i * route->place_step))
+                    return false;
+        }
+    }
+    return true;
+}
+
 void routes_require_exit(wd_context *ctx, const wd_message *output) {
     struct flattener flattener = flattener_new(ctx->model);
     cursor_seek(&flattener.cursor, ctx->atomic->place);

@@ -39,6 +39,10 @@ struct route_span {
 bool routes_build(struct routes *routes, const struct population *population, size_t budget, bytes *problem);
 void routes_free(struct routes *routes);
 
+/* Shows the place at the end of each of an atomic's paths, until `visit` returns false. False also if a port array has
+ * so many that it might as well reach every atomic. */
+bool routes_visit_receivers(const struct atomic *sender, bool (*visit)(void *argument, uint32_t place), void *argument);
+
 /* For an index that leads to no atomic: fails the transition, unless it leads to an output of the root. */
 COLD void routes_require_exit(wd_context *ctx, const wd_message *output);
 struct route_span routes_search(struct routes *routes, const struct port_routes *port, uint32_t sender, uint32_t slot);

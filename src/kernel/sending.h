@@ -25,7 +25,7 @@ ALWAYS_INLINE void send_along(struct lp *lp, enum mode mode, struct sending *sen
     const uint32_t id = mode == MODE_SEQUENTIAL ? 0 : execution->next_id++;
     const uint32_t address = population_address(&lp->population, place);
     const size_t size = sending->output->size;
-    if (mode == MODE_SAVING)
+    if (mode == MODE_SAVING || (mode == MODE_BORDER && lp->context.undo))
         history_note_send(&lp->history, tick, serial, id, place);
     execution->bytes_sent += sizeof(struct item) + body_size(size);
 

@@ -69,7 +69,7 @@ struct cut lp_cut(struct lp *lp) {
         return cut;
     }
     struct cut cut = {lp->course.limit.tick};
-    if (lp->course.cause != CAUSE_PAUSE || !(lp->course.limit.order & ORDER_FIRING))
+    if (lp->course.cause == CAUSE_UNTIL || !(lp->course.limit.order & ORDER_FIRING))
         return cut;
     uint32_t node = chains_node_of(&lp->chains, cut.tick, lp->course.limit.order);
     const struct chain_node *nodes = lp->chains.nodes.items;
@@ -100,7 +100,7 @@ bool lp_restore(struct lp *lp, const struct snapshot_record *record) {
     return true;
 }
 
-void lp_resume(struct lp *lp, const struct cut *cut, struct lp_counts counts) {
+void lp_schedule_from(struct lp *lp, const struct cut *cut) {
     uint32_t node = 0;
     if (lp_is_alone(lp))
         execution_resume_chain(&lp->execution, cut->tick, cut->chain.items, cut->chain.count);
@@ -110,6 +110,11 @@ void lp_resume(struct lp *lp, const struct cut *cut, struct lp_counts counts) {
     FOR_EACH_ATOMIC(atomic, &lp->population) {
         lp_schedule_first(lp, atomic, cut->tick, cause);
     }
+}
+
+void lp_resume(struct lp *lp, const struct cut *cut, struct lp_counts counts) {
+    lp_schedule_from(lp, cut);
+    fallback_note_origin(&lp->fallback, cut);
     lp->inherited = counts;
     throttle_begin(&lp->throttle, lp_bytes_spent(lp));
 }

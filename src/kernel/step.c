@@ -31,18 +31,25 @@ static bool find_next(struct lp *lp, struct stamp *next, struct stamp *bound) {
     const struct event *first = event_queue_first_before(&lp->pending.queue, bound);
     if (first)
         *next = event_stamp(first);
-    return first && lp->course.abort_reason.count == 0;
+    return first && lp->course.abort_reason.count == 0 && !lp->fallback.is_breached;
 }
 
-static bool is_out_of_bytes(const struct lp *lp) {
-    return lp_bytes_spent(lp) >= throttle_byte_limit(&lp->throttle);
+static bool is_out_of_bytes(const struct lp *lp, bool is_advancing) {
+    return lp_bytes_spent(lp) >= throttle_byte_limit(&lp->throttle, is_advancing);
+}
+
+/* A rank with an interior cannot retreat, so it must always be able to catch up. Its log grows slowly anyway. */
+static uint64_t allowance(const struct lp *lp, bool is_advancing) {
+    if (!is_advancing && interior_exists(&lp->interior))
+        return UINT64_MAX;
+    return throttle_allowance(&lp->throttle, lp->pacer.window, is_advancing);
 }
 
 bool step_is_pinned(struct lp *lp) {
     struct stamp next;
     struct stamp bound;
     return find_next(lp, &next, &bound) && stamp_before(&lp->chains, &next, &lp->throttle.frontier) &&
-           (throttle_allowance(&lp->throttle, lp->pacer.window, false) == 0 || is_out_of_bytes(lp));
+           (allowance(lp, false) == 0 || is_out_of_bytes(lp, false));
 }
 
 /* Narrows a slice that starts at `next` to events of one kind: before the horizon, behind the frontier, or past it. It
@@ -50,18 +57,19 @@ bool step_is_pinned(struct lp *lp) {
 static struct slice plan_slice(struct lp *lp, struct slice slice, const struct stamp *next) {
     const struct throttle *throttle = &lp->throttle;
     const bool is_final = next->tick < lp->horizon.tick && next->tick >= lp->rollback.saves_until;
-    slice.mode = is_final ? MODE_FINAL : MODE_SAVING;
+    const enum mode speculative_mode = interior_exists(&lp->interior) ? MODE_BORDER : MODE_SAVING;
+    slice.mode = is_final ? MODE_FINAL : speculative_mode;
     slice.is_advancing = !stamp_before(&lp->chains, next, &throttle->frontier);
-    slice.last_byte = MIN(slice.last_byte, throttle_byte_limit(throttle));
+    slice.last_byte = MIN(slice.last_byte, throttle_byte_limit(throttle, slice.is_advancing));
     if (is_final) {
         slice.bound = stamp_min(&lp->chains, slice.bound, (struct stamp){lp->horizon.tick});
     } else {
-        const uint64_t allowance = throttle_allowance(throttle, lp->pacer.window, slice.is_advancing);
-        slice.events = MIN(slice.events, allowance);
+        const uint64_t allowed = allowance(lp, slice.is_advancing);
+        slice.events = MIN(slice.events, allowed);
         if (!slice.is_advancing)
             slice.bound = stamp_min(&lp->chains, slice.bound, throttle->frontier);
     }
-    if (is_out_of_bytes(lp))
+    if (is_out_of_bytes(lp, slice.is_advancing))
         slice.events = 0;
     /* The least event of the whole run can always go, so the run cannot stall. */
     const bool is_least = !stamp_before(&lp->chains, &lp->mattern.gvt, next);
@@ -88,7 +96,9 @@ static size_t run_slice(struct lp *lp, struct slice slice) {
     const uint64_t transitions = lp_transitions(lp) - before;
     if (slice.mode == MODE_FINAL)
         lp_note(lp, MECHANISM_UNSAVED_SLICE);
-    throttle_note_slice(&lp->throttle, slice.mode == MODE_SAVING ? transitions : 0, slice.is_advancing,
+    if (slice.mode == MODE_BORDER)
+        lp_note(lp, MECHANISM_INTERIOR);
+    throttle_note_slice(&lp->throttle, slice.mode == MODE_FINAL ? 0 : transitions, slice.is_advancing,
                         lp_bytes_spent(lp), transitions > 0 ? stamp_after_deliveries(lp_stamp(lp)) : (struct stamp){0});
     return events;
 }
@@ -103,7 +113,7 @@ static size_t execute(struct lp *lp, size_t events, enum doing *wait) {
         struct slice slice =
             plan_slice(lp, (struct slice){.bound = bound, .events = events - done, .last_byte = last_byte}, &next);
         if (slice.events == 0) {
-            *wait = DOING_THROTTLED;
+            *wait = is_out_of_bytes(lp, slice.is_advancing) ? DOING_OUT_OF_ROOM : DOING_THROTTLED;
             break;
         }
         if (lp->options.rehearses)
@@ -125,8 +135,8 @@ struct usage step_usage(const struct lp *lp) {
     const double *seconds = lp->stopwatch.seconds;
     return (struct usage){.executing = seconds[DOING_EXECUTION],
                           .rolling_back = lp->stopwatch.rolling_back,
-                          .exchanging = lp->options.transport->seconds - lp->pacer.idle_polls,
-                          .starved = seconds[DOING_NOTHING],
+                          .exchanging = lp->channels.relay.round_seconds - lp->pacer.idle_polls,
+                          .starved = seconds[DOING_NOTHING] + seconds[DOING_OUT_OF_ROOM],
                           .throttled = seconds[DOING_THROTTLED],
                           .transitions = lp_transitions(lp),
                           .saved = lp->throttle.effort.speculated,
@@ -137,7 +147,7 @@ struct usage step_usage(const struct lp *lp) {
 static double simulated_seconds(const struct lp *lp) {
     const struct simulated_costs *costs = &lp->costs;
     return costs->transition * (double)lp_transitions(lp) +
-           costs->saving * (double)(lp->throttle.effort.speculated + lp_undone(lp)) +
+           costs->saving * (double)(lp->history.records + lp_undone(lp)) +
            costs->message / 2 * (double)(lp->execution.remote_messages + lp->rollback.anti_messages);
 }
 
@@ -172,9 +182,9 @@ enum lp_activity lp_step(struct lp *lp, size_t most_events) {
             rounds_vote(lp);
         return LP_BUSY;
     }
-    const double communicated = lp->options.transport->seconds;
+    const double communicated = lp->channels.relay.round_seconds;
     const bool has_moved = rounds_poll(lp);
-    pacer_note_poll(&lp->pacer, has_moved, has_executed, lp->options.transport->seconds - communicated);
+    pacer_note_poll(&lp->pacer, has_moved, has_executed, lp->channels.relay.round_seconds - communicated);
     if (lp->course.state == COURSE_STANDING)
         return activity_at_rest(lp);
     if (has_executed || has_moved)

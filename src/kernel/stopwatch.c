@@ -41,11 +41,12 @@ double wasted_seconds(double executing, double rolling_back, double undone_share
 
 struct time_account stopwatch_account(const struct stopwatch *stopwatch, double undone_share) {
     const double *seconds = stopwatch->seconds;
+    const double throttled = seconds[DOING_THROTTLED] + seconds[DOING_OUT_OF_ROOM];
     const double wasted = wasted_seconds(seconds[DOING_EXECUTION], stopwatch->rolling_back, undone_share);
     return (struct time_account){{[SPENT_USEFUL] = seconds[DOING_EXECUTION] - wasted,
                                   [SPENT_UNDONE] = wasted,
                                   [SPENT_COMMUNICATION] = seconds[DOING_COMMUNICATION],
                                   [SPENT_GVT] = seconds[DOING_GVT],
-                                  [SPENT_IDLE] = seconds[DOING_NOTHING] + seconds[DOING_THROTTLED]},
-                                 .throttled = seconds[DOING_THROTTLED]};
+                                  [SPENT_IDLE] = seconds[DOING_NOTHING] + throttled},
+                                 .throttled = throttled};
 }

@@ -20,8 +20,9 @@ enum doing {
     DOING_EXECUTION,
     DOING_COMMUNICATION,
     DOING_GVT,
-    DOING_NOTHING,   /* it has no event that it could execute */
-    DOING_THROTTLED, /* it has, but may not */
+    DOING_NOTHING,     /* it has no event that it could execute */
+    DOING_THROTTLED,   /* it has, but its window is full */
+    DOING_OUT_OF_ROOM, /* it has, but its lead takes too much memory */
     DOING_KINDS,
 };
 
@@ -31,7 +32,7 @@ struct stopwatch {
     enum doing doing;
     double now, communicated; /* the clock and the transport's time at the last switch */
     double seconds[DOING_KINDS];
-    double rolling_back; /* an estimate, and a part of the execution */
+    double rolling_back; /* an estimate; mostly a part of the execution */
 };
 
 double stopwatch_read(const struct stopwatch *stopwatch);

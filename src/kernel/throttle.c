@@ -4,8 +4,8 @@ enum {
     /* Work behind the frontier adds no risk, but one far record pins all the log that follows it. */
     CATCH_UP_FACTOR = 64,
     /* A rank may have to run a whole instant ahead, in which each of its atomics can have several records. */
-    LEAST_WIDEST_BYTE_WINDOW = 32 << 20,
-    BYTE_WINDOW_FOR_A_BYTE_OF_STATE = 8,
+    LEAST_WIDEST_BYTE_WINDOW = 48 << 20,
+    BYTE_WINDOW_FOR_A_BYTE_OF_STATE = 12,
     BYTE_WINDOWS_IN_THE_BUDGET = 8,
     /* Memory pressure closes the byte window quickly, and it opens again more slowly. */
     PRESSURE_DIVISOR = 4,

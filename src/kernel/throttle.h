@@ -41,9 +41,10 @@ void throttle_begin(struct throttle *throttle, uint64_t bytes_spent);
 /* How many more speculative transitions may run, behind the frontier or past it. */
 uint64_t throttle_allowance(const struct throttle *throttle, uint64_t window, bool is_advancing);
 
-/* The total of `effort.bytes` at which the rank must wait. */
-static inline uint64_t throttle_byte_limit(const struct throttle *throttle) {
-    return throttle->committed_bytes + throttle->byte_window;
+/* The total of `effort.bytes` at which the rank must wait. Half the byte window is kept for catching up, since a rank
+ * that has no room for that must undo all its lead. */
+static inline uint64_t throttle_byte_limit(const struct throttle *throttle, bool is_advancing) {
+    return throttle->committed_bytes + (is_advancing ? throttle->byte_window / 2 : throttle->byte_window);
 }
 
 /* After a slice that executed something up to `end`. */

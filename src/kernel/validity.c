@@ -62,8 +62,8 @@ bool lp_is_valid(struct lp *lp, const char **broken) {
         position += history_record(history, position)->size;
     expect(&audit, position == history->log.end, "the records fill the log exactly");
 
-    /* After a stop or a failure, nothing more is cancelled or collected. */
-    if (!lp_is_alone(lp) && !course_is_cut_short(&lp->course)) {
+    /* After a stop, a failure or a breach, nothing more is cancelled or collected. */
+    if (!lp_is_alone(lp) && !course_is_cut_short(&lp->course) && !lp->fallback.is_breached) {
         event_queue_visit(&lp->pending.queue, audit_event, &audit);
         uint64_t cancelled = 0;
         FOR_EACH_ATOMIC(atomic, &lp->population) {

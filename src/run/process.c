@@ -16,6 +16,7 @@ struct lp *run_new_process(struct run *run, const uint32_t *owners) {
         .wanted = {.trace = config->trace.file, .files = config->out, .plan = run->trace_plan},
         .max_chain = job->max_chain,
         .memory_budget = config->memory,
+        .may_fall_back = !job->is_hosted,
         .may_pause = config->checkpoint.folder || config->wants_pause};
     bool is_bad_input = false;
     struct lp *lp = lp_new(&options, &job->problem, &is_bad_input);

@@ -49,6 +49,16 @@ static inline size_t behaviour_atomic_size(const struct behaviour *behaviour) {
     return offsetof(struct atomic, progress) + behaviour->saved_size;
 }
 
+/* Makes it as it is before init: passive, with a zeroed state and no past. */
+static inline void atomic_clear(struct atomic *atomic) {
+    atomic->queued = WD_NEVER;
+    atomic->history = 0;
+    atomic->blocks = NULL;
+    atomic->cancelled = 0;
+    atomic->progress = (struct progress){.next = WD_NEVER};
+    memset(atomic->state, 0, atomic->behaviour->saved_size - sizeof atomic->progress);
+}
+
 /* The progress, and the state that follows it. */
 static inline char *atomic_saved_bytes(struct atomic *atomic) {
     return (char *)atomic + offsetof(struct atomic, progress);

@@ -148,6 +148,11 @@ void block_store_reclaim(struct block_store *store, uint64_t floor) {
     VECTOR_DROP_FIRST(store->released, freed);
 }
 
+void block_store_clear(struct block_store *store) {
+    pool_free(&store->pool);
+    store->released_bytes = store->released.count = store->scrap.count = 0;
+}
+
 void block_store_free(struct block_store *store) {
     pool_free(&store->pool);
     free(store->released.items);

@@ -65,5 +65,7 @@ void block_store_end_transition(struct block_store *store);
 void block_store_reclaim(struct block_store *store, uint64_t floor);
 /* Gives an atomic that has no blocks a table of `count` vacant slots. */
 struct blocks *blocks_new(struct block_store *store, uint32_t count, uint32_t first_vacant);
+/* Frees every block at once. The atomics must let go of their tables. */
+void block_store_clear(struct block_store *store);
 void block_store_free(struct block_store *store);
 size_t blocks_bytes(const struct blocks *blocks);

@@ -110,7 +110,9 @@ void relay_send_stage(struct relay *relay, uint32_t stage, const void *ballot, s
     bytes *bundle = &relay->bundles[stage];
     bytes_append(bundle, &envelope, sizeof envelope);
     bytes_append(bundle, ballot, size);
+    const double before = relay->transport->seconds;
     relay->transport->send(relay->transport, to, bundle);
+    relay->round_seconds += relay->transport->seconds - before;
 }
 
 void relay_next_round(struct relay *relay) {
@@ -131,7 +133,11 @@ void relay_next_round(struct relay *relay) {
 
 bool relay_poll(struct relay *relay) {
     assert(relay->unread == relay->end);
+    const double before = relay->transport->seconds;
     const bytes *parcel = relay->transport->receive(relay->transport);
+    const struct envelope *first = parcel ? (const struct envelope *)parcel->items : NULL;
+    if (!first || first->is_ballot || envelope_bytes(first) < parcel->count)
+        relay->round_seconds += relay->transport->seconds - before;
     if (!parcel)
         return false;
     relay->unread = parcel->items;

@@ -40,6 +40,7 @@ struct relay {
     VECTOR(uint32_t) addressed;
     VECTOR(bytes) spare;
     bytes bundles[MOST_STAGES];
+    double round_seconds; /* the part of the transport's time that did not go to full batches */
 
     const char *unread, *end; /* of the parcel that is being read */
     bytes early, reread;      /* envelopes of the next round, which wait for this one to end; and those of the last */

@@ -68,6 +68,8 @@ static void compare_on(const struct model *model, uint32_t ranks, struct coverag
                                                .max_chain = hash_mix(seed, 3) % 8 == 0 ? 1 + seed % 16 : 1000000,
                                                .memory_budget = hash_mix(seed, 4) % 4 == 0 ? 4 << 20 : 1 << 30,
                                                .may_pause = hash_mix(seed, 7) % 2 == 0,
+                                               .may_fall_back = hash_mix(seed, 9) % 3 != 0,
+                                               .forced_border_depth = (uint32_t)(hash_mix(seed, 10) % 4),
                                                .rehearses = hash_mix(seed, 5) % 8 == 0},
                                     .ranks = ranks,
                                     .schedule_seed = seed,
