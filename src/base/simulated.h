@@ -2,6 +2,8 @@
  * what the code does. */
 #pragma once
 
+#include "base/clock.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -10,6 +12,7 @@
 /* SimGrid's smpicc includes its own header in every file. All ranks then share one process, and the clock is that of
  * the simulated cluster. */
 #ifdef SMPI_HELPERS_H
+#include <simgrid/engine.h>
 #define IS_SIMULATED true
 #else
 #define IS_SIMULATED false
@@ -33,6 +36,16 @@ static inline struct simulated_costs simulated_costs(void) {
                                     simulated_cost("WARPDEVS_SAVING_SECONDS"),
                                     simulated_cost("WARPDEVS_MESSAGE_SECONDS"), simulated_cost("WARPDEVS_WAKE_SECONDS"),
                                     simulated_cost("WARPDEVS_NETWORK_SECONDS")};
+}
+
+/* The same as clock_seconds. SimGrid times the code before each call of that, which takes most of a forecast's wall time,
+ * and with a fixed cost for transitions it has no use for the result. */
+static inline double simulated_or_real_seconds(const struct simulated_costs *costs) {
+#ifdef SMPI_HELPERS_H
+    if (costs->transition > 0)
+        return simgrid_get_clock();
+#endif
+    return clock_seconds();
 }
 
 /* Lets time pass on a simulated host. */

@@ -2,7 +2,6 @@
  *
  * Most parcels are received into one inbox. One that is too long for it is announced by a short notice, and comes in
  * while the rank goes on. */
-#include "base/clock.h"
 #include "base/simulated.h"
 #include "transport/communicator.h"
 
@@ -44,6 +43,10 @@ struct mpi_transport {
     VECTOR(struct transfer) long_arrivals;
     bytes opened_long_parcel;
 };
+
+static double read_clock(struct transport *transport) {
+    return simulated_or_real_seconds(&((struct mpi_transport *)transport)->costs);
+}
 
 static bool is_done(MPI_Request *request, MPI_Status *status) {
     int done = 0;
@@ -99,7 +102,7 @@ static void choose_batch_size(struct mpi_transport *mpi, double send_seconds) {
 
 static void send(struct transport *transport, uint32_t to, bytes *parcel) {
     struct mpi_transport *mpi = (struct mpi_transport *)transport;
-    const double start = clock_seconds();
+    const double start = read_clock(transport);
     const bool is_eager = parcel->count <= LARGEST_EAGER_PARCEL;
     const bool is_long = parcel->count > INBOX_SIZE;
     if (is_long) {
@@ -110,7 +113,7 @@ static void send(struct transport *transport, uint32_t to, bytes *parcel) {
     depart(mpi, to, is_long ? LONG_PARCEL_TAG : PARCEL_TAG, *parcel);
     reap_departures(mpi);
     *parcel = take_spare(mpi);
-    const double seconds = clock_seconds() - start;
+    const double seconds = read_clock(transport) - start;
     transport->seconds += seconds;
     if (is_eager && mpi->is_on_one_node)
         choose_batch_size(mpi, seconds);
@@ -176,9 +179,9 @@ static const bytes *open_next(struct mpi_transport *mpi) {
 
 static const bytes *receive(struct transport *transport) {
     struct mpi_transport *mpi = (struct mpi_transport *)transport;
-    const double start = clock_seconds();
+    const double start = read_clock(transport);
     const bytes *parcel = open_next(mpi);
-    transport->seconds += clock_seconds() - start;
+    transport->seconds += read_clock(transport) - start;
     return parcel;
 }
 
@@ -196,10 +199,6 @@ static bool wait_for_parcel(struct transport *transport) {
         if (poll_inbox(mpi))
             return true;
     return false;
-}
-
-static double read_clock(struct transport *transport) {
-    return clock_seconds();
 }
 
 /* ---- The machine ---- */
