@@ -124,6 +124,8 @@ struct lp_progress lp_progress(const struct lp *lp) {
 struct time_account lp_time_account(const struct lp *lp) {
     struct time_account account =
         stopwatch_account(&lp->stopwatch, (double)lp_undone(lp) / (double)MAX(lp_transitions(lp), 1));
+    account.exchanging = lp->channels.relay.round_seconds - lp->pacer.idle_polls;
+    account.rounds = (double)lp->rounds.count;
     account.bottleneck = lp_is_alone(lp) ? account.seconds[SPENT_USEFUL] : lp->pacer.bottleneck;
     return account;
 }

@@ -2,10 +2,19 @@
 
 #include "base/clock.h"
 
+double time_account_total(const struct time_account *account) {
+    double total = 0;
+    for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
+        total += account->seconds[kind];
+    return total;
+}
+
 void time_account_add(struct time_account *total, const struct time_account *part) {
     for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
         total->seconds[kind] += part->seconds[kind];
     total->throttled += part->throttled;
+    total->exchanging += part->exchanging;
+    total->rounds += part->rounds;
     total->bottleneck += part->bottleneck;
 }
 

@@ -8,11 +8,14 @@ enum spent { SPENT_USEFUL, SPENT_UNDONE, SPENT_COMMUNICATION, SPENT_GVT, SPENT_I
 
 struct time_account {
     double seconds[SPENT_KINDS];
-    double throttled; /* the part of the idle time in which the rank had events, but was too far ahead of GVT */
+    double throttled;  /* the part of the idle time in which the rank had events, but was too far ahead of GVT */
+    double exchanging; /* the part of the communication that rounds cost, however few messages they carry */
+    double rounds;
     /* How long the run would take if nothing but the busiest rank of each moment counted. All ranks have the same. */
     double bottleneck;
 };
 
+double time_account_total(const struct time_account *account);
 void time_account_add(struct time_account *total, const struct time_account *part);
 
 /* What a rank is doing. Whether executing was useful is only known later. */

@@ -8,6 +8,8 @@ static const char *const SPENT_KEYS[SPENT_KINDS] = {"useful", "undone", "communi
 
 /* Advice needs this share of all time to be lost, and this share of the loss to have one cause. */
 static const double NOTABLE_LOSS = 0.25, DOMINANT_CAUSE = 0.5;
+/* The pacer spends this share of the loss on rounds only when waiting longer for them would cost even more. */
+static const double TELLING_EXCHANGE = 0.3;
 /* Of the undone transitions. */
 static const double NOTABLE_CULPRIT = 0.03, DOMINANT_CULPRIT = 0.25;
 /* A shorter run is mostly its own start and end. */
@@ -59,18 +61,17 @@ void explanation_free(struct explanation *explanation) {
     free(explanation->accounts);
 }
 
-static double total_of(const struct time_account *account) {
-    double total = 0;
-    for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
-        total += account->seconds[kind];
-    return total;
-}
-
 static struct time_account mean_account(const struct explanation *explanation) {
-    struct time_account mean = {0};
+    struct time_account sum = {0};
     for (uint32_t rank = 0; rank < explanation->ranks; rank++)
-        for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
-            mean.seconds[kind] += explanation->accounts[rank].seconds[kind] / explanation->ranks;
+        time_account_add(&sum, &explanation->accounts[rank]);
+    const double ranks = MAX(explanation->ranks, 1); /* only the first rank has any */
+    struct time_account mean = {.throttled = sum.throttled / ranks,
+                                .exchanging = sum.exchanging / ranks,
+                                .rounds = sum.rounds / ranks,
+                                .bottleneck = sum.bottleneck / ranks};
+    for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
+        mean.seconds[kind] = sum.seconds[kind] / ranks;
     return mean;
 }
 
@@ -110,9 +111,28 @@ static void advise_on_rollbacks(const struct explanation *explanation, const str
                             "profile tries to, or declare the delay that its messages really have.");
 }
 
+static void advise_on_latency(const struct time_account *mean, bytes *text) {
+    const double rounds = MAX(mean->rounds, 1);
+    bytes_printf(
+        text,
+        "The network's latency sets the pace: a round of messages takes %.3g us, in which a rank has only %.3g "
+        "us of useful work. Use fewer ranks, or a larger model.",
+        1e6 * time_account_total(mean) / rounds, 1e6 * mean->seconds[SPENT_USEFUL] / rounds);
+}
+
+static void advise_on_waiting(const struct time_account *mean, bytes *text) {
+    if (mean->throttled >= DOMINANT_CAUSE * mean->seconds[SPENT_IDLE])
+        bytes_append_text(text,
+                          "Ranks mostly wait for GVT, because work further ahead would be undone or would not fit "
+                          "in memory: declare the delays that messages really have, or raise --memory.");
+    else
+        bytes_append_text(text, "Ranks mostly wait for messages, with no event of their own: the work passes from rank "
+                                "to rank in turn. Use fewer ranks, and check that nothing else uses their cores.");
+}
+
 void explanation_advise(const struct explanation *explanation, const struct model *model, bytes *text) {
     const struct time_account mean = mean_account(explanation);
-    const double total = total_of(&mean);
+    const double total = time_account_total(&mean);
     const double lost = total - mean.seconds[SPENT_USEFUL];
     if (total < SHORTEST_TELLING_SECONDS || lost < NOTABLE_LOSS * total)
         return;
@@ -128,6 +148,13 @@ void explanation_advise(const struct explanation *explanation, const struct mode
         bytes_printf(text,
                      "Rank %u has %.1f times the mean load: try --partition profile, which balances measured loads.",
                      busiest, most / mean.seconds[SPENT_USEFUL]);
+    else if (mean.bottleneck - mean.seconds[SPENT_USEFUL] >= dominant)
+        bytes_printf(text,
+                     "The load is even over the run, but not at each moment: the busiest rank of the moment has %.1f "
+                     "times the mean. The critical-path command shows whether the model could keep more ranks busy.",
+                     mean.bottleneck / mean.seconds[SPENT_USEFUL]);
+    else if (mean.exchanging >= TELLING_EXCHANGE * lost)
+        advise_on_latency(&mean, text);
     else if (mean.seconds[SPENT_UNDONE] >= dominant)
         advise_on_rollbacks(explanation, model, text);
     else if (mean.seconds[SPENT_COMMUNICATION] >= dominant)
@@ -137,8 +164,7 @@ void explanation_advise(const struct explanation *explanation, const struct mode
         bytes_append_text(text, "GVT and committing cost the most: write less with --trace and --out, since the first "
                                 "rank writes it all, or give each rank more atomics.");
     else if (mean.seconds[SPENT_IDLE] >= dominant)
-        bytes_append_text(text, "Ranks mostly wait for each other: see with the critical-path command how many the "
-                                "model can keep busy, and check that nothing else uses their cores.");
+        advise_on_waiting(&mean, text);
 }
 
 static void print_account(const struct explanation *explanation, uint32_t rank, const char *remark, bytes *text) {
@@ -152,7 +178,7 @@ static void print_account(const struct explanation *explanation, uint32_t rank, 
     bytes_printf(text, "%*s", MAX(22 - ((int)text->count - start), 0), "");
     for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
         bytes_printf(text, "%s%*.1f%%", kind > 0 ? "  " : "", (int)MAX(strlen(SPENT_KEYS[kind]), 6) - 1,
-                     100 * account.seconds[kind] / total_of(&account));
+                     100 * account.seconds[kind] / time_account_total(&account));
     bytes_append_char(text, '\n');
 }
 

@@ -73,6 +73,8 @@ static void measure(struct run *run) {
     summary->peak_rss_bytes = (uint64_t)peak;
     struct time_account account = lp_time_account(run->lp);
     time_account_add(&account, &run->retired_time);
+    /* What the kernel did not see went to checkpoints, and to waiting for the other ranks around them. */
+    account.seconds[SPENT_IDLE] += MAX(summary->simulate_seconds - time_account_total(&account), 0);
     /* Blame is the last logical process's alone: that of earlier ones was for partitions that are gone. */
     summary->explanation = explanation_gather(world, account, lp_blame(run->lp), run->job->is_oversubscribed);
 }

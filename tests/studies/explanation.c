@@ -3,7 +3,7 @@
 
 ProgramSuite(explanation);
 
-Test(explanation, accounts_add_up_and_blame_falls_on_the_late_coupling) {
+Test(explanation, blame_falls_on_the_late_coupling) {
     /* The clock runs far ahead on its rank before the late sender's messages arrive. */
     file_write(
         "late.json",
@@ -25,13 +25,50 @@ Test(explanation, accounts_add_up_and_blame_falls_on_the_late_coupling) {
 
     const json_t *ranks = json_object_get(figures, "rank_seconds");
     cr_assert_eq(json_array_size(ranks), 2);
-    double total = 0;
-    const char *key = NULL;
-    json_t *seconds = NULL;
-    json_object_foreach(json_array_get(ranks, 0), key, seconds) total += json_number_value(seconds);
-    cr_expect_float_eq(total, outcome_number(run, "run.simulate_seconds"), 1e-5);
     cr_expect_gt(json_number_value(json_object_get(json_array_get(ranks, 1), "undone")), 0);
     cr_expect(strstr(run_program(2, "run late.json --partition scatter").out, "100.0%  late -> clock\n"));
+}
+
+/* A transport that stands still but for a clock, which the test moves. */
+struct clockwork {
+    struct transport transport;
+    double now;
+};
+
+static double read_clockwork(struct transport *transport) {
+    return ((struct clockwork *)transport)->now;
+}
+
+static void spend(struct stopwatch *stopwatch, enum doing doing, double seconds, double of_which_sending) {
+    stopwatch_switch(stopwatch, doing);
+    ((struct clockwork *)stopwatch->transport)->now += seconds;
+    stopwatch->transport->seconds += of_which_sending;
+}
+
+Test(explanation, each_second_goes_to_its_own_account) {
+    struct clockwork clockwork = {.transport.clock = read_clockwork};
+    struct stopwatch stopwatch = {&clockwork.transport};
+    spend(&stopwatch, DOING_EXECUTION, 100, 8);
+    stopwatch_note_rollback(&stopwatch, 12);
+    spend(&stopwatch, DOING_COMMUNICATION, 5, 2);
+    spend(&stopwatch, DOING_GVT, 4, 1);
+    spend(&stopwatch, DOING_COMMUNICATION, 30, 29);
+    stopwatch_rename(&stopwatch, DOING_THROTTLED);
+    spend(&stopwatch, DOING_NOTHING, 7, 0);
+    stopwatch_stop(&stopwatch);
+    clockwork.now += 1000; /* as for a checkpoint */
+    spend(&stopwatch, DOING_OUT_OF_ROOM, 2, 0);
+    stopwatch_stop(&stopwatch);
+
+    const struct time_account account = stopwatch_account(&stopwatch, 0.25);
+    const double expected[SPENT_KINDS] = {[SPENT_USEFUL] = 60,
+                                          [SPENT_UNDONE] = 20 + 12,
+                                          [SPENT_COMMUNICATION] = 8 + 5 + 1,
+                                          [SPENT_GVT] = 3,
+                                          [SPENT_IDLE] = 30 + 7 + 2};
+    for (enum spent kind = 0; kind < SPENT_KINDS; kind++)
+        cr_expect_eq(account.seconds[kind], expected[kind], "account %d has %g", kind, account.seconds[kind]);
+    cr_expect_eq(account.throttled, 30 + 2);
 }
 
 Test(explanation, the_worst_stand_out_from_a_million_others) {
@@ -63,7 +100,16 @@ Test(explanation, advice_names_the_cause_that_dominates) {
         {{{4, 5, 1, 0, 0}}, {{4, 5, 1, 0, 0}}, false, "Rollbacks"},
         {{{4, 1, 5, 0, 0}}, {{4, 1, 5, 0, 0}}, false, "Communication"},
         {{{4, 1, 0, 5, 0}}, {{4, 1, 0, 5, 0}}, false, "GVT"},
-        {{{4, 1, 0, 0, 5}}, {{4, 1, 0, 0, 5}}, false, "Ranks mostly wait"},
+        {{{4, 1, 0, 0, 5}}, {{4, 1, 0, 0, 5}}, false, "Ranks mostly wait for messages"},
+        {{{4, 1, 0, 0, 5}, .throttled = 4}, {{4, 1, 0, 0, 5}, .throttled = 3}, false, "Ranks mostly wait for GVT"},
+        {{{4, 1, 0, 0, 5}, .bottleneck = 8},
+         {{4, 1, 0, 0, 5}, .bottleneck = 8},
+         false,
+         "The load is even over the run, but not at each moment: the busiest rank of the moment has 2.0 times"},
+        {{{2, 2, 4, 0, 2}, .exchanging = 3, .rounds = 2e5},
+         {{2, 2, 4, 0, 2}, .exchanging = 3, .rounds = 2e5},
+         false,
+         "The network's latency sets the pace: a round of messages takes 50 us, in which a rank has only 10 us"},
         {{{4, 1, 0, 0, 5}}, {{4, 1, 0, 0, 5}}, true, "Ranks share cores"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {
