@@ -10,7 +10,7 @@
 struct json {
     bytes *text;
     uint32_t depth;
-    bool is_empty; /* the innermost object or array, so far */
+    bool is_empty;    /* the innermost object or array, so far */
     bool starts_line; /* the next value */
 };
 

@@ -28,7 +28,7 @@ Test(memory, a_paused_rank_holds_the_other_back) {
     enum { PIPE_BYTES = 64 << 10 };
     const char *const model = "run phold --set lookahead=0 --until 150 --memory 64M --json --trace-only 'lp[0],lp[1]'";
     const struct outcome alone = run_program(1, "%s --trace alone.csv", model);
-    cr_assert_gt(strlen(file_read("alone.csv")), 2 * PIPE_BYTES);
+    cr_assert_gt(strlen(file_read("alone.csv")), (size_t)2 * PIPE_BYTES);
     for (int paused = 0; paused < 2; paused++) {
         const struct outcome run = run_shell(
             "rm -f pipe state; mkfifo pipe; "

@@ -84,8 +84,8 @@ Test(observer, two_compose_and_outlast_a_replacement) {
     cr_assert_eq(*(int64_t *)both->state, 13223);
     cr_assert_eq(*(int64_t *)one->state, 1322);
     /* Init, the input, and a time advance after each. */
-    cr_assert_eq(*(int64_t *)observer_notes(&outer.observer, both), 4 * 2);
-    cr_assert_eq(*(int64_t *)observer_notes(&inner.observer, both), 4 * 3);
+    cr_assert_eq(*(int64_t *)observer_notes(&outer.observer, both), 4 * outer.digit);
+    cr_assert_eq(*(int64_t *)observer_notes(&inner.observer, both), 4 * inner.digit);
     cr_assert_eq(*(int64_t *)observer_notes(&inner.observer, one), 0);
     run_free(run);
     job_free(&job);
