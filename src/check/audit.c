@@ -8,11 +8,11 @@
 #include "runtime/observer.h"
 #include "runtime/unset_bytes.h"
 
-enum { FILLED_STACK_BYTES = 16 << 10 };
+enum { FILLED_STACK_BYTES = 16 << 10, UNFILLED_STACK_BYTES = 128 };
 
 /* Comparing much memory around every call would make a check endless. So each call earns the reading of a few bytes,
  * and an inspection waits until it is paid for. The credit at the start lets most mistakes be seen at once. */
-enum { BYTES_PER_CALL = 4 << 10, FIRST_CREDIT = 512 << 20 };
+enum { BYTES_PER_CALL = 256, FIRST_CREDIT = 256 << 20 };
 
 struct allowance {
     int64_t credit;
@@ -100,22 +100,25 @@ static void end_call(struct audit *audit) {
     audit->latest.function = PHASE_NONE;
 }
 
-/* Fills all of its own frame, where the next function that its caller calls will lie. */
-__attribute__((no_sanitize("address", "undefined"), no_stack_protector)) static NEVER_INLINE void
-fill_stack(uint64_t pattern) {
-    uint64_t stack[FILLED_STACK_BYTES / sizeof pattern];
-    volatile uint64_t *word = stack;
-    __asm__("" : "+r"(word)); /* hides the array's bounds */
-    for (; (uintptr_t)word < (uintptr_t)__builtin_frame_address(0); word++)
-        *word = pattern;
+/* Fills the stack below its caller, where the functions that are called next will keep their local variables. */
+__attribute__((no_sanitize("address"))) static NEVER_INLINE void fill_stack(unsigned char pattern) {
+    unsigned char stack[FILLED_STACK_BYTES];
+    memset(stack, pattern, sizeof stack);
+    __asm__ volatile("" : : "r"(stack) : "memory"); /* or the compiler drops what is never read */
+}
+
+/* The top of fill_stack's frame holds its saved registers and not the pattern, so the model must start below that. */
+static NEVER_INLINE void proceed_further_down(struct call *call) {
+    char gap[UNFILLED_STACK_BYTES] = {0};
+    call_proceed(call);
+    __asm__ volatile("" : : "r"(gap) : "memory");
 }
 
 /* A transition gets the same pattern each time that it runs. */
-static uint64_t stack_pattern(enum engine engine, struct moment moment) {
-    const uint64_t each_byte = UINT64_MAX / UINT8_MAX;
+static unsigned char stack_pattern(enum engine engine, struct moment moment) {
     if (engine == ENGINE_REFERENCE)
         return 0;
-    return each_byte * (hash_mix(moment.place, (uint64_t)moment.tick) % 2 ? UNSET_ODD : UNSET_EVEN);
+    return hash_mix(moment.place, (uint64_t)moment.tick) % 2 ? UNSET_ODD : UNSET_EVEN;
 }
 
 static void search_containers(struct audit *audit, const struct atomic *atomic) {
@@ -141,7 +144,7 @@ static void around(struct observer *observer, struct call *call) {
     begin_call(own->audit, moment);
     context_set_activity(ctx, ACTIVITY_MODEL);
     fill_stack(stack_pattern(own->engine, moment));
-    call_proceed(call);
+    proceed_further_down(call);
     context_set_activity(ctx, ACTIVITY_BOOKKEEPING);
     end_call(own->audit);
     if (own->engine == ENGINE_REFERENCE && moment.function <= PHASE_EXTERNAL)

@@ -82,28 +82,30 @@ static bool is_linked_to(const struct dl_phdr_info *object, const struct dl_phdr
     return false;
 }
 
-/* The end of what the dynamic linker writes: it fills in a function's address there at the function's first call. */
-static uintptr_t end_of_linkers_tables(const struct dl_phdr_info *object) {
-    const ElfW(Phdr) *read_only = find_segment(object, PT_GNU_RELRO);
-    uintptr_t end = read_only ? read_only->p_vaddr + read_only->p_memsz : 0;
-    const ElfW(Dyn) *size = find_dynamic(object, DT_PLTRELSZ, NULL);
-    for (size_t i = 0; size && i < size->d_un.d_val / sizeof(ElfW(Rela)); i++)
-        end = MAX(end, ((const ElfW(Rela) *)dynamic_address(object, DT_JMPREL))[i].r_offset + sizeof(void *));
-    return end;
-}
+/* Addresses as the file gives them, before the object's base is added. */
+struct span {
+    uintptr_t start, end;
+};
 
-/* Where those tables of functions start. Some linkers put them after a part of the variables. */
-static uintptr_t start_of_function_table(const struct dl_phdr_info *object, uintptr_t end) {
-    if (!find_dynamic(object, DT_PLTRELSZ, NULL))
-        return end;
-    return MIN(end, (uintptr_t)dynamic_address(object, DT_PLTGOT) - object->dlpi_addr);
+/* Where the dynamic linker fills in a function's address, at the function's first call. */
+static struct span function_table(const struct dl_phdr_info *object) {
+    const ElfW(Dyn) *size = find_dynamic(object, DT_PLTRELSZ, NULL);
+    if (!size)
+        return (struct span){0};
+    const uintptr_t start = (uintptr_t)dynamic_address(object, DT_PLTGOT) - object->dlpi_addr;
+    const ElfW(Rela) *entries = (const ElfW(Rela) *)dynamic_address(object, DT_JMPREL);
+    struct span table = {start, start};
+    for (size_t i = 0; i < size->d_un.d_val / sizeof *entries; i++)
+        table.end = MAX(table.end, entries[i].r_offset + sizeof(void *));
+    return table;
 }
 
 static void add_areas(const struct dl_phdr_info *object, variable_areas *areas) {
     const char *file = object->dlpi_name[0] == '\0' ? "/proc/self/exe" : object->dlpi_name;
     const uintptr_t base = object->dlpi_addr;
-    const uintptr_t table_end = end_of_linkers_tables(object);
-    const uintptr_t table_start = start_of_function_table(object, table_end);
+    const struct span table = function_table(object);
+    const ElfW(Phdr) *constants = find_segment(object, PT_GNU_RELRO);
+    const uintptr_t end_of_constants = constants ? constants->p_vaddr + constants->p_memsz : 0;
     for (size_t i = 0; i < object->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
         if (segment->p_type == PT_TLS && object->dlpi_tls_data)
@@ -111,13 +113,13 @@ static void add_areas(const struct dl_phdr_info *object, variable_areas *areas) 
                                                          (uintptr_t)object->dlpi_tls_data, true};
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
             continue;
-        const uintptr_t end = segment->p_vaddr + segment->p_memsz;
-        const uintptr_t parts[2][2] = {{segment->p_vaddr, MIN(end, table_start)},
-                                       {MAX(segment->p_vaddr, table_end), end}};
-        for (size_t part = 0; part < LENGTH(parts); part++)
-            if (parts[part][0] < parts[part][1])
+        const struct span whole = {MAX(segment->p_vaddr, end_of_constants), segment->p_vaddr + segment->p_memsz};
+        const struct span parts[] = {{whole.start, MIN(whole.end, table.start)},
+                                     {MAX(whole.start, table.end), whole.end}};
+        for (const struct span *part = parts; part < parts + LENGTH(parts); part++)
+            if (part->start < part->end)
                 VECTOR_PUSH(*areas) =
-                    (struct variable_area){at(base + parts[part][0]), parts[part][1] - parts[part][0], file, base};
+                    (struct variable_area){at(base + part->start), part->end - part->start, file, base};
     }
 }
 

@@ -18,6 +18,19 @@ Test(check, sound_models_pass) {
     cr_assert_eq(run_fixture(1, "check scribe").status, 0);
 }
 
+Test(check, the_kit_and_the_examples_pass) {
+    static const char *const commands[] = {"warpdevs' check queueing --until 100",
+                                           "warpdevs' check terrain --set size=16 --until 5",
+                                           "warpdevs' check '" PROJECT_DIR "/examples/heated-room.json' --until 10",
+                                           "warpdevs' check '" PROJECT_DIR "/examples/service-desks.json' --until 20",
+                                           "examples/ring' check --until 0.01",
+                                           "examples/circuit' check --set adders=2 --set bits=4 --until 50ns"};
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
+        const struct outcome run = run_shell("'" BUILD_DIR "/%s", commands[i]);
+        cr_assert(run.status == 0 && strstr(run.out, "agrees"), "%s: %s", commands[i], run.err);
+    }
+}
+
 #ifndef WD_SANITIZE /* whose own calls leave their bytes on the stack */
 Test(check, padding_is_no_difference) {
     const struct outcome run = run_fixture(1, "check faulty --set fault=padding");

@@ -47,6 +47,20 @@ Test(crashes, an_endless_loop_in_speculation) {
 
 Test(crashes, a_lack_of_memory_in_speculation) {
     check_speculative("greed");
+    assert_same_result(run_fixture(1, "run latecomer --memory 64M --json"),
+                       run_fixture(2, "run latecomer --memory 64M --json --partition scatter"));
+}
+
+Test(crashes, a_failure_while_coasting_is_reported) {
+    static const char *const scenes[][2] = {{"fails_again", "requirement failed"},
+                                            {"crashes_again", "crashed with SIGABRT"}};
+    for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++) {
+        cr_assert_eq(run_fixture(1, "run latecomer --set scene=%s", scenes[i][0]).status, 0);
+        const struct outcome run = run_fixture(2, "run latecomer --set scene=%s --partition scatter", scenes[i][0]);
+        assert_fails(run, 1, scenes[i][1]);
+        assert_fails(run, 1, "only when the transition was repeated after a rollback");
+        assert_fails(run_fixture(1, "check latecomer --set scene=%s", scenes[i][0]), 1, "variable, \"latest");
+    }
 }
 
 Test(crashes, a_slow_transition_is_only_delayed) {
