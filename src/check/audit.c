@@ -37,7 +37,8 @@ struct moment {
     enum phase function; /* PHASE_NONE once it has returned */
 };
 
-enum { WATCHED_VARIABLES, WATCHED_BUILDS, WATCHED };
+/* Each storage of variables has an allowance of its own, so that a large table does not hold up a small counter. */
+enum { WATCHED_BUILDS = STORAGE_THREAD_LOCAL + 1, WATCHED };
 
 struct audit {
     const struct model *model;
@@ -162,7 +163,8 @@ struct audit *audit_new(const struct model *const builds[ENGINES], bytes *findin
         audit->engines[engine] = (struct engine_audit){.observer.around = around, .audit = audit, .engine = engine};
         fixed_memory_add_build(&audit->watched[WATCHED_BUILDS].memory, builds[engine]);
     }
-    fixed_memory_add_variables(&audit->watched[WATCHED_VARIABLES].memory, audit->model);
+    for (enum storage storage = 0; storage <= STORAGE_THREAD_LOCAL; storage++)
+        fixed_memory_add_variables(&audit->watched[storage].memory, audit->model, storage);
     for (size_t i = 0; i < WATCHED; i++)
         audit->watched[i].allowance.credit = FIRST_CREDIT;
     return audit;

@@ -43,11 +43,12 @@ static void add_region(struct fixed_memory *memory, struct region region) {
     VECTOR_PUSH(memory->regions) = region;
 }
 
-void fixed_memory_add_variables(struct fixed_memory *memory, const struct model *model) {
+void fixed_memory_add_variables(struct fixed_memory *memory, const struct model *model, enum storage storage) {
     variable_areas areas = find_variable_areas(model);
     for (size_t i = 0; i < areas.count; i++)
-        add_region(memory,
-                   (struct region){.start = areas.items[i].start, .size = areas.items[i].size, .area = areas.items[i]});
+        if (areas.items[i].storage == storage)
+            add_region(memory, (struct region){
+                                   .start = areas.items[i].start, .size = areas.items[i].size, .area = areas.items[i]});
     free(areas.items);
 }
 

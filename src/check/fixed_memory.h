@@ -16,8 +16,8 @@ struct fixed_memory {
     size_t size;
 };
 
-/* The global, static and thread-local variables of the program, and of the libraries that hold the model's code. */
-void fixed_memory_add_variables(struct fixed_memory *memory, const struct model *model);
+/* The variables with this storage, of the program and of the model's libraries. */
+void fixed_memory_add_variables(struct fixed_memory *memory, const struct model *model, enum storage storage);
 /* What the build made: parameters, the memory of wd_alloc, and what wd_load gave. */
 void fixed_memory_add_build(struct fixed_memory *memory, const struct model *model);
 /* If any of it has changed, appends what, as in `the global or static variable "served"`. */

@@ -110,16 +110,20 @@ static void add_areas(const struct dl_phdr_info *object, variable_areas *areas) 
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
         if (segment->p_type == PT_TLS && object->dlpi_tls_data)
             VECTOR_PUSH(*areas) = (struct variable_area){object->dlpi_tls_data, segment->p_memsz, file,
-                                                         (uintptr_t)object->dlpi_tls_data, true};
+                                                         (uintptr_t)object->dlpi_tls_data, STORAGE_THREAD_LOCAL};
         if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
             continue;
-        const struct span whole = {MAX(segment->p_vaddr, end_of_constants), segment->p_vaddr + segment->p_memsz};
-        const struct span parts[] = {{whole.start, MIN(whole.end, table.start)},
-                                     {MAX(whole.start, table.end), whole.end}};
-        for (const struct span *part = parts; part < parts + LENGTH(parts); part++)
+        const uintptr_t start = MAX(segment->p_vaddr, end_of_constants);
+        const uintptr_t zeroed = segment->p_vaddr + segment->p_filesz;
+        const struct span parts[] = {{start, MIN(zeroed, table.start)},
+                                     {MAX(start, table.end), zeroed},
+                                     {MAX(start, zeroed), segment->p_vaddr + segment->p_memsz}};
+        for (const struct span *part = parts; part < parts + LENGTH(parts); part++) {
+            const enum storage storage = part->start < zeroed ? STORAGE_INITIALISED : STORAGE_ZEROED;
             if (part->start < part->end)
                 VECTOR_PUSH(*areas) =
-                    (struct variable_area){at(base + part->start), part->end - part->start, file, base};
+                    (struct variable_area){at(base + part->start), part->end - part->start, file, base, storage};
+        }
     }
 }
 
@@ -165,7 +169,7 @@ static bool find_symbol(FILE *file, const ElfW(Shdr) * table, const struct varia
     if (!read_section_header(file, table->sh_link, &names) || fseeko(file, (off_t)table->sh_offset, SEEK_SET) != 0)
         return false;
     for (size_t i = 0; i < table->sh_size / sizeof symbol && fread(&symbol, sizeof symbol, 1, file) == 1; i++) {
-        if (ELF64_ST_TYPE(symbol.st_info) != (area->is_thread_local ? STT_TLS : STT_OBJECT) ||
+        if (ELF64_ST_TYPE(symbol.st_info) != (area->storage == STORAGE_THREAD_LOCAL ? STT_TLS : STT_OBJECT) ||
             offset - symbol.st_value >= symbol.st_size)
             continue;
         variable->end = at(area->base + symbol.st_value + symbol.st_size);

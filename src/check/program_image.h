@@ -3,12 +3,14 @@
 
 #include "model/model.h"
 
+enum storage { STORAGE_ZEROED, STORAGE_INITIALISED, STORAGE_THREAD_LOCAL };
+
 struct variable_area {
     const char *start;
     size_t size;
     const char *file; /* of the program or library */
     uintptr_t base;   /* the address that its symbols count from */
-    bool is_thread_local;
+    enum storage storage;
 };
 
 typedef VECTOR(struct variable_area) variable_areas;

@@ -129,6 +129,12 @@ void context_fail_overflow(wd_context *ctx) {
     wd_fail(ctx, "time overflow: the next event lies beyond 63 bits of ticks; give --until, or use a longer tick");
 }
 
+/* A loop that does little but send or log is seldom in its own code, where a signal could abandon it. */
+ALWAYS_INLINE void postpone_if_overdue(wd_context *ctx) {
+    if (UNLIKELY(ctx->is_overdue) && ctx->is_speculative && ctx->phase != PHASE_NONE)
+        context_postpone(ctx);
+}
+
 static COLD void show_and_route(wd_context *ctx, const wd_message *output, wd_time delay) {
     if (ctx->wanted.states)
         ctx->emit(ctx, EFFECT_MESSAGE, output->data, output->size);
@@ -146,6 +152,7 @@ void wd_send_to(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, c
     if (size > 0) {
         (void)((const volatile char *)data)[0];
         (void)((const volatile char *)data)[size - 1];
+        postpone_if_overdue(ctx);
     }
     context_set_activity(ctx, ACTIVITY_BOOKKEEPING);
     if (UNLIKELY(ctx->shows_all))
@@ -182,6 +189,7 @@ void wd_stop(wd_context *ctx) {
 }
 
 void context_emit_text(wd_context *ctx, enum effect_kind kind) {
+    postpone_if_overdue(ctx);
     const enum model_activity former = context_set_activity(ctx, ACTIVITY_BOOKKEEPING);
     ctx->emit(ctx, kind, ctx->text.items, ctx->text.count);
     context_set_activity(ctx, former);
@@ -213,6 +221,7 @@ void context_escape(wd_context *ctx, enum escape reason) {
     context_set_phase(ctx, PHASE_NONE);
     context_set_activity(ctx, ACTIVITY_MODEL);
     ctx->keep_timer = ctx->has_set_timer = false;
+    ctx->is_overdue = false;
     longjmp(ctx->escape, (int)reason);
 }
 

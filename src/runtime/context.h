@@ -71,6 +71,7 @@ struct wd_context {
     bool shows_all;                 /* so does every transition */
     bool is_speculative;            /* set by the engine while the running transition may yet be undone */
     bool is_stack_filled;           /* with the patterns of unset_bytes.h */
+    volatile bool is_overdue;       /* the watchdog would postpone the transition, but keeps finding it in our calls */
     bool is_hosted;                 /* a host program decides how far the run goes */
     struct undo_log *undo;          /* NULL while transitions are final */
     struct probe *probe;            /* NULL in a simulation */

@@ -1,5 +1,6 @@
 #include "runtime/crash_guard.h"
 
+#include "base/clock.h"
 #include "base/simulated.h"
 #include "model/cursor.h"
 #include "runtime/c_library.h"
@@ -27,6 +28,7 @@ struct crash_guard {
     struct watchdog watchdog;
     struct c_library c_library;
     volatile bool is_leaving; /* a crashed function, so that a second crash on the way out is final */
+    bool has_marked_overdue;
     fenv_t floating_point;
     bytes message; /* reserved, as the heap may be broken or in use when a signal comes */
     struct sigaction former_fatal[LENGTH(fatal_signals)], former_alarm;
@@ -65,7 +67,7 @@ static void print_message(const struct crash_guard *guard) {
 static NORETURN void leave_function(struct crash_guard *guard, const ucontext_t *interrupted, enum escape reason) {
     context_set_phase(guard->context, PHASE_NONE);
     watchdog_forget(&guard->watchdog);
-    guard->is_leaving = false;
+    guard->is_leaving = guard->has_marked_overdue = false;
     (void)fesetenv(&guard->floating_point);
     (void)sigprocmask(SIG_SETMASK, &interrupted->uc_sigmask, NULL);
     context_escape(guard->context, reason);
@@ -152,23 +154,26 @@ static void name_long_transition(struct crash_guard *guard) {
     print_message(guard);
 }
 
-static double processor_seconds(void) {
-    struct timespec time = {0};
-    (void)clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+static void look_at_transition(struct crash_guard *guard, const ucontext_t *interrupted) {
+    wd_context *ctx = guard->context;
+    const bool has_postponed_itself = guard->has_marked_overdue && !ctx->is_overdue;
+    if (has_postponed_itself)
+        watchdog_forget(&guard->watchdog);
+    const enum verdict verdict = watchdog_look(&guard->watchdog, ctx, clock_processor_seconds());
+    if (verdict == VERDICT_NAME)
+        name_long_transition(guard);
+    /* If the function cannot be left here, its next effect or message will do it, or else a later look. */
+    guard->has_marked_overdue = ctx->is_overdue = verdict == VERDICT_POSTPONE;
+    if (verdict == VERDICT_POSTPONE && ctx->activity == ACTIVITY_MODEL &&
+        !c_library_is_running(&guard->c_library, interrupted))
+        leave_function(guard, interrupted, ESCAPE_POSTPONED);
 }
 
 static void handle_alarm(int number, siginfo_t *cause, void *interrupted) {
     const int former_errno = errno;
     struct crash_guard *guard = guard_of_handler();
-    wd_context *ctx = guard ? guard->context : NULL;
-    const enum verdict verdict = ctx ? watchdog_look(&guard->watchdog, ctx, processor_seconds()) : VERDICT_LET_RUN;
-    if (verdict == VERDICT_NAME)
-        name_long_transition(guard);
-    /* If the function cannot be left here, a later look will find it in its own code. */
-    if (verdict == VERDICT_POSTPONE && ctx->activity == ACTIVITY_MODEL &&
-        !c_library_is_running(&guard->c_library, interrupted))
-        leave_function(guard, interrupted, ESCAPE_POSTPONED);
+    if (guard && guard->context)
+        look_at_transition(guard, interrupted);
     errno = former_errno;
 }
 
