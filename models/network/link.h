@@ -45,10 +45,10 @@ static inline bool span_holds(const struct span *span, wd_time time) {
     return time >= span->start && time < span->end;
 }
 
-/* How much of the time from `start` to `end` lies in the span. */
-static inline wd_time span_overlap(const struct span *span, wd_time start, wd_time end) {
-    const wd_time first = start > span->start ? start : span->start;
-    const wd_time last = end < span->end ? end : span->end;
+/* How much of the time between two instants lies in the span. */
+static inline wd_time span_overlap(const struct span *span, wd_time from, wd_time to) {
+    const wd_time first = from > span->start ? from : span->start;
+    const wd_time last = to < span->end ? to : span->end;
     return last > first ? last - first : 0;
 }
 
