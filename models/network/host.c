@@ -128,7 +128,8 @@ static void settle(wd_context *ctx, struct host *host, uint32_t flow, struct con
 }
 
 /* Sends one packet. Returns whether the sender has more. */
-static bool take_turn(wd_context *ctx, const struct outlet *outlet, uint32_t flow, struct connection *connection) {
+INLINES_ITS_CALLS static bool take_turn(wd_context *ctx, const struct outlet *outlet, uint32_t flow,
+                                        struct connection *connection) {
     const struct fabric *fabric = outlet->fabric;
     struct sender *sender = &connection->sender;
     const uint32_t retransmits = sender->retransmits;
@@ -167,7 +168,7 @@ static void serve_first(wd_context *ctx, const struct outlet *outlet) {
 }
 
 /* Ends all work on a port: fills it from the waiting senders, and notes when it will next need that. */
-static void close_outlet(wd_context *ctx, const struct outlet *outlet) {
+__attribute__((noinline)) static void close_outlet(wd_context *ctx, const struct outlet *outlet) {
     struct host *host = outlet->host;
     const wd_time now = wd_now(ctx);
     while (outlet->port->waiting.count > 0 && has_room(outlet, now))
@@ -248,7 +249,8 @@ static int64_t payload_in_span(const struct span *span, const struct line *line,
     return now < span->end ? payload * within / on_wire : 0;
 }
 
-static void acknowledge(wd_context *ctx, struct host *host, uint32_t arrival_port, const struct packet *packet) {
+INLINES_ITS_CALLS static void acknowledge(wd_context *ctx, struct host *host, uint32_t arrival_port,
+                                          const struct packet *packet) {
     const struct fabric *fabric = fabric_of(ctx);
     const struct route *route = &fabric->routes[packet->flow];
     struct receiver *receiver = wd_array_edit(ctx, &host->receivers, route->receiver);

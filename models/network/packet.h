@@ -9,6 +9,10 @@
 enum { SEGMENT_SIZE = 1460, HEADER_SIZE = 42, SYN_SIZE = 46, FULL_SIZE = SEGMENT_SIZE + HEADER_SIZE };
 enum { MOST_SACK_BLOCKS = 3 };
 
+/* For the few functions that every packet passes through. With the containers' functions inlined into them, a whole
+ * run takes about 5% fewer instructions. */
+#define INLINES_ITS_CALLS __attribute__((flatten))
+
 /* Keeps segment numbers within 32 bits. */
 #define MOST_FLOW_BYTES 6e12
 

@@ -76,8 +76,7 @@ static void switch_init(wd_context *ctx, void *state) {
     forwarder_init(ctx, state, sizeof(struct transmitter));
 }
 
-/* Most transitions are this one. With the containers' functions inlined, a whole run takes 4% fewer instructions. */
-__attribute__((flatten)) static void switch_external(wd_context *ctx, void *state, const wd_message *input) {
+INLINES_ITS_CALLS static void switch_external(wd_context *ctx, void *state, const wd_message *input) {
     struct packet packet;
     forwarder_receive(ctx, state, input, &packet);
     wd_keep_timer(ctx);

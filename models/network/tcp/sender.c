@@ -95,8 +95,8 @@ static void adjust_window(struct sender *sender, const struct tcp_options *optio
     window->size = window->size > greatest ? greatest : window->size >= 1 ? window->size : 1;
 }
 
-void sender_receive(wd_context *ctx, struct sender *sender, const struct tcp_options *options,
-                    const struct packet *reply) {
+INLINES_ITS_CALLS void sender_receive(wd_context *ctx, struct sender *sender, const struct tcp_options *options,
+                                      const struct packet *reply) {
     if (sender->phase == SENDER_CONNECTING)
         establish(ctx, sender, options);
     if (reply->flags & PACKET_SYN || sender_is_closed(sender))
