@@ -6,7 +6,7 @@ packages="build-essential cmake pkg-config libopenmpi-dev openmpi-bin libhwloc-d
           libxxhash-dev libarchive-dev zlib1g-dev libxml2-dev libscotch-dev"
 for purpose in "$@"; do
     case $purpose in
-    test) packages="$packages libcriterion-dev g++ python3 python3-matplotlib" ;;
+    test) packages="$packages libcriterion-dev g++ python3 python3-matplotlib libsimgrid-dev" ;;
     lint) packages="$packages git clang clang-format clang-tidy libclang-rt-dev shellcheck flake8 mypy" ;;
     *) echo "usage: $0 [test] [lint]" >&2 && exit 2 ;;
     esac

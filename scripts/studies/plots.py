@@ -1,6 +1,7 @@
 """Draws one or several studies in one figure."""
 import io
 import statistics
+import textwrap
 from typing import Any, Callable, NamedTuple
 
 from .results import Measurement
@@ -8,9 +9,10 @@ from .study import Failure
 
 SPENT_STYLES = (("useful work", "#0072b2"), ("undone work", "#d55e00"), ("communication", "#e69f00"),
                 ("GVT", "#cc79a7"), ("idle", "#cccccc"))
-LINE_COLOURS = ("#222222", "#009e73", "#7b3294", "#56b4e9", "#a6761d")
-MARKERS = "osD^v"
+LINE_COLOURS = ("#222222", "#009e73", "#7b3294", "#56b4e9", "#a6761d", "#d55e00", "#0072b2")
+MARKERS = "osD^vPX"
 MOST_LEVEL_LABELS = 6
+NOTE_COLUMNS = 115
 
 
 class Series(NamedTuple):
@@ -58,14 +60,25 @@ def draw_time(axes: Any, all_series: list[Series]) -> None:
         axes.legend(handles[::-1], names[::-1], loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
 
 
-def draw(all_series: list[Series], title: str, image_format: str = "svg") -> bytes:
+def new_figure(width: float, height: float) -> Any:
     try:
         import matplotlib
         from matplotlib.figure import Figure
     except ImportError as error:
         raise Failure("the plots need matplotlib; the runs and the CSV files are kept") from error
     matplotlib.rcParams.update({"svg.hashsalt": "warpdevs", "axes.spines.top": False, "axes.spines.right": False})
-    figure = Figure(figsize=(10, 6.6), layout="constrained")
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def image_of(figure: Any, image_format: str) -> bytes:
+    image = io.BytesIO()
+    figure.savefig(image, format=image_format, facecolor="white",
+                   metadata={"Date": None} if image_format == "svg" else None)
+    return image.getvalue()
+
+
+def draw(all_series: list[Series], title: str, image_format: str = "svg") -> bytes:
+    figure = new_figure(10, 6.6)
     (speedup, efficiency), (rollbacks, time) = figure.subplots(2, 2)
     ranks = sorted({1, *(each.point.ranks for series in all_series for each in series.measurements)})
     is_wide = ranks[-1] > 8
@@ -93,7 +106,23 @@ def draw(all_series: list[Series], title: str, image_format: str = "svg") -> byt
         axes.grid(alpha=0.25)
     draw_time(time, all_series)
     figure.suptitle(plain(title))
-    image = io.BytesIO()
-    figure.savefig(image, format=image_format, facecolor="white",
-                   metadata={"Date": None} if image_format == "svg" else None)
-    return image.getvalue()
+    return image_of(figure, image_format)
+
+
+def draw_forecasts(all_series: list[Series], note: str) -> bytes:
+    """Only the speedups, as SVG."""
+    figure = new_figure(8, 4.6)
+    axes = figure.subplots()
+    hosts = sorted({1, *(each.point.ranks for series in all_series for each in series.measurements)})
+    ideal = axes.plot(hosts, hosts, "--", color="#999999")
+    lines = draw_spread(axes, all_series, Measurement.speedups)
+    axes.legend([*ideal, *lines], ["ideal", *(plain(series.label) for series in all_series)], frameon=False,
+                loc="center left", bbox_to_anchor=(1, 0.5))
+    axes.set_xscale("log", base=2)
+    axes.set_yscale("log", base=2)
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.set_xticks(hosts, [str(count) for count in hosts])
+    axes.set(title="Simulated strong scaling", xlabel="simulated hosts", ylabel="times as fast as one host")
+    axes.grid(alpha=0.25)
+    figure.supxlabel(textwrap.fill(plain(note), NOTE_COLUMNS), fontsize="small")
+    return image_of(figure, "svg")

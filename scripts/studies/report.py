@@ -85,10 +85,14 @@ def page(study: Study, series: Series, notes: list[str]) -> str:
                     "results of its baseline."]), "</html>\n"])
 
 
+def simulation_note(study: Study) -> str:
+    return f"Simulated, not measured: {study.simulated}. Digests are checked against a native run."
+
+
 def notes_on(study: Study, series: Series) -> list[str]:
     notes = []
     if study.simulated:
-        notes.append(f"Simulated, not measured: {study.simulated}. Digests are checked against a native run.")
+        notes.append(simulation_note(study))
     missing = [study.name(point) for point in study.points() if study.missing_repeats(point)]
     if missing:
         notes.append(f"Runs are still missing for {', '.join(missing)}.")
