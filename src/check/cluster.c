@@ -15,8 +15,10 @@ struct cluster {
     struct lp_options options;
     struct switchboard *board;
     uint64_t seed, draws;
-    uint32_t ranks, running, paused, picked;
-    uint64_t resumptions;
+    uint32_t ranks, working, running, paused, picked;
+    cluster_dealer *redeal;
+    struct ownership *dealt; /* the options' ownership, once that is no longer the caller's */
+    struct cluster_moves moves;
     /* The weather changes now and then. */
     uint64_t weather, weathers, turns_left;
     size_t longest_slice;
@@ -29,19 +31,27 @@ static uint64_t draw(struct cluster *cluster, uint64_t bound) {
 
 static struct lp *create_lp(struct cluster *cluster, uint32_t rank, bytes *problem) {
     struct lp_options options = cluster->options;
-    options.transport = cluster->ranks > 1 ? switchboard_transport(cluster->board, rank) : NULL;
+    options.rank = rank;
+    options.transport =
+        cluster->working > 1 && rank < cluster->working ? switchboard_transport(cluster->board, rank) : NULL;
     options.sink = rank == 0 ? options.sink : NULL;
     bool is_bad_input = false;
     return lp_new(&options, problem, &is_bad_input);
 }
 
-struct cluster *cluster_new(struct lp_options options, uint32_t ranks, uint64_t seed, bytes *problem) {
-    struct cluster *cluster = allocate_zeroed(1, sizeof *cluster + ranks * sizeof *cluster->nodes);
-    *cluster = (struct cluster){.options = options, .seed = seed, .ranks = ranks, .running = ranks};
-    uint32_t row_length = 1 + (uint32_t)draw(cluster, ranks);
-    while (ranks % row_length != 0)
+static void connect_working_ranks(struct cluster *cluster) {
+    uint32_t row_length = 1 + (uint32_t)draw(cluster, cluster->working);
+    while (cluster->working % row_length != 0)
         row_length++;
-    cluster->board = switchboard_new(ranks, row_length, (size_t)1 << draw(cluster, 14));
+    cluster->board = switchboard_new(cluster->working, row_length, (size_t)1 << draw(cluster, 14));
+}
+
+struct cluster *cluster_new(struct lp_options options, uint32_t ranks, uint64_t seed, cluster_dealer *redeal,
+                            bytes *problem) {
+    struct cluster *cluster = allocate_zeroed(1, sizeof *cluster + ranks * sizeof *cluster->nodes);
+    *cluster = (struct cluster){
+        .options = options, .seed = seed, .ranks = ranks, .working = ranks, .running = ranks, .redeal = redeal};
+    connect_working_ranks(cluster);
     for (uint32_t rank = 0; rank < ranks; rank++) {
         cluster->nodes[rank].lp = create_lp(cluster, rank, problem);
         if (!cluster->nodes[rank].lp) {
@@ -58,11 +68,16 @@ void cluster_free(struct cluster *cluster) {
     for (uint32_t rank = 0; rank < cluster->ranks; rank++)
         lp_free(cluster->nodes[rank].lp);
     switchboard_free(cluster->board);
+    ownership_free(cluster->dealt);
     free(cluster);
 }
 
 struct lp *cluster_lp(const struct cluster *cluster, uint32_t rank) {
     return cluster->nodes[rank].lp;
+}
+
+uint32_t cluster_owner(const struct cluster *cluster, uint32_t place) {
+    return cluster->options.ownership ? ownership_rank(cluster->options.ownership, place) : 0;
 }
 
 static void change_weather(struct cluster *cluster) {
@@ -81,9 +96,9 @@ struct lp *cluster_pick(struct cluster *cluster) {
     do {
         if (cluster->turns_left-- == 0)
             change_weather(cluster);
-        cluster->picked = (uint32_t)draw(cluster, cluster->ranks);
+        cluster->picked = (uint32_t)draw(cluster, cluster->working);
     } while (cluster->nodes[cluster->picked].starved || cluster->nodes[cluster->picked].ended);
-    for (uint32_t from = 0; from < cluster->ranks; from++) {
+    for (uint32_t from = 0; from < cluster->working; from++) {
         const uint64_t luck = hash_step(hash_step(cluster->weather, from), cluster->picked) % 8;
         switchboard_release(cluster->board, from, cluster->picked, luck == 0 ? 0 : luck < 4 ? luck : SIZE_MAX);
     }
@@ -93,61 +108,92 @@ struct lp *cluster_pick(struct cluster *cluster) {
 static void keep_records(void *argument) {
 }
 
-/* As a checkpoint and its resumption would. */
-static void replace_lp(struct cluster *cluster, uint32_t rank) {
-    struct lp *old = cluster->nodes[rank].lp;
+static void count_move(struct cluster *cluster, const struct cut *cut, uint32_t were_working) {
+    cluster->moves.all++;
+    if (cut->chain.count == 0)
+        return;
+    cluster->moves.inside_instants++;
+    cluster->moves.to_one_rank += were_working > 1 && cluster->working == 1;
+    cluster->moves.from_one_rank += were_working == 1 && cluster->working > 1;
+}
+
+/* Frees the logical processes, and gives their records and their counts by rank. */
+static bytes dissolve(struct cluster *cluster, struct lp_counts *counts) {
     bytes records = {0};
-    struct lp *lp = cluster->nodes[rank].lp = create_lp(cluster, rank, &records);
-    struct cut cut = lp_cut(old);
-    lp_snapshot(old, &records, keep_records, NULL);
-    for (size_t done = 0; done < records.count; done += ((const struct snapshot_record *)(records.items + done))->size)
-        lp_restore(lp, (const struct snapshot_record *)(records.items + done));
-    lp_resume(lp, &cut, lp_counts(old));
+    for (uint32_t rank = 0; rank < cluster->ranks; rank++) {
+        lp_snapshot(cluster->nodes[rank].lp, &records, keep_records, NULL);
+        counts[rank] = lp_counts(cluster->nodes[rank].lp);
+        lp_free(cluster->nodes[rank].lp);
+    }
+    switchboard_free(cluster->board);
+    return records;
+}
+
+/* As a move of atomics would, or a checkpoint and its resumption. */
+static void replace_lps(struct cluster *cluster) {
+    struct cut cut = lp_cut(cluster->nodes[0].lp);
+    struct lp_counts *counts = allocate(cluster->ranks * sizeof *counts);
+    bytes records = dissolve(cluster, counts);
+    const uint32_t were_working = cluster->working;
+    if (cluster->redeal) {
+        ownership_free(cluster->dealt);
+        cluster->dealt = cluster->redeal(cluster->options.model, cluster->ranks, draw(cluster, UINT64_MAX));
+        cluster->options.ownership = cluster->dealt;
+        cluster->working = cluster->dealt->ranks;
+    }
+    count_move(cluster, &cut, were_working);
+    connect_working_ranks(cluster);
+    for (uint32_t rank = 0; rank < cluster->ranks; rank++)
+        cluster->nodes[rank].lp = create_lp(cluster, rank, &records);
+    for (size_t done = 0; done < records.count;) {
+        const struct snapshot_record *record = (const struct snapshot_record *)(records.items + done);
+        lp_restore(cluster->nodes[cluster_owner(cluster, record->place)].lp, record);
+        done += record->size;
+    }
+    for (uint32_t rank = 0; rank < cluster->ranks; rank++)
+        lp_resume(cluster->nodes[rank].lp, &cut, counts[rank]);
+    free(counts);
     free(cut.chain.items);
     bytes_free(&records);
-    lp_free(old);
 }
 
 static void go_on(struct cluster *cluster) {
-    const bool replaces = draw(cluster, 2);
-    cluster->resumptions += replaces;
-    cluster->running = cluster->ranks;
+    if (draw(cluster, 2))
+        replace_lps(cluster);
+    cluster->running = cluster->working;
     cluster->paused = 0;
-    for (uint32_t rank = 0; rank < cluster->ranks; rank++) {
+    for (uint32_t rank = 0; rank < cluster->working; rank++) {
         cluster->nodes[rank].ended = false;
-        if (replaces)
-            replace_lp(cluster, rank);
-        else
-            lp_continue(cluster->nodes[rank].lp);
+        lp_continue(cluster->nodes[rank].lp);
     }
 }
 
 /* Pretends, for a few rounds now and then, that parcels on their way take up a rank's whole budget. */
 static void press_memory(const struct cluster *cluster) {
     const bool presses = cluster->weathers % WEATHERS_BETWEEN_PRESSURES == 1 && cluster->picked % 2 == 0 &&
-                         cluster->turns_left < TURNS_UNDER_PRESSURE * (uint64_t)cluster->ranks;
+                         cluster->turns_left < TURNS_UNDER_PRESSURE * (uint64_t)cluster->working;
     switchboard_transport(cluster->board, cluster->picked)->held_bytes = presses ? cluster->options.memory_budget : 0;
 }
 
 struct lp *cluster_step(struct cluster *cluster) {
     struct node *node = &cluster->nodes[cluster->picked];
-    if (cluster->options.may_pause && draw(cluster, STEPS_BETWEEN_PAUSES * (uint64_t)cluster->ranks) == 0)
+    if (cluster->options.may_pause && draw(cluster, STEPS_BETWEEN_PAUSES * (uint64_t)cluster->working) == 0)
         lp_request_pause(node->lp);
     if (cluster->options.may_fall_back && draw(cluster, STEPS_BETWEEN_PAUSES * (uint64_t)cluster->ranks) == 0)
         lp_request_snapshot(node->lp);
     if (cluster->options.may_pause)
         press_memory(cluster);
     /* A rank that only votes lets the horizon pass the stragglers that it holds. */
-    const bool only_votes = cluster->ranks > 1 && hash_step(~cluster->weather, cluster->picked) % 4 == 0;
+    const bool only_votes = cluster->working > 1 && hash_step(~cluster->weather, cluster->picked) % 4 == 0;
     const enum lp_activity activity = lp_step(node->lp, only_votes ? 0 : 1 + draw(cluster, cluster->longest_slice));
     node->ended = activity == LP_PAUSED || activity == LP_ENDED;
     cluster->running -= node->ended;
     cluster->paused += activity == LP_PAUSED;
-    if (cluster->paused == cluster->ranks)
+    if (cluster->paused == cluster->working)
         go_on(cluster);
     return node->lp;
 }
 
-uint64_t cluster_resumptions(const struct cluster *cluster) {
-    return cluster->resumptions;
+struct cluster_moves cluster_moves(const struct cluster *cluster) {
+    return cluster->moves;
 }

@@ -146,7 +146,7 @@ static struct totals total_up(struct comparison *comparison, const struct cluste
     }
     comparison->counts = totals.counts;
     comparison->ending = (struct ending){totals.ended, totals.counts.internal, totals.counts.external};
-    comparison->resumptions = cluster_resumptions(cluster);
+    comparison->moves = cluster_moves(cluster);
     return totals;
 }
 
@@ -187,7 +187,7 @@ static bool compare_reports(struct judge *judge, const struct cluster *cluster) 
     begin_reports(judge, &reporters[ENGINE_KERNEL], comparison->kernel.model);
     bool has_reported = true;
     FOR_EACH_ATOMIC(atomic, reference_population(judge->reference)) {
-        const uint32_t rank = comparison->kernel.owners ? comparison->kernel.owners[atomic->place] : 0;
+        const uint32_t rank = cluster_owner(cluster, atomic->place);
         has_reported = report(judge, ENGINE_REFERENCE, &reporters[ENGINE_REFERENCE], atomic, &judge->expected.sink);
         report(judge, ENGINE_KERNEL, &reporters[ENGINE_KERNEL],
                population_find(lp_population(cluster_lp(cluster, rank)), atomic->place), &judge->sink);
@@ -265,7 +265,7 @@ void comparison_run(struct comparison *comparison) {
     options.wanted =
         (struct wanted_effects){.trace = !comparison->is_untraced, .files = true, .states = !comparison->is_untraced};
     struct cluster *cluster =
-        cluster_new(options, comparison->ranks, comparison->schedule_seed, &comparison->difference);
+        cluster_new(options, comparison->ranks, comparison->schedule_seed, comparison->redeal, &comparison->difference);
     if (!cluster)
         return;
     judge.reference =

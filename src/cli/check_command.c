@@ -26,11 +26,13 @@ static void filter_failures(struct sink *sink, const struct effect *effect) {
 static void compare(struct invocation *invocation, const struct model *second_build, size_t budget) {
     struct failure_filter failures = {.sink.commit = filter_failures};
     output_init(&failures.output, invocation->job.model, invocation->job.max_chain);
-    uint32_t *owners = partition_scatter(invocation->job.model, CHECK_RANKS);
+    const struct model *model = invocation->job.model;
+    struct ownership *ownership =
+        ownership_of_ranges(partition_scatter(model, CHECK_RANKS), model->root->atomics, CHECK_RANKS);
     struct crash_guard *guard = crash_guard_new(invocation->job.program);
     struct comparison comparison = {.reference_model = second_build,
                                     .kernel = {.model = invocation->job.model,
-                                               .owners = owners,
+                                               .ownership = ownership,
                                                .max_chain = invocation->job.max_chain,
                                                .memory_budget = budget,
                                                .rehearses = true},
@@ -52,7 +54,7 @@ static void compare(struct invocation *invocation, const struct model *second_bu
                      comparison.counts.undone);
     bytes_free(&comparison.difference);
     output_free(&failures.output);
-    free(owners);
+    ownership_free(ownership);
 }
 
 /* NULL, after failing the job, unless it comes out as it did the first time. */

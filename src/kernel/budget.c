@@ -25,7 +25,7 @@ static void list_users(const struct lp *lp, struct memory_user users[MEMORY_USER
     memcpy(users, all, sizeof all);
 }
 
-static size_t memory_in_use(const struct lp *lp) {
+size_t lp_memory_in_use(const struct lp *lp) {
     struct memory_user users[MEMORY_USERS];
     list_users(lp, users);
     size_t total = 0;
@@ -35,7 +35,7 @@ static size_t memory_in_use(const struct lp *lp) {
 }
 
 bool budget_is_exceeded(const struct lp *lp) {
-    return memory_in_use(lp) > lp->options.memory_budget;
+    return lp_memory_in_use(lp) > lp->options.memory_budget;
 }
 
 /* Gives back what is only kept for reuse. */
@@ -102,8 +102,8 @@ static void name_largest_containers(const struct lp *lp, bytes *text) {
 
 void budget_explain(wd_context *ctx, size_t wanted, bytes *text) {
     const struct lp *lp = lp_of(ctx);
-    bytes_printf(text, "out of memory: rank %u needs ", lp->options.transport ? lp->options.transport->rank : 0);
-    bytes_append_size(text, (double)memory_in_use(lp) + (double)wanted);
+    bytes_printf(text, "out of memory: rank %u needs ", lp->options.rank);
+    bytes_append_size(text, (double)lp_memory_in_use(lp) + (double)wanted);
     bytes_append_text(text, " and its budget is ");
     bytes_append_size(text, (double)lp->options.memory_budget);
     struct memory_user users[MEMORY_USERS];

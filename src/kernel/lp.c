@@ -7,8 +7,7 @@ enum { LEAST_BYTES_FOR_A_PATH = 24 };
 static bool populate(struct lp *lp, bytes *problem, bool *is_bad_input) {
     const struct lp_options *options = &lp->options;
     const size_t budget = options->memory_budget;
-    population_plan(&lp->population, options->model, options->owners,
-                    options->transport ? options->transport->rank : 0);
+    population_plan(&lp->population, options->model, options->ownership, options->rank);
     const size_t states = population_bytes(&lp->population);
     const double paths = options->model->root->paths * LEAST_BYTES_FOR_A_PATH * (double)lp->population.count /
                          MAX(options->model->root->atomics, 1);

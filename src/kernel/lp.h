@@ -13,8 +13,9 @@ struct lp;
 
 struct lp_options {
     const struct model *model;
-    const uint32_t *owners;      /* each place's rank; NULL when alone */
-    struct transport *transport; /* NULL when alone */
+    const struct ownership *ownership; /* must outlast the logical process; NULL gives it all atomics */
+    uint32_t rank;
+    struct transport *transport; /* NULL when alone, or when it has no part in the work */
     struct sink *sink;           /* gets all ranks' effects, on the first rank */
     struct wanted_effects wanted;
     uint64_t max_chain;
@@ -105,6 +106,8 @@ struct lp_counts lp_counts(const struct lp *lp);
 struct lp_coverage lp_coverage(const struct lp *lp);
 struct lp_progress lp_progress(const struct lp *lp);
 struct time_account lp_time_account(const struct lp *lp);
+/* The bytes that count against its budget. */
+size_t lp_memory_in_use(const struct lp *lp);
 const struct blame *lp_blame(const struct lp *lp);
 /* Once it has ended. This is ENDED_PASSIVE or ENDED_UNTIL by this rank's events alone. */
 enum ended lp_ended(struct lp *lp);

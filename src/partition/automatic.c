@@ -106,8 +106,11 @@ static void consider_lookahead(struct search *search, const struct graph *graph,
 }
 
 uint32_t *partition_automatically(const struct workload *workload, const struct machine *machine) {
-    struct search search = {workload, machine, workload->least_diffuse_delay,
-                            partition_block(workload->model, machine->ranks)};
+    const uint32_t atomics = workload->model->root->atomics;
+    struct search search = {workload, machine, workload->least_diffuse_delay, allocate(atomics * sizeof(uint32_t))};
+    const range_list blocks = partition_block(workload->model, machine->ranks);
+    ranges_fill_list(&blocks, atomics, search.owners);
+    free(blocks.items);
     search.quality = quality_measure(workload, machine, search.owners);
     if (!is_unbeatable(&search)) {
         struct graph graph = graph_of_workload(workload);

@@ -1,39 +1,53 @@
 #include "partition/simple.h"
 
-#include "model/cursor.h"
+struct place_span partition_unit_at(const struct model *model, struct cursor *cursor, uint32_t place) {
+    if (model->root->holds_select_function) {
+        const struct select_group group = cursor_seek(cursor, place)->group;
+        if (group.coupled)
+            return (struct place_span){group.first_place, group.first_place + group.coupled->atomics};
+    }
+    return (struct place_span){place, place + 1};
+}
 
-static uint32_t *deal(const struct model *model, uint32_t ranks, bool in_turn) {
+range_list partition_block(const struct model *model, uint32_t ranks) {
     const uint32_t atomics = model->root->atomics;
-    uint32_t *owners = allocate(atomics * sizeof *owners);
     struct cursor cursor = cursor_new(model);
-    for (uint32_t place = 0, unit = 0; place < atomics; unit++) {
-        const wd_coupled *group =
-            model->root->holds_select_function ? cursor_seek(&cursor, place)->group.coupled : NULL;
-        const uint32_t size = group ? group->atomics : 1;
-        const uint32_t rank = in_turn ? unit % ranks : (uint32_t)((uint64_t)(place + size / 2) * ranks / atomics);
-        for (const uint32_t end = place + size; place < end; place++)
-            owners[place] = rank;
+    range_list ranges = {0};
+    ranges_append(&ranges, 0, 0);
+    for (uint32_t rank = 1; rank < ranks; rank++) {
+        const uint32_t border = (uint32_t)(((uint64_t)rank * atomics + ranks - 1) / ranks);
+        if (border == atomics)
+            break;
+        /* A group that lies across the border goes to the side that has its middle. */
+        const struct place_span unit = partition_unit_at(model, &cursor, border);
+        const uint32_t first = unit.first + (unit.end - unit.first) / 2 >= border ? unit.first : unit.end;
+        if (first < atomics)
+            ranges_append(&ranges, first, rank);
     }
     cursor_free(&cursor);
-    return owners;
+    return ranges;
 }
 
-uint32_t *partition_block(const struct model *model, uint32_t ranks) {
-    return deal(model, ranks, false);
+range_list partition_scatter(const struct model *model, uint32_t ranks) {
+    struct cursor cursor = cursor_new(model);
+    range_list ranges = {0};
+    ranges_append(&ranges, 0, 0);
+    for (uint32_t place = 0, unit = 0; place < model->root->atomics; unit++) {
+        ranges_append(&ranges, place, unit % ranks);
+        place = partition_unit_at(model, &cursor, place).end;
+    }
+    cursor_free(&cursor);
+    return ranges;
 }
 
-uint32_t *partition_scatter(const struct model *model, uint32_t ranks) {
-    return deal(model, ranks, true);
-}
-
-void partition_note_idle_ranks(const struct model *model, const uint32_t *owners, uint32_t ranks, bytes *notices) {
+void partition_note_idle_ranks(const struct model *model, const range_list *ranges, uint32_t ranks, bytes *notices) {
     if (!model->root->holds_select_function)
         return;
     bool *used = allocate_zeroed(ranks, sizeof *used);
     uint32_t idle = ranks;
-    for (uint32_t place = 0; place < model->root->atomics; place++) {
-        idle -= !used[owners[place]];
-        used[owners[place]] = true;
+    for (size_t i = 0; i < ranges->count; i++) {
+        idle -= !used[ranges->items[i].rank];
+        used[ranges->items[i].rank] = true;
     }
     free(used);
     if (idle > ranks - MIN(ranks, model->root->atomics))

@@ -1,9 +1,12 @@
-/* Partitions that ignore the couplings. Each returns every place's rank, and keeps Select groups whole. */
+/* Partitions that ignore the couplings. Each keeps Select groups whole. */
 #pragma once
 
-#include "model/model.h"
+#include "model/cursor.h"
+#include "runtime/ownership.h"
 
-uint32_t *partition_block(const struct model *model, uint32_t ranks);
-uint32_t *partition_scatter(const struct model *model, uint32_t ranks);
+range_list partition_block(const struct model *model, uint32_t ranks);
+range_list partition_scatter(const struct model *model, uint32_t ranks);
+/* The places that must stay on one rank with this one: its Select group, or else itself. */
+struct place_span partition_unit_at(const struct model *model, struct cursor *cursor, uint32_t place);
 /* Adds a line to `notices` if Select groups leave ranks with nothing to do. */
-void partition_note_idle_ranks(const struct model *model, const uint32_t *owners, uint32_t ranks, bytes *notices);
+void partition_note_idle_ranks(const struct model *model, const range_list *ranges, uint32_t ranks, bytes *notices);

@@ -36,7 +36,6 @@ struct run_config {
     struct checkpoint_config checkpoint;
     size_t memory; /* each rank's budget, in bytes */
     struct placement_config placement;
-    const uint32_t *owners; /* each place's rank, in place of the placement; read only by run_open */
 
     /* For a caller that looks into the run, or steers it. */
     struct observer *observers[MOST_RUN_OBSERVERS + 1]; /* the outermost first, and then NULL */

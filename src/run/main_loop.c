@@ -4,14 +4,45 @@
 
 #include <sched.h>
 
-enum lp_activity main_loop(struct run *run) {
-    for (;;) {
+static const double SECONDS_BETWEEN_LOOKS_AT_SLEEPERS = 1e-3;
+
+static enum lp_activity work(struct run *run) {
+    const struct world *world = &run->job->world;
+    const bool minds_sleepers = world->rank == 0 && run->ownership->ranks < world->ranks;
+    for (double next_look = 0;;) {
         const enum lp_activity activity = lp_step(run->lp, SIZE_MAX);
         if (activity == LP_ENDED || activity == LP_PAUSED)
             return activity;
         /* The rank that is waited for may need this core: at once if they are known to share it, or after a while. */
         if (activity == LP_IDLE && (run->job->is_oversubscribed || !lp_wait(run->lp)))
             sched_yield();
-        run_attend(run, clock_seconds());
+        const double now = clock_seconds();
+        run_attend(run, now);
+        if (minds_sleepers && now >= next_look) {
+            next_look = now + SECONDS_BETWEEN_LOOKS_AT_SLEEPERS;
+            if (world_has_restless_sleeper(world))
+                lp_request_pause(run->lp);
+        }
     }
+}
+
+/* A signal, for one, may reach a sleeper alone. */
+static bool wants_pause(void *argument) {
+    struct run *run = argument;
+    run_attend(run, clock_seconds());
+    return run->owes_pause || run->owes_checkpoint;
+}
+
+enum lp_activity main_loop(struct run *run) {
+    const struct world *world = &run->job->world;
+    if (world->rank >= run->ownership->ranks) {
+        const double start = clock_seconds();
+        world_sleep(world, wants_pause, run);
+        run->retired_time.seconds[SPENT_IDLE] += clock_seconds() - start;
+        return LP_ENDED;
+    }
+    const enum lp_activity activity = work(run);
+    if (world->rank == 0)
+        world_wake(world, run->ownership->ranks);
+    return activity;
 }

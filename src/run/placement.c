@@ -5,6 +5,7 @@
 #include "partition/partition_file.h"
 #include "partition/simple.h"
 #include "run/profiling.h"
+#include "run/sharing.h"
 #include "runtime/population.h"
 
 #include <malloc.h>
@@ -39,14 +40,14 @@ static enum workload_outcome build_workload(struct job *job, const struct profil
     return outcome;
 }
 
-/* The methods that any rank can follow by itself. NULL for the others. */
-static uint32_t *deal(const struct model *model, struct placement_config placement, uint32_t ranks) {
+/* The methods that need no look at the couplings. Empty for the others. */
+static range_list deal(const struct model *model, struct placement_config placement, uint32_t ranks) {
     if (placement.method == PLACE_SCATTER)
         return partition_scatter(model, ranks);
     const bool is_unguided = placement.method == PLACE_AUTO && !placement.profile_path;
-    return placement.method == PLACE_BLOCK || (is_unguided && model_is_featureless(model))
-               ? partition_block(model, ranks)
-               : NULL;
+    if (placement.method == PLACE_BLOCK || (is_unguided && model_is_featureless(model)))
+        return partition_block(model, ranks);
+    return (range_list){0};
 }
 
 static uint32_t *read_partition(struct job *job, const char *path, uint32_t ranks) {
@@ -56,59 +57,64 @@ static uint32_t *read_partition(struct job *job, const char *path, uint32_t rank
     return owners;
 }
 
-static uint32_t *compute(struct job *job, const struct profile *profile, size_t memory, const struct machine *machine) {
+/* Frees the list, which may be NULL. */
+static range_list compress(const struct model *model, uint32_t *owners) {
+    const range_list ranges = owners ? ranges_of_list(owners, model->root->atomics) : (range_list){0};
+    free(owners);
+    return ranges;
+}
+
+static range_list compute(struct job *job, const struct profile *profile, size_t memory,
+                          const struct machine *machine) {
     struct workload workload;
     const enum workload_outcome outcome = build_workload(job, profile, memory, &workload);
     uint32_t *owners = outcome == WORKLOAD_BUILT ? partition_automatically(&workload, machine) : NULL;
     workload_free(&workload);
     malloc_trim(0);
     if (outcome != WORKLOAD_TOO_LARGE)
-        return owners;
+        return compress(job->model, owners);
     bytes_append_text(
         &job->model->notices,
         "the graph of couplings is too large for one rank to partition, so this uses --partition block\n");
     return partition_block(job->model, machine->ranks);
 }
 
-/* Collective. Gives all ranks the owners that the first has. */
-static uint32_t *share(struct job *job, uint32_t *owners) {
-    if (!job_agree(job))
-        return NULL;
-    const size_t size = owners ? job->model->root->atomics * sizeof *owners : 0;
-    bytes shared = {.count = size, .capacity = size};
-    shared.items = (char *)owners;
-    world_broadcast(&job->world, 0, &shared);
-    return (uint32_t *)shared.items;
+static void note_idle_ranks(struct job *job, const range_list *ranges, uint32_t ranks) {
+    partition_note_idle_ranks(job->model, ranges, ranks, &job->model->notices);
+    job_notify(job, &job->model->notices);
+}
+
+/* On the first rank. Empty after a problem. */
+static range_list decide(struct job *job, struct placement_config placement, size_t memory,
+                         const struct machine *machine, const struct profile *profile) {
+    range_list ranges = deal(job->model, placement, machine->ranks);
+    if (placement.method == PLACE_BY_FILE)
+        ranges = compress(job->model, read_partition(job, placement.file, machine->ranks));
+    else if (ranges.count == 0)
+        ranges = compute(job, profile, memory, machine);
+    if (ranges.count > 0)
+        note_idle_ranks(job, &ranges, machine->ranks);
+    return ranges;
 }
 
 /* Collective. NULL after a problem. */
-static uint32_t *place(struct job *job, struct placement_config placement, size_t memory, const struct machine *machine,
-                       const struct profile *profile) {
-    uint32_t *owners = deal(job->model, placement, machine->ranks);
-    if (owners)
-        return owners;
-    if (job->world.rank == 0)
-        owners = placement.method == PLACE_BY_FILE ? read_partition(job, placement.file, machine->ranks)
-                                                   : compute(job, profile, memory, machine);
-    return share(job, owners);
+static struct ownership *place(struct job *job, struct placement_config placement, size_t memory,
+                               const struct machine *machine, const struct profile *profile) {
+    const wd_coupled *root = job->model->root;
+    if (placement.method == PLACE_SCATTER && !root->holds_select_function)
+        return ownership_in_turn(root->atomics, machine->ranks);
+    const range_list ranges = job->world.rank == 0 ? decide(job, placement, memory, machine, profile) : (range_list){0};
+    struct ownership *ownership =
+        job_agree(job) ? share_ranges(&job->world, &ranges, root->atomics, machine->ranks) : NULL;
+    free(ranges.items);
+    return ownership;
 }
 
 /* Collective. If the model fails in this run, it will in the real one, which says how. */
 static bool record_if_asked(struct job *job, struct placement_config placement, size_t memory,
-                            const struct machine *machine, struct profile *profile) {
-    if (placement.method != PLACE_AFTER_PROFILING)
-        return true;
-    const bool is_alone = job->world.ranks == 1;
-    uint32_t *owners = is_alone ? NULL : place(job, (struct placement_config){PLACE_AUTO}, memory, machine, profile);
-    const struct profiling profiling = {owners, memory, .is_short = true};
-    const bool recorded = (is_alone || owners) && record_profile(job, profiling, profile);
-    free(owners);
-    return recorded;
-}
-
-static void note_idle_ranks(struct job *job, const uint32_t *owners, uint32_t ranks) {
-    partition_note_idle_ranks(job->model, owners, ranks, &job->model->notices);
-    job_notify(job, &job->model->notices);
+                            struct profile *profile) {
+    return placement.method != PLACE_AFTER_PROFILING ||
+           record_profile(job, (struct profiling){memory, .is_short = true}, profile);
 }
 
 bool model_may_fit(struct job *job, size_t budget) {
@@ -131,7 +137,7 @@ void placement_protect_inputs(struct job *job, struct placement_config placement
     job_protect_input(job, placement.profile_path);
 }
 
-bool place_atomics(struct job *job, struct placement_config placement, size_t memory, uint32_t **owners) {
+struct ownership *place_atomics(struct job *job, struct placement_config placement, size_t memory) {
     const struct world *world = &job->world;
     struct profile profile = {0};
     if (world->rank == 0 && placement.profile_path && placement.method > PLACE_AFTER_PROFILING)
@@ -139,18 +145,18 @@ bool place_atomics(struct job *job, struct placement_config placement, size_t me
     else if (world->rank == 0 && read_options(job, placement, &profile) && world->ranks == 1 &&
              placement.method == PLACE_BY_FILE)
         free(read_partition(job, placement.file, 1));
-    bool placed = job_agree(job);
-    if (placed && world->ranks > 1) {
+    struct ownership *ownership = NULL;
+    const bool is_sound = job_agree(job);
+    if (is_sound && world->ranks == 1) {
+        ownership = ownership_of_ranges(partition_block(job->model, 1), job->model->root->atomics, 1);
+    } else if (is_sound) {
         struct machine machine = binding_settle(world, !job->is_hosted, &job->is_oversubscribed);
-        if (record_if_asked(job, placement, memory, &machine, &profile))
-            *owners = place(job, placement, memory, &machine, &profile);
-        placed = *owners != NULL;
-        if (placed)
-            note_idle_ranks(job, *owners, world->ranks);
+        if (record_if_asked(job, placement, memory, &profile))
+            ownership = place(job, placement, memory, &machine, &profile);
         machine_free(&machine);
     }
     profile_free(&profile);
-    return placed;
+    return ownership;
 }
 
 uint32_t *place_on_paper(struct job *job, struct placement_config placement, size_t memory,
@@ -158,18 +164,23 @@ uint32_t *place_on_paper(struct job *job, struct placement_config placement, siz
     struct profile profile = {0};
     enum workload_outcome outcome = WORKLOAD_REFUSED;
     *workload = (struct workload){0};
-    if (read_options(job, placement, &profile) && record_if_asked(job, placement, memory, machine, &profile))
+    if (read_options(job, placement, &profile) && record_if_asked(job, placement, memory, &profile))
         outcome = build_workload(job, &profile, memory, workload);
     profile_free(&profile);
     if (outcome == WORKLOAD_TOO_LARGE)
         job_fail(job, STATUS_FAILED, "the graph of couplings is too large to partition or measure here");
     if (outcome != WORKLOAD_BUILT)
         return NULL;
-    uint32_t *owners = deal(job->model, placement, machine->ranks);
-    if (!owners)
-        owners = placement.method == PLACE_BY_FILE ? read_partition(job, placement.file, machine->ranks)
-                                                   : partition_automatically(workload, machine);
-    if (owners)
-        note_idle_ranks(job, owners, machine->ranks);
+    range_list ranges = deal(job->model, placement, machine->ranks);
+    if (ranges.count == 0)
+        ranges =
+            compress(job->model, placement.method == PLACE_BY_FILE ? read_partition(job, placement.file, machine->ranks)
+                                                                   : partition_automatically(workload, machine));
+    if (ranges.count == 0)
+        return NULL;
+    note_idle_ranks(job, &ranges, machine->ranks);
+    uint32_t *owners = allocate(job->model->root->atomics * sizeof *owners);
+    ranges_fill_list(&ranges, job->model->root->atomics, owners);
+    free(ranges.items);
     return owners;
 }

@@ -5,13 +5,14 @@
 
 #include <assert.h>
 
-struct lp *run_new_process(struct run *run, const uint32_t *owners) {
+struct lp *run_new_process(struct run *run, const struct ownership *ownership, struct transport *transport) {
     const struct run_config *config = &run->config;
     struct job *job = run->job;
     const struct lp_options options = {
         .model = observation_model(run->observation),
-        .owners = run->transport ? owners : NULL,
-        .transport = run->transport,
+        .ownership = ownership,
+        .rank = job->world.rank,
+        .transport = transport,
         .sink = &run->output.sink,
         .wanted = {.trace = config->trace.file, .files = config->out, .plan = run->trace_plan},
         .max_chain = job->max_chain,
@@ -64,6 +65,8 @@ static void retire_process(struct run *run) {
     time_account_add(&run->retired_time, &account);
     crash_guard_watch(run->guard, NULL);
     lp_free(run->lp);
+    world_transport_free(run->transport);
+    ownership_free(run->ownership);
 }
 
 /* Collective. False if some rank's new containers and pending messages do not fit in its budget. */
@@ -78,11 +81,27 @@ static bool copy_into(struct run *run, struct lp *successor) {
     return !has_failed;
 }
 
+/* Collective. The first rank's, since a sleeper knows none. */
+static struct cut share_cut(const struct run *run) {
+    struct cut cut = lp_cut(run->lp);
+    bytes shared = {0};
+    bytes_append(&shared, &cut.tick, sizeof cut.tick);
+    bytes_append(&shared, cut.chain.items, cut.chain.count * sizeof *cut.chain.items);
+    world_broadcast(&run->job->world, 0, &shared);
+    memcpy(&cut.tick, shared.items, sizeof cut.tick);
+    cut.chain.count = (shared.count - sizeof cut.tick) / sizeof *cut.chain.items;
+    free(cut.chain.items);
+    cut.chain.items = allocate(shared.count);
+    memcpy(cut.chain.items, shared.items + sizeof cut.tick, shared.count - sizeof cut.tick);
+    bytes_free(&shared);
+    return cut;
+}
+
 static void succeed(struct run *run, struct lp *successor) {
     /* A logical process that has not run knows no cut of its own, so a second move starts from that of the first. */
     if (!run->has_just_moved) {
         free(run->cut_of_move.chain.items);
-        run->cut_of_move = lp_cut(run->lp);
+        run->cut_of_move = share_cut(run);
     }
     const struct lp_counts counts = lp_counts(run->lp);
     lp_resume(successor, &run->cut_of_move,
@@ -94,15 +113,20 @@ static void succeed(struct run *run, struct lp *successor) {
     run_watch_process(run);
 }
 
-bool run_replace(struct run *run, const uint32_t *owners) {
+bool run_replace(struct run *run, struct ownership *ownership) {
     assert(run->state == RUN_PAUSED || run->state == RUN_REACHED);
     const double start = clock_seconds();
-    struct lp *successor = run_new_process(run, owners);
+    struct transport *transport = world_transport_new(&run->job->world, ownership->ranks);
+    struct lp *successor = run_new_process(run, ownership, transport);
     const bool fits = successor && copy_into(run, successor);
     if (fits) {
         succeed(run, successor);
+        run->transport = transport;
+        run->ownership = ownership;
     } else {
         lp_free(successor);
+        world_transport_free(transport);
+        ownership_free(ownership);
         run->job->problem.count = 0;
         run->job->status = STATUS_DONE;
     }

@@ -9,7 +9,7 @@ enum { PARTS_OF_A_RUN = 10, TRANSITIONS_FOR_AN_ATOMIC = 100, LEAST_TRANSITIONS =
 static bool has_seen_enough(void *recorder, const struct run *run) {
     const struct job *job = run->job;
     const uint64_t enough = MAX((uint64_t)job->model->root->atomics * TRANSITIONS_FOR_AN_ATOMIC, LEAST_TRANSITIONS);
-    return recorder_transitions(recorder) > enough / job->world.ranks;
+    return recorder_transitions(recorder) > enough / run->ownership->ranks;
 }
 
 /* Collective. Forgets the job's problem if the model caused it. */
@@ -27,7 +27,6 @@ bool record_profile(struct job *job, struct profiling profiling, struct profile 
     struct recorder *recorder = recorder_new();
     struct run *run = run_open(job, &(struct run_config){.memory = profiling.memory,
                                                          .placement = profiling.placement,
-                                                         .owners = profiling.owners,
                                                          .observers = {recorder_observer(recorder)},
                                                          .drops_log = true,
                                                          .wants_pause = profiling.is_short ? has_seen_enough : NULL,

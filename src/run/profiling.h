@@ -5,8 +5,7 @@
 #include "run/config.h"
 
 struct profiling {
-    const uint32_t *owners; /* as in struct run_config, and so are the next two */
-    size_t memory;
+    size_t memory; /* as in struct run_config, and so is the next */
     struct placement_config placement;
     bool is_short;      /* it covers only the start of the run */
     bool heeds_failure; /* of the model; otherwise the profile just ends there */

@@ -16,17 +16,17 @@ static const double FIRST_PROGRESS_SECONDS = 5, LONGEST_PROGRESS_SECONDS = 60;
 static bool create_process(struct run *run) {
     struct job *job = run->job;
     const struct run_config *config = &run->config;
-    uint32_t *placed = NULL;
-    if (!model_may_fit(job, config->memory) ||
-        (!config->owners && !place_atomics(job, config->placement, config->memory, &placed)))
+    if (!model_may_fit(job, config->memory))
+        return false;
+    run->ownership = place_atomics(job, config->placement, config->memory);
+    if (!run->ownership)
         return false;
     /* Only now, since placing may have needed a run of its own, and guards do not nest. */
     if (!job->is_hosted)
         run->guard = crash_guard_new(job->program);
     run->observation = observation_new(job->model, config->observers);
-    run->transport = world_transport_new(&job->world);
-    run->lp = run_new_process(run, config->owners ? config->owners : placed);
-    free(placed);
+    run->transport = world_transport_new(&job->world, run->ownership->ranks);
+    run->lp = run_new_process(run, run->ownership, run->transport);
     return run->lp != NULL;
 }
 
@@ -125,7 +125,7 @@ void run_attend(struct run *run, double now) {
 }
 
 /* What any one rank may know when the main loop returns, and all must. The greatest value counts. */
-enum fact { NEXT_EVENT_NEGATED, ROOT_OUTPUTS, OWES_PAUSE, OWES_CHECKPOINT, HAS_PROBLEM, FACTS };
+enum fact { NEXT_EVENT_NEGATED, ROOT_OUTPUTS, IS_PAUSED, HAS_STOPPED, OWES_PAUSE, OWES_CHECKPOINT, HAS_PROBLEM, FACTS };
 
 /* The problem of the output comes first, since a rank that aborts may only be answering to it. */
 static enum run_state fail(struct run *run) {
@@ -141,6 +141,8 @@ static enum run_state simulate(struct run *run, uint64_t earlier_root_outputs) {
     const enum lp_activity activity = main_loop(run);
     int64_t facts[FACTS] = {[NEXT_EVENT_NEGATED] = -lp_next_tick(run->lp),
                             [ROOT_OUTPUTS] = run->output.root_output_count > earlier_root_outputs,
+                            [IS_PAUSED] = activity == LP_PAUSED,
+                            [HAS_STOPPED] = lp_ended(run->lp) == ENDED_STOPPED,
                             [OWES_PAUSE] = run->owes_pause,
                             [OWES_CHECKPOINT] = run->owes_checkpoint,
                             [HAS_PROBLEM] = run->output.problem.count + lp_abort_reason(run->lp)->count > 0};
@@ -150,8 +152,8 @@ static enum run_state simulate(struct run *run, uint64_t earlier_root_outputs) {
     run->has_root_outputs = facts[ROOT_OUTPUTS];
     if (facts[HAS_PROBLEM])
         return fail(run);
-    if (activity == LP_ENDED)
-        return lp_ended(run->lp) == ENDED_STOPPED ? RUN_STOPPED : RUN_REACHED;
+    if (!facts[IS_PAUSED])
+        return facts[HAS_STOPPED] ? RUN_STOPPED : RUN_REACHED;
     if (facts[OWES_CHECKPOINT] && !checkpointing_write(&run->checkpointing, run->lp, run->guard))
         return run->job->problem.count > 0 ? RUN_FAILED : RUN_SUSPENDED;
     return facts[OWES_PAUSE] ? RUN_PAUSED : RUN_READY;
@@ -178,6 +180,7 @@ void run_free(struct run *run) {
         crash_guard_free(run->guard);
     lp_free(run->lp);
     world_transport_free(run->transport);
+    ownership_free(run->ownership);
     observation_free(run->observation);
     explanation_free(&run->summary.explanation);
     checkpointing_free(&run->checkpointing);

@@ -38,7 +38,8 @@ struct run {
     struct output output;
     struct checkpointing checkpointing;
     struct observation *observation;
-    struct crash_guard *guard; /* NULL in a host program */
+    struct crash_guard *guard;   /* NULL in a host program */
+    struct ownership *ownership; /* its ranks work, and any others sleep */
     struct transport *transport;
     struct lp *lp;
 
@@ -60,13 +61,13 @@ struct run *run_open(struct job *job, const struct run_config *config);
 /* Simulates all that is due before `until`, which lies between the time of the last advance and the model's own end.
  * It writes checkpoints on the way as they fall due. */
 enum run_state run_advance(struct run *run, wd_time until);
-/* Moves the atomics of a run that is PAUSED or REACHED to new ranks. `owners` holds each place's rank, and is the same
- * on all ranks; it keeps each Select group on one. Results, counts, files and traces come out as they would have
- * without it.
+/* Moves the atomics of a run that is PAUSED or REACHED to new ranks. It takes over the ownership, which is the same on
+ * all ranks, and keeps each Select group on one. Results, counts, files and traces come out as they would have without
+ * it.
  *
- * For a moment a rank holds both the old logical process and the new one. If the new one does not fit in some rank's
- * budget, this returns false, with no problem, and the run goes on as it was. */
-bool run_replace(struct run *run, const uint32_t *owners);
+ * For a moment a rank holds both the old logical process and the new one. If the two do not fit in some rank's budget,
+ * this returns false, with no problem, and the run goes on as it was. */
+bool run_replace(struct run *run, struct ownership *ownership);
 /* Of all ranks, after any advance. */
 struct totals run_totals(struct run *run);
 /* Collects the results, gives the files their names, and completes the summary. After a failure it keeps the trace

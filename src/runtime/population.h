@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/atomic.h"
+#include "runtime/ownership.h"
 
 /* An address is an atomic's offset in the population, in units of ATOMIC_ALIGNMENT, or its rank with this bit. */
 #define ADDRESS_REMOTE (UINT32_C(1) << 31)
@@ -9,10 +10,11 @@
 
 enum { PAGE_BITS = 8, PAGE_PLACES = 1 << PAGE_BITS };
 #define PAGE_IRREGULAR UINT32_MAX
+#define STEP_UNEVEN UINT32_MAX
 
 /* Most pages of places have evenly spaced addresses, which keeps the directory in cache. */
 struct directory_page {
-    uint32_t first; /* an address, or a position in `irregular` */
+    uint32_t first; /* an address, or in an irregular page a position in `ranks` */
     uint32_t step;
 };
 
@@ -20,8 +22,9 @@ enum { STRETCH_PLACES = 64 };
 
 /* Within an irregular page: finds this rank's atomics by counting, in a sixteenth of the space of their addresses. */
 struct directory_stretch {
-    uint64_t owned; /* a bit for each place; none if the atomics differ in size */
-    uint32_t first, step;
+    uint64_t owned; /* a bit for each place */
+    uint32_t first; /* an address, or with STEP_UNEVEN a position in `uneven` */
+    uint32_t step;
 };
 
 struct population {
@@ -32,11 +35,16 @@ struct population {
     size_t last_prefetched; /* an offset in the mean atomic */
     struct directory_page *pages;
     struct directory_stretch *stretches; /* NULL if no page is irregular */
-    VECTOR(uint32_t) irregular;
+    VECTOR(uint32_t) uneven;             /* the addresses in stretches whose atomics differ in size */
+    const uint32_t *ranks; /* the owners in irregular pages: the ownership's list, or else `listed_ranks` */
+    VECTOR(uint32_t) listed_ranks;
+    const struct ownership *ownership;
+    uint32_t rank;
 };
 
-/* `owners` holds each place's rank; NULL puts them all on this one. Takes no memory for the atomics yet. */
-void population_plan(struct population *population, const struct model *model, const uint32_t *owners, uint32_t rank);
+/* The ownership must outlast the population; NULL puts all atomics on this rank. Takes no memory for them yet. */
+void population_plan(struct population *population, const struct model *model, const struct ownership *ownership,
+                     uint32_t rank);
 /* Creates the atomics, with zeroed state. */
 void population_fill(struct population *population);
 void population_free(struct population *population);
@@ -49,9 +57,11 @@ ALWAYS_INLINE uint32_t population_address(const struct population *population, u
         return page.first + offset * page.step;
     const struct directory_stretch *stretch = &population->stretches[place / STRETCH_PLACES];
     const uint64_t bit = UINT64_C(1) << place % STRETCH_PLACES;
-    return stretch->owned & bit
-               ? stretch->first + (uint32_t)__builtin_popcountll(stretch->owned & (bit - 1)) * stretch->step
-               : population->irregular.items[page.first + offset];
+    if (!(stretch->owned & bit))
+        return ADDRESS_REMOTE | population->ranks[page.first + offset];
+    const uint32_t before = (uint32_t)__builtin_popcountll(stretch->owned & (bit - 1));
+    return stretch->step == STEP_UNEVEN ? population->uneven.items[stretch->first + before]
+                                        : stretch->first + before * stretch->step;
 }
 
 ALWAYS_INLINE struct atomic *population_at(const struct population *population, uint32_t address) {

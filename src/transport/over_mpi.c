@@ -5,7 +5,6 @@
 #include "base/simulated.h"
 #include "transport/communicator.h"
 
-enum { PARCEL_TAG = 1, LONG_PARCEL_TAG = 2 };
 enum { POLLS_IN_A_WAIT = 256 };
 enum { INBOX_SIZE = 60 << 10, LARGEST_KEPT_BUFFER = 256 << 10, MOST_SPARE_BUFFERS = 32 };
 
@@ -29,7 +28,7 @@ struct notice {
 struct mpi_transport {
     struct transport transport;
     MPI_Comm all;
-    uint32_t *nodes; /* by rank */
+    const uint32_t *nodes; /* by rank */
     struct simulated_costs costs;
 
     VECTOR(struct transfer) departures;
@@ -215,18 +214,18 @@ static uint32_t find_row_length(const uint32_t *nodes, uint32_t ranks) {
     return ranks % length == 0 ? length : ranks;
 }
 
-struct transport *world_transport_new(const struct world *world) {
-    if (!world->communicator)
+struct transport *world_transport_new(const struct world *world, uint32_t ranks) {
+    if (ranks == 1 || world->rank >= ranks)
         return NULL;
     struct mpi_transport *mpi = allocate(sizeof *mpi);
-    *mpi = (struct mpi_transport){.all = world->communicator->all,
-                                  .nodes = allocate(world->ranks * sizeof *mpi->nodes),
-                                  .costs = simulated_costs()};
-    mpi->is_on_one_node = world->node_ranks == world->ranks;
-    MPI_Allgather(&world->node, 1, MPI_UINT32_T, mpi->nodes, 1, MPI_UINT32_T, mpi->all);
+    *mpi = (struct mpi_transport){
+        .all = world->communicator->all, .nodes = world->communicator->nodes, .costs = simulated_costs()};
+    mpi->is_on_one_node = true;
+    for (uint32_t rank = 0; rank < ranks; rank++)
+        mpi->is_on_one_node &= mpi->nodes[rank] == world->node;
     mpi->transport = (struct transport){.rank = world->rank,
-                                        .ranks = world->ranks,
-                                        .row_length = find_row_length(mpi->nodes, world->ranks),
+                                        .ranks = ranks,
+                                        .row_length = find_row_length(mpi->nodes, ranks),
                                         .batch_size = mpi->is_on_one_node ? SHORT_BATCH : LONG_BATCH,
                                         .send = send,
                                         .receive = receive,
@@ -249,6 +248,5 @@ void world_transport_free(struct transport *transport) {
     free(mpi->spare.items);
     free(mpi->departures.items);
     free(mpi->long_arrivals.items);
-    free(mpi->nodes);
     free(mpi);
 }

@@ -28,6 +28,9 @@ struct world world_over(const void *communicator) {
     world.communicator->node = node;
     world.node = world.rank;
     MPI_Bcast(&world.node, 1, MPI_UINT32_T, 0, node);
+    MPI_Comm_split(world.communicator->all, (int)world.node_rank, 0, &world.communicator->across);
+    world.communicator->nodes = allocate(world.ranks * sizeof(uint32_t));
+    MPI_Allgather(&world.node, 1, MPI_UINT32_T, world.communicator->nodes, 1, MPI_UINT32_T, world.communicator->all);
     return world;
 }
 
@@ -71,6 +74,8 @@ struct world world_join(struct launch launch, bytes *problem) {
 
 void world_leave(struct world *world) {
     if (world->communicator) {
+        free(world->communicator->nodes);
+        MPI_Comm_free(&world->communicator->across);
         MPI_Comm_free(&world->communicator->node);
         MPI_Comm_free(&world->communicator->all);
     }

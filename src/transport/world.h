@@ -38,6 +38,25 @@ void world_max(const struct world *world, int64_t *values, size_t count);
 /* Whether any rank failed. If so, all get the message of the lowest that did. */
 bool world_any_failed(const struct world *world, bool failed, bytes *message);
 
-/* NULL on a single rank. Every batch must have been received before it is freed. */
-struct transport *world_transport_new(const struct world *world);
+/* Memory that the ranks of a node share. */
+struct node_memory;
+
+struct node_memory *node_memory_new(const struct world *world, size_t size);
+void *node_memory_data(const struct node_memory *memory);
+/* Once: copies what the first rank has written to all nodes. From then on it is only read. */
+void node_memory_broadcast(const struct world *world, struct node_memory *memory);
+void node_memory_free(struct node_memory *memory);
+
+/* The calls below are not collective. */
+
+/* Leaves the core to others until the first rank calls world_wake. Asks `is_restless` every few milliseconds. */
+void world_sleep(const struct world *world, bool (*is_restless)(void *argument), void *argument);
+/* On the first rank: whether a sleeper's `is_restless` has said yes. */
+bool world_has_restless_sleeper(const struct world *world);
+/* On the first rank: wakes the ranks from `first_sleeper` on, all of which must sleep or be about to. */
+void world_wake(const struct world *world, uint32_t first_sleeper);
+
+/* Between the first `ranks` ranks. NULL on the others, and if there is only one. Every batch must have been received
+ * before it is freed. */
+struct transport *world_transport_new(const struct world *world, uint32_t ranks);
 void world_transport_free(struct transport *transport);

@@ -16,7 +16,8 @@ enum { MOST_STEPS_FOR_A_RANK = 250000 };
 
 struct coverage {
     uint64_t endings[ENDED_FAILED + 1];
-    uint64_t transitions, undone, anti_messages, renewed, long_chains, with_groups, on_many_ranks, resumptions;
+    uint64_t transitions, undone, anti_messages, renewed, long_chains, with_groups, on_many_ranks;
+    struct cluster_moves moves;
     uint64_t models_with[MECHANISMS];
 };
 
@@ -41,7 +42,7 @@ static void inspect_step(void *argument, struct lp *lp) {
         trial->has_used[mechanism] |= coverage.uses[mechanism] > 0;
 }
 
-static uint32_t *deal_at_random(const struct model *model, uint32_t ranks, uint64_t seed) {
+static struct ownership *deal_at_random(const struct model *model, uint32_t ranks, uint64_t seed) {
     uint32_t *owners = allocate(model->root->atomics * sizeof *owners);
     struct cursor cursor = cursor_new(model);
     for (uint32_t place = 0; place < model->root->atomics; place++) {
@@ -54,17 +55,23 @@ static uint32_t *deal_at_random(const struct model *model, uint32_t ranks, uint6
         owners[place] = stays ? owners[place - 1] : (uint32_t)(hash_mix(seed, place) % ranks);
     }
     cursor_free(&cursor);
-    return owners;
+    return ownership_of_list(owners, model->root->atomics, ranks, free, owners);
+}
+
+/* A quarter of all moves go to one rank, and another quarter to all. */
+static struct ownership *redeal(const struct model *model, uint32_t most_ranks, uint64_t draw) {
+    const uint32_t choices[] = {1, most_ranks, 1 + (uint32_t)(draw / 4 % most_ranks), MIN(2, most_ranks)};
+    return deal_at_random(model, choices[draw % LENGTH(choices)], draw >> 16);
 }
 
 static void compare_on(const struct model *model, uint32_t ranks, struct coverage *coverage) {
     const uint64_t seed = model->seed;
     const bool has_islands = strcmp(model->root->name, "Islands") == 0;
-    uint32_t *owners = ranks > 1 ? deal_at_random(model, ranks, seed) : NULL;
+    struct ownership *ownership = ranks > 1 ? deal_at_random(model, ranks, seed) : NULL;
     struct trial trial = {seed, ranks};
     struct comparison comparison = {.reference_model = model,
                                     .kernel = {.model = model,
-                                               .owners = owners,
+                                               .ownership = ownership,
                                                .max_chain = hash_mix(seed, 3) % 8 == 0 ? 1 + seed % 16 : 1000000,
                                                .memory_budget = hash_mix(seed, 4) % 4 == 0 ? 4 << 20 : 1 << 30,
                                                .may_pause = hash_mix(seed, 7) % 2 == 0,
@@ -73,13 +80,14 @@ static void compare_on(const struct model *model, uint32_t ranks, struct coverag
                                                .rehearses = hash_mix(seed, 5) % 8 == 0},
                                     .ranks = ranks,
                                     .schedule_seed = seed,
+                                    .redeal = hash_mix(seed, 9) % 2 == 0 ? redeal : NULL,
                                     .after_step = inspect_step,
                                     .step_argument = &trial,
                                     .is_untraced = hash_mix(seed, 8) % (has_islands ? 2 : 4) == 0};
     comparison_run(&comparison);
     cr_assert(comparison.difference.count == 0, "seed %llu on %u ranks: %s", (unsigned long long)seed, ranks,
               bytes_text(&comparison.difference));
-    free(owners);
+    ownership_free(ownership);
     if (ranks == 1)
         return;
     for (enum mechanism mechanism = 0; mechanism < MECHANISMS; mechanism++)
@@ -91,7 +99,10 @@ static void compare_on(const struct model *model, uint32_t ranks, struct coverag
     coverage->renewed += comparison.counts.renewed;
     coverage->long_chains += comparison.counts.longest_chain > VOTE_RUNS;
     coverage->with_groups += model->root->holds_select_function;
-    coverage->resumptions += comparison.resumptions;
+    coverage->moves.all += comparison.moves.all;
+    coverage->moves.inside_instants += comparison.moves.inside_instants;
+    coverage->moves.to_one_rank += comparison.moves.to_one_rank;
+    coverage->moves.from_one_rank += comparison.moves.from_one_rank;
     coverage->on_many_ranks += ranks > 32;
 }
 
@@ -130,7 +141,8 @@ static void compare_seeds(uint64_t part) {
         cr_assert(seen.models_with[mechanism] > 30 || mechanism == MECHANISM_OVERTAKEN_ANTI_MESSAGE,
                   "mechanism %d is used by only %llu models", mechanism,
                   (unsigned long long)seen.models_with[mechanism]);
-    cr_assert(seen.with_groups > 100 && seen.on_many_ranks > 5 && seen.resumptions > 200);
+    cr_assert(seen.with_groups > 100 && seen.on_many_ranks > 5 && seen.moves.all > 200);
+    cr_assert(seen.moves.inside_instants > 200 && seen.moves.to_one_rank > 50 && seen.moves.from_one_rank > 50);
     cr_assert(seen.endings[ENDED_UNTIL] > 50 && seen.endings[ENDED_PASSIVE] > 50);
     cr_assert(seen.endings[ENDED_STOPPED] > 50 && seen.endings[ENDED_FAILED] > 50);
 }

@@ -6,6 +6,7 @@
 #include "partition/models.h"
 #include "partition/packing.h"
 #include "partition/partition_file.h"
+#include "partition/simple.h"
 #include "runtime/population.h"
 #include "support/program.h"
 
@@ -64,29 +65,66 @@ Test(placement, random_models_get_valid_partitions_that_survive_a_file) {
     cr_assert_gt(with_groups, 10);
 }
 
+/* On one rank of three, or on a fourth that owns nothing. */
+static void check_directory(const struct model *model, struct ownership *ownership, const uint32_t *owners) {
+    for (uint32_t rank = 0; rank <= 3; rank++) {
+        struct population population;
+        population_plan(&population, model, ownership, rank);
+        population_fill(&population);
+        size_t offset = 0;
+        for (uint32_t place = 0; place < model->root->atomics; place++) {
+            const uint32_t address = population_address(&population, place);
+            const bool is_own = owners[place] == rank;
+            if (address != (is_own ? offset / ATOMIC_ALIGNMENT : ADDRESS_REMOTE | owners[place]) ||
+                (is_own && population_at(&population, address)->place != place))
+                cr_assert_fail("rank %u has the wrong address for place %u", rank, place);
+            if (is_own)
+                offset += behaviour_atomic_size(population_at(&population, address)->behaviour);
+        }
+        cr_assert_eq(offset, population.size);
+        population_free(&population);
+    }
+    ownership_free(ownership);
+}
+
 Test(placement, the_directory_finds_every_atomic_however_they_are_dealt) {
     for (uint32_t seed = 1; seed <= 100; seed++) {
         bytes problem = {0};
         const struct setting side = {"side", "30"};
         const struct model_request torus = {&torus_model, &side, 1};
         const struct model_request mixed = {.definition = &random_model, .seed = seed, .loads = true};
-        struct model *model = model_build(seed % 10 == 0 ? &torus : &mixed, &problem);
-        uint32_t *owners = allocate(model->root->atomics * sizeof *owners);
-        for (uint32_t place = 0; place < model->root->atomics; place++)
-            owners[place] = (uint32_t)(hash_mix(seed, place / (1 + seed % 3)) % 3);
-        struct population population;
-        population_plan(&population, model, owners, 1);
-        size_t offset = 0;
-        population_fill(&population);
-        for (uint32_t place = 0; place < model->root->atomics; place++) {
-            const uint32_t address = population_address(&population, place);
-            cr_assert_eq(address, owners[place] == 1 ? offset / ATOMIC_ALIGNMENT : (ADDRESS_REMOTE | owners[place]));
-            offset += owners[place] == 1 ? behaviour_atomic_size(population_at(&population, address)->behaviour) : 0;
-        }
-        population_free(&population);
+        struct model *model = model_build(seed % 5 == 0 ? &torus : &mixed, &problem);
+        const uint32_t atomics = model->root->atomics;
+        uint32_t *owners = allocate(atomics * sizeof *owners);
+        for (uint32_t place = 0; place < atomics; place++)
+            owners[place] = (uint32_t)(hash_mix(seed, place >> seed % 11) % 3);
+        check_directory(model, ownership_of_list(owners, atomics, 3, NULL, NULL), owners);
+        check_directory(model, ownership_of_ranges(ranges_of_list(owners, atomics), atomics, 3), owners);
+        for (uint32_t place = 0; place < atomics; place++)
+            owners[place] = place % 3;
+        check_directory(model, ownership_in_turn(atomics, 3), owners);
         free(owners);
         model_free(model);
     }
+}
+
+Test(placement, a_rank_lists_no_other_ranks_atomics_if_they_are_dealt_by_a_formula) {
+    enum { RANKS = 1000 };
+    bytes problem = {0};
+    const struct setting side = {"side", "2000"};
+    struct model *model = model_build(&(struct model_request){&torus_model, &side, 1}, &problem);
+    const uint32_t atomics = model->root->atomics;
+    struct ownership *formulas[] = {ownership_of_ranges(partition_block(model, RANKS), atomics, RANKS),
+                                    ownership_in_turn(atomics, RANKS)};
+    for (size_t i = 0; i < LENGTH(formulas); i++) {
+        struct population population;
+        population_plan(&population, model, formulas[i], RANKS / 2);
+        cr_assert(!formulas[i]->list && population.count == atomics / RANKS);
+        cr_assert_lt(population_bytes(&population) - population.size, atomics);
+        population_free(&population);
+        ownership_free(formulas[i]);
+    }
+    model_free(model);
 }
 
 Test(placement, packing_is_within_one_item_of_even) {

@@ -11,6 +11,7 @@ Test(replacement, random_models) {
         cr_assert(outcome_number(tour, "moves") > 100 && outcome_number(tour, "failures") > 0, "%s", tour.out);
         cr_assert_eq(outcome_number(tour, "refusals"), 0);
         cr_assert(ranks == 1 || outcome_number(tour, "inside_instants") > 0, "%s", tour.out);
+        cr_assert(ranks == 1 || outcome_number(tour, "spreads") > 10, "%s", tour.out);
         cr_assert(ranks == 1 || outcome_number(tour, "rolled_back") > 0, "%s", tour.out);
     }
 }
