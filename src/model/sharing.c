@@ -43,6 +43,12 @@ static bytes load_here(wd_builder *builder, wd_loader *loader, const void *argum
     return loaded;
 }
 
+static bytes copy_of(const bytes *news) {
+    bytes copy = {0};
+    bytes_append(&copy, news->items, news->count);
+    return copy;
+}
+
 /* The first rank gives its `news` and the inputs from that position on, and the others get them. */
 static void share_news(wd_builder *builder, bytes *news, size_t known_inputs) {
     builder->request->share(builder->request->share_argument, news);
@@ -57,7 +63,7 @@ const void *wd_load(wd_builder *builder, wd_loader *loader, const void *argument
     const size_t known_inputs = model->inputs.count;
     bytes loaded = {0};
     if (request->earlier_build && model->loaded.count < request->earlier_build->loaded.count)
-        bytes_append_all(&loaded, &request->earlier_build->loaded.items[model->loaded.count]);
+        loaded = copy_of(&request->earlier_build->loaded.items[model->loaded.count]);
     else if (request->loads || !request->share)
         loaded = load_here(builder, loader, argument);
     if (request->share)
