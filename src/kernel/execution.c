@@ -110,12 +110,11 @@ ALWAYS_INLINE void deliver_outputs(struct lp *lp, enum mode mode) {
     struct deliveries *deliveries = &execution->deliveries;
     if (UNLIKELY(deliveries->last_serial > MOST_DELIVERIES_TO_PREFETCH))
         event_queue_expect(&lp->pending.queue, deliveries->last_serial);
-    for (const struct message *message = NULL; (message = execution->delivering = next_delivery(deliveries));) {
+    for (const struct message *message = NULL; (message = next_delivery(deliveries));) {
         struct atomic *receiver = population_at(&lp->population, message->receiver);
         if (receiver->blocks)
             prefetch_start(receiver->blocks);
         struct atomic *moved = deliver(lp, mode, receiver, message, deliveries->body);
-        body_release(&lp->pending.messages, message + 1, message->size);
         if (moved)
             pending_schedule(&lp->pending, moved, lp->context.now);
     }
@@ -156,6 +155,8 @@ ALWAYS_INLINE void fire(struct lp *lp, enum mode mode, struct atomic *unit, bool
     execution->slice.events -= MIN(execution->slice.events, execution->deliveries.last_serial);
     if (execution->deliveries.messages.count > 0)
         deliver_outputs(lp, mode);
+    if (UNLIKELY(execution->deliveries.payloads.count > 0))
+        release_payloads(lp);
 }
 
 /* These two take an event that has left the queue, and return the unit that fires now, or NULL. */
@@ -238,19 +239,13 @@ static COLD void abandon_transition(struct lp *lp) {
     unit->next = WD_NEVER;
     if (ctx->undo)
         history_close(&lp->history);
-    if (execution->outgoing)
-        payload_release(pool, execution->outgoing);
-    if (execution->delivering)
-        body_release(pool, execution->delivering + 1, execution->delivering->size);
     if (execution->held)
         message_free(pool, execution->held);
-    execution->outgoing = NULL;
-    execution->delivering = execution->held = NULL;
+    execution->held = NULL;
     /* The other deliveries wait in the queue, for they are due if only the failed one is undone. */
-    for (const struct message *message = NULL; (message = next_delivery(&execution->deliveries));) {
+    for (const struct message *message = NULL; (message = next_delivery(&execution->deliveries));)
         pending_add(&lp->pending, ctx->now, execution->order, message_new(pool, *message, execution->deliveries.body));
-        body_release(pool, message + 1, message->size);
-    }
+    release_payloads(lp);
 }
 
 size_t execution_run(struct lp *lp, struct slice slice) {
@@ -316,5 +311,6 @@ void execution_resume_chain(struct execution *execution, wd_time tick, const str
 
 void execution_free(struct execution *execution) {
     bytes_free(&execution->deliveries.messages);
+    free((void *)execution->deliveries.payloads.items);
     free(execution->chain.items);
 }

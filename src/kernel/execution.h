@@ -30,6 +30,7 @@ struct deliveries {
     size_t next;      /* an offset in those */
     const void *body; /* of the one that was taken last */
     uint64_t last_serial;
+    VECTOR(struct payload *) payloads; /* of all the firing's outputs, held on behalf of these messages */
 };
 
 /* A run of a chain, with the chain's length up to its end. */
@@ -41,10 +42,7 @@ struct chain_step {
 struct execution {
     uint64_t order, serial; /* with the context's time, the stamp of the running transition */
     struct deliveries deliveries;
-    /* What must be let go of if the transition fails. */
-    const struct message *delivering; /* one of the deliveries */
-    struct payload *outgoing;         /* of the output that is being sent */
-    struct message *held;             /* an input that has left the queue, until it is freed */
+    struct message *held; /* an input that has left the queue, until it is freed */
 
     struct slice slice; /* what is left of it */
 

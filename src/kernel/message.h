@@ -68,7 +68,9 @@ ALWAYS_INLINE struct payload *body_payload(const void *body) {
 }
 
 ALWAYS_INLINE const void *body_data(const void *body, size_t size) {
-    return needs_payload(size) ? body_payload(body)->data : body;
+    if (needs_payload(size))
+        return body_payload(body)->data;
+    return body;
 }
 
 /* The caller is its first holder. */

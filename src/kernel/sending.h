@@ -8,9 +8,9 @@ enum { MOST_DELIVERIES_TO_PREFETCH = 1024 };
 /* An output while it is being sent along its paths. */
 struct sending {
     const wd_message *output;
-    const void *body;
-    bool is_multicast; /* it has several paths */
-    bool is_staged;    /* its body is among the firing's deliveries already */
+    struct payload *payload; /* NULL if its data is short */
+    bool is_multicast;       /* it has several paths */
+    bool is_staged;          /* its body is among the firing's deliveries already */
 };
 
 /* Sends an output along one path. The arguments are scalars, since a struct that is built and then copied stalls. */
@@ -27,7 +27,8 @@ ALWAYS_INLINE void send_along(struct lp *lp, enum mode mode, struct sending *sen
     const size_t size = sending->output->size;
     if (mode == MODE_SAVING || (mode == MODE_BORDER && lp->context.undo))
         history_note_send(&lp->history, tick, serial, id, place);
-    execution->bytes_sent += sizeof(struct item) + body_size(size);
+    const size_t carried = sending->payload ? sizeof sending->payload : size;
+    execution->bytes_sent += sizeof(struct item) + carried;
 
     struct message *message = NULL;
     enum message_kind kind = MESSAGE_INPUT;
@@ -43,15 +44,14 @@ ALWAYS_INLINE void send_along(struct lp *lp, enum mode mode, struct sending *sen
         if (sending->is_multicast)
             channels_open_item(&lp->channels, rank, message);
     } else if (is_delayed) {
-        message = pool_take(&lp->pending.messages, sizeof *message + body_size(size));
+        message = pool_take(&lp->pending.messages, sizeof *message + carried);
     } else {
         if (deliveries->messages.count < MOST_DELIVERIES_TO_PREFETCH * sizeof *message)
             population_prefetch(&lp->population, population_at(&lp->population, address));
-        /* Each delivery of a payload holds it, and needs only a pointer's room. */
-        if (sending->is_staged && !needs_payload(size))
+        if (sending->is_staged)
             kind = MESSAGE_REPEATED_INPUT;
         sending->is_staged = true;
-        const size_t room = kind == MESSAGE_INPUT ? ROUND_UP(body_size(size), ATOMIC_ALIGNMENT) : 0;
+        const size_t room = kind == MESSAGE_INPUT ? ROUND_UP(carried, ATOMIC_ALIGNMENT) : 0;
         message = bytes_extend(&deliveries->messages, sizeof *message + room);
     }
     message->serial = serial;
@@ -65,15 +65,20 @@ ALWAYS_INLINE void send_along(struct lp *lp, enum mode mode, struct sending *sen
     message->sender = sender->place;
     message->slot = slot;
     message->size = (uint32_t)size;
-    if (is_remote)
+    if (kind == MESSAGE_REPEATED_INPUT)
+        return;
+    if (is_remote || !sending->payload)
         copy_short(message + 1, sending->output->data, size);
-    else if (kind == MESSAGE_INPUT)
-        body_copy(message + 1, sending->body, size);
-    if (!is_remote && is_delayed)
-        pending_add(&lp->pending, tick, order, message);
+    else
+        *(struct payload **)(message + 1) = sending->payload;
+    if (is_remote || !is_delayed)
+        return;
+    if (sending->payload)
+        sending->payload->holders++;
+    pending_add(&lp->pending, tick, order, message);
 }
 
-ALWAYS_INLINE void send_along_paths(struct lp *lp, enum mode mode, const wd_message *output, const void *body,
+ALWAYS_INLINE void send_along_paths(struct lp *lp, enum mode mode, const wd_message *output, struct payload *payload,
                                     wd_time delay) {
     wd_context *ctx = &lp->context;
     const struct atomic *sender = ctx->atomic;
@@ -85,7 +90,7 @@ ALWAYS_INLINE void send_along_paths(struct lp *lp, enum mode mode, const wd_mess
             routes_require_exit(ctx, output);
             return;
         }
-        send_along(lp, mode, &(struct sending){output, body}, context_arrival(ctx, delay, path->delay),
+        send_along(lp, mode, &(struct sending){output, payload}, context_arrival(ctx, delay, path->delay),
                    path->place + steps * path->place_step, path->port, path->slot + steps * path->slot_step);
         return;
     }
@@ -94,7 +99,7 @@ ALWAYS_INLINE void send_along_paths(struct lp *lp, enum mode mode, const wd_mess
         routes_require_exit(ctx, output);
     bytes *staged = &lp->execution.deliveries.messages;
     VECTOR_RESERVE(*staged, staged->count + (size_t)(span.end - span.first + 1) * sizeof(struct message));
-    struct sending sending = {output, body, mode != MODE_SEQUENTIAL && span.end - span.first > 1};
+    struct sending sending = {output, payload, mode != MODE_SEQUENTIAL && span.end - span.first > 1};
     if (sending.is_multicast)
         channels_begin_multicast(&lp->channels);
     for (const struct route *path = span.first; path < span.end; path++)
@@ -104,18 +109,24 @@ ALWAYS_INLINE void send_along_paths(struct lp *lp, enum mode mode, const wd_mess
 
 static NEVER_INLINE void send_payload(struct lp *lp, const wd_message *output, wd_time delay) {
     struct execution *execution = &lp->execution;
+    struct payload *payload = payload_new(&lp->pending.messages, output->data, output->size);
+    VECTOR_PUSH(execution->deliveries.payloads) = payload;
     execution->bytes_sent += output->size;
-    execution->outgoing = payload_new(&lp->pending.messages, output->data, output->size);
-    send_along_paths(lp, execution->slice.mode, output, &execution->outgoing, delay);
-    payload_release(&lp->pending.messages, execution->outgoing);
-    execution->outgoing = NULL;
+    send_along_paths(lp, execution->slice.mode, output, payload, delay);
+}
+
+/* After a firing's last delivery. */
+static NEVER_INLINE void release_payloads(struct lp *lp) {
+    struct deliveries *deliveries = &lp->execution.deliveries;
+    while (deliveries->payloads.count > 0)
+        payload_release(&lp->pending.messages, deliveries->payloads.items[--deliveries->payloads.count]);
 }
 
 ALWAYS_INLINE void send_output(wd_context *ctx, enum mode mode, const wd_message *output, wd_time delay) {
     if (needs_payload(output->size))
         send_payload(lp_of(ctx), output, delay);
     else
-        send_along_paths(lp_of(ctx), mode, output, output->data, delay);
+        send_along_paths(lp_of(ctx), mode, output, NULL, delay);
 }
 
 /* NULL after the last. Its body is then the deliveries' `body`. */
