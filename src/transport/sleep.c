@@ -19,10 +19,11 @@ static bool has_come(const struct world *world, int from, enum tag tag) {
 
 static void nap(double slept) {
     const double seconds = MIN(NAP_SHARE * slept, LONGEST_NAP);
+    const struct timespec span = {0, (long)(1e9 * seconds)};
     if (seconds < SHORTEST_NAP)
         sched_yield();
     else
-        (void)nanosleep(&(struct timespec){0, (long)(1e9 * seconds)}, NULL);
+        (void)nanosleep(&span, NULL);
 }
 
 void world_sleep(const struct world *world, bool (*is_restless)(void *argument), void *argument) {
