@@ -483,4 +483,9 @@ int wd_main(int argc, char **argv, const wd_model *const *models);
 }
 #endif
 
+/* -ffast-math would remove their checks for NaN, and change their results. */
+#if !__FINITE_MATH_ONLY__
+#include "warpdevs/inline.h"
+#endif
+
 #endif

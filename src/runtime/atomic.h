@@ -7,13 +7,14 @@
 
 enum { ATOMIC_ALIGNMENT = 16 };
 
-/* What the atomics of one kind do. No function is NULL. */
+/* What the atomics of one kind do. No function is NULL. It begins as wd_behaviour_head does, for the calls that are
+ * inlined into a model. */
 struct behaviour {
+    const void *parameters;
     wd_time (*time_advance)(wd_context *ctx, const void *state);
     void (*output)(wd_context *ctx, const void *state);
     void (*internal)(wd_context *ctx, void *state);
     void (*external)(wd_context *ctx, void *state, const wd_message *input);
-    const void *parameters;
     size_t saved_size; /* of the progress and the state together */
     const struct interface *interface;
     void (*init)(wd_context *ctx, void *state);
@@ -29,14 +30,15 @@ struct progress {
     uint64_t digest;
 };
 
+/* It begins as wd_atomic_head does. */
 struct atomic {
     const struct behaviour *behaviour;
+    uint32_t index, place;
     const struct port_routes *routes;
     uint64_t stream;  /* the random stream's key */
     wd_time queued;   /* the tick of a firing that is known to be in the event queue */
     uint64_t history; /* the position of its newest record in the undo log */
     struct blocks *blocks;
-    uint32_t place, index;
     uint32_t cancelled; /* its tombstones and queued anti-messages */
     uint32_t group;     /* its Select group, counted from 1 */
     struct progress progress;

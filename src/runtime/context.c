@@ -23,6 +23,7 @@ void context_init(wd_context *ctx, const struct model *model, struct wanted_effe
                         .wanted = wanted,
                         .store.budget = SIZE_MAX};
     ziggurat_init(&ctx->ziggurat);
+    ctx->layer_widths = ctx->ziggurat.widths;
 }
 
 void context_free(wd_context *ctx) {
@@ -34,30 +35,6 @@ void context_free(wd_context *ctx) {
     table_free(&ctx->count_names);
 }
 
-wd_time wd_now(const wd_context *ctx) {
-    if (UNLIKELY(ctx->probe))
-        ctx->probe->read_clock = true;
-    return ctx->now;
-}
-
-wd_time wd_timestamp(const wd_context *ctx) {
-    return ctx->now;
-}
-
-wd_time wd_elapsed(const wd_context *ctx) {
-    if (UNLIKELY(ctx->probe))
-        ctx->probe->read_elapsed = true;
-    return ctx->now - ctx->atomic->progress.last;
-}
-
-const void *wd_parameters(const wd_context *ctx) {
-    return ctx->atomic->behaviour->parameters;
-}
-
-uint32_t wd_index(const wd_context *ctx) {
-    return ctx->atomic->index;
-}
-
 uint32_t wd_outer_index(const wd_context *ctx, uint32_t arrays) {
     uint32_t count = 0;
     model_index_on_path(ctx->model, ctx->atomic->place, UINT32_MAX, &count);
@@ -66,14 +43,14 @@ uint32_t wd_outer_index(const wd_context *ctx, uint32_t arrays) {
 
 /* Whether the run can end before what lies too far off to count. `verify` covers all time. */
 static bool may_end_in_time(const wd_context *ctx) {
-    return !ctx->probe && (ctx->model->until <= SPAN_TOO_LONG || ctx->model->stops || ctx->is_hosted);
+    return !ctx->probe && (ctx->model->until <= WD_SPAN_TOO_LONG || ctx->model->stops || ctx->is_hosted);
 }
 
-static COLD wd_time round_unusual_ticks(wd_context *ctx, double units, double ticks) {
+wd_time wd_inner_round_unusual_ticks(wd_context *ctx, double units, double ticks) {
     if (units == INFINITY)
         return WD_NEVER;
     if (ticks > 0 && may_end_in_time(ctx))
-        return SPAN_TOO_LONG;
+        return WD_SPAN_TOO_LONG;
     if (!(fabs(ticks) < 0x1p63))
         wd_fail(ctx, "time overflow: %g time units do not fit in 63 bits of ticks%s", isnan(units) ? NAN : units,
                 ticks > 0 ? "; give --until, or use a longer tick" : "");
@@ -81,18 +58,9 @@ static COLD wd_time round_unusual_ticks(wd_context *ctx, double units, double ti
     return whole - (ticks - (double)whole < -0.5);
 }
 
-wd_time wd_to_ticks(wd_context *ctx, double units) {
-    /* Adding a half itself would round the double just below a half up to 1. */
-    const double nearly_half = 0x1.fffffffffffffp-2;
-    const double ticks = units * ctx->ticks_per_unit;
-    if (LIKELY(ticks >= 0 && ticks < (double)SPAN_TOO_LONG))
-        return (wd_time)(ticks + nearly_half);
-    return round_unusual_ticks(ctx, units, ticks);
-}
-
 wd_time context_distant_tick(wd_context *ctx, uint64_t span) {
     const bool fits = span < (uint64_t)(TICK_TOO_FAR - ctx->now);
-    if (may_end_in_time(ctx) && (!fits || span >= SPAN_TOO_LONG))
+    if (may_end_in_time(ctx) && (!fits || span >= WD_SPAN_TOO_LONG))
         return TICK_TOO_FAR;
     if (!fits)
         context_fail_overflow(ctx);
@@ -103,10 +71,6 @@ wd_time context_unusual_firing(wd_context *ctx, wd_time advance) {
     if (advance < 0)
         wd_fail(ctx, "negative time advance (%lld ticks)", (long long)advance);
     return context_distant_tick(ctx, (uint64_t)advance);
-}
-
-double wd_to_units(const wd_context *ctx, wd_time ticks) {
-    return ticks == WD_NEVER ? INFINITY : (double)ticks / ctx->ticks_per_unit;
 }
 
 void context_refuse_output(wd_context *ctx, uint32_t port, wd_time delay, size_t size) {
@@ -164,18 +128,6 @@ void wd_send_to(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, c
 
 void wd_send(wd_context *ctx, uint32_t port, const void *data, size_t size) {
     wd_send_to(ctx, port, 0, 0, data, size);
-}
-
-const void *wd_payload(wd_context *ctx, const wd_message *message, size_t size) {
-    if (UNLIKELY(message->size != size))
-        wd_fail(ctx, "a message has %zu bytes where %zu are expected", message->size, size);
-    return message->data;
-}
-
-void wd_keep_timer(wd_context *ctx) {
-    if (UNLIKELY(ctx->phase != PHASE_EXTERNAL))
-        wd_fail(ctx, "only an external transition can keep the timer");
-    ctx->keep_timer = true;
 }
 
 void wd_stop(wd_context *ctx) {

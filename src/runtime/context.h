@@ -6,6 +6,7 @@
 #include "runtime/blocks.h"
 #include "runtime/effect.h"
 #include "runtime/probe.h"
+#include "warpdevs/inline.h"
 
 #include <setjmp.h>
 #include <stdatomic.h>
@@ -13,8 +14,6 @@
 /* An event that lies too far off to count waits at this tick. A run that ends first never notices it, and a run that
  * gets there fails. */
 #define TICK_TOO_FAR (WD_NEVER - 1)
-/* The shortest span that is too long to count. It leaves room for a model to add an ordinary span to it. */
-#define SPAN_TOO_LONG (WD_NEVER - ((wd_time)1 << 54))
 
 /* Which of a model's functions is running, in order of what it may do: change containers, then draw random numbers,
  * then only read. Between them, while the engine works, it is PHASE_NONE. */
@@ -46,11 +45,9 @@ enum escape {
     ESCAPE_POSTPONED, /* the engine undoes the transition, and runs it again once it is no longer speculative */
 };
 
-enum { RANDOM_WORDS = 4, ZIGGURAT_LAYERS = 256 };
-
 /* Layers of equal area that cover the exponential density, from the bottom up. */
 struct ziggurat {
-    double widths[ZIGGURAT_LAYERS + 1], heights[ZIGGURAT_LAYERS + 1];
+    double widths[WD_ZIGGURAT_LAYERS + 1], heights[WD_ZIGGURAT_LAYERS + 1];
 };
 
 void ziggurat_init(struct ziggurat *ziggurat);
@@ -60,9 +57,14 @@ struct reported_count {
     uint64_t total;
 };
 
+/* It begins as wd_context_head, which is how the calls that are inlined into a model see it. */
 struct wd_context {
     struct atomic *atomic;
     wd_time now;
+    struct probe *probe; /* NULL in a simulation */
+    double ticks_per_unit;
+    const double *layer_widths; /* the ziggurat's */
+    uint64_t random[WD_RANDOM_WORDS];
     enum phase phase;
     uint32_t random_left;
     bool keep_timer, has_set_timer; /* during an external transition */
@@ -74,10 +76,7 @@ struct wd_context {
     volatile bool is_overdue;       /* the watchdog would postpone the transition, but keeps finding it in our calls */
     bool is_hosted;                 /* a host program decides how far the run goes */
     struct undo_log *undo;          /* NULL while transitions are final */
-    struct probe *probe;            /* NULL in a simulation */
-    uint64_t random[RANDOM_WORDS];
     uint64_t seed;
-    double ticks_per_unit;
     size_t chosen;
     wd_time latest_kept_firing; /* if it has set a timer: the timers overrule any later firing */
 

@@ -1,4 +1,5 @@
-/* Counter-based streams: the counter is part of the saved state, so draws roll back with it. */
+/* Counter-based streams: the counter is part of the saved state, so draws roll back with it. The simplest
+ * draws are in warpdevs/inline.h. */
 #include "runtime/context.h"
 
 #include <Random123/threefry.h>
@@ -7,77 +8,42 @@
 /* One round more than the fewest that its authors found to pass BigCrush. */
 enum { THREEFRY_ROUNDS = 13 };
 
-static NEVER_INLINE void refill(wd_context *ctx) {
+NEVER_INLINE void wd_inner_refill_random(wd_context *ctx) {
     const threefry4x64_ctr_t counter = {{ctx->atomic->progress.draws++}};
     const threefry4x64_key_t key = {{ctx->seed, ctx->atomic->stream}};
     const threefry4x64_ctr_t words = threefry4x64_R(THREEFRY_ROUNDS, counter, key);
-    for (size_t i = 0; i < RANDOM_WORDS; i++)
+    for (size_t i = 0; i < WD_RANDOM_WORDS; i++)
         ctx->random[i] = words.v[i];
-    ctx->random_left = RANDOM_WORDS;
+    ctx->random_left = WD_RANDOM_WORDS;
     if (UNLIKELY(ctx->probe))
         ctx->probe->drew_bits = true;
 }
 
-uint64_t wd_random_bits(wd_context *ctx) {
-    if (UNLIKELY(ctx->phase > PHASE_TIME_ADVANCE))
-        wd_fail(ctx, "print and report functions cannot draw random numbers");
-    if (ctx->random_left == 0)
-        refill(ctx);
-    return ctx->random[--ctx->random_left];
+uint64_t wd_inner_probe_below(wd_context *ctx, uint64_t bound) {
+    return ctx->probe->choose(ctx, NULL, bound);
 }
 
-/* From 0 to just below 1. */
-static double unit_interval(wd_context *ctx) {
-    return (double)(int64_t)(wd_random_bits(ctx) >> 11) * 0x1p-53;
-}
-
-uint64_t wd_random_below(wd_context *ctx, uint64_t bound) {
-    if (UNLIKELY(bound == 0))
-        wd_fail(ctx, "wd_random_below needs a positive bound");
-    if (UNLIKELY(ctx->probe))
-        return ctx->probe->choose(ctx, NULL, bound);
-    for (;;) {
-        const uint128 product = (uint128)wd_random_bits(ctx) * bound;
-        if (LIKELY((uint64_t)product >= bound) || (uint64_t)product >= (0 - bound) % bound)
-            return (uint64_t)(product >> 64);
-    }
-}
-
-double wd_uniform(wd_context *ctx, double low, double high) {
-    return low + (high - low) * unit_interval(ctx);
-}
-
-bool wd_bernoulli(wd_context *ctx, double probability) {
-    if (UNLIKELY(ctx->probe))
-        return probability > 0 && ctx->probe->choose(ctx, (const double[]){probability, 1 - probability}, 2) == 0;
-    return unit_interval(ctx) < probability;
+NEVER_INLINE bool wd_inner_probe_bernoulli(wd_context *ctx, double probability) {
+    return probability > 0 && ctx->probe->choose(ctx, (const double[]){probability, 1 - probability}, 2) == 0;
 }
 
 void ziggurat_init(struct ziggurat *ziggurat) {
     /* Where the tail starts, for 256 layers. The lowest layer's area includes the tail. */
     const double tail = 7.69711747013104972;
     const double area = (tail + 1) * wd_math_exp(-tail);
-    *ziggurat = (struct ziggurat){{tail + 1, tail}, {0, wd_math_exp(-tail), [ZIGGURAT_LAYERS] = 1}};
-    for (size_t layer = 2; layer < ZIGGURAT_LAYERS; layer++) {
+    *ziggurat = (struct ziggurat){{tail + 1, tail}, {0, wd_math_exp(-tail), [WD_ZIGGURAT_LAYERS] = 1}};
+    for (size_t layer = 2; layer < WD_ZIGGURAT_LAYERS; layer++) {
         ziggurat->heights[layer] = ziggurat->heights[layer - 1] + area / ziggurat->widths[layer - 1];
         ziggurat->widths[layer] = -wd_math_log(ziggurat->heights[layer]);
     }
 }
 
 /* For the 2% of points that lie in the tail, or where the density crosses their layer. */
-static NEVER_INLINE double exponential_at_edge(wd_context *ctx, size_t layer, double x) {
+NEVER_INLINE double wd_inner_exponential_at_edge(wd_context *ctx, size_t layer, double x) {
     const double *heights = ctx->ziggurat.heights;
     if (layer > 0 && wd_uniform(ctx, heights[layer], heights[layer + 1]) < wd_math_exp(-x))
         return x;
-    return (layer == 0 ? ctx->ziggurat.widths[1] : 0) - wd_math_log(1 - unit_interval(ctx));
-}
-
-/* Marsaglia and Tsang's ziggurat. A logarithm's latency would be a fifth of a simple event. */
-double wd_exponential(wd_context *ctx, double mean) {
-    const uint64_t bits = wd_random_bits(ctx);
-    const size_t layer = bits % ZIGGURAT_LAYERS;
-    const double x = (double)(int64_t)(bits >> 11) * (0x1p-53 * ctx->ziggurat.widths[layer]);
-    return mean * (LIKELY(x < ctx->ziggurat.widths[layer + 1]) ? x : exponential_at_edge(ctx, layer, x));
+    return (layer == 0 ? ctx->ziggurat.widths[1] : 0) - wd_math_log(1 - wd_inner_unit_interval(ctx));
 }
 
 /* Marsaglia's polar method, which needs no sine. */
@@ -102,7 +68,7 @@ double wd_pareto(wd_context *ctx, double scale, double shape) {
 double wd_empirical(wd_context *ctx, const wd_cdf_point *points, size_t count) {
     if (count == 0 || !(fabs(points[count - 1].cumulative - 1) < 1e-9))
         wd_fail(ctx, "an empirical distribution must end at a cumulative probability of 1");
-    const double drawn = unit_interval(ctx) * points[count - 1].cumulative;
+    const double drawn = wd_inner_unit_interval(ctx) * points[count - 1].cumulative;
     size_t above = 0;
     for (size_t end = count - 1; above < end;) {
         const size_t middle = above + (end - above) / 2;
@@ -120,7 +86,7 @@ double wd_empirical(wd_context *ctx, const wd_cdf_point *points, size_t count) {
 
 /* SIZE_MAX if none is possible. */
 static size_t draw_position(wd_context *ctx, const double *probabilities, size_t count) {
-    double rest = unit_interval(ctx);
+    double rest = wd_inner_unit_interval(ctx);
     size_t chosen = SIZE_MAX;
     for (size_t i = 0; i < count && rest >= 0; i++) {
         if (probabilities[i] > 0) {

@@ -106,7 +106,7 @@ static void explain_memory(wd_context *ctx, size_t wanted, bytes *text) {
 
 struct trial *trial_new(struct system *system) {
     wd_context *ctx = &system->context;
-    system->probe = (struct probe){choose, note_field};
+    system->probe = (struct probe){.choose = choose, .note_field = note_field};
     ctx->probe = &system->probe;
     ctx->route = route;
     ctx->emit = emit;

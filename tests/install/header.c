@@ -79,3 +79,22 @@ Test(header, check_sees_a_models_own_library_and_no_bookkeeping_of_the_compiler)
                      "a at time 0: its time advance function changed a global or static variable, \"calls\"");
     }
 }
+
+Test(header, the_small_calls_are_inlined_and_the_library_still_has_them) {
+    file_write("calls.c", "#include <warpdevs.h>\n"
+                          "wd_time call(wd_context *ctx, const wd_message *input) {\n"
+                          "    wd_keep_timer(ctx);\n"
+                          "    const double *mean = (const double *)wd_parameters(ctx) + wd_index(ctx);\n"
+                          "    const wd_time *least = (const wd_time *)wd_payload(ctx, input, sizeof *least);\n"
+                          "    return wd_now(ctx) + *least + wd_to_ticks(ctx, wd_exponential(ctx, *mean));\n"
+                          "}\n");
+    static const struct {
+        const char *compiler, *calls;
+    } cases[] = {{"cc -O2", "0\n"}, {"c++ -x c++ -O2", "0\n"}, {"cc -O0", "7\n"}, {"cc -O2 -ffast-math", "7\n"}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        succeed(run_shell("%s -Wall -Wextra -Wpedantic -Werror -fPIC " INCLUDE " -c calls.c", cases[i].compiler));
+        const struct outcome listed = run_shell("nm -u calls.o | grep wd_ | grep -c -v -e wd_inner_ -e wd_fail");
+        cr_expect_str_eq(listed.out, cases[i].calls, "%s leaves %s", cases[i].compiler, listed.out);
+        succeed(run_shell("cc -shared -Wl,--no-undefined calls.o -o calls.so " LINK));
+    }
+}
