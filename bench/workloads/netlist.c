@@ -35,7 +35,8 @@ static enum function function_named(const wd_reader *input, const char *name) {
 
 /* False for an OUTPUT line, which defines nothing. */
 static bool read_definition(const wd_reader *input, char *line, struct definition *definition) {
-    const bool is_assignment = strchr(line, '=') != NULL, is_closed = line[strlen(line) - 1] == ')';
+    const bool is_assignment = strchr(line, '=') != NULL;
+    const bool is_closed = line[strlen(line) - 1] == ')';
     for (char *mark = line; (mark = strpbrk(mark, "=(,)")) != NULL;)
         *mark = ' ';
     char *words[MAX_PINS + 2];
@@ -87,9 +88,10 @@ static struct part *resolve_signals(wd_reader *input, struct definition *definit
 
 static void *load_parts(wd_builder *builder, const void *path, size_t *size) {
     wd_reader input = wd_reader_open(builder, path);
-    struct definition *definitions = NULL, definition;
+    struct definition *definitions = NULL;
     uint32_t count = 0;
     for (char *line; (line = wd_reader_statement(&input)) != NULL;) {
+        struct definition definition;
         if (!read_definition(&input, line, &definition))
             continue;
         definition.position = count;
@@ -112,7 +114,8 @@ struct netlist netlist_read(wd_builder *builder, const char *path) {
 enum { BLOCK_PARTS = 200, BLOCK_FLIP_FLOPS = 14, GATE_REACH = 40, ONE_LONG_WIRE_IN = 25 };
 
 static uint32_t draw_driver(uint64_t bits, uint32_t position, uint32_t count) {
-    const uint32_t place = position % BLOCK_PARTS, choice = (uint32_t)(bits >> 32);
+    const uint32_t place = position % BLOCK_PARTS;
+    const uint32_t choice = (uint32_t)(bits >> 32);
     if (bits % ONE_LONG_WIRE_IN == 0)
         return choice % (count / BLOCK_PARTS) * BLOCK_PARTS + 1 + place % BLOCK_FLIP_FLOPS;
     return position - 1 - choice % (place < GATE_REACH ? place : GATE_REACH);

@@ -21,8 +21,10 @@ struct station {
 
 static void plan_attempt(wd_context *ctx, struct station *station) {
     const struct phones *phones = wd_parameters(ctx);
-    const int64_t row = wd_index(ctx) / phones->side, column = wd_index(ctx) % phones->side;
-    const double north = (double)row / (double)phones->side - 0.5, west = (double)column / (double)phones->side - 0.5;
+    const int64_t row = wd_index(ctx) / phones->side;
+    const int64_t column = wd_index(ctx) % phones->side;
+    const double north = (double)row / (double)phones->side - 0.5;
+    const double west = (double)column / (double)phones->side - 0.5;
     const double crowding = 1 + wd_math_exp(-20 * (north * north + west * west));
     station->next_attempt = wd_now(ctx) + wd_to_ticks(ctx, wd_exponential(ctx, 1 / (phones->calls * crowding)));
 }

@@ -137,7 +137,7 @@ def second_rank_cells(data: Optional[Path]) -> list[Cell]:
         workload("Epidemic", "", "epidemic"),
         circuit(data, "s38417", 24000, 1200000),
         circuit(data, "c6288", 2400, 650000),
-        workload("Phones", "", "phones"),
+        workload("Phones", "until=2600", "phones"),
         workload("Roads", "", "roads"),
         workload("Neurons", "", "neurons"),
         Cell("Rooms 10000", "room", "rooms=10000 until=500"),
