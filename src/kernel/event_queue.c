@@ -6,6 +6,7 @@ enum {
     LEAST_RUN = 16,
     LONGEST_RUN = 2048,
     LEAST_HEAP_TO_REBUILD = 256,
+    BUCKETS_TO_SPLIT = 64,
     LEAST_EVENTS_TO_SHED = 1 << 17,
 };
 
@@ -118,6 +119,7 @@ void event_queue_push_near(struct event_queue *queue, wd_time tick, uint64_t ord
         *--queue->head = event;
     } else {
         push_heap(queue, &event);
+        queue->heap_allowance--;
         /* A run that reaches far ahead leaves all the work to the heap. */
         const size_t count = event_queue_count(queue);
         if (++queue->heap_pushes > count && queue->heap.count > MAX(LEAST_HEAP_TO_REBUILD, count / 8))
@@ -176,26 +178,44 @@ static size_t first_bucket(const struct event_queue *queue) {
     return word * 64 + (size_t)__builtin_ctzll(queue->occupied[word]);
 }
 
+/* A bucket with few events may still span more time than the model's delays, and then every new event lands inside
+ * the run and goes through the heap. After such a run, the next buckets of its width are split, however few they hold.
+ */
+static bool is_too_wide(struct event_queue *queue, unsigned shift, size_t count) {
+    if (queue->splits_left == 0 || shift < queue->split_shift || count <= LEAST_RUN)
+        return false;
+    queue->splits_left--;
+    return true;
+}
+
 void event_queue_refill(struct event_queue *queue) {
     /* A run that holds much of the queue spans so much time that new events land inside it. */
     const size_t longest = MIN(MAX(queue->far_count / 16, LEAST_RUN), LONGEST_RUN);
+    if (queue->heap_allowance < 0 && queue->run_shift > 0) {
+        queue->split_shift = queue->run_shift;
+        queue->splits_left = BUCKETS_TO_SPLIT;
+    }
     wd_time bucket_start = 0;
     while (queue->far_count > 0 && queue->gathered.count <= longest / 8) {
         const size_t number = first_bucket(queue);
         const unsigned shift = (unsigned)(number / WHEEL_SPOKES) * WHEEL_BITS;
         const uint64_t above = (uint64_t)queue->near_until >> shift & ~(uint64_t)(WHEEL_SPOKES - 1);
-        const bool crowded = queue->buckets[number].count > longest;
+        const bool crowded =
+            queue->buckets[number].count > longest || is_too_wide(queue, shift, queue->buckets[number].count);
         if (crowded && queue->gathered.count > 0)
             break;
         bucket_start = queue->near_until = (wd_time)((above | number % WHEEL_SPOKES) << shift);
         struct bucket bucket = take_bucket(queue, number);
         if (crowded)
             scatter(queue, bucket, NULL, NULL);
+        else
+            queue->run_shift = shift;
         for (; !crowded && bucket.chunk; drop_chunk(queue, &bucket)) {
             prefetch_chunk(bucket.chunk->next);
             gather(queue, bucket.chunk->events, CHUNK_EVENTS - bucket.room);
         }
     }
+    queue->heap_allowance = (ptrdiff_t)(2 * queue->gathered.count + LEAST_HEAP_TO_REBUILD);
     sort_gathered(queue);
     for (const struct event *event = queue->head; event < MIN(queue->tail, queue->head + LEAST_RUN); event++)
         __builtin_prefetch(event->subject);

@@ -24,7 +24,10 @@ struct event_queue {
     size_t far_count;
     const struct chains *chains;
     struct event *run, *run_end;
-    size_t heap_pushes; /* since the last rebuild */
+    size_t heap_pushes;       /* since the last rebuild */
+    ptrdiff_t heap_allowance; /* how many more pushes on the heap would not show that the run spans too much time */
+    unsigned run_shift;       /* the run's last bucket was 2^run_shift ticks wide */
+    unsigned split_shift, splits_left;
     VECTOR(struct event) gathered;
     struct pool chunks;
     /* A tick's level is the highest byte in which it differs from `near_until`, and that byte is its spoke. */
