@@ -26,23 +26,27 @@ static const double FEWEST_ROUND_COSTS_IN_A_PERIOD = 0.25, MOST_ROUND_COSTS_IN_A
 /* A step's length is only an estimate, and a second short step to finish the period would not pay. */
 static const double NEARLY_A_PERIOD = 0.9;
 
-/* Not all the cost of rounds goes with their number, since longer parcels take longer. Not all undone work is lost
- * either, since the rank that did it would often have been idle. */
-static const double WEIGHT_OF_EXCHANGING = 0.5, WEIGHT_OF_WASTE = 0.5;
+/* Much of what rounds cost does not fall with their number: polls go on for as long as the slowest rank is awaited, and
+ * longer parcels take longer. Not all undone work is lost either, since the rank that did it would often have been
+ * idle. */
+static const double WEIGHT_OF_EXCHANGING = 0.25, WEIGHT_OF_WASTE = 0.5;
 /* What saving adds to a transition. It counts as a loss where a newer horizon would have spared it. */
 static const double COST_OF_SAVING = 0.25;
 /* Losses below this share of the execution are noise, and move nothing. */
 static const double NEGLIGIBLE_SHARE = 0.005;
 /* How far one epoch moves a setting. A window that is far too narrow costs more than one that is too wide. */
 static const double LEAST_PERIOD_FACTOR = 0.7, MOST_PERIOD_FACTOR = 1.4;
-static const double LEAST_WINDOW_FACTOR = 0.85, MOST_WINDOW_FACTOR = 2;
+static const double LEAST_WINDOW_FACTOR = 0.85, MOST_WINDOW_FACTOR = 2, CAUTION = 10;
 /* When this share of all transitions is undone, a wrong message may be circling a loop with its anti-message just
  * behind. Only a closed window ends that: then nothing runs but the least event of the whole run. */
 static const double HOPELESS_WASTE = 0.95;
 
-/* While a round runs, others wait for this rank to pass it on, so it polls often. After each poll that finds nothing it
- * waits longer, since some rank is evidently busy. */
-static const double SHORTEST_GAP = 2e-6, POLL_COSTS_IN_A_GAP = 2, GAP_GROWTH = 1.5, MOST_GAP_GROWTH = 4;
+/* While a round runs, others wait for this rank to pass it on, so it polls often: the more so, the shorter the period,
+ * but for no more than half its time. After each poll that finds nothing it waits longer, since some rank is evidently
+ * busy. The shares are of the period. */
+static const double SHORTEST_GAP_SHARE = 0.125, LONGEST_GAP_SHARE = 0.25, GAP_GROWTH = 1.5;
+/* A gap need be no longer than this to make polling cheap, nor than two polls. */
+static const double CHEAP_GAP = 2e-6;
 /* The cost of a poll is the least seen, which may drift up by this factor with each. That of an event is a mean over
  * about this much execution. */
 static const double POLL_COST_DRIFT = 1.05, EVENT_COST_MEMORY = 20e-6;
@@ -62,7 +66,8 @@ void pacer_init(struct pacer *pacer, uint64_t atomics_on_a_rank) {
 /* ---- One rank's steps ---- */
 
 static double shortest_gap(const struct pacer *pacer) {
-    return MAX(POLL_COSTS_IN_A_GAP * pacer->poll_seconds, SHORTEST_GAP);
+    const double cheap = MAX(2 * pacer->poll_seconds, CHEAP_GAP);
+    return MAX(MIN(SHORTEST_GAP_SHARE * pacer->period, cheap), pacer->poll_seconds);
 }
 
 size_t pacer_events(const struct pacer *pacer, double now, bool is_round_running) {
@@ -85,7 +90,7 @@ void pacer_note_poll(struct pacer *pacer, bool found_parcel, bool had_work, doub
     }
     const double shortest = shortest_gap(pacer);
     if (had_work)
-        pacer->gap = MIN(GAP_GROWTH * MAX(pacer->gap, shortest), MAX(pacer->period, MOST_GAP_GROWTH * shortest));
+        pacer->gap = MIN(GAP_GROWTH * MAX(pacer->gap, shortest), MAX(LONGEST_GAP_SHARE * pacer->period, shortest));
     else
         pacer->idle_polls += seconds;
     if (pacer->poll_seconds == 0 || seconds < POLL_COST_DRIFT * pacer->poll_seconds)
@@ -143,10 +148,12 @@ static uint64_t next_window(const struct pacer *pacer, const struct tally *tally
     if (undone_share > HOPELESS_WASTE)
         return pacer->window / 2;
     const double negligible = NEGLIGIBLE_SHARE * (double)tally->executing;
-    const double waste = WEIGHT_OF_WASTE * (double)tally->wasted;
+    /* The more is undone, the more anti-messages cause further rollbacks, and hold back GVT. */
+    const double waste = WEIGHT_OF_WASTE * (double)tally->wasted / sqrt(1 - undone_share);
     if ((double)tally->throttled < negligible && waste < negligible)
         return pacer->window;
-    const double most = pacer->wary_epochs > 0 ? 1 : MOST_WINDOW_FACTOR;
+    /* Work is undone some epochs after the window that allowed it, so once any is, the window widens more slowly. */
+    const double most = pacer->wary_epochs > 0 ? 1 : 1 + (MOST_WINDOW_FACTOR - 1) / (1 + CAUTION * undone_share);
     const double factor = clamp(toward_balance((double)tally->throttled, waste), LEAST_WINDOW_FACTOR, most);
     return MIN((uint64_t)((double)pacer->window * factor) + (factor > 1), pacer->widest_window);
 }

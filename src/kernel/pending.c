@@ -33,7 +33,7 @@ void pending_tidy(struct lp *lp) {
     /* Often every atomic fires at the start, and memory peaks as they do. */
     if (lp->context.now == 0)
         event_queue_shed(&pending->queue);
-    if (pending->garbage > event_queue_count(&pending->queue) + LEAST_GARBAGE_TO_PURGE)
+    if (2 * pending->garbage > event_queue_count(&pending->queue) + LEAST_GARBAGE_TO_PURGE)
         pending_purge(lp);
 }
 

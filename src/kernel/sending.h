@@ -57,7 +57,7 @@ ALWAYS_INLINE void send_along(struct lp *lp, enum mode mode, struct sending *sen
     message->serial = serial;
     message->id = id;
     message->port = port;
-    message->kind = kind;
+    message->kind = (uint16_t)kind;
     if (is_remote)
         message->receiver_place = place;
     else

@@ -100,6 +100,7 @@ static size_t run_slice(struct lp *lp, struct slice slice) {
         lp_note(lp, MECHANISM_INTERIOR);
     throttle_note_slice(&lp->throttle, slice.mode == MODE_FINAL ? 0 : transitions, slice.is_advancing,
                         lp_bytes_spent(lp), transitions > 0 ? stamp_after_deliveries(lp_stamp(lp)) : (struct stamp){0});
+    throttle_mark(&lp->throttle, lp->history.log.end);
     return events;
 }
 
@@ -124,10 +125,8 @@ static size_t execute(struct lp *lp, size_t events, enum doing *wait) {
         if (lp_transitions(lp) > before)
             halts_forget_postponement(&lp->halts);
     }
-    if (done > 0) {
-        throttle_mark(&lp->throttle, lp->history.log.end);
+    if (done > 0)
         pending_tidy(lp);
-    }
     return done;
 }
 
@@ -158,6 +157,7 @@ static bool execute_paced(struct lp *lp, size_t most_events, enum doing *wait) {
     const double start = stopwatch->now;
     const double charged = IS_SIMULATED ? simulated_seconds(lp) : 0;
     const size_t paced = pacer_events(&lp->pacer, start, lp->mattern.reduction.is_running);
+    const uint64_t before = lp_transitions(lp);
     const size_t events = course_executes(&lp->course) ? execute(lp, MIN(paced, most_events), wait) : 0;
     if (events == 0) {
         stopwatch_rename(stopwatch, DOING_COMMUNICATION);
@@ -166,7 +166,9 @@ static bool execute_paced(struct lp *lp, size_t most_events, enum doing *wait) {
     if (IS_SIMULATED)
         simulated_charge(simulated_seconds(lp) - charged);
     stopwatch_switch(stopwatch, DOING_COMMUNICATION);
-    pacer_note_events(&lp->pacer, events, stopwatch->now - start);
+    /* Events that were only dropped take next to no time, and would make the next step far too long. */
+    if (lp_transitions(lp) > before)
+        pacer_note_events(&lp->pacer, MIN(events, lp_transitions(lp) - before), stopwatch->now - start);
     return true;
 }
 

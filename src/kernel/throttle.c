@@ -3,6 +3,9 @@
 enum {
     /* Work behind the frontier adds no risk, but one far record pins all the log that follows it. */
     CATCH_UP_FACTOR = 64,
+    /* A segment leaves the window only when GVT has passed all of it. Were it the whole window, only the rank at GVT
+     * could ever go on. */
+    SEGMENTS_IN_A_WINDOW = 16,
     /* A rank may have to run a whole instant ahead, in which each of its atomics can have several records. */
     LEAST_WIDEST_BYTE_WINDOW = 48 << 20,
     BYTE_WINDOW_FOR_A_BYTE_OF_STATE = 12,
@@ -36,7 +39,8 @@ uint64_t throttle_allowance(const struct throttle *throttle, uint64_t window, bo
     const uint64_t any = remainder_of(window * CATCH_UP_FACTOR, throttle->effort.speculated - settled->speculated);
     if (!is_advancing)
         return any;
-    return MIN(any, remainder_of(window, throttle->effort.advanced - settled->advanced));
+    const uint64_t left = MIN(any, remainder_of(window, throttle->effort.advanced - settled->advanced));
+    return MIN(left, window / SEGMENTS_IN_A_WINDOW + 1);
 }
 
 void throttle_note_slice(struct throttle *throttle, uint64_t speculated, bool was_advancing, uint64_t bytes_spent,

@@ -38,7 +38,7 @@ void throttle_free(struct throttle *throttle);
 /* The memory that was spent so far, on initialising or restoring atomics, is no lead. */
 void throttle_begin(struct throttle *throttle, uint64_t bytes_spent);
 
-/* How many more speculative transitions may run, behind the frontier or past it. */
+/* How many speculative transitions the next slice may have, behind the frontier or past it. */
 uint64_t throttle_allowance(const struct throttle *throttle, uint64_t window, bool is_advancing);
 
 /* The total of `effort.bytes` at which the rank must wait. Half the byte window is kept for catching up, since a rank
@@ -50,7 +50,7 @@ static inline uint64_t throttle_byte_limit(const struct throttle *throttle, bool
 /* After a slice that executed something up to `end`. */
 void throttle_note_slice(struct throttle *throttle, uint64_t speculated, bool was_advancing, uint64_t bytes_spent,
                          struct stamp end);
-/* Ends a segment, after some slices. */
+/* Ends a segment, after a slice. */
 void throttle_mark(struct throttle *throttle, uint64_t log_end);
 /* Nothing before `safe` can be undone. */
 void throttle_commit(struct throttle *throttle, const struct stamp *gvt, const struct stamp *safe);
