@@ -24,6 +24,8 @@ struct simulated_costs {
     double message;            /* for each message or anti-message between ranks, half at each end */
     double wake;               /* for receiving a parcel that was waited for; SimGrid charges only polls */
     double network;            /* further for sending or receiving a parcel between nodes */
+    double move;               /* for each atomic that a rank builds anew in a move, and for as much other work */
+    double mapping;            /* for each atomic and path of couplings, to partition them during the run */
 };
 
 static inline double simulated_cost(const char *variable) {
@@ -32,14 +34,15 @@ static inline double simulated_cost(const char *variable) {
 }
 
 static inline struct simulated_costs simulated_costs(void) {
-    return (struct simulated_costs){simulated_cost("WARPDEVS_TRANSITION_SECONDS"),
-                                    simulated_cost("WARPDEVS_SAVING_SECONDS"),
-                                    simulated_cost("WARPDEVS_MESSAGE_SECONDS"), simulated_cost("WARPDEVS_WAKE_SECONDS"),
-                                    simulated_cost("WARPDEVS_NETWORK_SECONDS")};
+    return (struct simulated_costs){
+        simulated_cost("WARPDEVS_TRANSITION_SECONDS"), simulated_cost("WARPDEVS_SAVING_SECONDS"),
+        simulated_cost("WARPDEVS_MESSAGE_SECONDS"),    simulated_cost("WARPDEVS_WAKE_SECONDS"),
+        simulated_cost("WARPDEVS_NETWORK_SECONDS"),    simulated_cost("WARPDEVS_MOVE_SECONDS"),
+        simulated_cost("WARPDEVS_MAPPING_SECONDS")};
 }
 
-/* The same as clock_seconds. SimGrid times the code before each call of that, which takes most of a forecast's wall time,
- * and with a fixed cost for transitions it has no use for the result. */
+/* The same as clock_seconds. SimGrid times the code before each call of that, which takes most of a forecast's wall
+ * time, and with a fixed cost for transitions it has no use for the result. */
 static inline double simulated_or_real_seconds(const struct simulated_costs *costs) {
 #ifdef SMPI_HELPERS_H
     if (costs->transition > 0)

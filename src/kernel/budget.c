@@ -34,6 +34,11 @@ size_t lp_memory_in_use(const struct lp *lp) {
     return total;
 }
 
+size_t lp_model_bytes(const struct lp *lp) {
+    return lp->population.size + lp->routes.memory.used + lp->context.store.pool.used + lp->pending.messages.used +
+           event_queue_count(&lp->pending.queue) * sizeof(struct event);
+}
+
 bool budget_is_exceeded(const struct lp *lp) {
     return lp_memory_in_use(lp) > lp->options.memory_budget;
 }

@@ -44,6 +44,7 @@ struct lp {
     struct horizon horizon;
     struct throttle throttle;
     struct pacer pacer;
+    struct gauge gauge;
     struct budget budget;
     struct rounds rounds;
     struct channels channels;

@@ -47,6 +47,7 @@ struct lp *lp_new(const struct lp_options *options, bytes *problem, bool *is_bad
     event_queue_init(&lp->pending.queue, &lp->chains);
     event_queue_init(&lp->effects.queue, &lp->chains);
     execution_init(lp);
+    gauge_init(&lp->gauge, options->samples_load);
     course_init(&lp->course, options->model->until, fallback_is_possible(options));
     if (options->transport) {
         lp->stopwatch.transport = options->transport;
@@ -88,6 +89,7 @@ void lp_free(struct lp *lp) {
     free(lp->halts.all.items);
     bytes_free(&lp->course.abort_reason);
     throttle_free(&lp->throttle);
+    free(lp->gauge.samples);
     channels_free(&lp->channels);
     pool_free(&lp->pending.messages);
     event_queue_free(&lp->pending.queue);
@@ -127,6 +129,10 @@ struct time_account lp_time_account(const struct lp *lp) {
     account.rounds = (double)lp->rounds.count;
     account.bottleneck = lp_is_alone(lp) ? account.seconds[SPENT_USEFUL] : lp->pacer.bottleneck;
     return account;
+}
+
+uint64_t lp_paths(const struct lp *lp) {
+    return lp->routes.paths;
 }
 
 const struct blame *lp_blame(const struct lp *lp) {

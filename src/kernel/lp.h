@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernel/blame.h"
+#include "kernel/gauge.h"
 #include "kernel/stopwatch.h"
 #include "runtime/context.h"
 #include "runtime/ending.h"
@@ -21,6 +22,7 @@ struct lp_options {
     uint64_t max_chain;
     size_t memory_budget;
     bool may_pause;
+    bool samples_load; /* see gauge.h */
     /* Atomics far from other ranks may go unsaved, so the run may have to repeat a stretch of itself. It must then get
      * no input from a host. */
     bool may_fall_back;
@@ -108,6 +110,10 @@ struct lp_progress lp_progress(const struct lp *lp);
 struct time_account lp_time_account(const struct lp *lp);
 /* The bytes that count against its budget. */
 size_t lp_memory_in_use(const struct lp *lp);
+/* The part of those that its atomics would take on any rank: states, routes, containers and pending events. */
+size_t lp_model_bytes(const struct lp *lp);
+/* Of couplings, from its atomics. */
+uint64_t lp_paths(const struct lp *lp);
 const struct blame *lp_blame(const struct lp *lp);
 /* Once it has ended. This is ENDED_PASSIVE or ENDED_UNTIL by this rank's events alone. */
 enum ended lp_ended(struct lp *lp);

@@ -171,6 +171,7 @@ void pacer_follow_round(struct pacer *pacer, const struct vote *total, double no
         return;
     pacer->period = next_period(pacer, &total->busiest);
     pacer->window = next_window(pacer, tally, (double)(tally->undone - pacer->last_tally.undone) / (double)transitions);
+    pacer->useful += 1e-9 * ((double)tally->executing - (double)tally->wasted);
     pacer->bottleneck += 1e-9 * (double)total->busiest.useful;
     pacer->rounds_in_epoch = 0;
     if (pacer->wary_epochs > 0)

@@ -146,6 +146,7 @@ static bool draft_routes(struct routes *routes, const struct population *populat
     for (uint32_t port = 0; port < outputs->count; port++) {
         if (!flatten_port(flattener, port))
             return false;
+        routes->paths += flattener->paths.count;
         append_port(draft, port, outputs->items[port].is_array, atomic->place, flattener);
         for (size_t i = 0; i < flattener->paths.count; i++) {
             const struct coupling_path *path = &flattener->paths.items[i];

@@ -26,6 +26,7 @@ struct port_routes {
 
 struct routes {
     struct pool memory;
+    uint64_t paths; /* that were flattened */
     bool has_neighbours;
     wd_time least_cut_delay; /* to another rank */
     VECTOR(struct route) resolved;

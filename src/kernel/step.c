@@ -12,10 +12,14 @@ static enum lp_activity step_alone(struct lp *lp, size_t most_events) {
         stopwatch_switch(&lp->stopwatch, DOING_EXECUTION);
     if (lp->halts.all.count == 0) {
         const uint64_t before = lp_transitions(lp);
+        const size_t events = MIN(most_events, lp->gauge.events_alone);
         /* The limit on bytes makes a flood of messages meet the budget in good time. */
-        execution_run(lp, (struct slice){MODE_SEQUENTIAL, lp->course.limit, MIN(most_events, EVENTS_IN_A_STEP_ALONE),
+        execution_run(lp, (struct slice){MODE_SEQUENTIAL, lp->course.limit, MIN(events, EVENTS_IN_A_STEP_ALONE),
                                          lp_bytes_spent(lp) + lp->throttle.byte_window + 1});
         simulated_charge(lp->costs.transition * (double)(lp_transitions(lp) - before));
+        const double start = lp->stopwatch.now;
+        stopwatch_switch(&lp->stopwatch, DOING_EXECUTION);
+        gauge_note_step(lp, lp->stopwatch.now - start);
     }
     if (lp->halts.all.count == 0) {
         pending_tidy(lp);
@@ -169,6 +173,7 @@ static bool execute_paced(struct lp *lp, size_t most_events, enum doing *wait) {
     /* Events that were only dropped take next to no time, and would make the next step far too long. */
     if (lp_transitions(lp) > before)
         pacer_note_events(&lp->pacer, MIN(events, lp_transitions(lp) - before), stopwatch->now - start);
+    gauge_note_step(lp, stopwatch->now - start);
     return true;
 }
 

@@ -37,7 +37,8 @@ struct explanation explanation_gather(const struct world *world, struct time_acc
     if (!gathered)
         return (struct explanation){0};
 
-    struct explanation explanation = {world->ranks, allocate(world->ranks * sizeof *explanation.accounts)};
+    struct explanation explanation = {.ranks = world->ranks,
+                                      .accounts = allocate(world->ranks * sizeof *explanation.accounts)};
     const size_t count = (size_t)world->ranks * CULPRITS_SENT;
     struct culprit *atomics = allocate(count * sizeof *atomics);
     struct culprit *couplings = allocate(count * sizeof *couplings);
@@ -136,6 +137,13 @@ void explanation_advise(const struct explanation *explanation, const struct mode
     const double lost = total - mean.seconds[SPENT_USEFUL];
     if (total < SHORTEST_TELLING_SECONDS || lost < NOTABLE_LOSS * total)
         return;
+    if (explanation->sleeping_ranks > 0 && !explanation->is_oversubscribed) {
+        bytes_printf(text,
+                     "More than %u of the %u ranks did not make this run faster, so the others slept. The "
+                     "critical-path command shows how many the model could keep busy.",
+                     explanation->ranks - explanation->sleeping_ranks, explanation->ranks);
+        return;
+    }
     if (explanation->is_oversubscribed) {
         bytes_append_text(text, "Ranks share cores, and wait for each other's turn: use at most one rank a core.");
         return;

@@ -13,7 +13,8 @@ struct explanation {
     uint32_t ranks;
     struct time_account *accounts; /* by rank */
     bool is_oversubscribed;
-    uint64_t blamed; /* undone transitions, by the same estimate as the culprits' */
+    uint32_t sleeping_ranks; /* for most of the run; the caller sets it */
+    uint64_t blamed;         /* undone transitions, by the same estimate as the culprits' */
     struct culprit atomics[CULPRITS_SHOWN], couplings[CULPRITS_SHOWN]; /* the worst first; unused ones undid nothing */
 };
 

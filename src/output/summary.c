@@ -33,6 +33,9 @@ void summary_print(const struct summary *summary, bytes *text) {
     bytes_append_size(text, (double)summary->peak_rss_bytes);
     bytes_append_text(text, " of memory each\n");
     if (summary->ranks > 1)
+        bytes_printf(text, "active ranks          %" PRIu32 ", with %" PRIu32 " rebalance%s\n", summary->active_ranks,
+                     summary->rebalances, summary->rebalances == 1 ? "" : "s");
+    if (summary->ranks > 1)
         bytes_printf(text,
                      "efficiency            %.1f%%: %" PRIu64 " transitions rolled back, %" PRIu64
                      " remote messages, %" PRIu64 " GVT rounds\n",
@@ -45,6 +48,8 @@ static void put_run(const struct summary *summary, struct json *json) {
     json_new_line(json);
     json_open_object(json, "run");
     json_put_count(json, "ranks", summary->ranks);
+    json_put_count(json, "active_ranks", summary->active_ranks);
+    json_put_count(json, "rebalances", summary->rebalances);
     json_put_seconds(json, "setup_seconds", summary->setup_seconds);
     json_put_seconds(json, "simulate_seconds", summary->simulate_seconds);
     json_put_count(json, "rolled_back", summary->rolled_back);

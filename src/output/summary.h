@@ -15,6 +15,8 @@ struct summary {
     wd_results *results;
 
     uint32_t ranks;
+    uint32_t active_ranks; /* how many worked, for longest; the others slept */
+    uint32_t rebalances;
     double setup_seconds, simulate_seconds;
     uint64_t resumed_transitions; /* those before the checkpoint */
     uint64_t rolled_back, remote_messages, anti_messages, gvt_rounds;

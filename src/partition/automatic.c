@@ -5,6 +5,7 @@
 #include "partition/packing.h"
 #include "partition/quality.h"
 #include "partition/simple.h"
+#include "partition/streaming.h"
 
 /* What a rank that must save every event loses against one whose lookahead spares it that. */
 static const double COST_OF_SAVING = 0.25;
@@ -20,6 +21,7 @@ struct search {
     wd_time best_lookahead; /* about the most that a balanced partition can have */
     uint32_t *owners;
     struct quality quality;
+    bool is_quick;
 };
 
 /* The run's time, as a multiple of what it would be with perfect balance and no cut. */
@@ -74,8 +76,11 @@ static void consider_graph(struct search *search, const struct graph *graph, con
     uint32_t *packed = allocate(graph->vertices * sizeof *packed);
     pack_by_load(graph->loads, graph->vertices, search->machine->ranks, packed);
     consider(search, expand(search, vertex_of_place, packed));
-    if (!is_unbeatable(search) && graph_edges(graph) > 0)
-        consider(search, expand(search, vertex_of_place, mapping_compute(graph, search->machine)));
+    if (is_unbeatable(search) || graph_edges(graph) == 0)
+        return;
+    uint32_t *parts =
+        search->is_quick ? streaming_compute(graph, search->machine->ranks) : mapping_compute(graph, search->machine);
+    consider(search, expand(search, vertex_of_place, parts));
 }
 
 static void contract(struct graph *graph, struct clusters clusters) {
@@ -105,9 +110,42 @@ static void consider_lookahead(struct search *search, const struct graph *graph,
     free(tight.of);
 }
 
-uint32_t *partition_automatically(const struct workload *workload, const struct machine *machine) {
+/* Each place's only receiver, or else itself. */
+static uint32_t *find_sole_receivers(const struct workload *workload) {
     const uint32_t atomics = workload->model->root->atomics;
-    struct search search = {workload, machine, workload->least_diffuse_delay, allocate(atomics * sizeof(uint32_t))};
+    uint32_t *receivers = memset(allocate(atomics * sizeof *receivers), 0xff, atomics * sizeof *receivers);
+    for (size_t i = 0; i < workload->declared.count; i++) {
+        const struct link *link = &workload->declared.items[i];
+        const bool is_sole = receivers[link->from] == NO_VERTEX || receivers[link->from] == link->to;
+        receivers[link->from] = is_sole ? link->to : link->from;
+    }
+    for (size_t i = 0; i < workload->fans.count; i++)
+        receivers[workload->fans.items[i].first.from] = workload->fans.items[i].first.from;
+    return receivers;
+}
+
+/* Two atomics that send only to each other mostly take turns, so a rank for each would only add the way between them.
+ */
+static void join_pairs(const struct workload *workload, uint32_t *owners) {
+    const struct model *model = workload->model;
+    uint32_t *receivers = find_sole_receivers(workload);
+    struct cursor cursor = cursor_new(model);
+    for (uint32_t place = 0; place < model->root->atomics; place++) {
+        const uint32_t other = receivers[place];
+        if (other >= place || receivers[other] != place)
+            continue;
+        const struct place_span unit = partition_unit_at(model, &cursor, place);
+        if (unit.end - unit.first == 1)
+            owners[place] = owners[other];
+    }
+    cursor_free(&cursor);
+    free(receivers);
+}
+
+static uint32_t *find_best(const struct workload *workload, const struct machine *machine, bool is_quick) {
+    const uint32_t atomics = workload->model->root->atomics;
+    struct search search = {workload, machine, workload->least_diffuse_delay, allocate(atomics * sizeof(uint32_t)),
+                            .is_quick = is_quick};
     const range_list blocks = partition_block(workload->model, machine->ranks);
     ranges_fill_list(&blocks, atomics, search.owners);
     free(blocks.items);
@@ -116,11 +154,21 @@ uint32_t *partition_automatically(const struct workload *workload, const struct 
         struct graph graph = graph_of_workload(workload);
         const struct clusters models = clusters_of_hierarchy(workload, &graph, machine->ranks);
         contract(&graph, models);
-        consider_lookahead(&search, &graph, models.of);
+        if (!is_quick)
+            consider_lookahead(&search, &graph, models.of);
         consider_graph(&search, &graph, models.of);
         free(models.of);
         graph_release(&graph);
     }
     quality_free(&search.quality);
+    join_pairs(workload, search.owners);
     return search.owners;
+}
+
+uint32_t *partition_automatically(const struct workload *workload, const struct machine *machine) {
+    return find_best(workload, machine, false);
+}
+
+uint32_t *partition_quickly(const struct workload *workload, const struct machine *machine) {
+    return find_best(workload, machine, true);
 }

@@ -28,10 +28,35 @@ static bool is_diffuse_coupling(const struct model *model, const wd_coupled *cou
            reaches_everywhere(model, coupled->components.items[to->component].elements);
 }
 
-bool model_is_featureless(const struct model *model) {
+static bool has_load_hints(const struct model *model) {
     for (size_t i = 0; i < model->kinds.count; i++)
         if (model->kinds.items[i]->type->load)
-            return false;
+            return true;
+    return false;
+}
+
+bool model_has_hints(const struct model *model) {
+    enum { SAMPLED_ATOMICS = 64 };
+    const uint32_t atomics = model->root->atomics;
+    struct flattener flattener = flattener_new(model);
+    bool has_hints = has_load_hints(model);
+    float traffic = -1;
+    for (uint32_t place = 0; place < atomics && !has_hints; place += atomics / SAMPLED_ATOMICS + 1) {
+        const uint32_t ports = cursor_seek(&flattener.cursor, place)->child.component->kind->interface->outputs.count;
+        for (uint32_t port = 0; port < ports && flatten_port(&flattener, port); port++) {
+            for (size_t i = 0; i < flattener.paths.count; i++) {
+                has_hints |= traffic >= 0 && flattener.paths.items[i].traffic != traffic;
+                traffic = flattener.paths.items[i].traffic;
+            }
+        }
+    }
+    flattener_free(&flattener);
+    return has_hints;
+}
+
+bool model_is_featureless(const struct model *model) {
+    if (has_load_hints(model))
+        return false;
     for (size_t i = 0; i < model->hierarchy.count; i++) {
         const wd_coupled *coupled = model->hierarchy.items[i];
         for (size_t j = 0; j < coupled->couplings.count; j++)
@@ -186,9 +211,16 @@ static int compare_fans(const void *left, const void *right) {
     return a->receivers != b->receivers ? COMPARE(a->receivers, b->receivers) : COMPARE(a->first.from, b->first.from);
 }
 
+static double graph_bytes(const struct model *model, double links) {
+    return links * BYTES_FOR_A_LINK + (double)model->root->atomics * BYTES_FOR_AN_ATOMIC;
+}
+
+double workload_bytes(const struct workload *workload) {
+    return graph_bytes(workload->model, (double)(workload->declared.count + workload->fans.count));
+}
+
 static bool fits(const struct model *model, double links, size_t memory) {
-    return links <= MOST_LINKS && model->root->atomics <= MOST_LINKS &&
-           links * BYTES_FOR_A_LINK + (double)model->root->atomics * BYTES_FOR_AN_ATOMIC <= (double)memory;
+    return links <= MOST_LINKS && model->root->atomics <= MOST_LINKS && graph_bytes(model, links) <= (double)memory;
 }
 
 static enum workload_outcome add_atomics(struct workload *workload, size_t memory, bytes *problem) {

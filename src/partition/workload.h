@@ -36,9 +36,13 @@ enum workload_outcome { WORKLOAD_BUILT, WORKLOAD_TOO_LARGE, WORKLOAD_REFUSED };
 enum workload_outcome workload_build(struct workload *workload, const struct model *model,
                                      const struct profile *profile, size_t memory, bytes *problem);
 void workload_free(struct workload *workload);
+/* The memory that partitioning it takes. The time goes with that too. */
+double workload_bytes(const struct workload *workload);
 
 /* Whether the hierarchy shows, without being expanded, that no partition is better than equal blocks. */
 bool model_is_featureless(const struct model *model);
+/* Whether a type has a load hint, or a sample of the couplings differ in their traffic hints. */
+bool model_has_hints(const struct model *model);
 /* The avoidable cost of cutting a link. A message that has little or no delay is likelier to arrive late. */
 float workload_cut_cost(const struct workload *workload, const struct link *link);
 

@@ -23,12 +23,23 @@ static bool is_output_sound(struct run *run) {
     return job_agree(run->job);
 }
 
+/* The number of working ranks that the run had for longest. */
+static uint32_t active_ranks(const struct run *run) {
+    uint32_t active = run->ownership->ranks;
+    for (uint32_t ranks = 1; ranks <= run->job->world.ranks; ranks++)
+        if (run->seconds_on_ranks[ranks] > run->seconds_on_ranks[active])
+            active = ranks;
+    return active;
+}
+
 static void total_up(struct run *run) {
     const struct totals totals = run_totals(run);
     struct summary *summary = &run->summary;
     summary->ending = (struct ending){totals.ended, totals.counts.internal, totals.counts.external};
     summary->end_time = totals_end_time(&totals, run->until);
     summary->transitions_hash = totals.digest;
+    summary->active_ranks = active_ranks(run);
+    summary->rebalances = run->replacements;
     summary->rolled_back = totals.counts.undone;
     summary->remote_messages = totals.counts.remote_messages;
     summary->anti_messages = totals.counts.anti_messages;
@@ -77,6 +88,7 @@ static void measure(struct run *run) {
     account.seconds[SPENT_IDLE] += MAX(summary->simulate_seconds - time_account_total(&account), 0);
     /* Blame is the last logical process's alone: that of earlier ones was for partitions that are gone. */
     summary->explanation = explanation_gather(world, account, lp_blame(run->lp), run->job->is_oversubscribed);
+    summary->explanation.sleeping_ranks = summary->ranks - summary->active_ranks;
 }
 
 bool run_conclude(struct run *run) {

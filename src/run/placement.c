@@ -11,6 +11,13 @@
 #include <malloc.h>
 #include <unistd.h>
 
+/* A run waits for Scotch only if the graph is no larger than this, as workload_bytes measures it. A job with more ranks
+ * is likely to be longer, and has more to lose by a poor start. */
+enum { SMALL_GRAPH_BYTES_FOR_A_RANK = 3 << 20, MOST_RANKS_THAT_WAIT = 64 };
+/* Hints say that equal blocks would not do, so a graph with hints gets a quick partition up to so many times that size.
+ */
+enum { QUICK_GRAPH_FACTOR = 16 };
+
 /* For a `problem` that is there already. */
 static bool refuse(struct job *job) {
     job->status = STATUS_BAD_INPUT;
@@ -64,19 +71,49 @@ static range_list compress(const struct model *model, uint32_t *owners) {
     return ranges;
 }
 
-static range_list compute(struct job *job, const struct profile *profile, size_t memory,
-                          const struct machine *machine) {
-    struct workload workload;
-    const enum workload_outcome outcome = build_workload(job, profile, memory, &workload);
-    uint32_t *owners = outcome == WORKLOAD_BUILT ? partition_automatically(&workload, machine) : NULL;
-    workload_free(&workload);
+/* Frees the workload. Empty unless it was built. */
+static range_list partition_workload(struct workload *workload, enum workload_outcome outcome,
+                                     const struct placed *placed) {
+    const struct model *model = workload->model;
+    uint32_t *owners = NULL;
+    if (outcome == WORKLOAD_BUILT)
+        owners = placed->is_quick ? partition_quickly(workload, &placed->machine)
+                                  : partition_automatically(workload, &placed->machine);
+    workload_free(workload);
     malloc_trim(0);
+    return compress(model, owners);
+}
+
+/* Whoever gives a profile has asked for the best partition, however long it takes. */
+static range_list compute(struct job *job, const struct profile *profile, size_t memory, struct placed *placed) {
+    const size_t small = profile->activities
+                             ? SIZE_MAX
+                             : SMALL_GRAPH_BYTES_FOR_A_RANK * (size_t)MIN(placed->machine.ranks, MOST_RANKS_THAT_WAIT);
+    const size_t room = MIN(memory, small < memory && model_has_hints(job->model) ? QUICK_GRAPH_FACTOR * small : small);
+    struct workload workload;
+    const enum workload_outcome outcome = build_workload(job, profile, room, &workload);
+    placed->is_quick = outcome == WORKLOAD_TOO_LARGE ? room < memory : workload_bytes(&workload) > (double)small;
+    const range_list ranges = partition_workload(&workload, outcome, placed);
     if (outcome != WORKLOAD_TOO_LARGE)
-        return compress(job->model, owners);
-    bytes_append_text(
-        &job->model->notices,
-        "the graph of couplings is too large for one rank to partition, so this uses --partition block\n");
-    return partition_block(job->model, machine->ranks);
+        return ranges;
+    if (!placed->is_quick)
+        bytes_append_text(
+            &job->model->notices,
+            "the graph of couplings is too large for one rank to partition, so this uses --partition block\n");
+    return partition_block(job->model, placed->machine.ranks);
+}
+
+void placed_map(struct placed *placed, const struct job *job, size_t memory) {
+    struct workload workload;
+    bytes problem = {0}; /* a wrong hint, which is no reason to end a run that is under way */
+    const enum workload_outcome outcome = workload_build(&workload, job->model, NULL, memory, &problem);
+    bytes_free(&problem);
+    placed->is_quick = false;
+    const range_list ranges = partition_workload(&workload, outcome, placed);
+    if (ranges.count == 0)
+        return;
+    free(placed->plan.ranges.items);
+    placed->plan = partition_without_gaps(ranges, placed->machine.ranks);
 }
 
 static void note_idle_ranks(struct job *job, const range_list *ranges, uint32_t ranks) {
@@ -84,30 +121,39 @@ static void note_idle_ranks(struct job *job, const range_list *ranges, uint32_t 
     job_notify(job, &job->model->notices);
 }
 
-/* On the first rank. Empty after a problem. */
-static range_list decide(struct job *job, struct placement_config placement, size_t memory,
-                         const struct machine *machine, const struct profile *profile) {
-    range_list ranges = deal(job->model, placement, machine->ranks);
+/* On the first rank. Leaves the plan empty after a problem. */
+static void decide(struct job *job, struct placement_config placement, size_t memory, const struct profile *profile,
+                   struct placed *placed) {
+    const uint32_t ranks = placed->machine.ranks;
+    range_list ranges = deal(job->model, placement, ranks);
     if (placement.method == PLACE_BY_FILE)
-        ranges = compress(job->model, read_partition(job, placement.file, machine->ranks));
+        ranges = compress(job->model, read_partition(job, placement.file, ranks));
     else if (ranges.count == 0)
-        ranges = compute(job, profile, memory, machine);
-    if (ranges.count > 0)
-        note_idle_ranks(job, &ranges, machine->ranks);
-    return ranges;
+        ranges = compute(job, profile, memory, placed);
+    if (ranges.count == 0)
+        return;
+    note_idle_ranks(job, &ranges, ranks);
+    placed->plan = placed->may_move ? partition_without_gaps(ranges, ranks) : (struct partition){ranges, ranks};
 }
 
-/* Collective. NULL after a problem. */
-static struct ownership *place(struct job *job, struct placement_config placement, size_t memory,
-                               const struct machine *machine, const struct profile *profile) {
+/* Collective. Leaves no ownership after a problem. */
+static void place(struct job *job, struct placement_config placement, size_t memory, const struct profile *profile,
+                  struct placed *placed) {
     const wd_coupled *root = job->model->root;
-    if (placement.method == PLACE_SCATTER && !root->holds_select_function)
-        return ownership_in_turn(root->atomics, machine->ranks);
-    const range_list ranges = job->world.rank == 0 ? decide(job, placement, memory, machine, profile) : (range_list){0};
-    struct ownership *ownership =
-        job_agree(job) ? share_ranges(&job->world, &ranges, root->atomics, machine->ranks) : NULL;
-    free(ranges.items);
-    return ownership;
+    if (placement.method == PLACE_SCATTER && !root->holds_select_function) {
+        placed->ownership = ownership_in_turn(root->atomics, job->world.ranks);
+        return;
+    }
+    if (job->world.rank == 0)
+        decide(job, placement, memory, profile, placed);
+    int64_t ranks = placed->plan.ranks;
+    world_max(&job->world, &ranks, 1);
+    if (job_agree(job))
+        placed->ownership = share_ranges(&job->world, &placed->plan.ranges, root->atomics, (uint32_t)ranks);
+    if (!placed->may_move) {
+        free(placed->plan.ranges.items);
+        placed->plan = (struct partition){0};
+    }
 }
 
 /* Collective. If the model fails in this run, it will in the real one, which says how. */
@@ -137,7 +183,7 @@ void placement_protect_inputs(struct job *job, struct placement_config placement
     job_protect_input(job, placement.profile_path);
 }
 
-struct ownership *place_atomics(struct job *job, struct placement_config placement, size_t memory) {
+struct placed place_atomics(struct job *job, struct placement_config placement, size_t memory) {
     const struct world *world = &job->world;
     struct profile profile = {0};
     if (world->rank == 0 && placement.profile_path && placement.method > PLACE_AFTER_PROFILING)
@@ -145,18 +191,17 @@ struct ownership *place_atomics(struct job *job, struct placement_config placeme
     else if (world->rank == 0 && read_options(job, placement, &profile) && world->ranks == 1 &&
              placement.method == PLACE_BY_FILE)
         free(read_partition(job, placement.file, 1));
-    struct ownership *ownership = NULL;
+    struct placed placed = {.may_move = world->ranks > 1 && placement.method <= PLACE_AFTER_PROFILING};
     const bool is_sound = job_agree(job);
     if (is_sound && world->ranks == 1) {
-        ownership = ownership_of_ranges(partition_block(job->model, 1), job->model->root->atomics, 1);
+        placed.ownership = ownership_of_ranges(partition_block(job->model, 1), job->model->root->atomics, 1);
     } else if (is_sound) {
-        struct machine machine = binding_settle(world, !job->is_hosted, &job->is_oversubscribed);
+        placed.machine = binding_settle(world, !job->is_hosted, &job->is_oversubscribed);
         if (record_if_asked(job, placement, memory, &profile))
-            ownership = place(job, placement, memory, &machine, &profile);
-        machine_free(&machine);
+            place(job, placement, memory, &profile, &placed);
     }
     profile_free(&profile);
-    return ownership;
+    return placed;
 }
 
 uint32_t *place_on_paper(struct job *job, struct placement_config placement, size_t memory,

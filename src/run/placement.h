@@ -1,6 +1,7 @@
 /* Finds every atomic's rank, by the method that was asked for. `memory` is one rank's budget. */
 #pragma once
 
+#include "partition/dealing.h"
 #include "partition/machine.h"
 #include "partition/workload.h"
 #include "run/config.h"
@@ -11,8 +12,20 @@ bool model_may_fit(struct job *job, size_t budget);
 
 void placement_protect_inputs(struct job *job, struct placement_config placement);
 
-/* Binds the ranks, and finds every place's rank. Collective. NULL after a problem. */
-struct ownership *place_atomics(struct job *job, struct placement_config placement, size_t memory);
+struct placed {
+    struct ownership *ownership; /* NULL after a problem */
+    bool may_move;               /* the method is auto, on several ranks */
+
+    /* On the first rank, if they may move. */
+    struct partition plan;
+    struct machine machine;
+    bool is_quick; /* the plan was made without Scotch, which would have held up the start */
+};
+
+/* Collective. Binds the ranks, and finds every place's rank. */
+struct placed place_atomics(struct job *job, struct placement_config placement, size_t memory);
+/* On the first rank: replaces a quick plan by a partition of the graph, if that can be had. */
+void placed_map(struct placed *placed, const struct job *job, size_t memory);
 
 /* Places the atomics on a machine that need not be this one, and leaves the workload for the caller to measure and
  * free. Only for a single process. NULL after a problem. */

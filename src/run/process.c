@@ -1,9 +1,13 @@
 #include "run/process.h"
 
 #include "base/clock.h"
+#include "base/simulated.h"
 #include "checkpoint/hand_over.h"
 
 #include <assert.h>
+
+/* These take as long to move as a small atomic. */
+static const double PATHS_LIKE_AN_ATOMIC = 4, BYTES_LIKE_AN_ATOMIC = 400;
 
 struct lp *run_new_process(struct run *run, const struct ownership *ownership, struct transport *transport) {
     const struct run_config *config = &run->config;
@@ -18,7 +22,8 @@ struct lp *run_new_process(struct run *run, const struct ownership *ownership, s
         .max_chain = job->max_chain,
         .memory_budget = config->memory,
         .may_fall_back = !job->is_hosted,
-        .may_pause = config->checkpoint.folder || config->wants_pause};
+        .may_pause = config->checkpoint.folder || config->wants_pause || run->rebalancing.is_on,
+        .samples_load = run->rebalancing.is_on};
     bool is_bad_input = false;
     struct lp *lp = lp_new(&options, &job->problem, &is_bad_input);
     if (is_bad_input)
@@ -35,6 +40,11 @@ void run_watch_process(struct run *run) {
     observation_attach(run->observation, lp_population(run->lp));
     lp_context(run->lp)->is_hosted = run->job->is_hosted;
     crash_guard_watch(run->guard, lp_context(run->lp));
+}
+
+double process_bulk(struct lp *lp) {
+    return (double)lp_population(lp)->count + (double)lp_paths(lp) / PATHS_LIKE_AN_ATOMIC +
+           (double)lp_model_bytes(lp) / BYTES_LIKE_AN_ATOMIC;
 }
 
 struct migration {
@@ -76,6 +86,7 @@ static bool copy_into(struct run *run, struct lp *successor) {
     hand_on(&migration);
     bytes_free(&migration.records);
     hand_over_exchange(&migration.hand_over);
+    simulated_charge(simulated_costs().move * (PACKING_SHARE * process_bulk(run->lp) + process_bulk(successor)));
     int64_t has_failed = hand_over_end(&migration.hand_over) != NULL || lp_is_over_budget(successor);
     world_max(&run->job->world, &has_failed, 1);
     return !has_failed;
@@ -113,25 +124,59 @@ static void succeed(struct run *run, struct lp *successor) {
     run_watch_process(run);
 }
 
-bool run_replace(struct run *run, struct ownership *ownership) {
-    assert(run->state == RUN_PAUSED || run->state == RUN_REACHED);
-    const double start = clock_seconds();
+/* What each rank would get of this one's memory. Routes and pending events are taken to go with the states. */
+static uint64_t *bytes_by_new_owner(const struct run *run, const struct ownership *ownership) {
+    uint64_t *sizes = allocate_zeroed(run->job->world.ranks, sizeof *sizes);
+    uint64_t total = 0;
+    FOR_EACH_ATOMIC(atomic, lp_population(run->lp)) {
+        const size_t size = behaviour_atomic_size(atomic->behaviour) + blocks_bytes(atomic->blocks);
+        sizes[ownership_rank(ownership, atomic->place)] += size;
+        total += size;
+    }
+    const double scale = (double)lp_model_bytes(run->lp) / (double)MAX(total, 1);
+    for (uint32_t rank = 0; rank < ownership->ranks; rank++)
+        sizes[rank] = (uint64_t)(scale * (double)sizes[rank]);
+    return sizes;
+}
+
+/* Collective. For a moment a rank holds its old atomics, the records of those that leave and that come, and its new
+ * atomics. */
+static bool has_room(const struct run *run, const struct ownership *ownership) {
+    const struct world *world = &run->job->world;
+    uint64_t *sizes = bytes_by_new_owner(run, ownership);
+    const uint64_t staying = sizes[world->rank];
+    const uint64_t leaving = lp_model_bytes(run->lp) - MIN(staying, lp_model_bytes(run->lp));
+    world_sum(world, sizes, world->ranks);
+    const uint64_t coming = sizes[world->rank] - staying;
+    int64_t is_short = lp_memory_in_use(run->lp) + leaving + coming + sizes[world->rank] > run->config.memory;
+    free(sizes);
+    world_max(world, &is_short, 1);
+    return !is_short;
+}
+
+bool process_move(struct run *run, struct ownership *ownership) {
     struct transport *transport = world_transport_new(&run->job->world, ownership->ranks);
-    struct lp *successor = run_new_process(run, ownership, transport);
-    const bool fits = successor && copy_into(run, successor);
-    if (fits) {
+    struct lp *successor = has_room(run, ownership) ? run_new_process(run, ownership, transport) : NULL;
+    if (successor && copy_into(run, successor)) {
         succeed(run, successor);
         run->transport = transport;
         run->ownership = ownership;
-    } else {
-        lp_free(successor);
-        world_transport_free(transport);
-        ownership_free(ownership);
-        run->job->problem.count = 0;
-        run->job->status = STATUS_DONE;
+        return true;
     }
+    lp_free(successor);
+    world_transport_free(transport);
+    ownership_free(ownership);
+    run->job->problem.count = 0;
+    run->job->status = STATUS_DONE;
+    return false;
+}
+
+bool run_replace(struct run *run, struct ownership *ownership) {
+    assert(run->state == RUN_PAUSED || run->state == RUN_REACHED);
+    const double start = clock_seconds();
+    const bool has_moved = process_move(run, ownership);
     const double seconds = clock_seconds() - start;
     run->summary.simulate_seconds += seconds;
     run->retired_time.seconds[SPENT_COMMUNICATION] += seconds;
-    return fits;
+    return has_moved;
 }

@@ -18,7 +18,9 @@ static bool create_process(struct run *run) {
     const struct run_config *config = &run->config;
     if (!model_may_fit(job, config->memory))
         return false;
-    run->ownership = place_atomics(job, config->placement, config->memory);
+    const struct placed placed = place_atomics(job, config->placement, config->memory);
+    rebalancing_init(&run->rebalancing, placed);
+    run->ownership = placed.ownership;
     if (!run->ownership)
         return false;
     /* Only now, since placing may have needed a run of its own, and guards do not nest. */
@@ -74,6 +76,7 @@ static bool open_output(struct run *run) {
 struct run *run_open(struct job *job, const struct run_config *config) {
     struct run *run = allocate(sizeof *run);
     *run = (struct run){.job = job, .config = *config, .progress_due = FIRST_PROGRESS_SECONDS};
+    run->seconds_on_ranks = allocate_zeroed((size_t)job->world.ranks + 1, sizeof *run->seconds_on_ranks);
     if (config->memory == 0)
         run->config.memory = default_memory_budget(IS_SIMULATED ? job->world.ranks : job->world.node_ranks);
     output_init(&run->output, job->model, job->max_chain);
@@ -91,6 +94,7 @@ struct run *run_open(struct job *job, const struct run_config *config) {
     run_watch_process(run);
     if (!resumes)
         lp_initialise(run->lp);
+    rebalancing_begin(run);
     job_agree(job); /* so that all start together */
     const struct manifest *resumed = &run->checkpointing.resumed;
     run->summary = (struct summary){.model = job->model,
@@ -117,7 +121,9 @@ void run_attend(struct run *run, double now) {
     if (!run->owes_pause && config->wants_pause)
         run->owes_pause = config->wants_pause(config->pause_argument, run);
     run->owes_checkpoint = checkpointing_is_due(&run->checkpointing, now);
-    if (run->owes_pause || run->owes_checkpoint)
+    if (!run->owes_review)
+        run->owes_review = rebalancing_wants_review(run, now);
+    if (run->owes_pause || run->owes_checkpoint || run->owes_review)
         lp_request_pause(run->lp);
     const double seconds = run->summary.simulate_seconds + now - run->simulating_since;
     if (seconds >= run->progress_due && !run->job->is_hosted)
@@ -125,7 +131,17 @@ void run_attend(struct run *run, double now) {
 }
 
 /* What any one rank may know when the main loop returns, and all must. The greatest value counts. */
-enum fact { NEXT_EVENT_NEGATED, ROOT_OUTPUTS, IS_PAUSED, HAS_STOPPED, OWES_PAUSE, OWES_CHECKPOINT, HAS_PROBLEM, FACTS };
+enum fact {
+    NEXT_EVENT_NEGATED,
+    ROOT_OUTPUTS,
+    IS_PAUSED,
+    HAS_STOPPED,
+    OWES_PAUSE,
+    OWES_CHECKPOINT,
+    OWES_REVIEW,
+    HAS_PROBLEM,
+    FACTS
+};
 
 /* The problem of the output comes first, since a rank that aborts may only be answering to it. */
 static enum run_state fail(struct run *run) {
@@ -135,19 +151,27 @@ static enum run_state fail(struct run *run) {
     return RUN_FAILED;
 }
 
-/* RUN_READY if it has only paused for a checkpoint. */
+/* RUN_READY if it has only paused for a checkpoint or a review. */
 static enum run_state simulate(struct run *run, uint64_t earlier_root_outputs) {
+    /* Only now that the run is known to go on. */
+    if (run->is_review_due)
+        rebalancing_review(run);
+    run->has_just_moved = false;
     lp_run_until(run->lp, run->until);
+    const double start = clock_seconds();
     const enum lp_activity activity = main_loop(run);
+    run->seconds_on_ranks[run->ownership->ranks] += clock_seconds() - start;
     int64_t facts[FACTS] = {[NEXT_EVENT_NEGATED] = -lp_next_tick(run->lp),
                             [ROOT_OUTPUTS] = run->output.root_output_count > earlier_root_outputs,
                             [IS_PAUSED] = activity == LP_PAUSED,
                             [HAS_STOPPED] = lp_ended(run->lp) == ENDED_STOPPED,
                             [OWES_PAUSE] = run->owes_pause,
                             [OWES_CHECKPOINT] = run->owes_checkpoint,
+                            [OWES_REVIEW] = run->owes_review,
                             [HAS_PROBLEM] = run->output.problem.count + lp_abort_reason(run->lp)->count > 0};
     world_max(&run->job->world, facts, FACTS);
-    run->owes_pause = run->owes_checkpoint = false;
+    run->owes_pause = run->owes_checkpoint = run->owes_review = false;
+    run->is_review_due = facts[OWES_REVIEW];
     run->next_event = -facts[NEXT_EVENT_NEGATED];
     run->has_root_outputs = facts[ROOT_OUTPUTS];
     if (facts[HAS_PROBLEM])
@@ -164,7 +188,6 @@ enum run_state run_advance(struct run *run, wd_time until) {
     assert(until >= run->until && until <= run->job->model->until);
     const uint64_t root_outputs = run->output.root_output_count;
     run->until = until;
-    run->has_just_moved = false;
     run->simulating_since = clock_seconds();
     do
         run->state = simulate(run, root_outputs);
@@ -181,6 +204,8 @@ void run_free(struct run *run) {
     lp_free(run->lp);
     world_transport_free(run->transport);
     ownership_free(run->ownership);
+    rebalancing_free(&run->rebalancing);
+    free(run->seconds_on_ranks);
     observation_free(run->observation);
     explanation_free(&run->summary.explanation);
     checkpointing_free(&run->checkpointing);

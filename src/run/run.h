@@ -11,6 +11,7 @@
 #include "output/totals.h"
 #include "run/checkpointing.h"
 #include "run/config.h"
+#include "run/rebalancing.h"
 #include "runtime/crash_guard.h"
 
 enum run_state {
@@ -37,6 +38,7 @@ struct run {
     struct trace_plan trace_plan;
     struct output output;
     struct checkpointing checkpointing;
+    struct rebalancing rebalancing;
     struct observation *observation;
     struct crash_guard *guard;   /* NULL in a host program */
     struct ownership *ownership; /* its ranks work, and any others sleep */
@@ -51,7 +53,9 @@ struct run {
     bool has_just_moved; /* `lp` has been replaced since the last advance */
     struct cut cut_of_move;
 
-    bool owes_pause, owes_checkpoint; /* why this rank has asked the logical process to pause */
+    double *seconds_on_ranks;                      /* how long it has run with each number of working ranks */
+    bool is_review_due;                            /* of the placement; the same on every rank */
+    bool owes_pause, owes_checkpoint, owes_review; /* why this rank has asked the logical process to pause */
     double simulating_since, progress_due;
     struct summary summary; /* complete after run_conclude */
 };

@@ -63,7 +63,7 @@ void ownership_free(struct ownership *ownership) {
     free(ownership);
 }
 
-static size_t find_range(const range_list *ranges, uint32_t place) {
+size_t ranges_find(const range_list *ranges, uint32_t place) {
     size_t first = 0;
     for (size_t end = ranges->count; end - first > 1;) {
         const size_t middle = first + (end - first) / 2;
@@ -77,13 +77,13 @@ static size_t find_range(const range_list *ranges, uint32_t place) {
 
 uint32_t ownership_rank(const struct ownership *ownership, uint32_t place) {
     if (ownership->form == OWNED_IN_RANGES)
-        return ownership->ranges.items[find_range(&ownership->ranges, place)].rank;
+        return ownership->ranges.items[ranges_find(&ownership->ranges, place)].rank;
     return ownership->form == OWNED_IN_TURN ? place % ownership->ranks : ownership->list[place];
 }
 
 static struct place_span next_in_ranges(const struct ownership *ownership, uint32_t rank, uint32_t place) {
     const range_list *ranges = &ownership->ranges;
-    for (size_t i = find_range(ranges, place); i < ranges->count; i++)
+    for (size_t i = ranges_find(ranges, place); i < ranges->count; i++)
         if (ranges->items[i].rank == rank)
             return (struct place_span){MAX(place, ranges->items[i].first), ranges_end(ranges, i, ownership->places)};
     return (struct place_span){ownership->places, ownership->places};
@@ -114,7 +114,7 @@ struct place_span ownership_next(const struct ownership *ownership, uint32_t ran
 
 bool ownership_is_undivided(const struct ownership *ownership, struct place_span span) {
     if (ownership->form == OWNED_IN_RANGES)
-        return ranges_end(&ownership->ranges, find_range(&ownership->ranges, span.first), ownership->places) >=
+        return ranges_end(&ownership->ranges, ranges_find(&ownership->ranges, span.first), ownership->places) >=
                span.end;
     for (uint32_t place = span.first + 1; place < span.end; place++)
         if (ownership_rank(ownership, place) != ownership_rank(ownership, span.first))

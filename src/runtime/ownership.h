@@ -16,6 +16,8 @@ typedef VECTOR(struct owned_range) range_list;
 void ranges_append(range_list *ranges, uint32_t first, uint32_t rank);
 range_list ranges_of_list(const uint32_t *owners, uint32_t places);
 void ranges_fill_list(const range_list *ranges, uint32_t places, uint32_t *owners);
+/* The position of the range that holds the place. */
+size_t ranges_find(const range_list *ranges, uint32_t place);
 /* Whether they take much less memory than a list, the directory of each rank included. */
 bool ranges_are_few(size_t count, uint32_t places, uint32_t ranks);
 

@@ -29,7 +29,8 @@ Test(replacement, models_with_containers_and_files) {
 }
 
 Test(replacement, owners_that_do_not_fit_leave_the_run_as_it_was) {
-    const struct outcome tour = run_moving(3, "3 pingpong --set pairs=40000 --until 0.5 --memory 9M --partition block");
+    const struct outcome tour =
+        run_moving(3, "3 pingpong --set pairs=40000 --until 0.5 --memory 19M --partition block");
     cr_assert(outcome_number(tour, "refusals") > 0 && outcome_number(tour, "failures") == 0, "%s", tour.out);
     cr_assert_lt(outcome_number(tour, "refusals"), outcome_number(tour, "moves"));
 }

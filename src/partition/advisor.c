@@ -1,0 +1,290 @@
+#include "partition/advisor.h"
+
+#include <math.h>
+
+static const double SHORTEST_LOOK = 200e-6, SHORTEST_TRIAL = 3e-3;
+/* The first part of a trial does not count, since caches are cold and the pace is still being found. One that has then
+ * been this slow for as long again ends early. */
+static const double WARMING_SHARE = 1.0 / 3, HOPELESS_RATE = 0.5;
+/* More ranks must earn their cores. A new balance may be for a load that is yet to come, so it stays unless it harms.
+ */
+static const double LEAST_RATES[TRIED_MOVES] = {
+    [MOVE_ALONE] = 1, [MOVE_FEWER] = 1.03, [MOVE_MORE] = 1.03, [MOVE_BALANCE] = 0.9, [MOVE_MAP] = 1};
+/* A look that comes this much later than usual means that the system has held a rank up, which no move would mend. */
+static const double STALL_FACTOR = 8, SHORTEST_STALL = 1e-3, WEIGHT_OF_A_LOOK = 0.25;
+static const double BACK_OFF = 4, MOST_PATIENCE = 64;
+
+/* A move costs this much however small the model is. */
+static const double LEAST_MOVE_SECONDS = 200e-6;
+
+/* The gains below are shares of the run's time. Where only a trial can tell, the gain counts as CURIOSITY, so that is
+ * the most that such trials cost. A loss that is measured will go on, and its move will not be undone, so it counts
+ * more. Where a move would not help, its regret fades. */
+static const double CURIOSITY = 0.03, WEIGHT_OF_CERTAINTY = 4, FADING = -0.1;
+/* Of a gain that rests on an estimate. */
+static const double WEIGHT_OF_HOPE = 0.25;
+/* The share of their time that fewer ranks can be expected to use well, and above which more ranks look promising. */
+static const double GOOD_EFFICIENCY = 0.6;
+/* The busiest rank of a few rounds is always somewhat busier than the mean, by chance. */
+static const double CHANCE_IMBALANCE = 0.15;
+/* A model that has this many times the pending events may have found its parallelism. */
+enum { TELLING_GROWTH = 4, TELLING_PENDING = 64 };
+/* With fewer remote messages for each transition, no partition cuts notably less. */
+static const double NEGLIGIBLE_CUT = 0.03;
+
+/* What a parallel run spends within its useful time, and one rank would not. These only decide whether a trial is worth
+ * making. */
+static const double SECONDS_TO_SAVE = 15e-9, SECONDS_TO_SAVE_A_BYTE = 0.05e-9, SECONDS_TO_SEND = 30e-9,
+                    SECONDS_FOR_A_STEP = 100e-9, LEAST_WORTH = 0.3, MOST_WORTH = 0.9;
+
+struct advisor advisor_new(uint32_t most_ranks, uint32_t ranks, double move_seconds, double map_seconds) {
+    struct advisor advisor = {most_ranks, ranks, move_seconds, map_seconds, .cost_factor = 1};
+    for (enum move move = 0; move < MOVE_BACK; move++)
+        advisor.regrets[move].patience = 1;
+    return advisor;
+}
+
+static struct pace since(const struct pace *now, const struct pace *then) {
+    return (struct pace){.committed = now->committed - MIN(then->committed, now->committed),
+                         .useful = now->useful - then->useful,
+                         .bottleneck = now->bottleneck - then->bottleneck,
+                         .seconds = now->seconds - then->seconds,
+                         .executing = now->executing - then->executing,
+                         .transitions = now->transitions - then->transitions,
+                         .pending = now->pending,
+                         .steps = now->steps - then->steps,
+                         .saved = now->saved - then->saved,
+                         .saved_bytes = now->saved_bytes - MIN(then->saved_bytes, now->saved_bytes),
+                         .remote_messages = now->remote_messages - then->remote_messages};
+}
+
+/* ---- Costs ---- */
+
+static uint32_t ranks_after(const struct advisor *advisor, enum move move) {
+    enum { MANY_RANKS = 16, LONG_STRIDE = 4, SHORT_STRIDE = 2 };
+    switch (move) {
+    case MOVE_ALONE:
+        return 1;
+    case MOVE_FEWER:
+        return advisor->ranks / (advisor->ranks >= MANY_RANKS ? LONG_STRIDE : SHORT_STRIDE);
+    case MOVE_MORE:
+        return MIN(advisor->ranks * LONG_STRIDE, advisor->most_ranks);
+    case MOVE_MAP:
+        return advisor->most_ranks;
+    default:
+        return advisor->ranks;
+    }
+}
+
+static double move_cost(const struct advisor *advisor, uint32_t from_ranks, uint32_t to_ranks) {
+    return advisor->cost_factor *
+           (LEAST_MOVE_SECONDS + advisor->move_seconds * (PACKING_SHARE / from_ranks + 1.0 / to_ranks));
+}
+
+static double trial_seconds(double move_seconds) {
+    return MAX(SHORTEST_TRIAL, move_seconds / 2);
+}
+
+/* Of a trial that fails. */
+static double trial_cost(const struct advisor *advisor, enum move move) {
+    const uint32_t ranks = ranks_after(advisor, move);
+    const double there = move_cost(advisor, advisor->ranks, ranks);
+    return (move == MOVE_MAP ? advisor->map_seconds : 0) + there + trial_seconds(there) +
+           move_cost(advisor, ranks, advisor->ranks);
+}
+
+/* ---- Gains ---- */
+
+static double estimate_worth(const struct pace *span) {
+    const double overhead = SECONDS_TO_SAVE * (double)span->saved + SECONDS_TO_SAVE_A_BYTE * (double)span->saved_bytes +
+                            SECONDS_TO_SEND * (double)span->remote_messages + SECONDS_FOR_A_STEP * (double)span->steps;
+    return span->executing > 0 ? fmin(fmax(1 - overhead / span->executing, LEAST_WORTH), MOST_WORTH) : MOST_WORTH;
+}
+
+/* `busy` is how many ranks do useful work at a time, on average. That is the most that the speedup can be. */
+static double gain_alone(const struct advisor *advisor, double busy, double speedup) {
+    if (speedup >= 1)
+        return FADING;
+    /* Ranks that never work at the same time lose whatever the estimate is worth. */
+    if (busy < 1)
+        return 2 * WEIGHT_OF_CERTAINTY * (1 - speedup);
+    return CURIOSITY + (advisor->worth > 0 ? 1 : WEIGHT_OF_HOPE) * (1 - speedup);
+}
+
+static double gain_with_more(const struct advisor *advisor, const struct pace *span, double busy) {
+    if (advisor->ranks == advisor->most_ranks)
+        return FADING;
+    if (advisor->ranks > 1)
+        return busy > GOOD_EFFICIENCY * advisor->ranks ? WEIGHT_OF_HOPE : CURIOSITY;
+    return span->pending > TELLING_GROWTH * advisor->first_pending + TELLING_PENDING ? 1 : CURIOSITY;
+}
+
+static double gain_with_fewer(uint32_t ranks, double busy) {
+    const double shortfall = 1 - busy / (GOOD_EFFICIENCY * ranks);
+    return ranks > 1 && shortfall > 0 ? CURIOSITY + shortfall * shortfall : FADING;
+}
+
+static double gain_from_balance(const struct advisor *advisor, const struct pace *span) {
+    const double excess = span->bottleneck - (1 + CHANCE_IMBALANCE) * span->useful / advisor->ranks;
+    const double share = excess / span->seconds;
+    /* A small excess may well be chance, and a large one is not. */
+    return share > 0 ? share * fmin(1, 2 * share) * WEIGHT_OF_CERTAINTY : FADING;
+}
+
+static double gain_from_map(const struct advisor *advisor, const struct pace *span, double speedup) {
+    if (advisor->ranks == 1)
+        return CURIOSITY;
+    const double cut = (double)span->remote_messages / (double)MAX(span->transitions, 1);
+    return cut > NEGLIGIBLE_CUT ? fmin(cut, WEIGHT_OF_HOPE * (1 - speedup / advisor->most_ranks)) : FADING;
+}
+
+static double gain_of(const struct advisor *advisor, enum move move, const struct pace *span) {
+    const double busy = span->useful / span->seconds;
+    const double speedup = busy * (advisor->worth > 0 ? advisor->worth : estimate_worth(span));
+    const bool is_alone = advisor->ranks == 1;
+    switch (move) {
+    case MOVE_ALONE:
+        return is_alone ? FADING : gain_alone(advisor, busy, speedup);
+    case MOVE_FEWER:
+        return gain_with_fewer(ranks_after(advisor, move), busy);
+    case MOVE_MORE:
+        return gain_with_more(advisor, span, busy);
+    case MOVE_BALANCE:
+        return is_alone ? FADING : gain_from_balance(advisor, span);
+    default:
+        return gain_from_map(advisor, span, speedup);
+    }
+}
+
+/* The move whose regret exceeds its cost by most, if any does and the run lasts long enough to gain from it. */
+static void weigh_moves(struct advisor *advisor, const struct pace *pace, double seconds_left) {
+    const struct pace span = since(pace, &advisor->older);
+    double most_urgency = 1;
+    for (enum move move = MOVE_ALONE; move < MOVE_BACK; move++) {
+        struct regret *regret = &advisor->regrets[move];
+        if (regret->seconds == 0)
+            regret->since_round = advisor->last.round;
+        const double gain = gain_of(advisor, move, &span);
+        regret->seconds = fmax(regret->seconds + gain * (pace->seconds - advisor->last.seconds), 0);
+        if (gain <= 0)
+            continue;
+        const double cost = trial_cost(advisor, move);
+        const double urgency = regret->seconds / (regret->patience * cost);
+        if (urgency > most_urgency && seconds_left * fmax(gain, WEIGHT_OF_HOPE) > cost) {
+            most_urgency = urgency;
+            advisor->advice = (struct advice){move, ranks_after(advisor, move), regret->since_round};
+        }
+    }
+}
+
+/* ---- Trials ---- */
+
+static void back_off(struct advisor *advisor, enum move move) {
+    struct regret *regret = &advisor->regrets[move];
+    *regret = (struct regret){.patience = fmin(BACK_OFF * regret->patience, MOST_PATIENCE)};
+}
+
+static void learn_worth(struct advisor *advisor, const struct pace *span) {
+    const double ratio = advisor->trial.former_useful_rate / ((double)span->committed / span->useful);
+    if (!isnormal(ratio))
+        return;
+    if (advisor->ranks == 1)
+        advisor->worth = fmin(ratio, 1);
+    else if (advisor->trial.former_ranks == 1)
+        advisor->worth = fmin(1 / ratio, 1);
+}
+
+static void judge_trial(struct advisor *advisor, const struct pace *pace) {
+    struct trial_of_move *trial = &advisor->trial;
+    if (!trial->is_warm) {
+        trial->is_warm = pace->seconds >= WARMING_SHARE * trial->seconds;
+        trial->warm = *pace;
+        return;
+    }
+    const struct pace span = since(pace, &trial->warm);
+    const double rate = (double)span.committed / span.seconds;
+    const bool is_hopeless = rate < HOPELESS_RATE * trial->former_rate;
+    if (span.seconds < (is_hopeless ? WARMING_SHARE : 1 - WARMING_SHARE) * trial->seconds)
+        return;
+    learn_worth(advisor, &span);
+    if (rate >= LEAST_RATES[trial->move] * trial->former_rate) {
+        /* A move that has changed little must not come again and again. */
+        if (rate * LEAST_RATES[MOVE_BALANCE] < trial->former_rate)
+            back_off(advisor, trial->move);
+        else
+            advisor->regrets[trial->move].patience = 1;
+    } else {
+        back_off(advisor, trial->move);
+        advisor->advice = (struct advice){MOVE_BACK, trial->former_ranks};
+    }
+    trial->move = MOVE_NONE;
+}
+
+/* Moves the earlier paces on by as much, so that no span holds the stall. */
+static void skip_stall(struct advisor *advisor, const struct pace *pace) {
+    struct pace *const marks[] = {&advisor->older, &advisor->recent, &advisor->trial.warm};
+    for (size_t i = 0; i < LENGTH(marks); i++) {
+        const struct pace kept = since(&advisor->last, marks[i]);
+        *marks[i] = since(pace, &kept);
+    }
+}
+
+struct advice advisor_observe(struct advisor *advisor, const struct pace *pace, double seconds_left) {
+    if (pace->useful == advisor->last.useful || pace->seconds - advisor->last.seconds < SHORTEST_LOOK ||
+        advisor->advice.move != MOVE_NONE)
+        return advisor->advice;
+    const double interval = pace->seconds - advisor->last.seconds;
+    if (advisor->usual_interval == 0) {
+        advisor->older = advisor->recent = *pace;
+        advisor->first_pending = pace->pending;
+    } else if (interval > STALL_FACTOR * advisor->usual_interval + SHORTEST_STALL) {
+        skip_stall(advisor, pace);
+    } else if (advisor->trial.move != MOVE_NONE) {
+        judge_trial(advisor, pace);
+    } else {
+        weigh_moves(advisor, pace, seconds_left);
+    }
+    advisor->usual_interval += WEIGHT_OF_A_LOOK * (interval - advisor->usual_interval);
+    advisor->last = *pace;
+    if (pace->seconds - advisor->recent.seconds >= trial_seconds(move_cost(advisor, advisor->ranks, advisor->ranks))) {
+        advisor->older = advisor->recent;
+        advisor->recent = *pace;
+    }
+    return advisor->advice;
+}
+
+void advisor_restart(struct advisor *advisor, uint32_t ranks) {
+    advisor->ranks = ranks;
+    advisor->usual_interval = 0;
+    advisor->last = (struct pace){0};
+    advisor->advice.move = advisor->trial.move = MOVE_NONE;
+    for (enum move move = 0; move < MOVE_BACK; move++) {
+        /* The graph is worth partitioning wherever the atomics happen to be. */
+        if (move != MOVE_MAP)
+            advisor->regrets[move].seconds = 0;
+        advisor->regrets[move].since_round = 0;
+    }
+}
+
+void advisor_note_move(struct advisor *advisor, uint32_t ranks, double seconds) {
+    const enum move move = advisor->advice.move;
+    const struct pace span = since(&advisor->last, &advisor->older);
+    const uint32_t former_ranks = advisor->ranks;
+    /* Half of the way, since one move may have been held up by something else. */
+    advisor->cost_factor *= sqrt(seconds / move_cost(advisor, former_ranks, ranks));
+    advisor_restart(advisor, ranks);
+    if (move == MOVE_MAP)
+        advisor->map_seconds = INFINITY;
+    if (move != MOVE_BACK)
+        advisor->trial = (struct trial_of_move){move, former_ranks, (double)span.committed / span.seconds,
+                                                (double)span.committed / span.useful,
+                                                trial_seconds(move_cost(advisor, former_ranks, ranks))};
+}
+
+void advisor_note_refusal(struct advisor *advisor) {
+    if (advisor->advice.move == MOVE_MAP)
+        advisor->map_seconds = INFINITY;
+    if (advisor->advice.move != MOVE_BACK)
+        back_off(advisor, advisor->advice.move);
+    advisor->advice.move = MOVE_NONE;
+}
