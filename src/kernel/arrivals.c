@@ -13,28 +13,36 @@ ALWAYS_INLINE void require_in_time(const struct lp *lp, const struct stamp *stam
         fail_below_gvt();
 }
 
+/* Copies an item's message for one of its receivers. It is changed in place, since a load that spans several recent
+ * stores has to wait for them. */
+ALWAYS_INLINE struct message *copy_input(struct lp *lp, const struct item *item, uint32_t place, const void *body) {
+    struct message *input = pool_take(&lp->pending.messages, message_bytes(&item->message));
+    *input = item->message;
+    body_copy(input + 1, body, item->message.size);
+    input->kind = MESSAGE_INPUT;
+    input->receiver = population_address(&lp->population, place);
+    assert(!(input->receiver & ADDRESS_REMOTE) && "a message goes to its receiver's rank");
+    return input;
+}
+
 /* A straggler is only queued here. It rolls its receiver back when it comes up. */
-ALWAYS_INLINE void queue_input(struct lp *lp, wd_time tick, uint64_t order, struct message input, const void *body) {
-    require_in_time(lp, &(struct stamp){tick, order, input.serial});
-    input.kind = MESSAGE_INPUT;
-    input.receiver = population_address(&lp->population, input.receiver_place);
-    assert(!(input.receiver & ADDRESS_REMOTE) && "a message goes to its receiver's rank");
+ALWAYS_INLINE void queue_input(struct lp *lp, wd_time tick, uint64_t order, struct message *input) {
+    require_in_time(lp, &(struct stamp){tick, order, input->serial});
     if (tick <= lp->pending.queue.near_until)
-        population_prefetch(&lp->population, population_at(&lp->population, input.receiver));
-    pending_add(&lp->pending, tick, order, message_new(&lp->pending.messages, input, body));
+        population_prefetch(&lp->population, population_at(&lp->population, input->receiver));
+    pending_add(&lp->pending, tick, order, input);
 }
 
 static void queue_further_inputs(struct lp *lp, const struct item *item, uint64_t order,
                                  const struct further_receivers *receivers, const void *body) {
     lp_note(lp, needs_payload(item->message.size) ? MECHANISM_SHARED_PAYLOAD : MECHANISM_MULTICAST);
     for (const struct further_receiver *each = receivers->items; each < receivers->items + receivers->count; each++) {
-        struct message input = item->message;
-        input.serial += each->later;
-        input.id += each->later;
-        input.port = (uint16_t)each->port;
-        input.receiver_place = each->place;
-        input.slot = each->slot;
-        queue_input(lp, each->tick, order, input, body);
+        struct message *input = copy_input(lp, item, each->place, body);
+        input->serial += each->later;
+        input->id += each->later;
+        input->port = (uint16_t)each->port;
+        input->slot = each->slot;
+        queue_input(lp, each->tick, order, input);
     }
 }
 
@@ -67,7 +75,7 @@ void arrivals_take_batch(struct lp *lp, const struct envelope *envelope) {
         } else if (takes_events) {
             struct payload *payload = NULL;
             const void *body = body_new(&lp->pending.messages, item + 1, item->message.size, &payload);
-            queue_input(lp, item->tick, order, item->message, body);
+            queue_input(lp, item->tick, order, copy_input(lp, item, item->message.receiver_place, body));
             if (further)
                 queue_further_inputs(lp, item, order, further, body);
             body_release(&lp->pending.messages, body, item->message.size);
