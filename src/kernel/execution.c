@@ -251,6 +251,7 @@ static COLD void abandon_transition(struct lp *lp) {
 size_t execution_run(struct lp *lp, struct slice slice) {
     wd_context *ctx = &lp->context;
     lp->execution.slice = slice;
+    lp->execution.prefetch_plan = prefetch_plan(lp);
     ctx->undo = slice.mode >= MODE_SAVING ? &lp->history.log : NULL;
     ctx->is_speculative = slice.mode >= MODE_SAVING && !slice.is_certain;
     switch (setjmp(ctx->escape)) {

@@ -46,6 +46,7 @@ struct execution {
 
     struct slice slice; /* what is left of it */
 
+    unsigned prefetch_plan;
     uint32_t next_id;
     uint64_t internal, external, remote_messages; /* undone or not */
     uint64_t bytes_sent;                          /* in messages and effects */

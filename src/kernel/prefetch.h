@@ -8,6 +8,7 @@ enum { ROUTES_THAT_STAY_IN_CACHE = 16 << 10, ATOMICS_THAT_STAY_IN_CACHE = 1 << 2
 /* A message points to its receiver, and that to its routes and containers. Each link must be in the cache before the
  * next can be asked for, so each is fetched this many events ahead. */
 enum { AHEAD_FOR_SUBJECT = 12, AHEAD_FOR_ATOMIC = 8, AHEAD_FOR_BLOCKS = 4, AHEAD_FOR_ITEMS = 2 };
+enum { PREFETCH_ROUTES = 1, PREFETCH_RECEIVERS = 2, PREFETCH_CONTAINERS = 4 };
 
 ALWAYS_INLINE const struct atomic *atomic_of(const struct lp *lp, const struct event *event) {
     return event_is_firing(event) ? event_unit(event) : population_at(&lp->population, event_message(event)->receiver);
@@ -25,6 +26,18 @@ ALWAYS_INLINE void prefetch_receivers(const struct lp *lp, const struct atomic *
     }
 }
 
+/* What is worth fetching depends on the model's size, and is settled once for each slice. */
+static inline unsigned prefetch_plan(const struct lp *lp) {
+    unsigned plan = 0;
+    if (lp->routes.memory.used > ROUTES_THAT_STAY_IN_CACHE)
+        plan |= PREFETCH_ROUTES;
+    if (lp->routes.has_neighbours && lp->population.size > ATOMICS_THAT_STAY_IN_CACHE)
+        plan |= PREFETCH_RECEIVERS;
+    if (lp->context.store.taken > 0)
+        plan |= PREFETCH_CONTAINERS;
+    return plan;
+}
+
 ALWAYS_INLINE void prefetch_ahead(const struct lp *lp) {
     const struct event *head = lp->pending.queue.head;
     const ptrdiff_t left = lp->pending.queue.tail - head;
@@ -32,12 +45,14 @@ ALWAYS_INLINE void prefetch_ahead(const struct lp *lp) {
         return;
     __builtin_prefetch(head[MIN(AHEAD_FOR_SUBJECT, left - 1)].subject);
     population_prefetch(&lp->population, atomic_of(lp, &head[AHEAD_FOR_ATOMIC]));
-    if (lp->routes.memory.used > ROUTES_THAT_STAY_IN_CACHE)
+    const unsigned plan = lp->execution.prefetch_plan;
+    if (plan == 0)
+        return;
+    if (plan & PREFETCH_ROUTES)
         prefetch_start(atomic_of(lp, &head[AHEAD_FOR_BLOCKS])->routes);
-    if (lp->routes.has_neighbours && lp->population.size > ATOMICS_THAT_STAY_IN_CACHE &&
-        event_is_firing(&head[AHEAD_FOR_ITEMS]))
+    if ((plan & PREFETCH_RECEIVERS) && event_is_firing(&head[AHEAD_FOR_ITEMS]))
         prefetch_receivers(lp, event_unit(&head[AHEAD_FOR_ITEMS]));
-    if (lp->context.store.taken == 0)
+    if (!(plan & PREFETCH_CONTAINERS))
         return;
     __builtin_prefetch(atomic_of(lp, &head[AHEAD_FOR_BLOCKS])->blocks);
     const struct blocks *blocks = atomic_of(lp, &head[AHEAD_FOR_ITEMS])->blocks;

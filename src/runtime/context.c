@@ -107,7 +107,10 @@ static COLD void show_and_route(wd_context *ctx, const wd_message *output, wd_ti
     ctx->route(ctx, output, delay);
 }
 
-void wd_send_to(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, const void *data, size_t size) {
+/* Where the link allows it, this is inlined into models: they mostly pass constants, which settle half of the checks.
+ */
+__attribute__((always_inline)) inline void wd_send_to(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay,
+                                                      const void *data, size_t size) {
     if (UNLIKELY(ctx->phase != PHASE_OUTPUT))
         wd_fail(ctx, "only the output function can send; a transition can use wd_reply");
     context_check_output(ctx, port, delay, size);
