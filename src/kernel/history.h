@@ -64,7 +64,7 @@ struct history {
     bytes state_before;        /* of the running transition, under SAVING_CHANGES */
     struct journals journals;
     VECTOR(struct logged_payload) payloads;
-    uint64_t records; /* ever; counted only for SimGrid, which charges for them */
+    uint64_t records; /* ever */
     uint64_t undone_internal, undone_external;
 };
 

@@ -14,7 +14,7 @@ ALWAYS_INLINE void history_open(struct lp *lp, struct atomic *unit, struct atomi
     const size_t saved = record_saved_size(atomic);
     const size_t input_size = input ? ROUND_UP(message_bytes(input), 8) : 0;
     history->record = history->log.end;
-    history->records += IS_SIMULATED;
+    history->records++;
     struct record *record = undo_log_extend(&history->log, sizeof *record + saved + input_size);
     *record = (struct record){unit->history, lp_stamp(lp), atomic, 0, input ? RECORD_EXTERNAL : 0};
     unit->history = history->record;
