@@ -45,8 +45,25 @@ static int open_special(const char *path) {
                     : descriptor_above_standard(open(path, O_WRONLY | O_CLOEXEC));
 }
 
-/* A partial file that a dead run has left is removed, not emptied. Where there are no locks its run may be alive after
- * all, and must not write into ours. */
+/* A partial file that a checkpoint needs has the sticky bit, which means nothing else on a plain file. */
+static void set_reserved(const struct staged_file *file, bool is_reserved) {
+    struct stat status;
+    if (fstat(fileno(file->stream), &status) == 0 && ((status.st_mode & S_ISVTX) != 0) != is_reserved)
+        (void)fchmod(fileno(file->stream), (status.st_mode & ALLPERMS) ^ S_ISVTX);
+}
+
+void staged_file_reserve(struct staged_file *file) {
+    if (file->stream && file->partial_path.count > 0)
+        set_reserved(file, true);
+}
+
+static bool is_reserved(const char *partial) {
+    struct stat status;
+    return stat(partial, &status) == 0 && (status.st_mode & S_ISVTX);
+}
+
+/* Any other partial file that a dead run has left is removed, not emptied. Where there are no locks its run may be
+ * alive after all, and must not write into ours. */
 static int create_partial(const struct staged_file *file) {
     const char *partial = file->partial_path.items;
     const bool was_there = access(partial, F_OK) == 0;
@@ -76,6 +93,14 @@ static bool take_descriptor(struct staged_file *file, int descriptor, const char
 
 bool staged_file_open(struct staged_file *file, const char *path, bytes *problem) {
     *file = staged_file_named(path);
+    if (file->partial_path.count > 0 && is_reserved(file->partial_path.items)) {
+        file->is_in_use = true;
+        bytes_printf(problem,
+                     "%s belongs to a run that has written a checkpoint and is not finished; resume that run, "
+                     "choose another path, or remove the file",
+                     file->partial_path.items);
+        return false;
+    }
     return take_descriptor(file, file->partial_path.count > 0 ? create_partial(file) : open_special(path), path,
                            problem);
 }
@@ -172,8 +197,10 @@ static bool rename_partial(struct staged_file *file, bytes *problem) {
     }
     /* Or a crash of the machine could lose the old file and the new one. */
     const bool is_safe = !staged_file_has_predecessor(file) || fdatasync(descriptor) == 0 || errno == EINVAL;
-    return check(is_safe && rename(file->partial_path.items, file->path.items) == 0, "write", file->path.items,
-                 problem);
+    if (!check(is_safe && rename(file->partial_path.items, file->path.items) == 0, "write", file->path.items, problem))
+        return false;
+    set_reserved(file, false);
+    return true;
 }
 
 bool staged_file_publish(struct staged_file *file, bytes *problem) {

@@ -12,7 +12,7 @@ struct staged_file {
     uint64_t size;
     struct hash_stream *hash; /* of what was written, if it is to be marked */
     bool is_inherited;        /* the partial file is an earlier run's, which a checkpoint needs */
-    bool is_in_use;           /* opening failed because another run is writing it */
+    bool is_in_use;           /* opening failed because another run is writing it, or will go on with it */
 };
 
 /* How far a file had got. */
@@ -34,6 +34,8 @@ bool staged_file_continue(struct staged_file *file, const char *path, const char
                           bytes *problem);
 /* Makes all that was written durable. The mark's `name` is left alone. */
 bool staged_file_mark(struct staged_file *file, struct file_mark *mark, bytes *problem);
+/* Once a checkpoint has the mark: keeps new runs from replacing the partial file, even after this one has ended. */
+void staged_file_reserve(struct staged_file *file);
 bool staged_file_write(struct staged_file *file, const void *data, size_t size, bytes *problem);
 /* Finds any write that has failed, so that a set of files can be checked before any of them is published. Like the
  * next, it does nothing to a file that is not open. */

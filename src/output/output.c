@@ -208,6 +208,11 @@ bool output_open(struct output *output, struct output_paths paths) {
     return output->problem.count == 0;
 }
 
+void output_reserve(struct output *output) {
+    for (size_t i = 0; i <= output->model->files.count; i++)
+        staged_file_reserve(&output->files[i]);
+}
+
 bool output_mark(struct output *output, file_marks *marks) {
     for (size_t i = 0; i <= output->model->files.count; i++) {
         if (output->files[i].partial_path.count == 0)

@@ -48,6 +48,8 @@ bool output_claim(const struct output *output, struct output_paths paths, struct
 bool output_open(struct output *output, struct output_paths paths);
 /* The marks last until the next call. */
 bool output_mark(struct output *output, file_marks *marks);
+/* Once a checkpoint has those marks. */
+void output_reserve(struct output *output);
 /* Gives the files their names, if they are complete. */
 bool output_close(struct output *output, bool completed);
 /* Closes any files that are still open, and leaves them partial. */

@@ -167,7 +167,10 @@ bool checkpointing_write(struct checkpointing *checkpointing, struct lp *lp, str
     crash_guard_watch(guard, lp_context(lp));
     manifest_free(&manifest);
     checkpointing->due = clock_seconds() + checkpointing->config.interval;
-    return job_agree(job) && request != ASKED_TO_END;
+    if (!job_agree(job))
+        return false;
+    output_reserve(output);
+    return request != ASKED_TO_END;
 }
 
 void checkpointing_free(struct checkpointing *checkpointing) {

@@ -134,6 +134,18 @@ Test(resume, a_wall_time_ends_the_run_with_a_checkpoint) {
     assert_fails(run_program(1, "%s --wall-time 1h", model), 2, "--wall-time needs --checkpoint");
 }
 
+Test(resume, a_new_run_spares_the_files_of_a_suspended_one) {
+    const char *model = "phold --set lps=4 --set events=1 --set work=100000 --until 2000";
+    run_unbroken(PROGRAM, model);
+    cr_assert_str_eq(outcome_text(run_program(1, "run %s " OUTPUTS " --checkpoint ck --wall-time 1ms", model), "ended"),
+                     "checkpoint");
+    assert_fails(run_program(1, "run phold --until 0.1 " OUTPUTS), 2,
+                 "trace.csv.partial belongs to a run that has written");
+    cr_assert_eq(run_program(2, "run %s --resume ck", model).status, 0);
+    assert_same_folder("whole", "out");
+    cr_expect_neq(run_shell("test -k out/trace.csv").status, 0);
+}
+
 Test(resume, after_kills_at_random_moments) {
     const char *kills = getenv("WARPDEVS_KILLS");
     const uint64_t count = kills ? strtoull(kills, NULL, 10) : 8;
