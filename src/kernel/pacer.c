@@ -26,10 +26,9 @@ static const double FEWEST_ROUND_COSTS_IN_A_PERIOD = 0.25, MOST_ROUND_COSTS_IN_A
 /* A step's length is only an estimate, and a second short step to finish the period would not pay. */
 static const double NEARLY_A_PERIOD = 0.9;
 
-/* Much of what rounds cost does not fall with their number: polls go on for as long as the slowest rank is awaited, and
- * longer parcels take longer. Not all undone work is lost either, since the rank that did it would often have been
- * idle. */
-static const double WEIGHT_OF_EXCHANGING = 0.25, WEIGHT_OF_WASTE = 0.5;
+/* Not all the cost of rounds goes with their number, since longer parcels take longer. Not all undone work is lost
+ * either, since the rank that did it would often have been idle. */
+static const double WEIGHT_OF_EXCHANGING = 0.5, WEIGHT_OF_WASTE = 0.5;
 /* What saving adds to a transition. It counts as a loss where a newer horizon would have spared it. */
 static const double COST_OF_SAVING = 0.25;
 /* Losses below this share of the execution are noise, and move nothing. */
@@ -88,6 +87,7 @@ void pacer_note_poll(struct pacer *pacer, bool found_parcel, bool had_work, doub
         pacer->gap = 0;
         return;
     }
+    pacer->empty_polls += seconds;
     const double shortest = shortest_gap(pacer);
     if (had_work)
         pacer->gap = MIN(GAP_GROWTH * MAX(pacer->gap, shortest), MAX(LONGEST_GAP_SHARE * pacer->period, shortest));

@@ -15,7 +15,8 @@
 
 /* What a rank has spent since the start. */
 struct usage {
-    double executing, rolling_back, exchanging, starved, throttled; /* seconds */
+    double executing, rolling_back, exchanging, starved,
+        throttled; /* seconds; polls that find nothing are no part of exchanging */
     uint64_t transitions, saved, undone;
 };
 
@@ -35,7 +36,8 @@ struct pacer {
     double event_seconds, poll_seconds; /* recent costs */
     size_t last_events;                 /* of a step */
     double gap;                         /* between two polls, while a round runs */
-    double idle_polls;                  /* seconds of the transport's that only passed the time */
+    double empty_polls;                 /* seconds of the transport's that found nothing */
+    double idle_polls;                  /* the part of those in which the rank had nothing else to do */
 };
 
 void pacer_init(struct pacer *pacer, uint64_t atomics_on_a_rank);

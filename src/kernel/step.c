@@ -138,7 +138,7 @@ struct usage step_usage(const struct lp *lp) {
     const double *seconds = lp->stopwatch.seconds;
     return (struct usage){.executing = seconds[DOING_EXECUTION],
                           .rolling_back = lp->stopwatch.rolling_back,
-                          .exchanging = lp->channels.relay.round_seconds - lp->pacer.idle_polls,
+                          .exchanging = lp->channels.relay.round_seconds - lp->pacer.empty_polls,
                           .starved = seconds[DOING_NOTHING] + seconds[DOING_OUT_OF_ROOM],
                           .throttled = seconds[DOING_THROTTLED],
                           .transitions = lp_transitions(lp),

@@ -62,10 +62,10 @@ Test(install, a_cmake_project_finds_the_package_and_may_use_our_inner_names) {
 }
 
 Test(install, the_libraries_export_all_of_the_api_and_nothing_else) {
-    succeed(run_shell(
-        "cat '" PROJECT_DIR "'/include/warpdevs.h '" PROJECT_DIR "'/include/warpdevs/*.h | "
-        "grep -v '^#\\|^typedef' | grep -o '\\bwd_[a-z_]*(\\|\\bwd_[a-z_]*_type\\b\\|\\bwd_everything' | tr -d '(' | "
-        "sort -u > declared"));
+    succeed(run_shell("cat '" PROJECT_DIR "'/include/warpdevs.h '" PROJECT_DIR "'/include/warpdevs/*.h | "
+                      "grep -v '^#\\|^typedef\\|^template' | grep -o "
+                      "'\\bwd_[a-z_]*(\\|\\bwd_[a-z_]*_type\\b\\|\\bwd_everything' | tr -d '(' | "
+                      "sort -u > declared"));
     cr_assert(strstr(file_read("declared"), "wd_simulation_open\n"));
     for (int shared = 0; shared <= 1; shared++) {
         /* Sanitizers add names with two underscores. */
