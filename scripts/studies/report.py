@@ -15,7 +15,8 @@ from .study import Failure, Study, write_whole
 STYLE = """body { font: 16px/1.5 sans-serif; max-width: 62em; margin: 2em auto; padding: 0 1em; color: #222 }
 img { width: 100% } table { border-collapse: collapse } code { overflow-wrap: anywhere }
 th, td { padding: .2em .7em; text-align: right; border-bottom: 1px solid #ddd }"""
-HEADINGS = ["ranks", "runs", "seconds", "speedup", "least", "greatest", "efficiency", "undone", "M/s a rank"]
+HEADINGS = ["ranks", "runs", "seconds", "speedup", "least", "greatest", "efficiency", "undone", "M/s a rank",
+            "active ranks", "rebalances"]
 
 
 def write_csv(path: Path, rows: list[dict[str, object]]) -> None:
@@ -34,7 +35,8 @@ def run_rows(measurement: Measurement) -> list[dict[str, object]]:
              "setup_seconds": run.setup_seconds, "speedup": speedup, "efficiency": speedup / ranks,
              "transitions": run.transitions, **{name: run.counts[name] for name in COUNTS},
              **{f"{name}_seconds": statistics.fmean(rank[kind] for rank in run.rank_seconds)
-                for kind, name in enumerate(SPENT)}, "digest": run.outcome["digest"]}
+                for kind, name in enumerate(SPENT)}, "digest": run.outcome["digest"],
+             "active_ranks": run.active_ranks, "rebalances": run.rebalances}
             for run, speedup in zip(measurement.runs, measurement.speedups())]
 
 
@@ -51,7 +53,8 @@ def table_row(measurement: Measurement) -> list[str]:
     return [f"{ranks}{' (simulated)' if measurement.is_simulated else ''}", str(len(speedups)),
             f"{measurement.seconds:.4g}", f"{speedup:.2f}", f"{min(speedups):.2f}", f"{max(speedups):.2f}",
             f"{speedup / ranks:.0%}", f"{statistics.median(run.undone_share for run in measurement.runs):.1%}",
-            f"{1e-6 * measurement.typical.transitions / measurement.seconds / ranks:.2f}"]
+            f"{1e-6 * measurement.typical.transitions / measurement.seconds / ranks:.2f}",
+            str(measurement.typical.active_ranks), str(measurement.typical.rebalances)]
 
 
 def series_of(study: Study, measurements: list[Measurement]) -> Series:

@@ -22,6 +22,8 @@ class Run(NamedTuple):
     couplings: list[str]
     advice: str
     is_simulated: bool
+    active_ranks: int
+    rebalances: int
 
     @property
     def undone_share(self) -> float:
@@ -60,7 +62,8 @@ def read_run(path: Path, point: Point, repeat: int) -> Run:
                   {name: int(figures[name]) for name in COUNTS},
                   [[float(rank[kind]) for kind in SPENT] for rank in figures["rank_seconds"]],
                   [f"{each['from']} → {each['to']} ({each['share']:.0%})" for each in figures["rollback_couplings"]
-                   if each["share"] >= 0.03], figures["advice"] or "", figures.get("simulated", False))
+                   if each["share"] >= 0.03], figures["advice"] or "", figures.get("simulated", False),
+                  int(figures.get("active_ranks", point.ranks)), int(figures.get("rebalances", 0)))
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise Failure(f"{path} is not the output of run --json ({error!r}); remove it to run it again") from error
     if len(run.rank_seconds) != point.ranks:

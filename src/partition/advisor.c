@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static const double SHORTEST_LOOK = 200e-6, SHORTEST_TRIAL = 3e-3;
+static const double SHORTEST_LOOK = 200e-6, SHORTEST_TRIAL = 3e-3, LOOKS_IN_A_TRIAL = 15;
 /* The first part of a trial does not count, since caches are cold and the pace is still being found. One that has then
  * been this slow for as long again ends early. */
 static const double WARMING_SHARE = 1.0 / 3, HOPELESS_RATE = 0.5;
@@ -10,8 +10,9 @@ static const double WARMING_SHARE = 1.0 / 3, HOPELESS_RATE = 0.5;
  */
 static const double LEAST_RATES[TRIED_MOVES] = {
     [MOVE_ALONE] = 1, [MOVE_FEWER] = 1.03, [MOVE_MORE] = 1.03, [MOVE_BALANCE] = 0.9, [MOVE_MAP] = 1};
-/* A look that comes this much later than usual means that the system has held a rank up, which no move would mend. */
-static const double STALL_FACTOR = 8, SHORTEST_STALL = 1e-3, WEIGHT_OF_A_LOOK = 0.25;
+/* A look that comes this much later than usual means that the system has held a rank up, which no move would mend.
+ * But one that comes within so many lengths of the last is the way of this run. */
+static const double STALL_FACTOR = 8, SHORTEST_STALL = 1e-3, STALL_SPACING = 4, WEIGHT_OF_A_LOOK = 0.25;
 static const double BACK_OFF = 4, MOST_PATIENCE = 64;
 
 /* A move costs this much however small the model is. */
@@ -81,15 +82,17 @@ static double move_cost(const struct advisor *advisor, uint32_t from_ranks, uint
            (LEAST_MOVE_SECONDS + advisor->move_seconds * (PACKING_SHARE / from_ranks + 1.0 / to_ranks));
 }
 
-static double trial_seconds(double move_seconds) {
-    return MAX(SHORTEST_TRIAL, move_seconds / 2);
+/* Several ranks need some epochs to find their pace, and on a slow network those are long. */
+static double trial_seconds(const struct advisor *advisor, uint32_t ranks) {
+    const double settling = ranks > 1 ? LOOKS_IN_A_TRIAL * advisor->usual_interval : 0;
+    return fmax(fmax(SHORTEST_TRIAL, settling), move_cost(advisor, advisor->ranks, ranks) / 2);
 }
 
 /* Of a trial that fails. */
 static double trial_cost(const struct advisor *advisor, enum move move) {
     const uint32_t ranks = ranks_after(advisor, move);
     const double there = move_cost(advisor, advisor->ranks, ranks);
-    return (move == MOVE_MAP ? advisor->map_seconds : 0) + there + trial_seconds(there) +
+    return (move == MOVE_MAP ? advisor->map_seconds : 0) + there + trial_seconds(advisor, ranks) +
            move_cost(advisor, ranks, advisor->ranks);
 }
 
@@ -103,8 +106,9 @@ static double estimate_worth(const struct pace *span) {
 
 /* `busy` is how many ranks do useful work at a time, on average. That is the most that the speedup can be. */
 static double gain_alone(const struct advisor *advisor, double busy, double speedup) {
+    /* The estimate may be far out, so a run that could be losing tries once. */
     if (speedup >= 1)
-        return FADING;
+        return advisor->worth == 0 && LEAST_WORTH * busy < 1 ? CURIOSITY / 2 : FADING;
     /* Ranks that never work at the same time lose whatever the estimate is worth. */
     if (busy < 1)
         return 2 * WEIGHT_OF_CERTAINTY * (1 - speedup);
@@ -220,6 +224,17 @@ static void judge_trial(struct advisor *advisor, const struct pace *pace) {
     trial->move = MOVE_NONE;
 }
 
+/* The work of a stall may be reported only with the next look, so that counts as part of it. */
+static bool is_stalled(struct advisor *advisor, const struct pace *pace) {
+    const double interval = pace->seconds - advisor->last.seconds;
+    const bool follows_stall = advisor->has_skipped_stall;
+    const bool is_late = interval > STALL_FACTOR * advisor->usual_interval + SHORTEST_STALL;
+    advisor->has_skipped_stall = is_late && advisor->last.seconds >= advisor->next_stall;
+    if (is_late)
+        advisor->next_stall = pace->seconds + STALL_SPACING * interval;
+    return advisor->has_skipped_stall || (follows_stall && !is_late);
+}
+
 /* Moves the earlier paces on by as much, so that no span holds the stall. */
 static void skip_stall(struct advisor *advisor, const struct pace *pace) {
     struct pace *const marks[] = {&advisor->older, &advisor->recent, &advisor->trial.warm};
@@ -237,7 +252,7 @@ struct advice advisor_observe(struct advisor *advisor, const struct pace *pace, 
     if (advisor->usual_interval == 0) {
         advisor->older = advisor->recent = *pace;
         advisor->first_pending = pace->pending;
-    } else if (interval > STALL_FACTOR * advisor->usual_interval + SHORTEST_STALL) {
+    } else if (is_stalled(advisor, pace)) {
         skip_stall(advisor, pace);
     } else if (advisor->trial.move != MOVE_NONE) {
         judge_trial(advisor, pace);
@@ -246,7 +261,7 @@ struct advice advisor_observe(struct advisor *advisor, const struct pace *pace, 
     }
     advisor->usual_interval += WEIGHT_OF_A_LOOK * (interval - advisor->usual_interval);
     advisor->last = *pace;
-    if (pace->seconds - advisor->recent.seconds >= trial_seconds(move_cost(advisor, advisor->ranks, advisor->ranks))) {
+    if (pace->seconds - advisor->recent.seconds >= trial_seconds(advisor, advisor->ranks)) {
         advisor->older = advisor->recent;
         advisor->recent = *pace;
     }
@@ -255,7 +270,8 @@ struct advice advisor_observe(struct advisor *advisor, const struct pace *pace, 
 
 void advisor_restart(struct advisor *advisor, uint32_t ranks) {
     advisor->ranks = ranks;
-    advisor->usual_interval = 0;
+    advisor->usual_interval = advisor->next_stall = 0;
+    advisor->has_skipped_stall = false;
     advisor->last = (struct pace){0};
     advisor->advice.move = advisor->trial.move = MOVE_NONE;
     for (enum move move = 0; move < MOVE_BACK; move++) {
@@ -272,13 +288,13 @@ void advisor_note_move(struct advisor *advisor, uint32_t ranks, double seconds) 
     const uint32_t former_ranks = advisor->ranks;
     /* Half of the way, since one move may have been held up by something else. */
     advisor->cost_factor *= sqrt(seconds / move_cost(advisor, former_ranks, ranks));
+    const double trial_length = trial_seconds(advisor, ranks);
     advisor_restart(advisor, ranks);
     if (move == MOVE_MAP)
         advisor->map_seconds = INFINITY;
     if (move != MOVE_BACK)
         advisor->trial = (struct trial_of_move){move, former_ranks, (double)span.committed / span.seconds,
-                                                (double)span.committed / span.useful,
-                                                trial_seconds(move_cost(advisor, former_ranks, ranks))};
+                                                (double)span.committed / span.useful, trial_length};
 }
 
 void advisor_note_refusal(struct advisor *advisor) {

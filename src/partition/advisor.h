@@ -46,7 +46,9 @@ struct advisor {
 
     /* Of the present logical process. `recent` and `older` lie about a trial's length apart. */
     struct pace last, recent, older;
-    double usual_interval; /* between two looks; 0 before the first */
+    double usual_interval;  /* between two looks; 0 before the first */
+    double next_stall;      /* an earlier one is not forgiven */
+    bool has_skipped_stall; /* at the last look */
     uint64_t first_pending;
 
     struct advice advice; /* that has been given and not yet answered */

@@ -15,6 +15,7 @@ enum {
 
 /* An atomic that seems idle still takes memory, and may wake: this much of the mean load. */
 static const double IDLE_LOAD = 0.02;
+static const double HUB_REACH = 0.3; /* of all atomics */
 static const double LARGEST_HINT = 1e15, LEAST_LOAD = 1e-15;
 
 static bool reaches_everywhere(const struct model *model, uint32_t receivers) {
@@ -28,34 +29,15 @@ static bool is_diffuse_coupling(const struct model *model, const wd_coupled *cou
            reaches_everywhere(model, coupled->components.items[to->component].elements);
 }
 
-static bool has_load_hints(const struct model *model) {
+bool model_has_load_hints(const struct model *model) {
     for (size_t i = 0; i < model->kinds.count; i++)
         if (model->kinds.items[i]->type->load)
             return true;
     return false;
 }
 
-bool model_has_hints(const struct model *model) {
-    enum { SAMPLED_ATOMICS = 64 };
-    const uint32_t atomics = model->root->atomics;
-    struct flattener flattener = flattener_new(model);
-    bool has_hints = has_load_hints(model);
-    float traffic = -1;
-    for (uint32_t place = 0; place < atomics && !has_hints; place += atomics / SAMPLED_ATOMICS + 1) {
-        const uint32_t ports = cursor_seek(&flattener.cursor, place)->child.component->kind->interface->outputs.count;
-        for (uint32_t port = 0; port < ports && flatten_port(&flattener, port); port++) {
-            for (size_t i = 0; i < flattener.paths.count; i++) {
-                has_hints |= traffic >= 0 && flattener.paths.items[i].traffic != traffic;
-                traffic = flattener.paths.items[i].traffic;
-            }
-        }
-    }
-    flattener_free(&flattener);
-    return has_hints;
-}
-
 bool model_is_featureless(const struct model *model) {
-    if (has_load_hints(model))
+    if (model_has_load_hints(model))
         return false;
     for (size_t i = 0; i < model->hierarchy.count; i++) {
         const wd_coupled *coupled = model->hierarchy.items[i];
@@ -106,7 +88,8 @@ static bool add_atomic(struct workload *workload, uint32_t place, struct flatten
     return true;
 }
 
-/* A generator or a monitor that is coupled to everything tells nothing of the structure, and slows Scotch down. */
+/* A generator or a monitor that is coupled to much of the model tells nothing of the structure, and slows Scotch down.
+ */
 static void mark_links_of_hubs(struct workload *workload) {
     const struct model *model = workload->model;
     struct link *links = workload->declared.items;
@@ -118,7 +101,7 @@ static void mark_links_of_hubs(struct workload *workload) {
     }
     bool has_hub = false;
     for (uint32_t place = 0; place < model->root->atomics; place++) {
-        degrees[place] = degrees[place] >= LEAST_HUB_DEGREE && reaches_everywhere(model, degrees[place]);
+        degrees[place] = degrees[place] >= LEAST_HUB_DEGREE && degrees[place] >= HUB_REACH * model->root->atomics;
         has_hub |= degrees[place];
     }
     for (size_t i = 0; has_hub && i < workload->declared.count; i++) {

@@ -41,8 +41,7 @@ double workload_bytes(const struct workload *workload);
 
 /* Whether the hierarchy shows, without being expanded, that no partition is better than equal blocks. */
 bool model_is_featureless(const struct model *model);
-/* Whether a type has a load hint, or a sample of the couplings differ in their traffic hints. */
-bool model_has_hints(const struct model *model);
+bool model_has_load_hints(const struct model *model);
 /* The avoidable cost of cutting a link. A message that has little or no delay is likelier to arrive late. */
 float workload_cut_cost(const struct workload *workload, const struct link *link);
 

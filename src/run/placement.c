@@ -2,6 +2,7 @@
 
 #include "partition/automatic.h"
 #include "partition/binding.h"
+#include "partition/glance.h"
 #include "partition/partition_file.h"
 #include "partition/simple.h"
 #include "run/profiling.h"
@@ -14,7 +15,7 @@
 /* A run waits for Scotch only if the graph is no larger than this, as workload_bytes measures it. A job with more ranks
  * is likely to be longer, and has more to lose by a poor start. */
 enum { SMALL_GRAPH_BYTES_FOR_A_RANK = 3 << 20, MOST_RANKS_THAT_WAIT = 64 };
-/* Hints say that equal blocks would not do, so a graph with hints gets a quick partition up to so many times that size.
+/* Where equal blocks would not do, a graph gets a quick partition up to so many times that size.
  */
 enum { QUICK_GRAPH_FACTOR = 16 };
 
@@ -84,18 +85,29 @@ static range_list partition_workload(struct workload *workload, enum workload_ou
     return compress(model, owners);
 }
 
+/* With room to spare, since the containers are not known yet. */
+static bool fits_on_one_rank(const struct model *model, const struct glance *glance, size_t memory) {
+    enum { BYTES_FOR_A_PATH = 32, SPARE_FACTOR = 8 };
+    const double each = sizeof(struct atomic) + BYTES_FOR_A_PATH * glance->paths;
+    return SPARE_FACTOR * (model->root->atomics * each + model->root->state_bytes) <= (double)memory;
+}
+
 /* Whoever gives a profile has asked for the best partition, however long it takes. */
 static range_list compute(struct job *job, const struct profile *profile, size_t memory, struct placed *placed) {
     const size_t small = profile->activities
                              ? SIZE_MAX
                              : SMALL_GRAPH_BYTES_FOR_A_RANK * (size_t)MIN(placed->machine.ranks, MOST_RANKS_THAT_WAIT);
-    const size_t room = MIN(memory, small < memory && model_has_hints(job->model) ? QUICK_GRAPH_FACTOR * small : small);
+    const range_list blocks = partition_block(job->model, placed->machine.ranks);
+    const struct glance glance = glance_at(job->model, &blocks);
+    free(blocks.items);
+    const size_t room = MIN(memory, small < memory && glance_wants_graph(&glance) ? QUICK_GRAPH_FACTOR * small : small);
     struct workload workload;
     const enum workload_outcome outcome = build_workload(job, profile, room, &workload);
     placed->is_quick = outcome == WORKLOAD_TOO_LARGE ? room < memory : workload_bytes(&workload) > (double)small;
     const range_list ranges = partition_workload(&workload, outcome, placed);
     if (outcome != WORKLOAD_TOO_LARGE)
         return ranges;
+    placed->starts_alone = glance_wants_one_rank(&glance) && fits_on_one_rank(job->model, &glance, memory);
     if (!placed->is_quick)
         bytes_append_text(
             &job->model->notices,
@@ -146,10 +158,14 @@ static void place(struct job *job, struct placement_config placement, size_t mem
     }
     if (job->world.rank == 0)
         decide(job, placement, memory, profile, placed);
-    int64_t ranks = placed->plan.ranks;
+    if (placed->may_move && placed->plan.ranks > 0)
+        placed->start = placed->starts_alone ? (struct partition){partition_block(job->model, 1), 1}
+                                             : partition_copy(&placed->plan);
+    const struct partition *start = placed->may_move ? &placed->start : &placed->plan;
+    int64_t ranks = start->ranks;
     world_max(&job->world, &ranks, 1);
     if (job_agree(job))
-        placed->ownership = share_ranges(&job->world, &placed->plan.ranges, root->atomics, (uint32_t)ranks);
+        placed->ownership = share_ranges(&job->world, &start->ranges, root->atomics, (uint32_t)ranks);
     if (!placed->may_move) {
         free(placed->plan.ranges.items);
         placed->plan = (struct partition){0};

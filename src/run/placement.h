@@ -17,7 +17,8 @@ struct placed {
     bool may_move;               /* the method is auto, on several ranks */
 
     /* On the first rank, if they may move. */
-    struct partition plan;
+    struct partition plan, start; /* for all ranks that it can use, and where the atomics are at first */
+    bool starts_alone;
     struct machine machine;
     bool is_quick; /* the plan was made without Scotch, which would have held up the start */
 };

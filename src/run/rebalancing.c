@@ -17,7 +17,7 @@ static const double SHARE_TO_WAKE = 0.3, SHARE_TO_SLEEP = 0.15;
 
 void rebalancing_init(struct rebalancing *rebalancing, struct placed placed) {
     *rebalancing = (struct rebalancing){.is_on = placed.may_move, .placed = placed};
-    rebalancing->present = partition_copy(&placed.plan);
+    rebalancing->present = placed.start;
 }
 
 void rebalancing_begin(struct run *run) {

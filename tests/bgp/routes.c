@@ -119,7 +119,7 @@ Test(bgp_routes, every_launch_gives_the_same_routes) {
     const struct outcome alone = run_program(1, "%s --out alone", command);
     cr_assert(outcome_number(alone, "results.no_route") > 0 && outcome_number(alone, "results.via_provider") > 0);
     for (int ranks = 2; ranks <= 5; ranks += 3) {
-        const struct outcome run = run_program(ranks, "%s --out together", command);
+        const struct outcome run = run_program(ranks, "%s --out together --partition block", command);
         assert_same_result(alone, run);
         assert_same_file("alone/routes.csv", "together/routes.csv");
         cr_assert_gt(outcome_number(run, "run.remote_messages"), 0);

@@ -57,7 +57,8 @@ Test(effects, a_full_disk_is_an_error) {
     for (int ranks = 1; ranks <= 2; ranks++) {
         assert_fails(run_program(ranks, "run phold --until 1e6 --trace /dev/full"), 1,
                      "cannot write /dev/full: No space left");
-        assert_fails(run_program(ranks, "run pingpong --until 5 --trace /dev/full"), 1, "cannot write /dev/full");
+        assert_fails(run_program(ranks, "run pingpong --until 5 --trace /dev/full --partition block"), 1,
+                     "cannot write /dev/full");
     }
     assert_fails(run_program(1, "run pingpong >/dev/full"), 1, "cannot write to standard output");
     assert_fails(run_shell("ulimit -f 64; '" FIXTURES "' run scribe --until 1e5 --out ."), 1,

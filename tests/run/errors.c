@@ -83,5 +83,6 @@ Test(errors, a_chain_may_be_as_long_as_the_limit) {
     cr_assert_eq(outcome_number(alone, "transitions.internal"), 5000);
     assert_same_result(alone,
                        run_workload(3, "run chain --set stages=5000 --max-chain 5000 --json --partition scatter"));
-    assert_fails(run_workload(2, "run chain --set stages=5000 --max-chain 4999"), 1, "stage[2], stage[1] and others");
+    assert_fails(run_workload(2, "run chain --set stages=5000 --max-chain 4999 --partition block"), 1,
+                 "stage[2], stage[1] and others");
 }

@@ -31,7 +31,7 @@ Test(exactness, traces_with_scatter) {
 
 Test(exactness, pingpong_in_c_has_the_trace_of_its_model_file) {
     const double until = outcome_number(run_program(1, "run '" CASES "ping-pong.json' --json"), "end_time");
-    cr_assert_eq(run_program(2, "run pingpong --until %g --trace trace.csv", until).status, 0);
+    cr_assert_eq(run_program(2, "run pingpong --until %g --trace trace.csv --partition block", until).status, 0);
     assert_same_file(CASES "ping-pong.trace.csv", "trace.csv");
 }
 
@@ -96,9 +96,9 @@ Test(exactness, devstone_has_its_closed_form_counts) {
             const double width = sizes[i].width;
             const double atomics = (width - 1) * (sizes[i].depth - 1) + 1;
             const double each = type == 0 ? atomics : (atomics - 1) * width / 2 + 1;
-            const struct outcome run =
-                run_program(sizes[i].ranks, "run devstone --json --set type=%s --set width=%d --set depth=%d",
-                            types[type], sizes[i].width, sizes[i].depth);
+            const struct outcome run = run_program(
+                sizes[i].ranks, "run devstone --json --partition block --set type=%s --set width=%d --set depth=%d",
+                types[type], sizes[i].width, sizes[i].depth);
             /* The generator is one more atomic, which fires once. */
             cr_assert_eq(outcome_number(run, "atomics"), atomics + 1);
             cr_assert_eq(outcome_number(run, "transitions.internal"), each + 1);

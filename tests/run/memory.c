@@ -44,7 +44,8 @@ Test(memory, a_paused_rank_holds_the_other_back) {
 }
 
 Test(memory, output_streams) {
-    const struct outcome run = run_fixture(2, "run scribe --until 2e5 --out . --trace /dev/null --memory 32M --json");
+    const struct outcome run =
+        run_fixture(2, "run scribe --until 2e5 --out . --trace /dev/null --partition block --memory 32M --json");
     cr_assert_eq(outcome_number(run, "results.tally.count"), 1199997);
     assert_peak_below(run, 40 * MIB);
 }
@@ -61,10 +62,10 @@ Test(memory, messages_of_any_length) {
 Test(memory, large_states_are_doubled_only_where_there_is_room) {
     const char *const model = "run gossip --set peers=1200 --set state=65540 --until 5 --partition scatter --json";
     const struct outcome alone = run_workload(1, "%s", model);
-    const struct outcome tight = run_workload(2, "%s --memory 64M", model);
+    const struct outcome tight = run_workload(2, "%s --memory 64M --partition block", model);
     assert_same_result(alone, tight);
     assert_peak_below(tight, 64 * MIB);
-    assert_same_result(alone, run_workload(2, "%s --memory 1G", model));
+    assert_same_result(alone, run_workload(2, "%s --memory 1G --partition block", model));
 }
 
 Test(memory, a_model_that_outgrows_its_budget) {

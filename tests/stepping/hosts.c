@@ -26,6 +26,14 @@ Test(stepping, inputs_give_one_result_in_any_steps_on_any_ranks) {
               outcome_number(run_host(1, "room 1 0 " BUILDING), "results.heating_hours"));
 }
 
+Test(stepping, atomics_move_between_steps_with_inputs) {
+    const struct outcome once = run_host(1, "room 1 37 --json --set rooms=6 --trace once.csv");
+    const struct outcome moved = run_host(2, "room 5000 37 --json --set rooms=6 --trace moved.csv");
+    assert_same_result(once, moved);
+    assert_same_file("once.csv", "moved.csv");
+    cr_assert_gt(outcome_number(moved, "run.rebalances"), 0);
+}
+
 Test(stepping, a_host_is_like_two_more_atomics) {
     const struct outcome outcome = run_host(2, "random 80");
     cr_assert(outcome_number(outcome, "compared") > 50 && outcome_number(outcome, "heard") > 10);

@@ -19,6 +19,8 @@ Test(speedup, a_sweep_skips_what_is_done_and_refuses_what_differs) {
     assert_done(again);
     cr_expect(!strstr(again.err, "repeat-1") && strstr(again.err, "ranks-2-repeat-2"), "%s", again.err);
     cr_expect_str_eq(run_shell("cut -d, -f2,3 s/runs.csv | xargs").out, "ranks,repeat 1,1 1,2 2,1 2,2\n");
+    cr_expect_str_eq(run_shell("head -n 2 s/runs.csv | rev | cut -d, -f1,2 | rev | xargs").out,
+                     "active_ranks,rebalances 1,0\n");
     const char *page = file_read("s/report.html");
     cr_expect(strstr(page, "&lt;b&gt;") && !strstr(page, "<b>") && strstr(page, "src=\"data:image/svg"));
 

@@ -1,0 +1,61 @@
+#include "partition/glance.h"
+
+#include "base/hash.h"
+#include "model/flatten.h"
+#include "partition/workload.h"
+
+enum { SAMPLED_ATOMICS = 64, MANY_RECEIVERS = 32, MOST_PATHS_IN_A_SPARSE_GRAPH = 16 };
+
+static const double POOR_CUT = 0.2, MOST_ATOMICS = 0.75;
+
+struct sampling {
+    const range_list *ranges;
+    struct flattener flattener;
+    float traffic; /* of the last path, or negative */
+    struct glance sums;
+};
+
+static uint32_t rank_at(const range_list *ranges, uint32_t place) {
+    return ranges->items[ranges_find(ranges, place)].rank;
+}
+
+/* Of the port that has just been flattened. Returns how many are cut and have no delay. */
+static size_t count_paths(struct sampling *sampling, uint32_t sender) {
+    size_t sudden = 0;
+    for (size_t i = 0; i < sampling->flattener.paths.count; i++) {
+        const struct coupling_path *path = &sampling->flattener.paths.items[i];
+        const bool is_cut = rank_at(sampling->ranges, path->place) != rank_at(sampling->ranges, sender);
+        sampling->sums.paths++;
+        sampling->sums.cut_paths += is_cut;
+        sampling->sums.has_hints |= sampling->traffic >= 0 && path->traffic != sampling->traffic;
+        sampling->traffic = path->traffic;
+        sudden += is_cut && path->delay == 0;
+    }
+    return sudden;
+}
+
+struct glance glance_at(const struct model *model, const range_list *ranges) {
+    struct sampling sampling = {ranges, flattener_new(model), -1, {.has_hints = model_has_load_hints(model)}};
+    for (uint32_t i = 0; i < SAMPLED_ATOMICS && model->root->atomics > 0; i++) {
+        const uint32_t place = (uint32_t)(hash_mix(i, 0) % model->root->atomics);
+        const struct frame *parent = cursor_seek(&sampling.flattener.cursor, place);
+        const struct ports *outputs = &parent->child.component->kind->interface->outputs;
+        bool broadcasts = false;
+        for (uint32_t port = 0; port < outputs->count && flatten_port(&sampling.flattener, port); port++)
+            broadcasts |= count_paths(&sampling, place) >= MANY_RECEIVERS && !outputs->items[port].is_array;
+        sampling.sums.share_of_broadcasters += broadcasts;
+    }
+    flattener_free(&sampling.flattener);
+    const struct glance sums = sampling.sums;
+    return (struct glance){sums.has_hints, sums.paths / SAMPLED_ATOMICS, sums.cut_paths / SAMPLED_ATOMICS,
+                           sums.share_of_broadcasters / SAMPLED_ATOMICS};
+}
+
+bool glance_wants_graph(const struct glance *glance) {
+    return glance->has_hints ||
+           (glance->cut_paths > POOR_CUT * glance->paths && glance->paths <= MOST_PATHS_IN_A_SPARSE_GRAPH);
+}
+
+bool glance_wants_one_rank(const struct glance *glance) {
+    return glance->share_of_broadcasters >= MOST_ATOMICS;
+}
