@@ -36,7 +36,7 @@ static const double NEGLIGIBLE_CUT = 0.03;
 /* What a parallel run spends within its useful time, and one rank would not. These only decide whether a trial is worth
  * making. */
 static const double SECONDS_TO_SAVE = 15e-9, SECONDS_TO_SAVE_A_BYTE = 0.05e-9, SECONDS_TO_SEND = 30e-9,
-                    SECONDS_FOR_A_STEP = 100e-9, LEAST_WORTH = 0.3, MOST_WORTH = 0.9;
+                    SECONDS_FOR_A_STEP = 100e-9, LEAST_WORTH = 0.3, DOUBTFUL_WORTH = 0.5, MOST_WORTH = 0.9;
 
 struct advisor advisor_new(uint32_t most_ranks, uint32_t ranks, double move_seconds, double map_seconds) {
     struct advisor advisor = {most_ranks, ranks, move_seconds, map_seconds, .cost_factor = 1};
@@ -108,7 +108,7 @@ static double estimate_worth(const struct pace *span) {
 static double gain_alone(const struct advisor *advisor, double busy, double speedup) {
     /* The estimate may be far out, so a run that could be losing tries once. */
     if (speedup >= 1)
-        return advisor->worth == 0 && LEAST_WORTH * busy < 1 ? CURIOSITY / 2 : FADING;
+        return advisor->worth == 0 && DOUBTFUL_WORTH * busy < 1 ? CURIOSITY / 2 : FADING;
     /* Ranks that never work at the same time lose whatever the estimate is worth. */
     if (busy < 1)
         return 2 * WEIGHT_OF_CERTAINTY * (1 - speedup);
@@ -125,7 +125,11 @@ static double gain_with_more(const struct advisor *advisor, const struct pace *s
 
 static double gain_with_fewer(uint32_t ranks, double busy) {
     const double shortfall = 1 - busy / (GOOD_EFFICIENCY * ranks);
-    return ranks > 1 && shortfall > 0 ? CURIOSITY + shortfall * shortfall : FADING;
+    if (ranks <= 1 || shortfall <= 0)
+        return FADING;
+    /* The more of even those ranks would be idle, the surer it is that nothing is lost by it. */
+    const double confidence = shortfall * shortfall;
+    return CURIOSITY + confidence * (1 + WEIGHT_OF_CERTAINTY * confidence);
 }
 
 static double gain_from_balance(const struct advisor *advisor, const struct pace *span) {

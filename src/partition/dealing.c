@@ -112,7 +112,8 @@ static struct evidence collect_evidence(const struct line *line) {
     evidence.late_start = first + (last - first) / 2;
     sort_items(evidence.weights.items, evidence.weights.count, sizeof(struct weight), compare_weights);
     struct flattener flattener = flattener_new(dealing->model);
-    for (size_t i = 0, paths = 0; i < MOST_SAMPLED_SENDERS && paths < MOST_FLATTENED_PATHS; i++)
+    for (size_t i = 0, paths = 0;
+         evidence.weights.count > 0 && i < MOST_SAMPLED_SENDERS && paths < MOST_FLATTENED_PATHS; i++)
         paths += sample_links_of(line, evidence.weights.items[hash_mix(i, 0) % evidence.weights.count].point,
                                  &flattener, &evidence);
     flattener_free(&flattener);

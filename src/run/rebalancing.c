@@ -78,15 +78,28 @@ bool rebalancing_wants_review(struct run *run, double now) {
 
 /* What the ranks know together. Only the first has the samples. */
 struct survey {
-    uint64_t bytes_in_use;
+    uint64_t model_bytes;
     bool is_short_of_memory;
     VECTOR(struct load_sample) samples;
 };
 
+/* The first rank must not take longer to study the samples than the move takes. */
+static void thin_out(bytes *samples, uint32_t ranks) {
+    enum { ENOUGH_SAMPLES = 8192, LEAST_SAMPLES_OF_A_RANK = 128 };
+    struct load_sample *items = (struct load_sample *)samples->items;
+    const size_t count = samples->count / sizeof *items;
+    const size_t stride = count / MAX(ENOUGH_SAMPLES / ranks, LEAST_SAMPLES_OF_A_RANK) + 1;
+    for (size_t i = 0; i < count / stride; i++) {
+        items[i] = items[i * stride];
+        items[i].seconds *= (float)stride;
+    }
+    samples->count = count / stride * sizeof *items;
+}
+
 static struct survey take_survey(struct run *run, struct advice advice) {
     const struct world *world = &run->job->world;
     const bool needs_samples = advice.move != MOVE_NONE && advice.move != MOVE_BACK && advice.ranks > 1;
-    uint64_t sums[] = {lp_memory_in_use(run->lp), run->rebalancing.is_short_of_memory, needs_samples,
+    uint64_t sums[] = {lp_model_bytes(run->lp), run->rebalancing.is_short_of_memory, needs_samples,
                        needs_samples ? advice.since_round : 0};
     world_sum(world, sums, LENGTH(sums));
     struct survey survey = {sums[0], sums[1] > 0};
@@ -95,6 +108,7 @@ static struct survey take_survey(struct run *run, struct advice advice) {
     bytes own = {0};
     int64_t first_round = lp_load_samples(run->lp, (uint32_t)sums[3], &own);
     world_max(world, &first_round, 1);
+    thin_out(&own, run->ownership->ranks);
     bytes *gathered = world_gather(world, &own);
     for (uint32_t rank = 0; gathered && rank < world->ranks; rank++) {
         const struct load_sample *samples = (const struct load_sample *)gathered[rank].items;
@@ -112,7 +126,7 @@ static struct partition follow_advice(struct run *run, struct advice advice, con
     struct rebalancing *rebalancing = &run->rebalancing;
     const bool shrinks = advice.ranks < run->ownership->ranks;
     if (advice.move == MOVE_NONE ||
-        (shrinks && (double)survey->bytes_in_use / advice.ranks > SHARE_TO_SLEEP * (double)run->config.memory))
+        (shrinks && (double)survey->model_bytes / advice.ranks > SHARE_TO_SLEEP * (double)run->config.memory))
         return (struct partition){0};
     if (advice.move == MOVE_BACK)
         return partition_copy(&rebalancing->former);

@@ -9,7 +9,7 @@
 
 /* A host program may advance the run by microseconds at a time, so a nap is only a share of the sleep so far. One that
  * would be shorter than the system can time is left out. */
-static const double NAP_SHARE = 1.0 / 32, SHORTEST_NAP = 50e-6, LONGEST_NAP = 2e-3;
+static const double NAP_SHARE = 1.0 / 32, SHORTEST_NAP = 50e-6, LONGEST_NAP = 500e-6;
 
 static bool has_come(const struct world *world, int from, enum tag tag) {
     int found = 0;

@@ -49,7 +49,7 @@ void node_memory_free(struct node_memory *memory);
 
 /* The calls below are not collective. */
 
-/* Leaves the core to others until the first rank calls world_wake. Asks `is_restless` every few milliseconds. */
+/* Leaves the core to others until the first rank calls world_wake. Asks `is_restless` about every millisecond. */
 void world_sleep(const struct world *world, bool (*is_restless)(void *argument), void *argument);
 /* On the first rank: whether a sleeper's `is_restless` has said yes. */
 bool world_has_restless_sleeper(const struct world *world);

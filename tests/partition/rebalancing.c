@@ -178,6 +178,14 @@ Test(rebalancing, a_model_without_parallelism_moves_and_its_trace_and_checkpoint
     assert_same_result(alone, run_program(2, ONE_ROOM " --resume saved"));
 }
 
+Test(rebalancing, a_run_with_sleepers_ends_at_its_wall_time_and_resumes) {
+    const struct outcome cut = run_program(3, "run pingpong --until 1e9 --checkpoint saved --wall-time 1s --json");
+    cr_assert_str_eq(json_string_value(json_object_get(cut.json, "ended")), "checkpoint", "%s", cut.err);
+    const char *until = text_format("%.0f", json_number_value(json_object_get(cut.json, "end_time")) + 100);
+    assert_same_result(run_program(1, "run pingpong --until %s --json", until),
+                       run_program(2, "run pingpong --until %s --resume saved --json", until));
+}
+
 Test(rebalancing, a_model_that_fits_only_on_several_ranks_stays_on_them) {
     const char *heavy = "run gossip --set peers=300 --set state=100000 --set fanout=100 --until 2 --memory 26M --json";
     assert_fails(run_workload(1, "%s", heavy), 1, "out of memory");
