@@ -6,6 +6,9 @@ static const double SHORTEST_LOOK = 200e-6, SHORTEST_TRIAL = 3e-3, LOOKS_IN_A_TR
 /* The first part of a trial does not count, since caches are cold and the pace is still being found. One that has then
  * been this slow for as long again ends early. */
 static const double WARMING_SHARE = 1.0 / 3, HOPELESS_RATE = 0.5;
+/* A rate from fewer transitions is mostly chance, so a trial waits for them, but no longer than this. */
+enum { TELLING_TRANSITIONS = 1000 };
+static const double LONGEST_WAIT_FOR_TRANSITIONS = 20e-3;
 /* More ranks must earn their cores. A new balance may be for a load that is yet to come, so it stays unless it harms.
  */
 static const double LEAST_RATES[TRIED_MOVES] = {
@@ -59,6 +62,10 @@ static struct pace since(const struct pace *now, const struct pace *then) {
                          .remote_messages = now->remote_messages - then->remote_messages};
 }
 
+static bool is_telling(const struct pace *span) {
+    return span->committed >= TELLING_TRANSITIONS || span->seconds >= LONGEST_WAIT_FOR_TRANSITIONS;
+}
+
 /* ---- Costs ---- */
 
 static uint32_t ranks_after(const struct advisor *advisor, enum move move) {
@@ -106,9 +113,9 @@ static double estimate_worth(const struct pace *span) {
 
 /* `busy` is how many ranks do useful work at a time, on average. That is the most that the speedup can be. */
 static double gain_alone(const struct advisor *advisor, double busy, double speedup) {
-    /* The estimate may be far out, so a run that could be losing tries once. */
+    /* The estimate may be far out, and so may one trial, so a run that could be losing goes on trying. */
     if (speedup >= 1)
-        return advisor->worth == 0 && DOUBTFUL_WORTH * busy < 1 ? CURIOSITY / 2 : FADING;
+        return DOUBTFUL_WORTH * busy < 1 ? CURIOSITY / 2 : FADING;
     /* Ranks that never work at the same time lose whatever the estimate is worth. */
     if (busy < 1)
         return 2 * WEIGHT_OF_CERTAINTY * (1 - speedup);
@@ -214,6 +221,8 @@ static void judge_trial(struct advisor *advisor, const struct pace *pace) {
     const bool is_hopeless = rate < HOPELESS_RATE * trial->former_rate;
     if (span.seconds < (is_hopeless ? WARMING_SHARE : 1 - WARMING_SHARE) * trial->seconds)
         return;
+    if (!is_telling(&span))
+        return;
     learn_worth(advisor, &span);
     if (rate >= LEAST_RATES[trial->move] * trial->former_rate) {
         /* A move that has changed little must not come again and again. */
@@ -265,7 +274,8 @@ struct advice advisor_observe(struct advisor *advisor, const struct pace *pace, 
     }
     advisor->usual_interval += WEIGHT_OF_A_LOOK * (interval - advisor->usual_interval);
     advisor->last = *pace;
-    if (pace->seconds - advisor->recent.seconds >= trial_seconds(advisor, advisor->ranks)) {
+    const struct pace lately = since(pace, &advisor->recent);
+    if (lately.seconds >= trial_seconds(advisor, advisor->ranks) && is_telling(&lately)) {
         advisor->older = advisor->recent;
         advisor->recent = *pace;
     }
@@ -292,7 +302,9 @@ void advisor_note_move(struct advisor *advisor, uint32_t ranks, double seconds) 
     const uint32_t former_ranks = advisor->ranks;
     /* Half of the way, since one move may have been held up by something else. */
     advisor->cost_factor *= sqrt(seconds / move_cost(advisor, former_ranks, ranks));
-    const double trial_length = trial_seconds(advisor, ranks);
+    /* A repeated trial is longer, in case the last was too short to be fair. */
+    const double repeats = move == MOVE_BACK ? 1 : sqrt(advisor->regrets[move].patience);
+    const double trial_length = repeats * trial_seconds(advisor, ranks);
     advisor_restart(advisor, ranks);
     if (move == MOVE_MAP)
         advisor->map_seconds = INFINITY;
