@@ -296,6 +296,15 @@ void advisor_restart(struct advisor *advisor, uint32_t ranks) {
     }
 }
 
+bool advisor_confirm(struct advisor *advisor, double move_seconds) {
+    const double expected = trial_cost(advisor, advisor->advice.move);
+    advisor->move_seconds = move_seconds;
+    if (trial_cost(advisor, advisor->advice.move) <= 2 * expected)
+        return true;
+    advisor->advice.move = MOVE_NONE;
+    return false;
+}
+
 void advisor_note_move(struct advisor *advisor, uint32_t ranks, double seconds) {
     const enum move move = advisor->advice.move;
     const struct pace span = since(&advisor->last, &advisor->older);
@@ -316,7 +325,7 @@ void advisor_note_move(struct advisor *advisor, uint32_t ranks, double seconds) 
 void advisor_note_refusal(struct advisor *advisor) {
     if (advisor->advice.move == MOVE_MAP)
         advisor->map_seconds = INFINITY;
-    if (advisor->advice.move != MOVE_BACK)
+    if (advisor->advice.move != MOVE_BACK && advisor->advice.move != MOVE_NONE)
         back_off(advisor, advisor->advice.move);
     advisor->advice.move = MOVE_NONE;
 }

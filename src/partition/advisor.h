@@ -66,6 +66,9 @@ struct advisor advisor_new(uint32_t most_ranks, uint32_t ranks, double move_seco
 /* Takes the pace, as often as is convenient, and a guess at how long the run will still last. Once it advises a move,
  * it keeps to that until it hears of the outcome. */
 struct advice advisor_observe(struct advisor *advisor, const struct pace *pace, double seconds_left);
+/* Takes a new figure for `move_seconds`, since a model may grow. Withdraws the advice, and returns false, if that makes
+ * the move much dearer than it was thought to be. */
+bool advisor_confirm(struct advisor *advisor, double move_seconds);
 /* The advice has been followed, which took so long. Paces start anew. */
 void advisor_note_move(struct advisor *advisor, uint32_t ranks, double seconds);
 /* It has not: the move would not help, or would not fit. */

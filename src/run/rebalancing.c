@@ -78,7 +78,7 @@ bool rebalancing_wants_review(struct run *run, double now) {
 
 /* What the ranks know together. Only the first has the samples. */
 struct survey {
-    uint64_t model_bytes;
+    uint64_t model_bytes, bulk;
     bool is_short_of_memory;
     VECTOR(struct load_sample) samples;
 };
@@ -100,9 +100,9 @@ static struct survey take_survey(struct run *run, struct advice advice) {
     const struct world *world = &run->job->world;
     const bool needs_samples = advice.move != MOVE_NONE && advice.move != MOVE_BACK && advice.ranks > 1;
     uint64_t sums[] = {lp_model_bytes(run->lp), run->rebalancing.is_short_of_memory, needs_samples,
-                       needs_samples ? advice.since_round : 0};
+                       needs_samples ? advice.since_round : 0, (uint64_t)process_bulk(run->lp)};
     world_sum(world, sums, LENGTH(sums));
-    struct survey survey = {sums[0], sums[1] > 0};
+    struct survey survey = {sums[0], sums[4], sums[1] > 0};
     if (sums[2] == 0)
         return survey;
     bytes own = {0};
@@ -130,6 +130,8 @@ static struct partition follow_advice(struct run *run, struct advice advice, con
         return (struct partition){0};
     if (advice.move == MOVE_BACK)
         return partition_copy(&rebalancing->former);
+    if (!advisor_confirm(&rebalancing->advisor, SECONDS_TO_MOVE_AN_ATOMIC * (double)survey->bulk))
+        return (struct partition){0};
     if (advice.move == MOVE_MAP) {
         placed_map(&rebalancing->placed, run->job,
                    run->config.memory - MIN(lp_memory_in_use(run->lp), run->config.memory));
