@@ -13,6 +13,7 @@ enum {
     ROUNDS_IN_AN_EPOCH = 4,
     LEAST_TRANSITIONS_IN_AN_EPOCH = 64,
     WARY_EPOCHS = 4,
+    EPOCHS_TO_DESPAIR = 3,
     /* Events can turn dearer at any time, so a step may be only so much longer than the last. */
     STEP_GROWTH = 4,
     ALWAYS_ALLOWED_EVENTS = 256,
@@ -39,6 +40,8 @@ static const double LEAST_WINDOW_FACTOR = 0.85, MOST_WINDOW_FACTOR = 2, CAUTION 
 /* When this share of all transitions is undone, a wrong message may be circling a loop with its anti-message just
  * behind. Only a closed window ends that: then nothing runs but the least event of the whole run. */
 static const double HOPELESS_WASTE = 0.95;
+/* A single epoch may seem to undo all that it does, or more, when one wide firing of an earlier epoch is undone. */
+static const double MOST_TELLING_WASTE = 0.75;
 
 /* While a round runs, others wait for this rank to pass it on, so it polls often: the more so, the shorter the period,
  * but for no more than half its time. After each poll that finds nothing it waits longer, since some rank is evidently
@@ -145,11 +148,11 @@ static double next_period(const struct pacer *pacer, const struct load *busiest)
 }
 
 static uint64_t next_window(const struct pacer *pacer, const struct tally *tally, double undone_share) {
-    if (undone_share > HOPELESS_WASTE)
+    if (pacer->hopeless_epochs == EPOCHS_TO_DESPAIR)
         return pacer->window / 2;
     const double negligible = NEGLIGIBLE_SHARE * (double)tally->executing;
     /* The more is undone, the more anti-messages cause further rollbacks, and hold back GVT. */
-    const double waste = WEIGHT_OF_WASTE * (double)tally->wasted / sqrt(1 - undone_share);
+    const double waste = WEIGHT_OF_WASTE * (double)tally->wasted / sqrt(1 - MIN(undone_share, MOST_TELLING_WASTE));
     if ((double)tally->throttled < negligible && waste < negligible)
         return pacer->window;
     /* Work is undone some epochs after the window that allowed it, so once any is, the window widens more slowly. */
@@ -170,7 +173,12 @@ void pacer_follow_round(struct pacer *pacer, const struct vote *total, double no
     if (++pacer->rounds_in_epoch < ROUNDS_IN_AN_EPOCH || transitions < LEAST_TRANSITIONS_IN_AN_EPOCH)
         return;
     pacer->period = next_period(pacer, &total->busiest);
-    pacer->window = next_window(pacer, tally, (double)(tally->undone - pacer->last_tally.undone) / (double)transitions);
+    const double undone_share = (double)(tally->undone - pacer->last_tally.undone) / (double)transitions;
+    if (undone_share > HOPELESS_WASTE)
+        pacer->hopeless_epochs = MIN(pacer->hopeless_epochs + 1, EPOCHS_TO_DESPAIR);
+    else if (pacer->hopeless_epochs > 0)
+        pacer->hopeless_epochs--;
+    pacer->window = next_window(pacer, tally, undone_share);
     pacer->useful += 1e-9 * ((double)tally->executing - (double)tally->wasted);
     pacer->bottleneck += 1e-9 * (double)total->busiest.useful;
     pacer->rounds_in_epoch = 0;

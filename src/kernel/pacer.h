@@ -25,6 +25,7 @@ struct pacer {
     double period;
     uint64_t window, widest_window;
     uint32_t rounds_in_epoch;
+    uint32_t hopeless_epochs; /* of late, less the others */
     uint32_t wary_epochs; /* are left in which the window must not widen */
     struct tally last_tally;
     double useful;     /* of all ranks, over all epochs */

@@ -42,18 +42,11 @@ static bool is_out_of_bytes(const struct lp *lp, bool is_advancing) {
     return lp_bytes_spent(lp) >= throttle_byte_limit(&lp->throttle, is_advancing);
 }
 
-/* A rank with an interior cannot retreat, so it must always be able to catch up. Its log grows slowly anyway. */
-static uint64_t allowance(const struct lp *lp, bool is_advancing) {
-    if (!is_advancing && interior_exists(&lp->interior))
-        return UINT64_MAX;
-    return throttle_allowance(&lp->throttle, lp->pacer.window, is_advancing);
-}
-
 bool step_is_pinned(struct lp *lp) {
     struct stamp next;
     struct stamp bound;
     return find_next(lp, &next, &bound) && stamp_before(&lp->chains, &next, &lp->throttle.frontier) &&
-           (allowance(lp, false) == 0 || is_out_of_bytes(lp, false));
+           is_out_of_bytes(lp, false);
 }
 
 /* Narrows a slice that starts at `next` to events of one kind: before the horizon, behind the frontier, or past it. It
@@ -68,7 +61,7 @@ static struct slice plan_slice(struct lp *lp, struct slice slice, const struct s
     if (is_final) {
         slice.bound = stamp_min(&lp->chains, slice.bound, (struct stamp){lp->horizon.tick});
     } else {
-        const uint64_t allowed = allowance(lp, slice.is_advancing);
+        const uint64_t allowed = throttle_allowance(throttle, lp->pacer.window, slice.is_advancing);
         slice.events = MIN(slice.events, allowed);
         if (!slice.is_advancing)
             slice.bound = stamp_min(&lp->chains, slice.bound, throttle->frontier);

@@ -1,7 +1,7 @@
 #include "kernel/throttle.h"
 
 enum {
-    /* Work behind the frontier adds no risk, but one far record pins all the log that follows it. */
+    /* Work behind the frontier adds little risk, so each round allows this many windows of it. */
     CATCH_UP_FACTOR = 64,
     /* A segment leaves the window only when GVT has passed all of it. Were it the whole window, only the rank at GVT
      * could ever go on. */
@@ -34,12 +34,14 @@ static uint64_t remainder_of(uint64_t limit, uint64_t used) {
     return limit - MIN(limit, used);
 }
 
+static uint64_t caught_up(const struct throttle *throttle) {
+    return throttle->effort.speculated - throttle->effort.advanced;
+}
+
 uint64_t throttle_allowance(const struct throttle *throttle, uint64_t window, bool is_advancing) {
-    const struct effort *settled = &throttle->settled.effort;
-    const uint64_t any = remainder_of(window * CATCH_UP_FACTOR, throttle->effort.speculated - settled->speculated);
     if (!is_advancing)
-        return any;
-    const uint64_t left = MIN(any, remainder_of(window, throttle->effort.advanced - settled->advanced));
+        return remainder_of(window * CATCH_UP_FACTOR, caught_up(throttle) - throttle->caught_up_before_round);
+    const uint64_t left = remainder_of(window, throttle->effort.advanced - throttle->settled.effort.advanced);
     return MIN(left, window / SEGMENTS_IN_A_WINDOW + 1);
 }
 
@@ -67,6 +69,7 @@ static bool lies_before(const struct throttle *throttle, size_t segment, const s
 
 void throttle_commit(struct throttle *throttle, const struct stamp *gvt, const struct stamp *safe) {
     struct segment *segments = throttle->segments.items;
+    throttle->caught_up_before_round = caught_up(throttle);
     while (lies_before(throttle, throttle->first_unsettled, safe))
         throttle->settled = segments[throttle->first_unsettled++];
     while (lies_before(throttle, throttle->first_uncommitted, gvt))

@@ -29,6 +29,7 @@ struct throttle {
     VECTOR(struct segment) segments;
     size_t first_uncommitted, first_unsettled;
 
+    uint64_t caught_up_before_round; /* speculative transitions behind the frontier */
     uint64_t byte_window, widest_byte_window;
 };
 
@@ -52,7 +53,7 @@ void throttle_note_slice(struct throttle *throttle, uint64_t speculated, bool wa
                          struct stamp end);
 /* Ends a segment, after a slice. */
 void throttle_mark(struct throttle *throttle, uint64_t log_end);
-/* Nothing before `safe` can be undone. */
+/* After each round. Nothing before `safe` can be undone. */
 void throttle_commit(struct throttle *throttle, const struct stamp *gvt, const struct stamp *safe);
 /* The rank has rolled back all that it could, and the rest lies before `frontier` or is safe. */
 void throttle_restart(struct throttle *throttle, struct stamp frontier, uint64_t log_end);
