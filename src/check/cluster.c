@@ -4,7 +4,7 @@
 #include "kernel/snapshot.h"
 #include "transport/in_process.h"
 
-enum { STEPS_BETWEEN_PAUSES = 16, WEATHERS_BETWEEN_PRESSURES = 8, TURNS_UNDER_PRESSURE = 8 };
+enum { STEPS_BETWEEN_PAUSES = 12, WEATHERS_BETWEEN_PRESSURES = 8, TURNS_UNDER_PRESSURE = 8 };
 
 struct node {
     struct lp *lp;

@@ -126,7 +126,8 @@ void trials_record(struct workbench *bench, const struct trial_inputs *inputs, w
     for (size_t i = 0; i < sample.count; i++) {
         const struct atomic *atomic = sample.atomics[i];
         for (int start = TRIAL_FROM_STORED_STATE; start <= TRIAL_FROM_INITIAL_STATE; start++)
-            record_trial(bench, (struct attempt){atomic, NULL, {atomic->place, (uint16_t)start}, now}, deadline, trials);
+            record_trial(bench, (struct attempt){atomic, NULL, {atomic->place, (uint16_t)start}, now}, deadline,
+                         trials);
     }
     for (size_t done = 0; done < inputs->records.count;) {
         const struct message_record *input = (const struct message_record *)(inputs->records.items + done);

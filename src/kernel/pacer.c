@@ -6,6 +6,8 @@
 
 enum {
     FIRST_WINDOW = 256,
+    /* Some models undo a share of their work however narrow the window is, and below this the rounds cost more. */
+    NARROWEST_USEFUL_WINDOW = 128,
     /* A wider window only takes memory, unless all atomics fire in one instant: a rank that is late in Select order
      * must then run through the whole instant ahead of GVT. */
     LEAST_WIDEST_WINDOW = 1 << 15,
@@ -20,9 +22,10 @@ enum {
 };
 
 static const double FIRST_PERIOD = 10e-6, FIRST_EVENT_SECONDS = 1e-6;
-/* The period's range, in seconds and in multiples of what a round costs. Past the longest, rounds cost next to nothing.
+/* The period's range, in seconds and in multiples of what a round costs. Below the shortest, the kernel's own
+ * work for a round would outweigh the events. Past the longest, rounds cost next to nothing.
  */
-static const double SHORTEST_PERIOD = 1e-6, LEAST_LONGEST_PERIOD = 100e-6, LONGEST_PERIOD = 5e-3;
+static const double SHORTEST_PERIOD = 8e-6, LEAST_LONGEST_PERIOD = 100e-6, LONGEST_PERIOD = 5e-3;
 static const double FEWEST_ROUND_COSTS_IN_A_PERIOD = 0.25, MOST_ROUND_COSTS_IN_A_PERIOD = 25;
 /* A step's length is only an estimate, and a second short step to finish the period would not pay. */
 static const double NEARLY_A_PERIOD = 0.9;
@@ -150,6 +153,8 @@ static double next_period(const struct pacer *pacer, const struct load *busiest)
 static uint64_t next_window(const struct pacer *pacer, const struct tally *tally, double undone_share) {
     if (pacer->hopeless_epochs == EPOCHS_TO_DESPAIR)
         return pacer->window / 2;
+    if (pacer->window < NARROWEST_USEFUL_WINDOW && pacer->hopeless_epochs == 0 && pacer->wary_epochs == 0)
+        return MIN(2 * pacer->window + 1, NARROWEST_USEFUL_WINDOW);
     const double negligible = NEGLIGIBLE_SHARE * (double)tally->executing;
     /* The more is undone, the more anti-messages cause further rollbacks, and hold back GVT. */
     const double waste = WEIGHT_OF_WASTE * (double)tally->wasted / sqrt(1 - MIN(undone_share, MOST_TELLING_WASTE));

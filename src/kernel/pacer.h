@@ -26,7 +26,7 @@ struct pacer {
     uint64_t window, widest_window;
     uint32_t rounds_in_epoch;
     uint32_t hopeless_epochs; /* of late, less the others */
-    uint32_t wary_epochs; /* are left in which the window must not widen */
+    uint32_t wary_epochs;     /* are left in which the window must not widen */
     struct tally last_tally;
     double useful;     /* of all ranks, over all epochs */
     double bottleneck; /* the sum over all epochs of the busiest rank's useful time */

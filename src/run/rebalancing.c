@@ -8,7 +8,8 @@
 
 #include <math.h>
 
-/* Measured on the machine of docs/performance.md. The advisor corrects the first by what moves really take. */
+/* Rough: the least seen on the machine of docs/performance.md. The advisor corrects the first by what moves really
+ * take. */
 static const double SECONDS_TO_MOVE_AN_ATOMIC = 150e-9, SECONDS_TO_MAP_A_LINK = 400e-9;
 static const double SECONDS_BETWEEN_LOOKS = 50e-6;
 /* A move takes about three times the memory of what it moves. So while ranks sleep, a working one that has filled the

@@ -59,6 +59,17 @@ Test(pacer, the_window_settles_and_closes_and_opens_again) {
     cr_expect_gt(pacer.window, 1500);
 }
 
+static struct usage unavoidable_waste(const struct pacer *pacer) {
+    return (struct usage){.undone = TRANSITIONS_IN_A_ROUND / 3};
+}
+
+Test(pacer, waste_that_no_window_prevents_does_not_close_it) {
+    struct pacer pacer;
+    pacer_init(&pacer, 1000);
+    run_rounds(&pacer, unavoidable_waste, 0, ROUNDS);
+    cr_expect_gt(pacer.window, 100);
+}
+
 Test(pacer, a_deep_rollback_halves_the_window_and_holds_it) {
     struct pacer pacer;
     pacer_init(&pacer, 1000);

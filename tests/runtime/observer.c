@@ -76,7 +76,8 @@ Test(observer, two_compose_and_outlast_a_replacement) {
     job.is_hosted = true;
     cr_assert(job_load(&job, &config));
     struct run *run = run_open(&job, &(struct run_config){.observers = {&outer.observer, &inner.observer}});
-    cr_assert(run && run_advance(run, 1) == RUN_REACHED && run_replace(run, NULL));
+    cr_assert(run && run_advance(run, 1) == RUN_REACHED &&
+              run_replace(run, ownership_in_turn(job.model->root->atomics, 1)));
     cr_assert_eq(run_advance(run, WD_NEVER), RUN_REACHED);
 
     struct atomic *both = population_find(lp_population(run->lp), 1);
