@@ -25,7 +25,7 @@ static const double FIRST_PERIOD = 10e-6, FIRST_EVENT_SECONDS = 1e-6;
 /* The period's range, in seconds and in multiples of what a round costs. Below the shortest, the kernel's own
  * work for a round would outweigh the events. Past the longest, rounds cost next to nothing.
  */
-static const double SHORTEST_PERIOD = 8e-6, LEAST_LONGEST_PERIOD = 100e-6, LONGEST_PERIOD = 5e-3;
+static const double SHORTEST_PERIOD = 8e-6, LEAST_LONGEST_PERIOD = 50e-6, LONGEST_PERIOD = 5e-3;
 static const double FEWEST_ROUND_COSTS_IN_A_PERIOD = 0.25, MOST_ROUND_COSTS_IN_A_PERIOD = 25;
 /* A step's length is only an estimate, and a second short step to finish the period would not pay. */
 static const double NEARLY_A_PERIOD = 0.9;

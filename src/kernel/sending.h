@@ -28,11 +28,13 @@ ALWAYS_INLINE void send_along(struct lp *lp, enum mode mode, struct sending *sen
     if (mode == MODE_SAVING || (mode == MODE_BORDER && lp->context.undo))
         history_note_send(&lp->history, tick, serial, id, place);
     const size_t carried = sending->payload ? sizeof sending->payload : size;
-    execution->bytes_sent += sizeof(struct item) + carried;
 
     struct message *message = NULL;
     enum message_kind kind = MESSAGE_INPUT;
     const bool is_remote = mode != MODE_SEQUENTIAL && (address & ADDRESS_REMOTE);
+    /* A delivery is gone by the end of its event, so only the others can pile up. */
+    if (is_remote || is_delayed)
+        execution->bytes_sent += sizeof(struct item) + carried;
     if (is_remote) {
         const uint32_t rank = address & ~ADDRESS_REMOTE;
         execution->remote_messages++;
@@ -97,9 +99,15 @@ ALWAYS_INLINE void send_along_paths(struct lp *lp, enum mode mode, const wd_mess
     const struct route_span span = routes_find(&lp->routes, sender, output);
     if (UNLIKELY(span.first == span.end) && (output->index != 0 || port->is_array))
         routes_require_exit(ctx, output);
+    if (LIKELY(span.end - span.first == 1)) {
+        const struct route *path = span.first;
+        send_along(lp, mode, &(struct sending){output, payload}, context_arrival(ctx, delay, path->delay),
+                   sender->place + path->place, path->port, path->slot);
+        return;
+    }
     bytes *staged = &lp->execution.deliveries.messages;
     VECTOR_RESERVE(*staged, staged->count + (size_t)(span.end - span.first + 1) * sizeof(struct message));
-    struct sending sending = {output, payload, mode != MODE_SEQUENTIAL && span.end - span.first > 1};
+    struct sending sending = {output, payload, mode != MODE_SEQUENTIAL};
     if (sending.is_multicast)
         channels_begin_multicast(&lp->channels);
     for (const struct route *path = span.first; path < span.end; path++)
