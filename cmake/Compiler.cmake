@@ -21,6 +21,8 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prot
                     -fno-math-errno)
 # Packing neighbouring fields into vectors makes loads wait for the stores before them, all along the event path.
 add_compile_options(-fno-tree-slp-vectorize)
+# Otherwise the event path runs a few percent faster or slower with every change to the code that lies before it.
+add_compile_options(-falign-functions=64)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     # Finding an atomic counts bits. Every x86 processor since 2008 has the instruction.
     add_compile_options(-mpopcnt)

@@ -46,13 +46,31 @@ size_t event_queue_bytes(const struct event_queue *queue) {
            VECTOR_BYTES(queue->gathered) + queue->chunks.used;
 }
 
-void event_queue_extend_bucket(struct event_queue *queue, struct bucket *bucket) {
+static NEVER_INLINE void extend_bucket(struct event_queue *queue, struct bucket *bucket) {
     struct event_chunk *chunk = pool_take(&queue->chunks, sizeof *chunk);
     chunk->next = bucket->chunk;
     bucket->chunk = chunk;
     bucket->room = CHUNK_EVENTS;
     const size_t number = (size_t)(bucket - queue->buckets);
     queue->occupied[number / 64] |= UINT64_C(1) << number % 64;
+}
+
+ALWAYS_INLINE void put_in_bucket(struct event_queue *queue, struct event event) {
+    const unsigned shift = (63U - (unsigned)__builtin_clzll((uint64_t)(event.tick ^ queue->near_until))) & ~7U;
+    struct bucket *bucket =
+        &queue->buckets[(size_t)shift * (WHEEL_SPOKES / WHEEL_BITS) + ((uint64_t)event.tick >> shift) % WHEEL_SPOKES];
+    if (UNLIKELY(bucket->room == 0))
+        extend_bucket(queue, bucket);
+    struct event *slot = &bucket->chunk->events[CHUNK_EVENTS - bucket->room--];
+    __builtin_prefetch((char *)slot + 64, 1);
+    *slot = event;
+    bucket->count++;
+}
+
+NEVER_INLINE void event_queue_file(struct event_queue *queue) {
+    for (size_t i = 0; i < queue->unfiled_count; i++)
+        put_in_bucket(queue, queue->unfiled[i]);
+    queue->unfiled_count = 0;
 }
 
 static void push_heap(struct event_queue *queue, const struct event *event) {
@@ -148,10 +166,12 @@ ALWAYS_INLINE void prefetch_chunk(const struct event_chunk *chunk) {
 }
 
 ALWAYS_INLINE void place_again(struct event_queue *queue, const struct event *event) {
-    if (event->tick > queue->near_until)
-        event_queue_push_far(queue, *event);
-    else
+    if (event->tick > queue->near_until) {
+        put_in_bucket(queue, *event);
+        queue->far_count++;
+    } else {
         VECTOR_PUSH(queue->gathered) = *event;
+    }
 }
 
 ALWAYS_INLINE void scatter(struct event_queue *queue, struct bucket bucket,
@@ -189,6 +209,7 @@ static bool is_too_wide(struct event_queue *queue, unsigned shift, size_t count)
 }
 
 void event_queue_refill(struct event_queue *queue) {
+    event_queue_file(queue);
     /* A run that holds much of the queue spans so much time that new events land inside it. */
     const size_t longest = MIN(MAX(queue->far_count / 16, LEAST_RUN), LONGEST_RUN);
     if (queue->heap_allowance < 0 && queue->run_shift > 0) {
@@ -227,6 +248,7 @@ void event_queue_filter(struct event_queue *queue, bool (*keep)(void *argument, 
     const struct event *first = event_queue_first(queue);
     if (!first)
         return;
+    event_queue_file(queue);
     queue->near_until = first->tick;
     VECTOR(struct bucket) far = {0};
     while (queue->far_count > 0)
@@ -250,6 +272,8 @@ void event_queue_visit(const struct event_queue *queue, void (*visit)(void *argu
         visit(argument, event);
     for (size_t i = 0; i < queue->heap.count; i++)
         visit(argument, &queue->heap.items[i]);
+    for (size_t i = 0; i < queue->unfiled_count; i++)
+        visit(argument, &queue->unfiled[i]);
     for (const struct bucket *bucket = queue->buckets; bucket < queue->buckets + LENGTH(queue->buckets); bucket++) {
         size_t count = CHUNK_EVENTS - bucket->room;
         for (const struct event_chunk *chunk = bucket->chunk; chunk; chunk = chunk->next, count = CHUNK_EVENTS) {

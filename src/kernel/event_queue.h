@@ -5,7 +5,7 @@
 #include "base/pool.h"
 #include "kernel/event.h"
 
-enum { WHEEL_LEVELS = 8, WHEEL_BITS = 8, WHEEL_SPOKES = 1 << WHEEL_BITS, CHUNK_EVENTS = 42 };
+enum { WHEEL_LEVELS = 8, WHEEL_BITS = 8, WHEEL_SPOKES = 1 << WHEEL_BITS, CHUNK_EVENTS = 42, MOST_UNFILED = 32 };
 
 struct event_chunk {
     struct event_chunk *next; /* a full one */
@@ -29,6 +29,10 @@ struct event_queue {
     unsigned run_shift;       /* the run's last bucket was 2^run_shift ticks wide */
     unsigned split_shift, splits_left;
     VECTOR(struct event) gathered;
+    /* Far events wait here, and go into their buckets several at a time. A new event's tick is often the end of a long
+     * computation, such as a random draw, and the processor would otherwise stall until it knew the bucket. */
+    size_t unfiled_count;
+    struct event unfiled[MOST_UNFILED];
     struct pool chunks;
     /* A tick's level is the highest byte in which it differs from `near_until`, and that byte is its spoke. */
     uint64_t occupied[WHEEL_LEVELS * WHEEL_SPOKES / 64];
@@ -54,7 +58,7 @@ void event_queue_expect(struct event_queue *queue, size_t more);
 /* Gives back the memory of a long run that is mostly done. */
 void event_queue_shed(struct event_queue *queue);
 
-void event_queue_extend_bucket(struct event_queue *queue, struct bucket *bucket);
+void event_queue_file(struct event_queue *queue);
 void event_queue_push_near(struct event_queue *queue, wd_time tick, uint64_t order, char *subject);
 void event_queue_pop_heap(struct event_queue *queue);
 void event_queue_refill(struct event_queue *queue);
@@ -64,15 +68,9 @@ static inline size_t event_queue_count(const struct event_queue *queue) {
 }
 
 ALWAYS_INLINE void event_queue_push_far(struct event_queue *queue, struct event event) {
-    const unsigned shift = (63U - (unsigned)__builtin_clzll((uint64_t)(event.tick ^ queue->near_until))) & ~7U;
-    struct bucket *bucket =
-        &queue->buckets[(size_t)shift * (WHEEL_SPOKES / WHEEL_BITS) + ((uint64_t)event.tick >> shift) % WHEEL_SPOKES];
-    if (UNLIKELY(bucket->room == 0))
-        event_queue_extend_bucket(queue, bucket);
-    struct event *slot = &bucket->chunk->events[CHUNK_EVENTS - bucket->room--];
-    __builtin_prefetch((char *)slot + 64, 1);
-    *slot = event;
-    bucket->count++;
+    if (UNLIKELY(queue->unfiled_count == MOST_UNFILED))
+        event_queue_file(queue);
+    queue->unfiled[queue->unfiled_count++] = event;
     queue->far_count++;
 }
 

@@ -122,6 +122,10 @@ ALWAYS_INLINE struct message *message_of_data(struct pool *pool, struct message 
 }
 
 ALWAYS_INLINE void message_free(struct pool *pool, struct message *message) {
-    body_release(pool, message + 1, message->size);
+    if (!needs_payload(message->size)) {
+        pool_give(pool, message, sizeof *message + message->size);
+        return;
+    }
+    payload_release(pool, body_payload(message + 1));
     pool_give(pool, message, message_bytes(message));
 }

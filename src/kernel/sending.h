@@ -25,6 +25,9 @@ ALWAYS_INLINE void send_along(struct lp *lp, enum mode mode, struct sending *sen
     const uint32_t id = mode == MODE_SEQUENTIAL ? 0 : execution->next_id++;
     const uint32_t address = population_address(&lp->population, place);
     const size_t size = sending->output->size;
+    /* Knowing this, the compiler drops the checks for long data below. */
+    if (!sending->payload && size > LONGEST_INLINE_DATA)
+        __builtin_unreachable();
     if (mode == MODE_SAVING || (mode == MODE_BORDER && lp->context.undo))
         history_note_send(&lp->history, tick, serial, id, place);
     const size_t carried = sending->payload ? sizeof sending->payload : size;
