@@ -1,6 +1,7 @@
 #include "base/pool.h"
 
-enum { FIRST_SLAB = 4 << 10, LARGEST_SLAB_DOUBLINGS = 9 };
+/* Events touch a pool at random. Once it has more pages than the processor's first TLB holds, it takes huge ones. */
+enum { FIRST_SLAB = 4 << 10, SMALL_SLABS = 5, HUGE_SLAB = 2 << 20 };
 
 static void *take_large(struct pool *pool, size_t size) {
     struct pool_link *link = allocate(sizeof *link + size);
@@ -16,7 +17,7 @@ void *pool_take_fresh(struct pool *pool, size_t size) {
         return take_large(pool, size);
     const size_t rounded = pool_class(size) * POOL_GRAIN;
     if (pool->slab_left < rounded) {
-        pool->slab_left = (size_t)FIRST_SLAB << MIN(pool->slabs.count, LARGEST_SLAB_DOUBLINGS);
+        pool->slab_left = pool->slabs.count < SMALL_SLABS ? (size_t)FIRST_SLAB << pool->slabs.count : HUGE_SLAB;
         pool->slab = allocate_hot(pool->slab_left);
         VECTOR_PUSH(pool->slabs) = pool->slab;
     }
