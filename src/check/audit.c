@@ -28,6 +28,7 @@ struct engine_audit {
     struct observer observer; /* first */
     struct audit *audit;
     enum engine engine;
+    bool has_reported;
 };
 
 /* A call of a model's function. */
@@ -191,7 +192,12 @@ void audit_attach(struct audit *audit, enum engine engine, wd_context *ctx, stru
     VECTOR_PUSH(audit->observations) = observation;
 }
 
+/* Reports come last, when the transitions may have used up the credit, so the first report renews it. */
 void audit_begin_report(struct audit *audit, enum engine engine, const struct atomic *atomic, wd_time now) {
+    if (!audit->engines[engine].has_reported)
+        for (size_t i = 0; i < WATCHED; i++)
+            audit->watched[i].allowance.credit = FIRST_CREDIT;
+    audit->engines[engine].has_reported = true;
     const struct moment moment = {atomic->place, now, PHASE_REPORT};
     begin_call(audit, moment);
     fill_stack(stack_pattern(engine, moment));
