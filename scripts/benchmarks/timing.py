@@ -13,7 +13,9 @@ from .cells import Cell
 
 UNSUPPORTED = 3
 MIB = 1 << 20
-OVER_TCP = ["--mca", "pml", "ob1", "--mca", "btl", "tcp,self", "--mca", "btl_tcp_if_include", "lo"]
+# With a shared window, the ranks of a node would use it in place of TCP.
+OVER_TCP = ["--mca", "pml", "ob1", "--mca", "btl", "tcp,self", "--mca", "btl_tcp_if_include", "lo",
+            "--mca", "osc", "^sm,ucx"]
 
 
 @dataclass

@@ -12,6 +12,8 @@ enum tag { PARCEL_TAG = 1, LONG_PARCEL_TAG, CALL_TAG, ANSWER_TAG };
 
 struct communicator {
     MPI_Comm all, node;
-    MPI_Comm across; /* the ranks that have this one's position in their nodes */
-    uint32_t *nodes; /* by rank */
+    MPI_Comm across;                 /* the ranks that have this one's position in their nodes */
+    uint32_t *nodes;                 /* by rank */
+    struct mailbox **mailboxes;      /* by rank; NULL for one that shares no memory with this one */
+    struct node_memory *mail_memory; /* NULL if none does */
 };

@@ -1,9 +1,10 @@
 /* The transport between ranks. MPI's own error handler ends the job if a call fails.
  *
- * Most parcels are received into one inbox. One that is too long for it is announced by a short notice, and comes in
- * while the rank goes on. */
+ * Within a node, parcels go by mailbox if they can. Of the others, most are received into one inbox. One that is too
+ * long for it is announced by a short notice, and comes in while the rank goes on. */
 #include "base/simulated.h"
 #include "transport/communicator.h"
+#include "transport/mailbox.h"
 
 enum { POLLS_IN_A_WAIT = 256 };
 enum { INBOX_SIZE = 60 << 10, LARGEST_KEPT_BUFFER = 256 << 10, MOST_SPARE_BUFFERS = 32 };
@@ -14,6 +15,7 @@ enum { LARGEST_EAGER_PARCEL = 4000, SHORT_BATCH = 3600, LONG_BATCH = 32 << 10 };
 /* Which of the two applies is measured, since even the ranks of one node may be joined by TCP. */
 enum { SENDS_IN_A_SAMPLE = 32 };
 static const double QUICK_SEND_SECONDS = 2e-6;
+static const double UNSEEN_SECONDS_OF_MAIL = 2e-6;
 
 struct transfer {
     MPI_Request request;
@@ -30,6 +32,10 @@ struct mpi_transport {
     MPI_Comm all;
     const uint32_t *nodes; /* by rank */
     struct simulated_costs costs;
+
+    struct mailbox *const *mailboxes; /* by rank */
+    struct mailbox *mailbox;          /* this rank's, or NULL */
+    bytes opened_mail;
 
     VECTOR(struct transfer) departures;
     VECTOR(bytes) spare;
@@ -99,10 +105,7 @@ static void choose_batch_size(struct mpi_transport *mpi, double send_seconds) {
     mpi->sends = mpi->quick_sends = 0;
 }
 
-static void send(struct transport *transport, uint32_t to, bytes *parcel) {
-    struct mpi_transport *mpi = (struct mpi_transport *)transport;
-    const double start = read_clock(transport);
-    const bool is_eager = parcel->count <= LARGEST_EAGER_PARCEL;
+static void send_by_mpi(struct mpi_transport *mpi, uint32_t to, bytes *parcel) {
     const bool is_long = parcel->count > INBOX_SIZE;
     if (is_long) {
         bytes notice = take_spare(mpi);
@@ -112,6 +115,16 @@ static void send(struct transport *transport, uint32_t to, bytes *parcel) {
     depart(mpi, to, is_long ? LONG_PARCEL_TAG : PARCEL_TAG, *parcel);
     reap_departures(mpi);
     *parcel = take_spare(mpi);
+}
+
+static void send(struct transport *transport, uint32_t to, bytes *parcel) {
+    struct mpi_transport *mpi = (struct mpi_transport *)transport;
+    const double start = read_clock(transport);
+    const bool is_eager = parcel->count <= LARGEST_EAGER_PARCEL;
+    if (mpi->mailboxes[to] && mailbox_post(mpi->mailboxes[to], parcel))
+        parcel->count = 0;
+    else
+        send_by_mpi(mpi, to, parcel);
     const double seconds = read_clock(transport) - start;
     transport->seconds += seconds;
     if (is_eager && mpi->is_on_one_node)
@@ -149,6 +162,14 @@ static void fill_inbox(struct mpi_transport *mpi, int from) {
     mpi->inbox.count = (size_t)size;
     mpi->inbox_sender = status.MPI_SOURCE;
     mpi->is_inbox_unread = true;
+    if (mpi->mailboxes[status.MPI_SOURCE])
+        mailbox_note_collected(mpi->mailbox);
+}
+
+/* A poll of MPI costs many times one of the mailbox. But MPI moves a long parcel only while both ends call it. */
+static bool is_mpi_needed(const struct mpi_transport *mpi) {
+    return !mpi->mailbox || !mpi->is_on_one_node || mailbox_awaits_diverted(mpi->mailbox) || mpi->is_inbox_unread ||
+           mpi->long_arrivals.count > 0 || mpi->departures.count > 0;
 }
 
 static bool poll_inbox(struct mpi_transport *mpi) {
@@ -178,7 +199,13 @@ static const bytes *open_next(struct mpi_transport *mpi) {
 
 static const bytes *receive(struct transport *transport) {
     struct mpi_transport *mpi = (struct mpi_transport *)transport;
+    if (mpi->mailbox && mailbox_open(mpi->mailbox, &mpi->opened_mail))
+        return &mpi->opened_mail;
+    if (!is_mpi_needed(mpi))
+        return NULL;
     const double start = read_clock(transport);
+    if (mpi->mailbox)
+        reap_departures(mpi);
     const bytes *parcel = open_next(mpi);
     transport->seconds += read_clock(transport) - start;
     return parcel;
@@ -195,7 +222,7 @@ static bool wait_for_parcel(struct transport *transport) {
         simulated_charge(mpi->costs.wake);
     }
     for (int polls = 0; polls < POLLS_IN_A_WAIT; polls++)
-        if (poll_inbox(mpi))
+        if ((mpi->mailbox && mailbox_has_parcel(mpi->mailbox)) || (is_mpi_needed(mpi) && poll_inbox(mpi)))
             return true;
     return false;
 }
@@ -218,8 +245,11 @@ struct transport *world_transport_new(const struct world *world, uint32_t ranks)
     if (ranks == 1 || world->rank >= ranks)
         return NULL;
     struct mpi_transport *mpi = allocate(sizeof *mpi);
-    *mpi = (struct mpi_transport){
-        .all = world->communicator->all, .nodes = world->communicator->nodes, .costs = simulated_costs()};
+    *mpi = (struct mpi_transport){.all = world->communicator->all,
+                                  .nodes = world->communicator->nodes,
+                                  .mailboxes = world->communicator->mailboxes,
+                                  .mailbox = world->communicator->mailboxes[world->rank],
+                                  .costs = simulated_costs()};
     mpi->is_on_one_node = true;
     for (uint32_t rank = 0; rank < ranks; rank++)
         mpi->is_on_one_node &= mpi->nodes[rank] == world->node;
@@ -227,6 +257,7 @@ struct transport *world_transport_new(const struct world *world, uint32_t ranks)
                                         .ranks = ranks,
                                         .row_length = find_row_length(mpi->nodes, ranks),
                                         .batch_size = mpi->is_on_one_node ? SHORT_BATCH : LONG_BATCH,
+                                        .unseen_seconds = mpi->mailbox ? UNSEEN_SECONDS_OF_MAIL : 0,
                                         .send = send,
                                         .receive = receive,
                                         .wait = wait_for_parcel,

@@ -11,6 +11,8 @@ struct transport {
     size_t batch_size; /* a batch of messages should leave before it outgrows this */
     size_t held_bytes; /* in parcels on their way */
     double seconds;    /* spent in `send` and `receive` */
+    /* What a round's parcel costs beyond that. Mail is read in place, so its cache misses come after `receive`. */
+    double unseen_seconds;
 
     /* Takes the parcel's contents and leaves it empty. It does not block. */
     void (*send)(struct transport *transport, uint32_t to, bytes *parcel);

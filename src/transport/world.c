@@ -1,5 +1,6 @@
 #include "base/simulated.h"
 #include "transport/communicator.h"
+#include "transport/mailbox.h"
 
 #include <stdio.h>
 
@@ -12,13 +13,35 @@ static void locate(MPI_Comm communicator, uint32_t *rank, uint32_t *ranks) {
     *ranks = (uint32_t)size;
 }
 
+/* SimGrid could not charge for mail, so a forecast sends everything through MPI, which is dearer. */
+static void open_mailboxes(const struct world *world) {
+    struct communicator *communicator = world->communicator;
+    communicator->mailboxes = allocate_zeroed(world->ranks, sizeof(struct mailbox *));
+    if (world->node_ranks == 1 || IS_SIMULATED)
+        return;
+    struct node_memory *memory = node_memory_new(world, world->node_ranks * sizeof(struct mailbox) + MAILBOX_LINE);
+    if (!node_memory_is_shared(memory)) {
+        node_memory_free(memory);
+        return;
+    }
+    char *start = node_memory_data(memory);
+    struct mailbox *next = (struct mailbox *)(start + -(uintptr_t)start % MAILBOX_LINE);
+    for (uint32_t rank = 0; rank < world->ranks; rank++)
+        if (communicator->nodes[rank] == world->node)
+            communicator->mailboxes[rank] = next++;
+    /* Pages are put near the core that touches them first. */
+    memset(communicator->mailboxes[world->rank], 0, sizeof(struct mailbox));
+    node_memory_publish(memory);
+    communicator->mail_memory = memory;
+}
+
 struct world world_over(const void *communicator) {
     MPI_Comm given = *(const MPI_Comm *)communicator;
     struct world world = WORLD_ALONE;
     locate(given, &world.rank, &world.ranks);
     if (world.ranks == 1)
         return world;
-    world.communicator = allocate(sizeof *world.communicator);
+    world.communicator = allocate_zeroed(1, sizeof *world.communicator);
     MPI_Comm_dup(given, &world.communicator->all);
     /* No call's result is checked, and the duplicate inherits the program's handler. */
     MPI_Comm_set_errhandler(world.communicator->all, MPI_ERRORS_ARE_FATAL);
@@ -31,6 +54,7 @@ struct world world_over(const void *communicator) {
     MPI_Comm_split(world.communicator->all, (int)world.node_rank, 0, &world.communicator->across);
     world.communicator->nodes = allocate(world.ranks * sizeof(uint32_t));
     MPI_Allgather(&world.node, 1, MPI_UINT32_T, world.communicator->nodes, 1, MPI_UINT32_T, world.communicator->all);
+    open_mailboxes(&world);
     return world;
 }
 
@@ -74,6 +98,9 @@ struct world world_join(struct launch launch, bytes *problem) {
 
 void world_leave(struct world *world) {
     if (world->communicator) {
+        if (world->communicator->mail_memory)
+            node_memory_free(world->communicator->mail_memory);
+        free((void *)world->communicator->mailboxes);
         free(world->communicator->nodes);
         MPI_Comm_free(&world->communicator->across);
         MPI_Comm_free(&world->communicator->node);

@@ -38,12 +38,15 @@ void world_max(const struct world *world, int64_t *values, size_t count);
 /* Whether any rank failed. If so, all get the message of the lowest that did. */
 bool world_any_failed(const struct world *world, bool failed, bytes *message);
 
-/* Memory that the ranks of a node share. */
+/* Memory that the ranks of a node share. Where MPI cannot share any, each rank gets its own. */
 struct node_memory;
 
 struct node_memory *node_memory_new(const struct world *world, size_t size);
 void *node_memory_data(const struct node_memory *memory);
-/* Once: copies what the first rank has written to all nodes. From then on it is only read. */
+bool node_memory_is_shared(const struct node_memory *memory);
+/* For shared memory, once: lets all ranks of the node see what any has written. */
+void node_memory_publish(struct node_memory *memory);
+/* In place of that: copies what the first rank has written to all nodes. From then on it is only read. */
 void node_memory_broadcast(const struct world *world, struct node_memory *memory);
 void node_memory_free(struct node_memory *memory);
 

@@ -42,6 +42,7 @@ static double check_launches(const char *model, bool has_messages) {
     double rolled_back = 0;
     for (int tcp = 0; tcp < 2; tcp++) {
         setenv("OMPI_MCA_btl", tcp ? "self,tcp" : "self,vader", 1);
+        setenv("OMPI_MCA_osc", tcp ? "^sm,ucx" : "sm", 1); /* with no shared window there are no mailboxes */
         for (size_t i = 0; i < 3; i++) {
             const struct outcome run = run_program(rank_counts[i], "run %s --json --partition scatter", model);
             assert_same_result(alone, run);
@@ -51,6 +52,14 @@ static double check_launches(const char *model, bool has_messages) {
         }
     }
     return rolled_back;
+}
+
+/* A partition with no short description is held in memory that a node's ranks share, if MPI has any. */
+Test(exactness, an_mpi_without_shared_windows) {
+    const char *model = "gossip --set peers=20000 --set fanout=2 --until 3 --json";
+    const struct outcome alone = run_workload(1, "run %s", model);
+    setenv("OMPI_MCA_osc", "^sm,ucx", 1);
+    assert_same_result(alone, run_workload(3, "run %s", model));
 }
 
 Test(exactness, pingpong) {
