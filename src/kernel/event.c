@@ -19,6 +19,13 @@ bool event_wins_tie(const struct chains *chains, const struct event *a, const st
     return left->id - right->id > INT32_MAX;
 }
 
+bool events_are_sorted(const struct chains *chains, const struct event *events, size_t count) {
+    for (size_t i = 1; i < count; i++)
+        if (event_before(chains, &events[i], &events[i - 1]))
+            return false;
+    return true;
+}
+
 static void insertion_sort(const struct chains *chains, struct event *events, size_t count) {
     for (size_t i = 1; i < count; i++) {
         if (!event_before(chains, &events[i], &events[i - 1]))
@@ -36,17 +43,30 @@ static int compare_events(const void *a, const void *b, void *chains) {
     return event_before(chains, a, b) ? -1 : event_before(chains, b, a);
 }
 
-ALWAYS_INLINE uint64_t key_of(const struct event *event, bool by_tick) {
-    return by_tick ? (uint64_t)event->tick : event->order >> 32;
+/* Each applies only to events that are equal in those before. */
+enum key { KEY_TICK, KEY_FIRST_PLACE, KEY_SERIAL };
+
+ALWAYS_INLINE uint64_t key_of(const struct event *event, enum key key) {
+    if (key == KEY_SERIAL)
+        return event_stamp(event).serial;
+    return key == KEY_TICK ? (uint64_t)event->tick : event->order >> 32;
+}
+
+/* As the messages of one broadcast do. */
+static bool have_one_order(const struct event *events, size_t count) {
+    for (size_t i = 1; i < count; i++)
+        if (events[i].order != events[0].order)
+            return false;
+    return true;
 }
 
 /* Deals the events into bins, and returns how many there are; 0 if all have one key. */
-ALWAYS_INLINE size_t deal(struct event *dealt, const struct event *events, size_t count, bool by_tick, uint32_t *ends) {
+ALWAYS_INLINE size_t deal(struct event *dealt, const struct event *events, size_t count, enum key key, uint32_t *ends) {
     uint64_t least = UINT64_MAX;
     uint64_t greatest = 0;
     for (size_t i = 0; i < count; i++) {
-        least = MIN(least, key_of(&events[i], by_tick));
-        greatest = MAX(greatest, key_of(&events[i], by_tick));
+        least = MIN(least, key_of(&events[i], key));
+        greatest = MAX(greatest, key_of(&events[i], key));
     }
     if (least == greatest)
         return 0;
@@ -55,7 +75,7 @@ ALWAYS_INLINE size_t deal(struct event *dealt, const struct event *events, size_
     const size_t bins = ((greatest - least) >> shift) + 1;
     memset(ends, 0, bins * sizeof *ends);
     for (size_t i = 0; i < count; i++)
-        ends[(key_of(&events[i], by_tick) - least) >> shift]++;
+        ends[(key_of(&events[i], key) - least) >> shift]++;
     uint32_t start = 0;
     uint32_t crowded = 0;
     for (size_t bin = 0; bin < bins; bin++) {
@@ -65,7 +85,7 @@ ALWAYS_INLINE size_t deal(struct event *dealt, const struct event *events, size_
         start += size;
     }
     for (size_t i = 0; i < count; i++)
-        dealt[ends[(key_of(&events[i], by_tick) - least) >> shift]++] = events[i];
+        dealt[ends[(key_of(&events[i], key) - least) >> shift]++] = events[i];
     return crowded ? bins : 1;
 }
 
@@ -73,9 +93,11 @@ ALWAYS_INLINE size_t deal(struct event *dealt, const struct event *events, size_
 // NOLINTNEXTLINE(misc-no-recursion)
 static void sort_roughly(const struct chains *chains, struct event *sorted, struct event *unsorted, size_t count) {
     uint32_t ends[1 << MOST_BIN_BITS];
-    size_t bins = deal(sorted, unsorted, count, true, ends);
+    size_t bins = deal(sorted, unsorted, count, KEY_TICK, ends);
     if (bins == 0)
-        bins = deal(sorted, unsorted, count, false, ends);
+        bins = deal(sorted, unsorted, count, KEY_FIRST_PLACE, ends);
+    if (bins == 0 && have_one_order(unsorted, count))
+        bins = deal(sorted, unsorted, count, KEY_SERIAL, ends);
     if (bins == 0) {
         memcpy(sorted, unsorted, count * sizeof *sorted);
         qsort_r(sorted, count, sizeof *sorted, compare_events, (void *)chains);

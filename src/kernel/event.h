@@ -34,5 +34,6 @@ ALWAYS_INLINE bool event_before(const struct chains *chains, const struct event 
     return LIKELY((a->order ^ b->order) >> 32) ? a->order < b->order : event_wins_tie(chains, a, b);
 }
 
+bool events_are_sorted(const struct chains *chains, const struct event *events, size_t count);
 /* Leaves the events in `sorted`, and nothing of use in `unsorted`. */
 void events_sort(const struct chains *chains, struct event *sorted, struct event *unsorted, size_t count);

@@ -8,6 +8,7 @@ enum {
     LEAST_HEAP_TO_REBUILD = 256,
     BUCKETS_TO_SPLIT = 64,
     LEAST_EVENTS_TO_SHED = 1 << 17,
+    MOVES_LIKE_A_HEAP_PUSH = 16,
 };
 
 /* Empties the run, and leaves room for `count` events. */
@@ -31,6 +32,7 @@ void event_queue_free(struct event_queue *queue) {
     free(queue->run);
     free(queue->heap.items);
     free(queue->gathered.items);
+    free(queue->newcomers.items);
     pool_free(&queue->chunks);
 }
 
@@ -43,7 +45,7 @@ void event_queue_clear(struct event_queue *queue) {
 
 size_t event_queue_bytes(const struct event_queue *queue) {
     return (size_t)(queue->run_end - queue->run) * sizeof *queue->run + VECTOR_BYTES(queue->heap) +
-           VECTOR_BYTES(queue->gathered) + queue->chunks.used;
+           VECTOR_BYTES(queue->gathered) + VECTOR_BYTES(queue->newcomers) + queue->chunks.used;
 }
 
 static NEVER_INLINE void extend_bucket(struct event_queue *queue, struct bucket *bucket) {
@@ -143,6 +145,47 @@ void event_queue_push_near(struct event_queue *queue, wd_time tick, uint64_t ord
         if (++queue->heap_pushes > count && queue->heap.count > MAX(LEAST_HEAP_TO_REBUILD, count / 8))
             event_queue_filter(queue, NULL, NULL);
     }
+}
+
+/* Leaves a share more, so that a long run is seldom moved. */
+static void make_room_before_head(struct event_queue *queue, size_t wanted) {
+    const size_t count = (size_t)(queue->tail - queue->head);
+    const size_t start = wanted + count / 8 + RUN_SLACK;
+    if ((size_t)(queue->run_end - queue->run) < start + count)
+        resize_run(queue, start + count + RUN_SLACK);
+    queue->head = memmove(queue->run + start, queue->head, count * sizeof *queue->run);
+    queue->tail = queue->head + count;
+}
+
+/* Merges sorted events into the run from its head, as far as that is cheaper than the heap. Returns how many. */
+static size_t merge_at_head(struct event_queue *queue, const struct event *events, size_t count) {
+    if (queue->head == queue->tail)
+        return 0;
+    const size_t reach = MIN(MOVES_LIKE_A_HEAP_PUSH * count, (size_t)(queue->tail - queue->head) - 1);
+    while (count > 0 && !event_before(queue->chains, &events[count - 1], &queue->head[reach]))
+        count--;
+    if ((size_t)(queue->head - queue->run) < count)
+        make_room_before_head(queue, count);
+    const struct event *old = queue->head;
+    struct event *next = queue->head -= count;
+    for (const struct event *end = events + count; events < end; *next++ = *events++)
+        while (event_before(queue->chains, old, events))
+            *next++ = *old++;
+    return count;
+}
+
+void event_queue_merge(struct event_queue *queue) {
+    const size_t count = queue->newcomers.count;
+    if (count == 0)
+        return;
+    struct event *events = queue->newcomers.items;
+    if (!events_are_sorted(queue->chains, events, count)) {
+        VECTOR_RESERVE(queue->gathered, count);
+        events_sort(queue->chains, events, memcpy(queue->gathered.items, events, count * sizeof *events), count);
+    }
+    for (size_t i = merge_at_head(queue, events, count); i < count; i++)
+        event_queue_push(queue, events[i]);
+    queue->newcomers.count = 0;
 }
 
 static struct bucket take_bucket(struct event_queue *queue, size_t number) {

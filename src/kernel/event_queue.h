@@ -29,6 +29,7 @@ struct event_queue {
     unsigned run_shift;       /* the run's last bucket was 2^run_shift ticks wide */
     unsigned split_shift, splits_left;
     VECTOR(struct event) gathered;
+    VECTOR(struct event) newcomers; /* near events that wait for event_queue_merge */
     /* Far events wait here, and go into their buckets several at a time. A new event's tick is often the end of a long
      * computation, such as a random draw, and the processor would otherwise stall until it knew the bucket. */
     size_t unfiled_count;
@@ -87,6 +88,16 @@ ALWAYS_INLINE void event_queue_push(struct event_queue *queue, struct event even
     else
         event_queue_push_near(queue, event.tick, event.order, event.subject);
 }
+
+/* For many events that come at once: offer each, and then merge. Until then they may be missing from the queue. */
+ALWAYS_INLINE void event_queue_offer(struct event_queue *queue, struct event event) {
+    if (event.tick > queue->near_until)
+        event_queue_push_far(queue, event);
+    else
+        VECTOR_PUSH(queue->newcomers) = event;
+}
+
+void event_queue_merge(struct event_queue *queue);
 
 /* NULL if the queue is empty. The pointer lasts until the queue next changes. */
 ALWAYS_INLINE const struct event *event_queue_first(struct event_queue *queue) {

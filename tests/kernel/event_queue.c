@@ -29,17 +29,28 @@ static void subtract(void *balance, const struct event *event) {
     *(uint64_t *)balance -= weight_of(event);
 }
 
-static void push_near(struct drill *drill, struct event *floor) {
+static struct event draw_event(struct drill *drill, struct event *floor) {
     static alignas(2) const char unit[2];
     const uint64_t spread = (uint64_t)1 << (drill->seed % 3 == 0 ? draw(drill, 44) : drill->seed % 40);
     const wd_time straggle = draw(drill, 500) == 0 ? (wd_time)draw(drill, (uint64_t)floor->tick + 1) : 0;
     const struct event event = {floor->tick - straggle + (wd_time)draw(drill, spread),
                                 order_alone((uint32_t)draw(drill, 1 + drill->seed % 5 * 300)) | draw(drill, 3),
                                 (char *)unit + 1};
-    event_queue_push(&drill->queue, event);
     drill->balance += weight_of(&event);
     if (event_before(NULL, &event, floor))
         *floor = event;
+    return event;
+}
+
+/* Some come singly, and some in batches. */
+static void add_events(struct drill *drill, struct event *floor) {
+    if (drill->seed % 4 == 0 || draw(drill, 200) > 0) {
+        event_queue_push(&drill->queue, draw_event(drill, floor));
+        return;
+    }
+    for (uint64_t left = draw(drill, 300); left > 0; left--)
+        event_queue_offer(&drill->queue, draw_event(drill, floor));
+    event_queue_merge(&drill->queue);
 }
 
 /* An event that was passed over would come later, out of order. */
@@ -61,7 +72,7 @@ Test(event_queue, keeps_order_and_loses_nothing) {
         const size_t size = (size_t)1 << draw(drill, 15);
         for (size_t step = 0; step < 30000; step++) {
             if (event_queue_count(&drill->queue) <= draw(drill, 2 * size))
-                push_near(drill, &floor);
+                add_events(drill, &floor);
             else
                 in_order &= pop_in_order(drill, &floor);
             if (draw(drill, 10000) == 0)
@@ -76,4 +87,23 @@ Test(event_queue, keeps_order_and_loses_nothing) {
         event_queue_free(&drill->queue);
         free(drill);
     }
+}
+
+Test(event_queue, the_messages_of_one_sender_and_tick_come_by_serial) {
+    enum { MESSAGES = 5000 };
+    struct event_queue *queue = allocate_zeroed(1, sizeof *queue);
+    struct message *messages = allocate_zeroed(MESSAGES, sizeof *messages);
+    event_queue_init(queue, NULL);
+    for (uint64_t i = 0; i < MESSAGES; i++) {
+        messages[i].serial = i * 2999 % MESSAGES;
+        event_queue_push(queue, (struct event){7, order_delayed(3), (char *)&messages[i]});
+    }
+    uint64_t popped = 0;
+    for (const struct event *first = NULL; (first = event_queue_first(queue)) && event_stamp(first).serial == popped;
+         popped++)
+        event_queue_pop(queue, first);
+    cr_assert_eq(popped, MESSAGES);
+    event_queue_free(queue);
+    free(queue);
+    free(messages);
 }
