@@ -76,25 +76,15 @@ ALWAYS_INLINE void copy_short(void *to, const void *from, size_t size) {
     } else if (size >= 8 && size < 16) {
         memcpy(target, source, 8);
         memcpy(target + size - 8, source + size - 8, 8);
+    } else if (size >= 4 && size < 8) {
+        memcpy(target, source, 4);
+        memcpy(target + size - 4, source + size - 4, 4);
+    } else if (size < 4) {
+        target[0] = source[0];
+        target[size / 2] = source[size / 2];
+        target[size - 1] = source[size - 1];
     } else {
         memcpy(target, source, size);
-    }
-}
-
-/* For a positive multiple of 16 bytes that were just written: a load that spans two recent stores has to wait. */
-ALWAYS_INLINE void copy_words(void *to, const void *from, size_t size) {
-    if (size > 128) {
-        memcpy(to, from, size);
-        return;
-    }
-    for (size_t done = 0; done < size; done += 16) {
-        uint64_t low = 0;
-        uint64_t high = 0;
-        memcpy(&low, (const char *)from + done, 8);
-        memcpy(&high, (const char *)from + done + 8, 8);
-        __asm__("" : "+r"(low), "+r"(high)); /* or the compiler joins them */
-        memcpy((char *)to + done, &low, 8);
-        memcpy((char *)to + done + 8, &high, 8);
     }
 }
 

@@ -42,7 +42,7 @@ static void put_cut(const struct report *report, struct json *json) {
         json_put_rounded(json, LEVEL_NAMES[level], quality->traffic.leaving[level], DIGITS);
     json_close_object(json);
     json_new_line(json);
-    json_put_time(json, "least_cut_delay", &report->workload->model->scale, quality->least_delay);
+    json_put_time(json, "least_remote_delay", &report->workload->model->scale, quality->least_delay);
 }
 
 static void print_json(const struct report *report, bytes *text) {

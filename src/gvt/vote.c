@@ -57,12 +57,21 @@ static bool is_busier(const struct load *a, const struct load *b) {
     return a->exchanging != b->exchanging ? a->exchanging > b->exchanging : a->lost > b->lost;
 }
 
+static void combine_broadcasts(struct broadcast both[2], const struct broadcast a[2], const struct broadcast b[2]) {
+    const struct broadcast *earlier = broadcast_before(a[0], b[0]) ? a : b;
+    const struct broadcast *later = earlier == a ? b : a;
+    const struct broadcast rival = later[later[0].rank == earlier[0].rank];
+    both[0] = earlier[0];
+    both[1] = broadcast_before(rival, earlier[1]) ? rival : earlier[1];
+}
+
 void vote_combine(struct vote *total, const struct vote *other) {
     struct vote least = vote_before(other, total) ? *other : *total;
     least.flags = total->flags | other->flags;
     least.lookahead = MIN(total->lookahead, other->lookahead);
     least.first_send = MIN(total->first_send, other->first_send);
     least.least_sent = MIN(total->least_sent, other->least_sent);
+    combine_broadcasts(least.broadcasts, total->broadcasts, other->broadcasts);
     least.unsaved_until = MAX(total->unsaved_until, other->unsaved_until);
     least.busiest = is_busier(&other->busiest, &total->busiest) ? other->busiest : total->busiest;
     least.tally = total->tally;

@@ -15,11 +15,12 @@ enum vote_flags {
     VOTE_PAUSE = 4,
     /* These are for interiors, whose atomics are not saved. */
     VOTE_INTERIOR = 8,       /* a rank has one */
-    VOTE_NO_INTERIORS = 16,  /* no rank can have one */
+    VOTE_NO_INTERIORS = 16,  /* no rank can have one, for now */
     VOTE_DEEP_ROLLBACK = 32, /* a rollback has come near one */
     VOTE_BREACH = 64,        /* a rollback has reached one */
     VOTE_SNAPSHOT = 128,     /* a new snapshot to fall back to is due */
     VOTE_REPEATING = 256,    /* the run has fallen back, and some effects that it has committed still lie ahead */
+    VOTE_REVIEW = 512,       /* there are none, and each rank is to see whether it could have one now */
 };
 
 /* The part of a vote that is added up. These are whole numbers, so that all ranks get the very same sums. */
@@ -35,6 +36,17 @@ struct load {
     uint64_t useful, exchanging, lost;
 };
 
+/* A firing that other ranks should wait for: see kernel/beacons.h. */
+struct broadcast {
+    wd_time tick;   /* WD_NEVER for none */
+    uint32_t place; /* the first in its chain */
+    uint32_t rank;
+};
+
+static inline bool broadcast_before(struct broadcast a, struct broadcast b) {
+    return a.tick != b.tick ? a.tick < b.tick : a.place < b.place;
+}
+
 struct vote {
     /* The rank's least stamp, in a form of fixed size. Its chain is `shared` entries of the previous GVT's and then the
      * runs. One that needs more runs is truncated, so GVT gets along a chain of any length in several rounds. */
@@ -49,6 +61,7 @@ struct vote {
     wd_time lookahead;  /* the least delay of a coupling that leaves the rank */
     wd_time first_send; /* nothing that the rank's pending events send to another rank can arrive before this */
     wd_time least_sent; /* the first tick of the messages that travel with this round */
+    struct broadcast broadcasts[2]; /* the first of all, and the first on any other rank than that one's */
 
     wd_time unsaved_until; /* some work before this cannot be undone; the total has the greatest */
     struct load busiest;

@@ -1,5 +1,7 @@
 #include "kernel/arrivals.h"
 
+#include "kernel/multicast.h"
+
 #include <stdio.h>
 
 /* This is checked even in a release, since the result would be silently wrong. */
@@ -13,14 +15,14 @@ ALWAYS_INLINE void require_in_time(const struct lp *lp, const struct stamp *stam
         fail_below_gvt();
 }
 
-/* Copies an item's message for one of its receivers. It is changed in place, since a load that spans several recent
+/* Copies an item's message. It is changed in place, since a load that spans several recent
  * stores has to wait for them. */
-ALWAYS_INLINE struct message *copy_input(struct lp *lp, const struct item *item, uint32_t place, const void *body) {
-    struct message *input = pool_take(&lp->pending.messages, message_bytes(&item->message));
+ALWAYS_INLINE struct message *copy_input(struct lp *lp, const struct item *item, const void *body) {
+    struct message *input = pool_take(&lp->pending.messages, message_room(body_size(item->message.size)));
     *input = item->message;
     body_copy(input + 1, body, item->message.size);
     input->kind = MESSAGE_INPUT;
-    input->receiver = population_address(&lp->population, place);
+    input->receiver = population_address(&lp->population, item->message.receiver_place);
     assert(!(input->receiver & ADDRESS_REMOTE) && "a message goes to its receiver's rank");
     return input;
 }
@@ -30,18 +32,23 @@ ALWAYS_INLINE void queue_input(struct lp *lp, wd_time tick, uint64_t order, stru
     require_in_time(lp, &(struct stamp){tick, order, input->serial});
     if (tick <= lp->pending.queue.near_until)
         population_prefetch(&lp->population, population_at(&lp->population, input->receiver));
-    pending_add(&lp->pending, tick, order, input);
+    event_queue_offer(&lp->pending.queue, (struct event){tick, order, (char *)input});
 }
 
-static void queue_further_inputs(struct lp *lp, const struct item *item, uint64_t order,
-                                 const struct further_receivers *receivers, const void *body) {
+static void queue_multicast(struct lp *lp, const struct item *item, uint64_t order,
+                            const struct further_receivers *others, const void *body) {
     lp_note(lp, needs_payload(item->message.size) ? MECHANISM_SHARED_PAYLOAD : MECHANISM_MULTICAST);
-    for (const struct further_receiver *each = receivers->items; each < receivers->items + receivers->count; each++) {
-        struct message *input = copy_input(lp, item, each->place, body);
-        input->serial += each->later;
-        input->id += each->later;
-        input->port = (uint16_t)each->port;
-        input->slot = each->slot;
+    if (order & ORDER_FIRING) {
+        struct message *multicast = multicast_new(&lp->pending.messages, &item->message, body, others);
+        multicast->receiver = population_address(&lp->population, item->message.receiver_place);
+        queue_input(lp, item->tick, order, multicast);
+        return;
+    }
+    /* Each path may have a delay of its own, so these inputs wait apart. */
+    queue_input(lp, item->tick, order, copy_input(lp, item, body));
+    for (const struct further_receiver *each = others->items; each < others->items + others->count; each++) {
+        struct message *input = copy_input(lp, item, body);
+        further_receiver_apply(each, &lp->population, input);
         queue_input(lp, each->tick, order, input);
     }
 }
@@ -75,11 +82,13 @@ void arrivals_take_batch(struct lp *lp, const struct envelope *envelope) {
         } else if (takes_events) {
             struct payload *payload = NULL;
             const void *body = body_new(&lp->pending.messages, item + 1, item->message.size, &payload);
-            queue_input(lp, item->tick, order, copy_input(lp, item, item->message.receiver_place, body));
             if (further)
-                queue_further_inputs(lp, item, order, further, body);
+                queue_multicast(lp, item, order, further, body);
+            else
+                queue_input(lp, item->tick, order, copy_input(lp, item, body));
             body_release(&lp->pending.messages, body, item->message.size);
         }
     }
+    event_queue_merge(&lp->pending.queue);
     simulated_charge(lp->costs.message / 2 * (double)messages);
 }

@@ -32,27 +32,6 @@ void channels_send(struct channels *channels, uint32_t to, struct item item, con
     copy_short(message + 1, data, item.message.size);
 }
 
-bool channels_join_item(struct channels *channels, uint32_t to, const struct stamp *stamp, uint32_t id,
-                        struct further_receiver receiver) {
-    const struct open_item *open = &channels->open_items[to];
-    if (open->output != channels->output)
-        return false;
-    bytes *batch = &channels->relay.peers[to].batch;
-    struct item *item = (struct item *)(batch->items + open->offset);
-    /* Paths with and without a delay count their serials apart, so they cannot share an item. */
-    receiver.later = id - item->message.id;
-    if (stamp->order != item->order || stamp->serial != item->message.serial + receiver.later)
-        return false;
-    const size_t list = open->offset + sizeof *item + ROUND_UP((size_t)item->message.size, 8);
-    if (item->message.kind != MESSAGE_MULTICAST) {
-        item->message.kind = MESSAGE_MULTICAST;
-        bytes_append(batch, &(uint64_t){0}, sizeof(struct further_receivers));
-    }
-    ((struct further_receivers *)(batch->items + list))->count++;
-    *(struct further_receiver *)bytes_extend(batch, sizeof receiver) = receiver;
-    return true;
-}
-
 // NOLINTNEXTLINE(misc-no-recursion)
 void channels_define_chain(struct channels *channels, uint32_t to, uint32_t node) {
     const struct chain_node *nodes = channels->chains->nodes.items;

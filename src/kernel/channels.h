@@ -3,6 +3,7 @@
 
 #include "gvt/mattern.h"
 #include "kernel/event.h"
+#include "runtime/population.h"
 
 /* Followed by its data, padded to 8 bytes. */
 struct item {
@@ -19,6 +20,16 @@ struct further_receiver {
     uint32_t later; /* how much its serial and its id exceed the item's */
     uint32_t port;
 };
+
+/* Turns a copy of the first receiver's message into this one's. */
+ALWAYS_INLINE void further_receiver_apply(const struct further_receiver *receiver, const struct population *population,
+                                          struct message *input) {
+    input->serial += receiver->later;
+    input->id += receiver->later;
+    input->port = (uint16_t)receiver->port;
+    input->receiver = population_address(population, receiver->place);
+    input->slot = receiver->slot;
+}
 
 struct further_receivers {
     uint64_t count;
@@ -71,13 +82,38 @@ ALWAYS_INLINE struct message *channels_add(struct channels *channels, uint32_t t
 }
 
 /* For an output with several receivers: call this first, and then channels_join_item for each remote one. If that is
- * false, add an item and call channels_open_item. */
+ * NULL, add an item and call channels_open_item. */
 static inline void channels_begin_multicast(struct channels *channels) {
     channels->output++;
 }
 
-bool channels_join_item(struct channels *channels, uint32_t to, const struct stamp *stamp, uint32_t id,
-                        struct further_receiver receiver);
+/* Room for the receiver, of which only `later` is filled in; or NULL. */
+ALWAYS_INLINE struct further_receiver *channels_join_item(struct channels *channels, uint32_t to, uint64_t order,
+                                                          uint64_t serial, uint32_t id) {
+    const struct open_item *open = &channels->open_items[to];
+    if (open->output != channels->output)
+        return NULL;
+    bytes *batch = &channels->relay.peers[to].batch;
+    struct item *item = (struct item *)(batch->items + open->offset);
+    /* Paths with and without a delay count their serials apart, so they cannot share an item. */
+    const uint32_t later = id - item->message.id;
+    if (order != item->order || serial != item->message.serial + later)
+        return NULL;
+    /* A full batch leaves, so that the other rank can start on a long list. Only long data is not worth repeating. */
+    if (batch->count + sizeof(struct further_receivers) + sizeof(struct further_receiver) >
+            channels->relay.transport->batch_size &&
+        !needs_payload(item->message.size))
+        return NULL;
+    const size_t list = open->offset + sizeof *item + ROUND_UP((size_t)item->message.size, 8);
+    if (item->message.kind != MESSAGE_MULTICAST) {
+        item->message.kind = MESSAGE_MULTICAST;
+        *(uint64_t *)bytes_extend(batch, sizeof(struct further_receivers)) = 0;
+    }
+    ((struct further_receivers *)(batch->items + list))->count++;
+    struct further_receiver *receiver = bytes_extend(batch, sizeof *receiver);
+    receiver->later = later;
+    return receiver;
+}
 
 static inline void channels_open_item(struct channels *channels, uint32_t to, const struct message *message) {
     const char *item = (const char *)message - offsetof(struct item, message);

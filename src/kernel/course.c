@@ -84,11 +84,11 @@ static void begin_draining(struct lp *lp, enum course_cause cause, const struct 
     lp->course.state = COURSE_DRAINING;
     lp->course.cause = cause;
     if (was_surveying)
-        fallback_arm(lp, total);
+        fallback_begin(lp, total);
     else if (cause == CAUSE_SNAPSHOT)
         fallback_take_snapshot(lp);
     else if (cause == CAUSE_BREACH)
-        fallback_restore(lp);
+        fallback_restore(lp, total);
     else if (cause == CAUSE_STOP) /* the reports must show the states at the stop */
         rollback_retreat(lp, lp->mattern.gvt);
 }
@@ -106,16 +106,20 @@ static void end_draining(struct lp *lp, const struct vote *total) {
 static void follow_gvt(struct lp *lp, const struct vote *total) {
     struct course *course = &lp->course;
     const enum course_cause cause = cause_to_drain(lp, total);
-    /* A pause must not come before effects that the outside has seen. */
-    const bool pauses = (total->flags & VOTE_PAUSE) && !(total->flags & VOTE_REPEATING);
+    /* A cut must not come before effects that the outside has seen. */
+    const bool may_cut = course->state == COURSE_RUNNING && !(total->flags & VOTE_REPEATING);
+    const bool pauses = total->flags & VOTE_PAUSE;
+    const bool takes_snapshot = (total->flags & VOTE_SNAPSHOT) && !(total->flags & VOTE_NO_INTERIORS);
     if (cause != CAUSE_NONE) {
         begin_draining(lp, cause, total);
     } else if (course->state == COURSE_CHOOSING_CUT) {
         course->state = COURSE_NEARING_CUT;
         choose_cut(lp, total->unsaved_until);
-    } else if (course->state == COURSE_RUNNING && (pauses || (total->flags & VOTE_SNAPSHOT))) {
+    } else if (may_cut && (pauses || takes_snapshot)) {
         course->state = COURSE_CHOOSING_CUT;
         course->purpose = pauses ? CAUSE_PAUSE : CAUSE_SNAPSHOT;
+    } else if (may_cut && (total->flags & VOTE_REVIEW)) {
+        fallback_review(lp);
     }
 }
 

@@ -1,8 +1,7 @@
+#include "kernel/multicast.h"
 #include "kernel/prefetch.h"
 #include "kernel/sending.h"
 #include "runtime/transition.h"
-
-enum { LONGEST_CHAIN_WITH_AN_INTERIOR = 64 };
 
 /* Applies the stamp rule after a transition. `was` is the unit's next firing before it, or -1 if it has just fired.
  * Returns whether that firing has moved. */
@@ -20,10 +19,12 @@ ALWAYS_INLINE bool restamp(struct lp *lp, enum mode mode, struct atomic *unit, s
 }
 
 /* Whether the unit's next transition is saved. */
-ALWAYS_INLINE bool begin_saving(struct lp *lp, enum mode mode, const struct atomic *unit) {
+ALWAYS_INLINE bool begin_saving(struct lp *lp, enum mode mode, struct atomic *unit) {
     if (mode != MODE_BORDER)
         return mode == MODE_SAVING;
-    const bool saves = UNLIKELY(!is_interior(unit));
+    const bool saves = UNLIKELY(!unit->is_interior);
+    if (!saves)
+        unit->last_order = lp->execution.order;
     lp->context.undo = saves ? &lp->history.log : NULL;
     return saves;
 }
@@ -34,8 +35,9 @@ ALWAYS_INLINE bool admit_late_input(struct lp *lp, struct atomic *unit, struct a
     const struct stamp stamp = lp_stamp(lp);
     if (LIKELY(unit->progress.last < stamp.tick))
         return true;
-    if (UNLIKELY(is_interior(unit))) {
-        fallback_breach(lp); /* with no record, it cannot tell whether it has passed the stamp */
+    if (unit->is_interior && interior_has_passed(lp, unit, &stamp)) {
+        interior_note_rollback(lp, unit);
+        fallback_breach(lp);
         return false;
     }
     return !history_reaches(lp, unit, &stamp) || rollback_admit(lp, atomic, message, data);
@@ -56,7 +58,7 @@ ALWAYS_INLINE struct atomic *deliver(struct lp *lp, enum mode mode, struct atomi
     }
     const bool saves = begin_saving(lp, mode, unit);
     if (saves)
-        history_open(lp, unit, atomic, message, body);
+        history_open(lp, unit, atomic, true, message, body);
     else if (mode == MODE_FINAL)
         history_pass(lp, atomic, message, data);
     execution->external++;
@@ -91,7 +93,6 @@ static COLD void note_long_chain(struct lp *lp, struct atomic *unit, struct atom
     wd_context *ctx = &lp->context;
     struct execution *execution = &lp->execution;
     execution->longest_chain = MIN(MAX(execution->longest_chain, length), execution->deep_chain - 1);
-    /* A cascade like this can carry a rollback any distance, and the run could not pause inside it. */
     if (length > LONGEST_CHAIN_WITH_AN_INTERIOR && interior_exists(&lp->interior))
         fallback_breach(lp);
     if (length > lp->options.max_chain) {
@@ -135,7 +136,7 @@ ALWAYS_INLINE void fire(struct lp *lp, enum mode mode, struct atomic *unit, bool
     execution->serial = execution->deliveries.last_serial = 0;
     const bool saves = begin_saving(lp, mode, unit);
     if (saves && !(follows_input && history_join(&lp->history, unit)))
-        history_open(lp, unit, atomic, NULL, NULL);
+        history_open(lp, unit, atomic, false, NULL, NULL);
     else if (mode == MODE_FINAL)
         history_pass(lp, atomic, NULL, NULL);
     execution->internal++;
@@ -151,6 +152,11 @@ ALWAYS_INLINE void fire(struct lp *lp, enum mode mode, struct atomic *unit, bool
     pending_schedule(&lp->pending, unit, ctx->now);
     if (saves)
         history_close(&lp->history);
+}
+
+/* After a firing, or a multicast from another rank. */
+ALWAYS_INLINE void finish_deliveries(struct lp *lp, enum mode mode) {
+    struct execution *execution = &lp->execution;
     /* Deliveries count towards the slice, or wide fan-out would overrun every limit. */
     execution->slice.events -= MIN(execution->slice.events, execution->deliveries.last_serial);
     if (execution->deliveries.messages.count > 0)
@@ -209,9 +215,18 @@ ALWAYS_INLINE void run_slice(struct lp *lp, enum mode mode) {
             return;
         const struct event event = event_queue_pop(&lp->pending.queue, first);
         slice->events--;
-        struct atomic *unit = event_is_firing(&event) ? take_firing(lp, &event) : take_message(lp, mode, &event);
-        if (unit)
+        if (mode != MODE_SEQUENTIAL && !event_is_firing(&event) &&
+            UNLIKELY(event_message(&event)->kind == MESSAGE_MULTICAST)) {
+            lp->context.now = event.tick;
+            execution->order = event.order;
+            multicast_unpack(lp, &(struct event){event.tick, event.order, event.subject});
+        } else {
+            struct atomic *unit = event_is_firing(&event) ? take_firing(lp, &event) : take_message(lp, mode, &event);
+            if (!unit)
+                continue;
             fire(lp, mode, unit, !event_is_firing(&event));
+        }
+        finish_deliveries(lp, mode);
     }
 }
 

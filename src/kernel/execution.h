@@ -24,6 +24,8 @@ struct slice {
     bool is_certain;    /* it is saved, but will stand: it is the least event of the whole run */
 };
 
+enum { MOST_DELIVERIES_TO_PREFETCH = 1024 };
+
 /* A firing's outputs with no delay for this rank's atomics wait here, as messages, until its transition is over. */
 struct deliveries {
     bytes messages;

@@ -1,9 +1,8 @@
 #include "kernel/kernel.h"
 
-/* A breach loses the time since the last snapshot. They come each time the run has doubled its length, within these
- * limits, and never take more than a small share of the time. */
-static const double SHORTEST_INTERVAL = 1, LONGEST_INTERVAL = 30, COSTS_IN_AN_INTERVAL = 40;
 enum { SNAPSHOTS_IN_THE_BUDGET = 4 };
+/* A rank that spends less of its time on saving has too little to gain. */
+static const double LEAST_SHARE_OF_SAVING = 0.08;
 
 bool fallback_is_possible(const struct lp_options *options) {
     /* After a stop every atomic must go back. A Select function's atomics roll back as one, however far apart. */
@@ -35,12 +34,13 @@ void lp_request_snapshot(struct lp *lp) {
 }
 
 uint16_t fallback_flags(struct lp *lp) {
-    const struct fallback *fallback = &lp->fallback;
-    uint16_t flags = 0;
+    struct fallback *fallback = &lp->fallback;
+    uint16_t flags = fallback->verdict;
+    fallback->verdict = 0;
     if (fallback->is_breached)
         flags |= VOTE_BREACH;
-    if (fallback->is_armed && (fallback->wants_snapshot || lp->stopwatch.now >= fallback->due))
-        flags |= VOTE_SNAPSHOT;
+    if (fallback->is_open && (fallback->wants_snapshot || lp->stopwatch.now >= fallback->wager.due))
+        flags |= fallback->is_armed ? VOTE_SNAPSHOT : VOTE_REVIEW;
     if (fallback->effects_to_skip > 0)
         flags |= VOTE_REPEATING;
     if (fallback->lacks_room || lp->interior.is_unknown)
@@ -64,48 +64,83 @@ static void store_records(struct lp *lp) {
         return;
     VECTOR_RESERVE(fallback->records, size + 1);
     lp_snapshot(lp, &fallback->records, keep_records, NULL);
+    simulated_charge(lp->costs.move * PACKING_SHARE * (double)lp->population.count);
 }
 
-void fallback_arm(struct lp *lp, const struct vote *total) {
+static void arm(struct lp *lp) {
+    lp->fallback.is_armed = true;
+    interior_establish(lp);
+    wager_arm(&lp->fallback.wager, lp->stopwatch.now);
+}
+
+static void disarm(struct lp *lp) {
+    interior_abolish(lp);
+    bytes_free(&lp->fallback.records);
+    lp->fallback.is_armed = lp->fallback.is_breached = false;
+}
+
+static void close_for_good(struct lp *lp) {
+    disarm(lp);
+    interior_free(&lp->interior);
+    lp->fallback.is_open = false;
+}
+
+void fallback_begin(struct lp *lp, const struct vote *total) {
     struct fallback *fallback = &lp->fallback;
     /* Ranks that never hear from each other save nothing anyway. */
-    if ((total->flags & VOTE_NO_INTERIORS) || total->lookahead == WD_NEVER)
+    if ((total->flags & VOTE_NO_INTERIORS) || total->lookahead == WD_NEVER) {
+        close_for_good(lp);
         return;
-    fallback->is_armed = true;
-    fallback->began = lp->stopwatch.now;
-    fallback->due = fallback->began + SHORTEST_INTERVAL;
-    interior_find(lp);
+    }
+    fallback->is_open = true;
+    fallback->wager = wager_new(lp->stopwatch.now, lp->options.model->root->atomics / lp->options.transport->ranks);
+    interior_plan(lp);
+    arm(lp);
     if (!fallback->is_at_start)
         store_records(lp);
 }
 
+void fallback_review(struct lp *lp) {
+    struct fallback *fallback = &lp->fallback;
+    const struct pace pace = lp_pace(lp);
+    if (pace_saving_seconds(&pace) >= LEAST_SHARE_OF_SAVING * pace.seconds || lp->options.forced_border_depth)
+        fallback->verdict = interior_plan(lp) ? VOTE_SNAPSHOT : VOTE_NO_INTERIORS;
+    fallback->wants_snapshot = false;
+    wager_defer(&fallback->wager, lp->stopwatch.now);
+}
+
 void fallback_take_snapshot(struct lp *lp) {
     struct fallback *fallback = &lp->fallback;
-    const double start = stopwatch_read(&lp->stopwatch);
+    if (!fallback->is_armed) {
+        arm(lp);
+        lp_note(lp, MECHANISM_LEARNT_BORDER);
+    }
+    fallback->started_at = stopwatch_read(&lp->stopwatch);
     struct cut cut = lp_cut(lp);
     fallback_note_origin(fallback, &cut);
     free(cut.chain.items);
     store_records(lp);
     fallback->internal = lp->execution.internal - lp->history.undone_internal;
     fallback->external = lp->execution.external - lp->history.undone_external;
-    const double now = stopwatch_read(&lp->stopwatch);
-    const double interval = MIN(MAX(now - fallback->began, SHORTEST_INTERVAL), LONGEST_INTERVAL);
-    fallback->due = now + MAX(interval, COSTS_IN_AN_INTERVAL * (now - start));
     fallback->wants_snapshot = false;
     lp_note(lp, MECHANISM_FALLBACK_SNAPSHOT);
 }
 
-static void disarm(struct lp *lp) {
-    const uint64_t effects_to_skip = lp->fallback.effects_to_skip;
-    interior_abolish(lp);
-    fallback_free(&lp->fallback);
-    lp->fallback = (struct fallback){.effects_to_skip = effects_to_skip};
-}
-
 void fallback_confirm(struct lp *lp, const struct vote *total) {
-    lp->fallback.effects_since = 0;
-    if ((total->flags & VOTE_NO_INTERIORS) || !(total->flags & VOTE_INTERIOR))
+    struct fallback *fallback = &lp->fallback;
+    const double now = lp->stopwatch.now;
+    fallback->effects_since = 0;
+    if (!fallback->is_open || (total->flags & VOTE_NO_INTERIORS)) {
+        close_for_good(lp);
+    } else if (!(total->flags & VOTE_INTERIOR)) {
         disarm(lp);
+        wager_defer(&fallback->wager, now);
+    } else {
+        /* This round has waited for the slowest rank's snapshot, so all ranks find about the same cost. */
+        if (fallback->started_at > 0)
+            wager_note_snapshot_cost(&fallback->wager, now - fallback->started_at);
+        wager_renew(&fallback->wager, now);
+    }
 }
 
 /* Leaves the logical process as lp_new made it, but for its counts and its place in the rounds. */
@@ -127,7 +162,7 @@ static void forget_everything(struct lp *lp) {
     throttle_restart(&lp->throttle, (struct stamp){0}, lp->history.log.end);
 }
 
-void fallback_restore(struct lp *lp) {
+void fallback_restore(struct lp *lp, const struct vote *total) {
     struct fallback *fallback = &lp->fallback;
     forget_everything(lp);
     if (fallback->is_at_start) {
@@ -144,7 +179,11 @@ void fallback_restore(struct lp *lp) {
     throttle_begin(&lp->throttle, lp_bytes_spent(lp));
     fallback->effects_to_skip = fallback->effects_since;
     lp_note(lp, fallback->is_at_start ? MECHANISM_FALLBACK_TO_START : MECHANISM_FALLBACK_TO_SNAPSHOT);
-    disarm(lp);
+    if (total->flags & VOTE_PRESSURE)
+        close_for_good(lp);
+    else
+        disarm(lp);
+    wager_lose(&fallback->wager, stopwatch_read(&lp->stopwatch));
 }
 
 void fallback_free(struct fallback *fallback) {

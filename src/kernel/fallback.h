@@ -1,15 +1,20 @@
 /* The way out of a breach, which is a rollback that reaches atomics that were not saved (see interior.h).
  *
  * While any rank has an interior, every rank keeps a snapshot of one earlier cut. The start of a run needs none, since
- * init can run again. After a breach, all ranks drop what they have, restore that cut, and go on with everything saved.
- * They repeat the same transitions, so the first rank skips as many effects as it had committed since the cut. */
+ * init can run again. After a breach, all ranks drop what they have, restore that cut, and go on with everything saved
+ * until a review finds new borders. They repeat the same transitions, so the first rank skips as many effects as it had
+ * committed since the cut. */
 #pragma once
 
 #include "gvt/vote.h"
 #include "kernel/snapshot.h"
+#include "kernel/wager.h"
 
 struct fallback {
-    bool is_armed; /* some rank may have an interior */
+    bool is_open;     /* to interiors, now or later */
+    bool is_armed;    /* some rank may have one now */
+    uint16_t verdict; /* of a review, as flags for the next vote */
+    struct wager wager;
     bool is_breached;
     bool wants_snapshot, lacks_room;
     /* The snapshot. */
@@ -17,7 +22,7 @@ struct fallback {
     bytes records;
     struct cut cut;
     uint64_t internal, external; /* this rank's committed transitions then */
-    double began, due;           /* on the clock: the run, and the next snapshot */
+    double started_at;           /* on the clock; 0 for the one that the logical process began with */
 
     uint64_t effects_since, effects_to_skip;
 };
@@ -34,12 +39,14 @@ uint16_t fallback_flags(struct lp *lp);
 
 /* At the end of the survey's round, and at the cut for a snapshot. All have the total's word before any rank goes on.
  */
-void fallback_arm(struct lp *lp, const struct vote *total);
+void fallback_begin(struct lp *lp, const struct vote *total);
 void fallback_take_snapshot(struct lp *lp);
+/* At the end of a round that asks for it: plans a border, and votes for or against a first snapshot. */
+void fallback_review(struct lp *lp);
 /* One round after either, when the effects before the cut are committed. */
 void fallback_confirm(struct lp *lp, const struct vote *total);
 /* At the end of the round that reports a breach. */
-void fallback_restore(struct lp *lp);
+void fallback_restore(struct lp *lp, const struct vote *total);
 
 /* On the first rank: false if this effect was committed before a breach. */
 static inline bool fallback_admits_effect(struct fallback *fallback) {

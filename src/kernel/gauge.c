@@ -48,6 +48,7 @@ struct pace lp_pace(const struct lp *lp) {
                         .steps = lp->gauge.steps,
                         .saved = lp->history.records,
                         .saved_bytes = lp->history.log.end + lp->history.bytes_beside_log,
+                        .deep_firings = lp->chains.deep_nodes,
                         .remote_messages = lp->execution.remote_messages};
     for (enum doing doing = 0; doing < DOING_KINDS; doing++)
         pace.seconds += lp->stopwatch.seconds[doing];

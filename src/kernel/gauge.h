@@ -6,6 +6,9 @@
 
 struct lp;
 
+/* Packing an atomic into a snapshot costs this share of building it anew from one. */
+#define PACKING_SHARE 0.3
+
 /* Since the logical process began. */
 struct pace {
     /* Of all ranks. These move together, once in an epoch of a few rounds; on one rank, after each step. */
@@ -16,8 +19,16 @@ struct pace {
     /* Of this rank. */
     double seconds, executing;
     uint64_t transitions, steps, saved, saved_bytes, remote_messages;
-    uint64_t pending; /* events, now */
+    uint64_t deep_firings; /* far down a zero-time cascade */
+    uint64_t pending;      /* events, now */
 };
+
+/* A rough estimate of the time that went to saving. */
+static inline double pace_saving_seconds(const struct pace *pace) {
+    const double for_a_record = 6e-9;
+    const double for_a_byte = 0.03e-9;
+    return for_a_record * (double)pace->saved + for_a_byte * (double)pace->saved_bytes;
+}
 
 /* The atomic that ran last in a step stands for all that ran since the sample before. */
 struct load_sample {

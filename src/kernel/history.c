@@ -3,10 +3,10 @@
 
 /* ---- Saving ---- */
 
-void history_save_large_state(struct history *history, const struct message *input, const void *body) {
+static void save_large_state(struct history *history, const struct message *input, const void *body) {
     struct record *record = history_record(history, history->record);
     struct atomic *atomic = record->atomic;
-    history->joinable_end = 0;
+    history->bare_end = 0;
     if (history_saving_of(history, atomic) == SAVING_CHANGES) {
         bytes_append(&history->state_before, atomic->state, atomic->behaviour->saved_size - sizeof atomic->progress);
         return;
@@ -32,11 +32,31 @@ void history_log_changes(struct history *history) {
     history->state_before.count = 0;
 }
 
-void history_hold_payload(struct history *history, struct payload *payload) {
+static void hold_payload(struct history *history, struct payload *payload) {
     VECTOR_PUSH(history->payloads) = (struct logged_payload){history->record, payload};
     if (!payload->is_in_history)
         history->bytes_beside_log += payload->size;
     payload->is_in_history = true;
+}
+
+NEVER_INLINE void history_open_long(struct lp *lp, struct atomic *unit, struct atomic *atomic,
+                                    const struct message *input, const void *body) {
+    struct history *history = &lp->history;
+    const size_t saved = record_saved_size(atomic);
+    char *after =
+        history_begin_record(lp, unit, atomic, saved + (input ? ROUND_UP(message_bytes(input), 8) : 0), input);
+    /* A group has no state to save but its order, which rides in its member's unused field. */
+    if (unit != atomic)
+        atomic->progress.next_order = unit->progress.next_order;
+    memcpy(after, atomic_saved_bytes(atomic), saved);
+    if (input) {
+        *(struct message *)(after + saved) = *input;
+        body_copy(after + saved + sizeof *input, body, input->size);
+        if (needs_payload(input->size))
+            hold_payload(history, body_payload(body));
+    }
+    if (history_saving_of(history, atomic) != SAVING_WHOLE)
+        save_large_state(history, input, body);
 }
 
 /* ---- Undoing ---- */
@@ -70,7 +90,7 @@ static void restore(struct lp *lp, struct record *record, uint64_t position) {
     const size_t saved = record_saved_size(atomic);
     const size_t input = record->flags & RECORD_EXTERNAL ? ROUND_UP(message_bytes(record_input(record)), 8) : 0;
     if (!(record->flags & RECORD_SPLIT))
-        undo_entries(lp, record, position + sizeof *record + saved + input, position + record->size);
+        undo_entries(lp, record, position + sizeof *record + saved + input, position + record_bytes(record));
     copy_short(atomic_saved_bytes(atomic), record + 1, saved);
     if (record->flags & RECORD_IN_JOURNAL) {
         journals_rewind(&lp->history.journals, atomic);
@@ -122,8 +142,6 @@ static void undo_last(struct lp *lp, struct atomic *unit, const struct stamp *st
 }
 
 void history_undo_from(struct lp *lp, struct atomic *unit, const struct stamp *stamp) {
-    if (interior_exists(&lp->interior))
-        interior_note_rollback(lp, unit);
     while (history_reaches(lp, unit, stamp))
         undo_last(lp, unit, stamp);
     if (UNLIKELY(lp->history.journals.rewound.count > 0))
@@ -146,9 +164,13 @@ void history_collect(struct lp *lp, uint64_t floor) {
     VECTOR_DROP_FIRST(history->payloads, freed);
 }
 
-void history_forget(struct lp *lp, uint64_t undone_internal, uint64_t undone_external) {
+void history_clear(struct lp *lp) {
     history_collect(lp, lp->history.log.end);
     history_trim(&lp->history);
+}
+
+void history_forget(struct lp *lp, uint64_t undone_internal, uint64_t undone_external) {
+    history_clear(lp);
     lp->history.undone_internal = undone_internal;
     lp->history.undone_external = undone_external;
 }

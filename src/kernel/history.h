@@ -33,7 +33,8 @@ struct record {
     uint64_t previous; /* of the same unit */
     struct stamp stamp;
     struct atomic *atomic;
-    uint64_t size : 56, flags : 8;
+    uint32_t flags;
+    uint32_t words; /* its length with all that follows, in units of 8 bytes */
 };
 
 struct undo_send {
@@ -59,7 +60,7 @@ struct logged_payload {
 struct history {
     struct undo_log log;
     uint64_t record;           /* the position of the running transition's */
-    uint64_t joinable_end;     /* where that record ends while it has no entries */
+    uint64_t bare_end;         /* where that record ends while it has no entries; 0 if its state is large */
     uint64_t bytes_beside_log; /* taken by journals and payloads, ever */
     bytes state_before;        /* of the running transition, under SAVING_CHANGES */
     struct journals journals;
@@ -72,9 +73,13 @@ ALWAYS_INLINE struct record *history_record(const struct history *history, uint6
     return undo_log_at(&history->log, position);
 }
 
+static inline uint64_t record_bytes(const struct record *record) {
+    return (uint64_t)record->words * 8;
+}
+
 #define FOR_EACH_RECORD(position, history)                                                                             \
     for (uint64_t position = (history)->log.floor; (position) < (history)->log.end;                                    \
-         (position) += history_record(history, position)->size)
+         (position) += record_bytes(history_record(history, position)))
 
 ALWAYS_INLINE enum saving history_saving_of(const struct history *history, const struct atomic *atomic) {
     const size_t size = atomic->behaviour->saved_size;
@@ -117,7 +122,9 @@ static inline void record_renew(struct record *record, uint32_t id) {
 void history_undo_from(struct lp *lp, struct atomic *unit, const struct stamp *stamp);
 /* Fossil collection: frees all that lies before a position in the log. */
 void history_collect(struct lp *lp, uint64_t floor);
-/* Frees it all, when the run falls back. So many transitions then count as undone. */
+/* Frees it all, journals included. */
+void history_clear(struct lp *lp);
+/* The same, when the run falls back. So many transitions then count as undone. */
 void history_forget(struct lp *lp, uint64_t undone_internal, uint64_t undone_external);
 void history_mark_chains(struct lp *lp);
 

@@ -1,14 +1,37 @@
 #include "kernel/kernel.h"
 
 enum {
-    /* A thinner border would be breached too often, and a larger one would leave too little to gain. */
-    LEAST_DEPTH = 8,
+    /* A border that is so many times deeper than it must be needs no trial. */
+    THICK_BORDER_FACTOR = 8,
     MOST_DEPTH = 1024,
-    ATOMICS_FOR_ONE_IN_THE_BORDER = 8,
+    /* A border as small as the first of these costs little. One larger than the second leaves too little to gain. */
+    ATOMICS_FOR_ONE_IN_AN_AMPLE_BORDER = 8,
+    ATOMICS_FOR_ONE_IN_THE_LARGEST_BORDER = 2,
     /* A rollback past this part of the depth narrows the window, well before a breach. */
     DEPTHS_FOR_ONE_THAT_IS_SAFE = 4,
     ALWAYS_ALLOWED_NOTICES = 256,
 };
+
+/* ---- Late inputs ---- */
+
+/* The order of the atomic's last transition, compared with that of an input. A long chain may have been swept since. */
+static int compare_last(const struct lp *lp, const struct atomic *atomic, const struct stamp *input) {
+    if (atomic->progress.last != input->tick)
+        return COMPARE(atomic->progress.last, input->tick);
+    if ((atomic->last_order & ORDER_LONG) && atomic->last_order >> 32 == input->order >> 32)
+        return 1;
+    return order_compare(&lp->chains, atomic->last_order, input->order);
+}
+
+bool interior_has_passed(const struct lp *lp, const struct atomic *atomic, const struct stamp *input) {
+    return compare_last(lp, atomic, input) > 0;
+}
+
+bool interior_has_reached(const struct lp *lp, const struct atomic *atomic, const struct stamp *input) {
+    return compare_last(lp, atomic, input) >= 0;
+}
+
+/* ---- Where rollbacks start ---- */
 
 struct survey {
     struct lp *lp;
@@ -20,19 +43,18 @@ static bool expose_if_remote(void *argument, uint32_t place) {
     const uint32_t address = population_address(&survey->lp->population, place);
     if (!(address & ADDRESS_REMOTE))
         return true;
-    if (survey->notices_left-- == 0)
-        return false;
     channels_send(&survey->lp->channels, address & ~ADDRESS_REMOTE,
                   (struct item){.message = {.kind = MESSAGE_EXPOSURE, .receiver_place = place}}, NULL);
-    return true;
+    return survey->notices_left-- > 0;
 }
 
 void interior_survey(struct lp *lp) {
-    struct survey survey = {lp, lp->population.count / ATOMICS_FOR_ONE_IN_THE_BORDER + ALWAYS_ALLOWED_NOTICES};
-    if (lp->routes.least_cut_delay == WD_NEVER)
+    struct survey survey = {lp, lp->population.count / ATOMICS_FOR_ONE_IN_THE_LARGEST_BORDER + ALWAYS_ALLOWED_NOTICES};
+    if (lp->routes.least_remote_delay == WD_NEVER)
         return;
     FOR_EACH_ATOMIC(atomic, &lp->population) {
-        if (!routes_visit_receivers(atomic, expose_if_remote, &survey)) {
+        /* Other ranks wait for a beacon, so its messages are seldom late. */
+        if (!beacons_include(&lp->beacons, atomic) && !routes_visit_receivers(atomic, expose_if_remote, &survey)) {
             lp->interior.is_unknown = true;
             return;
         }
@@ -40,96 +62,17 @@ void interior_survey(struct lp *lp) {
 }
 
 void interior_note_exposed(struct interior *interior, uint32_t address) {
-    VECTOR_PUSH(interior->border) = address;
-}
-
-static size_t bitmap_words(const struct lp *lp) {
-    return lp->population.size / ATOMIC_ALIGNMENT / 64 + 1;
-}
-
-static bool test_and_set(uint64_t *bitmap, uint32_t address) {
-    const bool was_set = bitmap[address / 64] >> address % 64 & 1;
-    bitmap[address / 64] |= UINT64_C(1) << address % 64;
-    return was_set;
-}
-
-/* A breadth-first search along the couplings, from the exposed atomics. */
-struct search {
-    const struct population *population;
-    uint64_t *is_reached;
-    VECTOR(uint32_t) reached; /* addresses, by depth */
-    VECTOR(size_t) depth_ends;
-};
-
-static void reach(struct search *search, uint32_t address) {
-    if (!(address & ADDRESS_REMOTE) && !test_and_set(search->is_reached, address))
-        VECTOR_PUSH(search->reached) = address;
-}
-
-static bool reach_place(void *argument, uint32_t place) {
-    struct search *search = argument;
-    reach(search, population_address(search->population, place));
-    return true;
-}
-
-/* Adds whole depths while they fit. Returns whether they hold all that another rank can ever affect. */
-static bool deepen(struct search *search, size_t most_depth, size_t most_atomics) {
-    for (size_t next = 0; search->reached.count <= most_atomics && search->depth_ends.count < most_depth;) {
-        const size_t end = search->reached.count;
-        if (next == end)
-            return true;
-        VECTOR_PUSH(search->depth_ends) = end;
-        for (; next < end; next++)
-            if (!routes_visit_receivers(population_at(search->population, search->reached.items[next]), reach_place,
-                                        search))
-                return false;
-    }
-    return false;
-}
-
-static void divide(struct lp *lp, const struct search *search, bool is_closed) {
-    const size_t depth = search->depth_ends.count;
-    const size_t border = depth > 0 ? VECTOR_LAST(search->depth_ends) : 0;
-    const size_t shallow = is_closed ? border : search->depth_ends.items[depth / DEPTHS_FOR_ONE_THAT_IS_SAFE];
-    lp->interior.is_deep = allocate_zeroed(bitmap_words(lp), sizeof(uint64_t));
-    FOR_EACH_ATOMIC(atomic, &lp->population) {
-        atomic->history = HISTORY_OF_THE_INTERIOR;
-    }
-    for (size_t i = 0; i < border; i++) {
-        population_at(&lp->population, search->reached.items[i])->history = 0;
-        if (i >= shallow)
-            test_and_set(lp->interior.is_deep, search->reached.items[i]);
-    }
-}
-
-void interior_find(struct lp *lp) {
-    struct search search = {&lp->population, allocate_zeroed(bitmap_words(lp), sizeof(uint64_t))};
-    for (size_t i = 0; i < lp->interior.border.count; i++)
-        reach(&search, lp->interior.border.items[i]);
-    const uint32_t forced = lp->options.forced_border_depth;
-    const bool is_closed = forced ? deepen(&search, forced, SIZE_MAX)
-                                  : deepen(&search, MOST_DEPTH, lp->population.count / ATOMICS_FOR_ONE_IN_THE_BORDER);
-    if (lp->population.count > 0 && (is_closed || search.depth_ends.count >= (forced ? forced : LEAST_DEPTH)))
-        divide(lp, &search, is_closed);
-    free(search.is_reached);
-    free(search.reached.items);
-    free(search.depth_ends.items);
-}
-
-void interior_abolish(struct lp *lp) {
-    if (interior_exists(&lp->interior)) {
-        FOR_EACH_ATOMIC(atomic, &lp->population) {
-            if (is_interior(atomic))
-                atomic->history = 0;
-        }
-    }
-    interior_free(&lp->interior);
-    lp->interior = (struct interior){0};
+    address_set_add(&interior->sources, address);
+    interior->exposed_sources = interior->known_sources = interior->sources.list.count;
 }
 
 void interior_note_rollback(struct lp *lp, const struct atomic *unit) {
-    const uint32_t address = population_address(&lp->population, unit->place);
-    lp->interior.had_deep_rollback |= lp->interior.is_deep[address / 64] >> address % 64 & 1;
+    struct interior *interior = &lp->interior;
+    if (!interior->sources.bits)
+        return;
+    const uint32_t address = population_address_of(&lp->population, unit);
+    address_set_add(&interior->sources, address);
+    interior->had_deep_rollback |= interior->exists && address_set_has(&interior->deep, address);
 }
 
 bool interior_take_warning(struct interior *interior) {
@@ -138,7 +81,96 @@ bool interior_take_warning(struct interior *interior) {
     return had_deep_rollback;
 }
 
+/* ---- The border ---- */
+
+/* The border grows from the sources that were known at the last plan until it holds the newer ones too. Its depth is
+ * thus one that would have sufficed for rollbacks that it knew nothing of. */
+static void make_plan(struct lp *lp) {
+    struct interior *interior = &lp->interior;
+    const size_t count = lp->population.count;
+    const uint32_t forced = lp->options.forced_border_depth;
+    struct border_request request = {.sources = interior->sources.list.items,
+                                     .source_count = interior->known_sources,
+                                     .wanted_count = interior->sources.list.count - interior->known_sources,
+                                     .most_atomics = forced ? count : count / ATOMICS_FOR_ONE_IN_THE_LARGEST_BORDER,
+                                     .ample_atomics = forced ? count : count / ATOMICS_FOR_ONE_IN_AN_AMPLE_BORDER,
+                                     .most_depth = forced ? forced : MOST_DEPTH};
+    if (request.wanted_count > 0)
+        request.wanted = request.sources + request.source_count;
+    border_free(&interior->plan);
+    interior->plan = border_grow(&lp->population, request);
+    /* One wide rollback, as at the start of a run, must not rule out an interior for ever. */
+    if (interior->sources.list.count > request.most_atomics)
+        address_set_truncate(&interior->sources, interior->exposed_sources);
+    interior->known_sources = interior->sources.list.count;
+}
+
+static bool has_plan_held(const struct interior *interior) {
+    bool has_held = interior->plan.is_complete;
+    for (size_t i = interior->known_sources; i < interior->sources.list.count && has_held; i++)
+        has_held = address_set_has(&interior->plan.atomics, interior->sources.list.items[i]);
+    return has_held;
+}
+
+static bool has_short_chains(const struct lp *lp) {
+    return lp->execution.longest_chain <= LONGEST_CHAIN_WITH_AN_INTERIOR;
+}
+
+bool interior_plan(struct lp *lp) {
+    struct interior *interior = &lp->interior;
+    const struct border *plan = &interior->plan;
+    const bool has_held = has_plan_held(interior);
+    if (!has_held)
+        make_plan(lp);
+    const bool is_thick = plan->is_closed || plan->layer_ends.count >= plan->needed_layers * THICK_BORDER_FACTOR;
+    interior->is_ready =
+        has_short_chains(lp) && (has_held || (plan->is_complete && is_thick) || lp->options.forced_border_depth);
+    return interior->is_ready;
+}
+
+/* Rollbacks are to be expected in the layers that they have reached before. */
+static void find_deep_atomics(struct lp *lp) {
+    struct interior *interior = &lp->interior;
+    const struct border *plan = &interior->plan;
+    address_set_init(&interior->deep, &lp->population);
+    if (plan->is_closed || plan->layer_ends.count == 0)
+        return;
+    const size_t shallow = MAX(plan->layer_ends.count / DEPTHS_FOR_ONE_THAT_IS_SAFE + 1, plan->needed_layers);
+    for (size_t i = plan->layer_ends.items[shallow - 1]; i < plan->atomics.list.count; i++)
+        if (!address_set_has(&interior->sources, plan->atomics.list.items[i]))
+            address_set_add(&interior->deep, plan->atomics.list.items[i]);
+}
+
+void interior_establish(struct lp *lp) {
+    struct interior *interior = &lp->interior;
+    interior->exists = interior->is_ready && lp->population.count > 0 && has_short_chains(lp);
+    interior->is_ready = false;
+    if (!interior->exists)
+        return;
+    history_clear(lp); /* a journal would miss the transitions that are not saved */
+    FOR_EACH_ATOMIC(atomic, &lp->population) {
+        atomic->is_interior = !address_set_has(&interior->plan.atomics, population_address_of(&lp->population, atomic));
+        atomic->history = 0;
+    }
+    find_deep_atomics(lp);
+    border_free(&interior->plan);
+}
+
+void interior_abolish(struct lp *lp) {
+    struct interior *interior = &lp->interior;
+    if (!interior->exists)
+        return;
+    FOR_EACH_ATOMIC(atomic, &lp->population) {
+        if (atomic->is_interior)
+            atomic->history = 0;
+        atomic->is_interior = false;
+    }
+    address_set_free(&interior->deep);
+    interior->exists = interior->had_deep_rollback = false;
+}
+
 void interior_free(struct interior *interior) {
-    free(interior->border.items);
-    free(interior->is_deep);
+    address_set_free(&interior->sources);
+    address_set_free(&interior->deep);
+    border_free(&interior->plan);
 }

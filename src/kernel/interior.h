@@ -1,44 +1,59 @@
-/* Spares most atomics of a large grid or ring the cost of saving, even with no lookahead.
+/* Spares most of a rank's atomics the cost of saving, even with no lookahead.
  *
  * A rollback starts at an atomic that hears from another rank, and spreads one coupling at a time, only as far as
  * inputs really change. So each rank saves the atomics near those, its border, and executes the others, its interior,
- * without saving. The window keeps rollbacks shallow. Should one reach the interior all the same, that is a breach, and
- * all ranks fall back to a snapshot: see fallback.h. */
+ * without saving. In a grid the couplings alone show a thick border. Elsewhere the rank saves everything at first, and
+ * learns how far rollbacks go. Should one reach the interior all the same, that is a breach, and all ranks fall back
+ * to a snapshot: see fallback.h. */
 #pragma once
 
-#include "runtime/atomic.h"
+#include "kernel/border.h"
 #include "time/stamp.h"
 
 struct lp;
 
-/* An interior atomic has this in place of its newest record, and no record lies at that position. */
-enum { HISTORY_OF_THE_INTERIOR = 1 };
-
 struct interior {
-    VECTOR(uint32_t) border; /* addresses, while it is being found */
-    uint64_t *is_deep;       /* a bit for each address, set in the inner part of the border; NULL without an interior */
-    bool is_unknown;         /* this rank has too many couplings to others to tell them all */
-    bool had_deep_rollback;  /* since the last vote */
+    /* The atomics that hear from another rank, and then those that rollbacks have reached. */
+    struct address_set sources;
+    size_t exposed_sources;
+    size_t known_sources; /* at the last plan; the others are news */
+    struct border plan;
+    bool is_ready; /* to follow it */
+
+    struct address_set deep; /* the inner part of the border */
+    bool exists;
+    bool is_unknown;        /* this rank has too many couplings to others to tell them all */
+    bool had_deep_rollback; /* since the last vote */
 };
 
-ALWAYS_INLINE bool is_interior(const struct atomic *atomic) {
-    return atomic->history == HISTORY_OF_THE_INTERIOR;
-}
+/* A cascade that is longer can carry a rollback any distance, and the run could not pause inside it. */
+enum { LONGEST_CHAIN_WITH_AN_INTERIOR = 64 };
 
 static inline bool interior_exists(const struct interior *interior) {
-    return interior->is_deep != NULL;
+    return interior->exists;
 }
+
+/* Whether an interior atomic may have had a transition after this input. One with the input's own order does not count,
+ * since a firing's deliveries, like a sender's delayed messages, come in order unless some are cancelled. */
+bool interior_has_passed(const struct lp *lp, const struct atomic *atomic, const struct stamp *input);
+/* Whether it may have had this input. */
+bool interior_has_reached(const struct lp *lp, const struct atomic *atomic, const struct stamp *input);
 
 /* Before the first round: tells the other ranks which of their atomics this one's can send to. */
 void interior_survey(struct lp *lp);
 /* For each such notice. */
 void interior_note_exposed(struct interior *interior, uint32_t address);
-/* After that round. There is no interior if the border would be too thin or too large. */
-void interior_find(struct lp *lp);
-/* From now on every atomic is saved. Nothing speculative may stand. */
-void interior_abolish(struct lp *lp);
-
+/* For each atomic that a straggler or an anti-message reaches too late. */
 void interior_note_rollback(struct lp *lp, const struct atomic *unit);
 /* Whether there has been a rollback in the inner part of the border since the last call. */
 bool interior_take_warning(struct interior *interior);
+
+/* Whether the rank has a border that it can trust: a thick one, or one that it planned at the last call, and that no
+ * rollback has left since. */
+bool interior_plan(struct lp *lp);
+/* Nothing speculative may stand for these two. The first follows the plan, if it was trusted. After the second, every
+ * atomic is saved. */
+void interior_establish(struct lp *lp);
+void interior_abolish(struct lp *lp);
+/* There will be no interior again. */
 void interior_free(struct interior *interior);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/simulated.h"
+#include "kernel/beacons.h"
 #include "kernel/budget.h"
 #include "kernel/channels.h"
 #include "kernel/course.h"
@@ -42,6 +43,7 @@ struct lp {
     struct halts halts;
     struct course course;
     struct horizon horizon;
+    struct beacons beacons;
     struct throttle throttle;
     struct pacer pacer;
     struct gauge gauge;

@@ -21,6 +21,8 @@ static bool populate(struct lp *lp, bytes *problem, bool *is_bad_input) {
         return false;
     }
     population_fill(&lp->population);
+    if (fallback_is_possible(options))
+        address_set_init(&lp->interior.sources, &lp->population);
     history_init(&lp->history, states, budget);
     throttle_init(&lp->throttle, &lp->chains, states, budget);
     pacer_init(&lp->pacer, options->model->root->atomics / (options->transport ? options->transport->ranks : 1));
@@ -31,6 +33,7 @@ static bool populate(struct lp *lp, bytes *problem, bool *is_bad_input) {
             budget_explain(&lp->context, 0, problem);
         return false;
     }
+    beacons_find(lp);
     lp->context.store.budget = budget - states - lp->routes.memory.used;
     return true;
 }

@@ -27,6 +27,7 @@ struct lp_options {
      * no input from a host. */
     bool may_fall_back;
     uint32_t forced_border_depth; /* for tests: how far is far; 0 leaves that to the kernel */
+    uint32_t forced_broadcast;    /* the same, for how many receivers make a beacon */
     bool rehearses;               /* it runs everything twice, with a rollback between */
 };
 
@@ -46,7 +47,7 @@ bool lp_wait(struct lp *lp);
 
 /* Makes all ranks pause soon at one cut, with nothing speculative and nothing in flight. */
 void lp_request_pause(struct lp *lp);
-/* Brings forward the next snapshot that the run could fall back to, if it keeps any. */
+/* Brings forward the next snapshot that the run could fall back to, or the review that may lead to a first. */
 void lp_request_snapshot(struct lp *lp);
 /* After LP_PAUSED, on every rank. */
 void lp_continue(struct lp *lp);
@@ -81,13 +82,17 @@ enum mechanism {
     MECHANISM_COASTING,
     MECHANISM_UNSAVED_SLICE,
     MECHANISM_RETREAT,
+    MECHANISM_STALE_FRONTIER,
     MECHANISM_MEMORY_PRESSURE,
     MECHANISM_OVERTAKEN_ANTI_MESSAGE,
     MECHANISM_POSTPONEMENT,
     MECHANISM_MULTICAST,
+    MECHANISM_CANCELLED_MULTICAST,
     MECHANISM_SHARED_PAYLOAD,
     MECHANISM_AWAITED_BATCH,
+    MECHANISM_BEACON,
     MECHANISM_INTERIOR,
+    MECHANISM_LEARNT_BORDER,
     MECHANISM_FALLBACK_SNAPSHOT,
     MECHANISM_FALLBACK_TO_START,
     MECHANISM_FALLBACK_TO_SNAPSHOT,

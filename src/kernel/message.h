@@ -7,7 +7,7 @@
 enum message_kind {
     MESSAGE_INPUT,
     MESSAGE_REPEATED_INPUT, /* only among a firing's deliveries: it has the data of the one before it */
-    MESSAGE_MULTICAST,      /* only in a batch: an input that is followed by a list of further receivers */
+    MESSAGE_MULTICAST,      /* an input that is followed by a list of further receivers */
     MESSAGE_ANTI,
     MESSAGE_EFFECT,
     MESSAGE_UNDONE_EFFECT,
@@ -63,6 +63,11 @@ ALWAYS_INLINE size_t message_bytes(const struct message *message) {
     return sizeof *message + body_size(message->size);
 }
 
+/* What a message takes from a pool. It is whole grains, so that a short body can be read as one. */
+ALWAYS_INLINE size_t message_room(size_t body) {
+    return ROUND_UP(sizeof(struct message) + body, POOL_GRAIN);
+}
+
 ALWAYS_INLINE struct payload *body_payload(const void *body) {
     return *(struct payload *const *)body;
 }
@@ -107,7 +112,7 @@ ALWAYS_INLINE void body_release(struct pool *pool, const void *body, size_t size
 }
 
 ALWAYS_INLINE struct message *message_new(struct pool *pool, struct message header, const void *body) {
-    struct message *message = pool_take(pool, message_bytes(&header));
+    struct message *message = pool_take(pool, message_room(body_size(header.size)));
     *message = header;
     body_copy(message + 1, body, header.size);
     return message;
@@ -123,9 +128,9 @@ ALWAYS_INLINE struct message *message_of_data(struct pool *pool, struct message 
 
 ALWAYS_INLINE void message_free(struct pool *pool, struct message *message) {
     if (!needs_payload(message->size)) {
-        pool_give(pool, message, sizeof *message + message->size);
+        pool_give(pool, message, message_room(message->size));
         return;
     }
     payload_release(pool, body_payload(message + 1));
-    pool_give(pool, message, message_bytes(message));
+    pool_give(pool, message, message_room(sizeof(struct payload *)));
 }

@@ -5,7 +5,9 @@
 #include <math.h>
 
 enum {
-    FIRST_WINDOW = 256,
+    /* A lead that touches few of a rank's atomics risks few rollbacks. */
+    LEAST_FIRST_WINDOW = 256,
+    ATOMICS_FOR_A_FIRST_TRANSITION = 8,
     /* Some models undo a share of their work however narrow the window is, and below this the rounds cost more. */
     NARROWEST_USEFUL_WINDOW = 128,
     /* A wider window only takes memory, unless all atomics fire in one instant: a rank that is late in Select order
@@ -58,12 +60,12 @@ static const double POLL_COST_DRIFT = 1.05, EVENT_COST_MEMORY = 20e-6;
 static const double LEAST_SAMPLE_WEIGHT = 0.05, MOST_SAMPLE_WEIGHT = 0.5, LEAST_EVENT_SECONDS = 1e-9;
 
 static double clamp(double value, double least, double most) {
-    return fmin(fmax(value, least), most);
+    return MIN(MAX(value, least), most);
 }
 
 void pacer_init(struct pacer *pacer, uint64_t atomics_on_a_rank) {
     *pacer = (struct pacer){.period = FIRST_PERIOD,
-                            .window = FIRST_WINDOW,
+                            .window = MAX(LEAST_FIRST_WINDOW, atomics_on_a_rank / ATOMICS_FOR_A_FIRST_TRANSITION),
                             .widest_window = MAX(LEAST_WIDEST_WINDOW, WIDEST_WINDOW_FOR_AN_ATOMIC * atomics_on_a_rank),
                             .event_seconds = FIRST_EVENT_SECONDS};
 }
@@ -83,7 +85,7 @@ size_t pacer_events(const struct pacer *pacer, double now, bool is_round_running
 }
 
 void pacer_note_events(struct pacer *pacer, size_t events, double seconds) {
-    const double weight = MIN(MAX(seconds / EVENT_COST_MEMORY, LEAST_SAMPLE_WEIGHT), MOST_SAMPLE_WEIGHT);
+    const double weight = clamp(seconds / EVENT_COST_MEMORY, LEAST_SAMPLE_WEIGHT, MOST_SAMPLE_WEIGHT);
     pacer->event_seconds += weight * (MAX(seconds / (double)events, LEAST_EVENT_SECONDS) - pacer->event_seconds);
     pacer->last_events = events;
 }

@@ -1,4 +1,5 @@
 #include "kernel/kernel.h"
+#include "kernel/multicast.h"
 
 enum { LEAST_GARBAGE_TO_PURGE = 1024 };
 
@@ -13,7 +14,12 @@ static bool is_event_alive(void *argument, const struct event *event) {
     struct message *message = event_message(event);
     if ((message->kind != MESSAGE_ANTI && lp->rollback.tombstones.count == 0) || !rollback_is_void(lp, event))
         return true;
-    message_free(&lp->pending.messages, message);
+    if (message->kind == MESSAGE_MULTICAST) {
+        multicast_drop_others(lp, event);
+        multicast_free(&lp->pending.messages, message);
+    } else {
+        message_free(&lp->pending.messages, message);
+    }
     return false;
 }
 

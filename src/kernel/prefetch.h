@@ -20,9 +20,9 @@ ALWAYS_INLINE void prefetch_receivers(const struct lp *lp, const struct atomic *
         return;
     const struct route *route = routes_of_port(unit->routes);
     for (const struct route *end = route + unit->routes->neighbours; route < end; route++) {
-        const struct atomic *receiver = population_find(&lp->population, unit->place + route->place);
-        if (receiver)
-            population_prefetch(&lp->population, receiver);
+        /* The first atomic stands in for one on another rank, since a branch would often be mispredicted. */
+        const uint32_t address = route_address(route, &lp->population, unit->place);
+        population_prefetch(&lp->population, population_at(&lp->population, address & ((address >> 31) - 1)));
     }
 }
 

@@ -14,7 +14,7 @@ struct delivery {
 
 /* No two inputs with one stamp are ever in a unit's history together, so the stamp is enough to find one. */
 static struct delivery find_delivery(const struct lp *lp, const struct atomic *unit, const struct stamp *stamp) {
-    if (unit->progress.last < stamp->tick)
+    if (unit->progress.last < stamp->tick || unit->is_interior)
         return (struct delivery){0};
     size_t depth = 0;
     for (uint64_t position = unit->history; position >= lp->history.log.floor; depth++) {
@@ -55,14 +55,16 @@ static void cancel(struct lp *lp, const struct cancellation *cancellation, struc
     const struct stamp *stamp = &cancellation->stamp;
     struct atomic *receiver = population_at(&lp->population, cancellation->receiver);
     struct atomic *unit = unit_of(&lp->groups, receiver);
-    if (is_interior(unit) && unit->progress.last >= stamp->tick) {
-        fallback_breach(lp); /* it may have had the input */
+    if (unit->is_interior && interior_has_reached(lp, unit, stamp)) {
+        interior_note_rollback(lp, unit);
+        fallback_breach(lp);
         return;
     }
     const struct delivery delivery = find_delivery(lp, unit, stamp);
     if (delivery.record && !(delivery.record->flags & RECORD_CANCELLED)) {
         assert(record_input(delivery.record)->id == cancellation->id && "an anti-message follows its own message");
         record_cancel(delivery.record);
+        interior_note_rollback(lp, unit);
         if (delivery.depth > DEEPEST_LAZY_CANCELLATION) {
             history_undo_from(lp, unit, stamp);
             return;
@@ -149,6 +151,7 @@ NEVER_INLINE bool rollback_admit(struct lp *lp, struct atomic *receiver, const s
         lp->rollback.renewed++;
         return false;
     }
+    interior_note_rollback(lp, unit);
     roll_back(lp, unit, stamp, (struct culprit){input->sender, receiver->place});
     return true;
 }
@@ -171,16 +174,25 @@ void rollback_retreat(struct lp *lp, struct stamp stamp) {
     run_cancellations(lp, (struct culprit){0});
 }
 
+bool rollback_take_tombstone(struct lp *lp, wd_time tick, const struct message *input) {
+    struct atomic *receiver = population_at(&lp->population, input->receiver);
+    if (!rollback_concerns(receiver) ||
+        !table_remove(&lp->rollback.tombstones, tombstone_of(input->sender, input->id, tick, input->serial)))
+        return false;
+    receiver->cancelled--;
+    return true;
+}
+
 bool rollback_is_void(struct lp *lp, const struct event *event) {
     const struct message *message = event_message(event);
+    if (message->kind != MESSAGE_ANTI)
+        return rollback_take_tombstone(lp, event->tick, message);
     struct atomic *receiver = population_at(&lp->population, message->receiver);
     const struct stamp stamp = event_stamp(event);
-    const bool is_void = message->kind == MESSAGE_ANTI
-                             ? !find_cancelled(lp, unit_of(&lp->groups, receiver), &stamp)
-                             : table_remove(&lp->rollback.tombstones,
-                                            tombstone_of(message->sender, message->id, stamp.tick, stamp.serial));
-    receiver->cancelled -= is_void;
-    return is_void;
+    if (find_cancelled(lp, unit_of(&lp->groups, receiver), &stamp))
+        return false;
+    receiver->cancelled--;
+    return true;
 }
 
 bool rollback_absorb(struct lp *lp, const struct event *event) {

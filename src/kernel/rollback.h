@@ -43,6 +43,8 @@ void rollback_cancel(struct lp *lp, struct cancellation cancellation);
 /* These two are for a message or anti-message that leaves the queue. It is void if it was cancelled while it waited, or
  * if there is nothing left for it to undo; after that answer it must be dropped. */
 bool rollback_is_void(struct lp *lp, const struct event *event);
+/* Whether a pending input has been cancelled. After that answer it must be dropped. */
+bool rollback_take_tombstone(struct lp *lp, wd_time tick, const struct message *input);
 /* True if it is no input to deliver. */
 bool rollback_absorb(struct lp *lp, const struct event *event);
 

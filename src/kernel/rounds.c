@@ -30,7 +30,7 @@ void rounds_vote(struct lp *lp) {
     const struct lp_counts counts = lp_counts(lp);
     struct vote vote = {.obstacle = OBSTACLE_EVENT,
                         .flags = fallback_flags(lp),
-                        .lookahead = lp->routes.least_cut_delay,
+                        .lookahead = lp->routes.least_remote_delay,
                         .unsaved_until = unsaved_until(lp),
                         .tally = {lp_counts_executed(counts), counts.undone}};
     const struct stamp pending = lp->course.state == COURSE_DRAINING ? STAMP_NEVER : least_pending(lp, &vote);
@@ -43,6 +43,7 @@ void rounds_vote(struct lp *lp) {
         vote.flags |= VOTE_PRESSURE;
     if (course_wants_abort(lp))
         vote.flags |= VOTE_ABORT;
+    beacons_fill_vote(&lp->beacons, lp->options.rank, &vote);
     pacer_fill_vote(&lp->pacer, step_usage(lp), &vote);
     mattern_vote(&lp->mattern, pending, vote);
 }
@@ -93,13 +94,17 @@ static void accept_gvt(struct lp *lp, const struct vote *total) {
     if (lp->course.state == COURSE_DRAINING)
         return;
     budget_enforce(lp, total);
+    const bool is_stale = throttle_is_stale(&lp->throttle) && !interior_exists(&lp->interior);
+    if (is_stale)
+        lp_note(lp, MECHANISM_STALE_FRONTIER);
     /* A postponed transition must find memory as the sequential run would, with no later work in it. */
-    if (ends_postponement || step_is_pinned(lp))
+    if (ends_postponement || is_stale || step_is_pinned(lp))
         rounds_retreat(lp);
 }
 
 static void end_round(struct lp *lp, const struct vote *total) {
     stopwatch_switch(&lp->stopwatch, DOING_GVT);
+    beacons_follow_round(lp, total);
     if (course_has_gvt(lp, total)) {
         accept_gvt(lp, total);
     } else {

@@ -34,6 +34,7 @@ static void sort_routes(struct route *routes, size_t count) {
 static struct route route_resolve(const struct route *ranged, uint32_t sender, uint32_t slot) {
     const uint32_t steps = slot - ranged->first_slot;
     return (struct route){.place = ranged->place + steps * ranged->place_step - sender,
+                          .address = ADDRESS_UNKNOWN,
                           .slot = ranged->slot + steps * ranged->slot_step,
                           .port = ranged->port,
                           .delay = ranged->delay};
@@ -116,10 +117,15 @@ static void append_port(bytes *draft, uint32_t port_number, bool is_array, uint3
     for (size_t i = 0; i < count; i++) {
         const struct coupling_path *path = &flattener->paths.items[i];
         routes[i] = (struct route){
-            path->first_slot,     path->end_slot - path->first_slot, path->place, path->place_step, path->slot,
+            path->first_slot,     path->end_slot - path->first_slot, path->place, {path->place_step}, path->slot,
             (uint16_t)path->port, (uint16_t)path->slot_step,         path->delay};
-        routes[i].place -= is_ranged(&routes[i]) ? 0 : sender;
-        ++*(is_ranged(&routes[i]) ? &port->ranged : &port->singles);
+        if (is_ranged(&routes[i])) {
+            port->ranged++;
+        } else {
+            port->singles++;
+            routes[i].place -= sender;
+            routes[i].address = ADDRESS_UNKNOWN;
+        }
     }
     sort_routes(routes, count);
     for (size_t i = 1; i < port->singles; i++)
@@ -148,10 +154,11 @@ static bool draft_routes(struct routes *routes, const struct population *populat
             return false;
         routes->paths += flattener->paths.count;
         append_port(draft, port, outputs->items[port].is_array, atomic->place, flattener);
+        routes->most_singles = MAX(routes->most_singles, ((const struct port_routes *)draft->items)[port].singles);
         for (size_t i = 0; i < flattener->paths.count; i++) {
             const struct coupling_path *path = &flattener->paths.items[i];
-            if (path->delay < routes->least_cut_delay && may_leave_rank(population, path))
-                routes->least_cut_delay = path->delay;
+            if (path->delay < routes->least_remote_delay && may_leave_rank(population, path))
+                routes->least_remote_delay = path->delay;
         }
     }
     if (outputs->count > 0)
@@ -159,24 +166,45 @@ static bool draft_routes(struct routes *routes, const struct population *populat
     return true;
 }
 
+/* The routes that were made last for an atomic of some component. The next one shares them if it can. */
+struct newest {
+    struct port_routes *routes;
+    size_t size;
+    const struct atomic *only_sender; /* NULL once they are shared */
+};
+
+/* Once no further atomic can come to share them. This spares the event path a search of the directory. */
+static void fill_in_addresses(const struct newest *newest, const struct population *population) {
+    const struct atomic *sender = newest->only_sender;
+    for (uint32_t number = 0; sender && number < sender->behaviour->interface->outputs.count; number++) {
+        struct port_routes *port = &newest->routes[number];
+        struct route *route = (struct route *)(port + port->offset);
+        for (const struct route *end = route + port->singles; route < end; route++)
+            route->address = population_address(population, sender->place + route->place);
+    }
+}
+
 bool routes_build(struct routes *routes, const struct population *population, size_t budget, bytes *problem) {
-    struct newest {
-        const struct port_routes *routes;
-        size_t size;
-    } *newest = allocate_zeroed(population->model->component_count, sizeof *newest);
+    struct newest *newest = allocate_zeroed(population->model->component_count, sizeof *newest);
     struct flattener flattener = flattener_new(population->model);
     bytes draft = {0};
-    routes->least_cut_delay = WD_NEVER;
+    routes->least_remote_delay = WD_NEVER;
     FOR_EACH_ATOMIC(atomic, population) {
         struct newest *alike = &newest[cursor_seek(&flattener.cursor, atomic->place)->child.component->number];
         if (!draft_routes(routes, population, atomic, &flattener, &draft) || routes->memory.used > budget)
             break;
-        if (draft.count > 0 && (alike->size != draft.count || memcmp(alike->routes, draft.items, draft.count) != 0))
-            *alike =
-                (struct newest){memcpy(pool_take(&routes->memory, draft.count), draft.items, draft.count), draft.count};
+        if (draft.count > 0 && (alike->size != draft.count || memcmp(alike->routes, draft.items, draft.count) != 0)) {
+            fill_in_addresses(alike, population);
+            *alike = (struct newest){memcpy(pool_take(&routes->memory, draft.count), draft.items, draft.count),
+                                     draft.count, atomic};
+        } else {
+            alike->only_sender = NULL;
+        }
         atomic->routes = alike->routes;
         routes->has_neighbours |= atomic->routes && atomic->routes->neighbours > 0;
     }
+    for (size_t i = 0; i < population->model->component_count; i++)
+        fill_in_addresses(&newest[i], population);
     const bool built = flattener.problem.count == 0 && routes->memory.used <= budget;
     bytes_append_all(problem, &flattener.problem);
     flattener_free(&flattener);

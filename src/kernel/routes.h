@@ -4,12 +4,18 @@
 #include "model/flatten.h"
 #include "runtime/population.h"
 
+#define ADDRESS_UNKNOWN UINT32_MAX
+
 /* One path of couplings. A `single` one serves one slot, and its place counts from the sender's. A `ranged` one serves
  * many, with the receiver and slot of `first_slot`. */
 struct route {
     uint32_t first_slot;
     uint32_t slots; /* in a single route: 1 if its slot has no other, or else 0 */
-    uint32_t place, place_step;
+    uint32_t place;
+    union {
+        uint32_t place_step; /* of a ranged route */
+        uint32_t address;    /* of a single route's receiver, if no other sender shares it; or else ADDRESS_UNKNOWN */
+    };
     uint32_t slot;
     uint16_t port, slot_step;
     wd_time delay;
@@ -26,9 +32,10 @@ struct port_routes {
 
 struct routes {
     struct pool memory;
-    uint64_t paths; /* that were flattened */
+    uint64_t paths;        /* that were flattened */
+    uint32_t most_singles; /* of any port */
     bool has_neighbours;
-    wd_time least_cut_delay; /* to another rank */
+    wd_time least_remote_delay; /* to another rank */
     VECTOR(struct route) resolved;
 };
 
@@ -47,6 +54,12 @@ bool routes_visit_receivers(const struct atomic *sender, bool (*visit)(void *arg
 /* For an index that leads to no atomic: fails the transition, unless it leads to an output of the root. */
 COLD void routes_require_exit(wd_context *ctx, const wd_message *output);
 struct route_span routes_search(struct routes *routes, const struct port_routes *port, uint32_t sender, uint32_t slot);
+
+ALWAYS_INLINE uint32_t route_address(const struct route *single, const struct population *population, uint32_t sender) {
+    if (single->address != ADDRESS_UNKNOWN)
+        return single->address;
+    return population_address(population, sender + single->place);
+}
 
 ALWAYS_INLINE const struct route *routes_of_port(const struct port_routes *port) {
     return (const struct route *)(port + port->offset);

@@ -3,42 +3,75 @@
 
 #include "kernel/kernel.h"
 
-void history_save_large_state(struct history *history, const struct message *input, const void *body);
+/* Most states and inputs are this short, and are copied inline. */
+enum { LONGEST_SHORT_STATE = 288, INPUT_GRAIN = 16 };
+
+void history_open_long(struct lp *lp, struct atomic *unit, struct atomic *atomic, const struct message *input,
+                       const void *body);
 void history_log_changes(struct history *history);
-void history_hold_payload(struct history *history, struct payload *payload);
+
+/* Returns where the rest of the record goes, which takes `size` bytes. */
+ALWAYS_INLINE char *history_begin_record(struct lp *lp, struct atomic *unit, struct atomic *atomic, size_t size,
+                                         bool has_input) {
+    struct history *history = &lp->history;
+    const uint64_t position = history->log.end;
+    struct record *record = undo_log_extend(&history->log, sizeof *record + size);
+    history->record = position;
+    history->bare_end = position + sizeof *record + size;
+    history->records++;
+    record->previous = unit->history;
+    record->stamp = lp_stamp(lp);
+    record->atomic = atomic;
+    record->flags = has_input ? RECORD_EXTERNAL : 0;
+    record->words = (uint32_t)((sizeof *record + size) / 8);
+    unit->history = position;
+    return (char *)(record + 1);
+}
+
+/* In overlapping pieces as long as the progress, so that a small state takes no loop. */
+ALWAYS_INLINE void copy_short_state(char *to, const char *from, size_t size) {
+    enum { PIECE = sizeof(struct progress) };
+    size_t done = 0;
+    do {
+        memcpy(to + done, from + done, PIECE);
+        __asm__ volatile("" : "+r"(done)); /* or the compiler turns the loop into a call */
+        done += PIECE;
+    } while (done + PIECE < size);
+    memcpy(to + size - PIECE, from + size - PIECE, PIECE);
+}
 
 /* Before a transition. A firing has no `input`. */
-ALWAYS_INLINE void history_open(struct lp *lp, struct atomic *unit, struct atomic *atomic, const struct message *input,
-                                const void *body) {
-    struct history *history = &lp->history;
-    const size_t saved = record_saved_size(atomic);
-    const size_t input_size = input ? ROUND_UP(message_bytes(input), 8) : 0;
-    history->record = history->log.end;
-    history->records++;
-    struct record *record = undo_log_extend(&history->log, sizeof *record + saved + input_size);
-    *record = (struct record){unit->history, lp_stamp(lp), atomic, 0, input ? RECORD_EXTERNAL : 0};
-    unit->history = history->record;
-    /* A group has no state to save but its order, which rides in its member's unused field. */
-    if (UNLIKELY(unit != atomic))
-        atomic->progress.next_order = unit->progress.next_order;
-    char *after = (char *)(record + 1);
-    copy_words(after, atomic_saved_bytes(atomic), saved);
-    if (input) {
-        *(struct message *)(after + saved) = *input;
-        body_copy(after + saved + sizeof *input, body, input->size);
-        history->joinable_end = history->log.end;
-        if (needs_payload(input->size))
-            history_hold_payload(history, body_payload(body));
+ALWAYS_INLINE void history_open(struct lp *lp, struct atomic *unit, struct atomic *atomic, bool has_input,
+                                const struct message *input, const void *body) {
+    const size_t saved = atomic->behaviour->saved_size;
+    const size_t data = has_input ? input->size : 0;
+    if (UNLIKELY(saved > LONGEST_SHORT_STATE || unit != atomic) || needs_payload(data)) {
+        history_open_long(lp, unit, atomic, input, body);
+        return;
     }
-    if (history_saving_of(history, atomic) != SAVING_WHOLE)
-        history_save_large_state(history, input, body);
+    char *after = history_begin_record(lp, atomic, atomic, saved + (has_input ? sizeof *input + ROUND_UP(data, 8) : 0),
+                                       has_input);
+    copy_short_state(after, atomic_saved_bytes(atomic), saved);
+    if (!has_input)
+        return;
+    char *logged = after + saved;
+    memcpy(logged, input, sizeof *input);
+    /* A body's memory comes in whole grains, and the log has room past its end. So the shortest bodies, whose sizes
+     * often vary, are all copied alike. */
+    _Static_assert(INPUT_GRAIN <= (int)POOL_GRAIN && INPUT_GRAIN <= (int)ATOMIC_ALIGNMENT &&
+                       INPUT_GRAIN <= (int)UNDO_LOG_SLACK,
+                   "");
+    if (LIKELY(data <= INPUT_GRAIN))
+        memcpy(logged + sizeof *input, data > 0 ? body : input, INPUT_GRAIN);
+    else
+        copy_short(logged + sizeof *input, body, data);
 }
 
 /* For a firing right after the delayed input that woke the unit: shares that input's record if it can. Undoing the
  * firing alone then means repeating the input, which must therefore have changed nothing but a small state. */
 ALWAYS_INLINE bool history_join(struct history *history, const struct atomic *unit) {
     struct record *record = history_record(history, history->record);
-    if (history->log.end != history->joinable_end || unit->group || (record->stamp.order & ORDER_FIRING))
+    if (history->log.end != history->bare_end || unit->group || (record->stamp.order & ORDER_FIRING))
         return false;
     record->flags |= RECORD_JOINED;
     return true;
@@ -53,8 +86,12 @@ ALWAYS_INLINE void history_pass(struct lp *lp, const struct atomic *atomic, cons
 
 ALWAYS_INLINE void history_note_send(struct history *history, wd_time tick, uint64_t serial, uint32_t id,
                                      uint32_t receiver) {
-    *(struct undo_send *)undo_log_extend(&history->log, sizeof(struct undo_send)) =
-        (struct undo_send){tick, serial, id, receiver, .kind = UNDO_SEND};
+    struct undo_send *send = undo_log_extend(&history->log, sizeof *send);
+    send->tick = tick;
+    send->serial = serial;
+    send->id = id;
+    send->receiver = receiver;
+    send->kind = UNDO_SEND;
 }
 
 static inline void history_note_effect(struct history *history, struct message *effect) {
@@ -70,14 +107,16 @@ static inline uint64_t history_note_halt(struct history *history) {
 
 /* After the transition. */
 ALWAYS_INLINE void history_close(struct history *history) {
+    if (history->log.end == history->bare_end)
+        return;
     if (UNLIKELY(history->state_before.count > 0))
         history_log_changes(history);
-    history_record(history, history->record)->size = (history->log.end - history->record) & (UINT64_MAX >> 8);
+    history_record(history, history->record)->words = (uint32_t)((history->log.end - history->record) / 8);
 }
 
 /* Whether the unit has a transition at or after the stamp, which can be undone. */
 ALWAYS_INLINE bool history_reaches(const struct lp *lp, const struct atomic *unit, const struct stamp *stamp) {
-    if (LIKELY(unit->progress.last < stamp->tick) || unit->history < lp->history.log.floor)
+    if (LIKELY(unit->progress.last < stamp->tick) || unit->is_interior || unit->history < lp->history.log.floor)
         return false;
     const struct stamp last = record_last_stamp(history_record(&lp->history, unit->history));
     return !stamp_before(&lp->chains, &last, stamp);

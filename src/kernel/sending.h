@@ -3,84 +3,122 @@
 
 #include "kernel/saving.h"
 
-enum { MOST_DELIVERIES_TO_PREFETCH = 1024 };
-
 /* An output while it is being sent along its paths. */
 struct sending {
     const wd_message *output;
     struct payload *payload; /* NULL if its data is short */
-    bool is_multicast;       /* it has several paths */
     bool is_staged;          /* its body is among the firing's deliveries already */
 };
 
-/* Sends an output along one path. The arguments are scalars, since a struct that is built and then copied stalls. */
-ALWAYS_INLINE void send_along(struct lp *lp, enum mode mode, struct sending *sending, wd_time tick, uint32_t place,
-                              uint16_t port, uint32_t slot) {
+/* One path's end. */
+struct destination {
+    wd_time tick;
+    uint32_t place, address, slot;
+    uint16_t port;
+};
+
+/* Field by field, since a struct that is built and then copied stalls. */
+ALWAYS_INLINE void fill_in(struct message *message, enum message_kind kind, const struct lp *lp, uint64_t serial,
+                           uint32_t id, const struct destination *to, size_t size) {
+    message->serial = serial;
+    message->id = id;
+    message->port = to->port;
+    message->kind = (uint16_t)kind;
+    message->sender = lp->context.atomic->place;
+    message->slot = to->slot;
+    message->size = (uint32_t)size;
+}
+
+ALWAYS_INLINE void send_remote(struct lp *lp, const wd_message *output, bool is_multicast, const struct destination *to,
+                               uint64_t order, uint64_t serial, uint32_t id) {
+    const uint32_t rank = to->address & ~ADDRESS_REMOTE;
+    lp->execution.bytes_sent += sizeof(struct item) + body_size(output->size);
+    lp->execution.remote_messages++;
+    mattern_send(&lp->mattern, &(struct stamp){to->tick, order, serial});
+    struct further_receiver *further = is_multicast ? channels_join_item(&lp->channels, rank, order, serial, id) : NULL;
+    if (further) {
+        further->tick = to->tick;
+        further->place = to->place;
+        further->slot = to->slot;
+        further->port = to->port;
+        return;
+    }
+    struct message *message = channels_add(&lp->channels, rank, to->tick, order, output->size);
+    if (is_multicast)
+        channels_open_item(&lp->channels, rank, message);
+    fill_in(message, MESSAGE_INPUT, lp, serial, id, to, output->size);
+    message->receiver_place = to->place;
+    copy_short(message + 1, output->data, output->size);
+}
+
+/* Out of line, which leaves the registers to the loop over an output's paths. */
+static NEVER_INLINE void send_remote_of_several(struct lp *lp, const wd_message *output, const struct route *path,
+                                                wd_time tick, uint32_t address, uint64_t serial) {
+    const uint32_t sender = lp->context.atomic->place;
+    send_remote(lp, output, true, &(struct destination){tick, sender + path->place, address, path->slot, path->port},
+                tick != lp->context.now ? order_delayed(sender) : lp->execution.order, serial,
+                lp->execution.next_id - 1);
+}
+
+/* Sends an output along one path. `one_of_several` is that path, if there are others. */
+ALWAYS_INLINE void send_along(struct lp *lp, enum mode mode, struct sending *sending, const struct destination *to,
+                              const struct route *one_of_several) {
     struct execution *execution = &lp->execution;
     struct deliveries *deliveries = &execution->deliveries;
     struct atomic *sender = lp->context.atomic;
-    const bool is_delayed = tick != lp->context.now;
+    const bool is_delayed = to->tick != lp->context.now;
     const uint64_t order = is_delayed ? order_delayed(sender->place) : execution->order;
     const uint64_t serial = is_delayed ? sender->progress.sent++ : ++deliveries->last_serial;
     const uint32_t id = mode == MODE_SEQUENTIAL ? 0 : execution->next_id++;
-    const uint32_t address = population_address(&lp->population, place);
     const size_t size = sending->output->size;
     /* Knowing this, the compiler drops the checks for long data below. */
     if (!sending->payload && size > LONGEST_INLINE_DATA)
         __builtin_unreachable();
     if (mode == MODE_SAVING || (mode == MODE_BORDER && lp->context.undo))
-        history_note_send(&lp->history, tick, serial, id, place);
-    const size_t carried = sending->payload ? sizeof sending->payload : size;
+        history_note_send(&lp->history, to->tick, serial, id, to->place);
+    if (mode != MODE_SEQUENTIAL && (to->address & ADDRESS_REMOTE)) {
+        if (one_of_several)
+            send_remote_of_several(lp, sending->output, one_of_several, to->tick, to->address, serial);
+        else
+            send_remote(lp, sending->output, false, to, order, serial, id);
+        return;
+    }
 
+    const size_t carried = sending->payload ? sizeof sending->payload : size;
     struct message *message = NULL;
     enum message_kind kind = MESSAGE_INPUT;
-    const bool is_remote = mode != MODE_SEQUENTIAL && (address & ADDRESS_REMOTE);
-    /* A delivery is gone by the end of its event, so only the others can pile up. */
-    if (is_remote || is_delayed)
+    if (is_delayed) {
+        /* A delivery is gone by the end of its event, so only these can pile up. */
         execution->bytes_sent += sizeof(struct item) + carried;
-    if (is_remote) {
-        const uint32_t rank = address & ~ADDRESS_REMOTE;
-        execution->remote_messages++;
-        mattern_send(&lp->mattern, &(struct stamp){tick, order, serial});
-        if (sending->is_multicast && channels_join_item(&lp->channels, rank, &(struct stamp){tick, order, serial}, id,
-                                                        (struct further_receiver){tick, place, slot, .port = port}))
-            return;
-        message = channels_add(&lp->channels, rank, tick, order, size);
-        if (sending->is_multicast)
-            channels_open_item(&lp->channels, rank, message);
-    } else if (is_delayed) {
-        message = pool_take(&lp->pending.messages, sizeof *message + carried);
+        message = pool_take(&lp->pending.messages, message_room(carried));
     } else {
         if (deliveries->messages.count < MOST_DELIVERIES_TO_PREFETCH * sizeof *message)
-            population_prefetch(&lp->population, population_at(&lp->population, address));
+            population_prefetch(&lp->population, population_at(&lp->population, to->address));
         if (sending->is_staged)
             kind = MESSAGE_REPEATED_INPUT;
         sending->is_staged = true;
         const size_t room = kind == MESSAGE_INPUT ? ROUND_UP(carried, ATOMIC_ALIGNMENT) : 0;
         message = bytes_extend(&deliveries->messages, sizeof *message + room);
     }
-    message->serial = serial;
-    message->id = id;
-    message->port = port;
-    message->kind = (uint16_t)kind;
-    if (is_remote)
-        message->receiver_place = place;
-    else
-        message->receiver = address;
-    message->sender = sender->place;
-    message->slot = slot;
-    message->size = (uint32_t)size;
+    fill_in(message, kind, lp, serial, id, to, size);
+    message->receiver = to->address;
     if (kind == MESSAGE_REPEATED_INPUT)
         return;
-    if (is_remote || !sending->payload)
-        copy_short(message + 1, sending->output->data, size);
-    else
+    if (sending->payload)
         *(struct payload **)(message + 1) = sending->payload;
-    if (is_remote || !is_delayed)
+    else
+        copy_short(message + 1, sending->output->data, size);
+    if (!is_delayed)
         return;
     if (sending->payload)
         sending->payload->holders++;
-    pending_add(&lp->pending, tick, order, message);
+    pending_add(&lp->pending, to->tick, order, message);
+}
+
+ALWAYS_INLINE struct destination end_of_single(struct lp *lp, const struct route *path, wd_time delay) {
+    const uint32_t sender = lp->context.atomic->place;
+    return (struct destination){context_arrival(&lp->context, delay, path->delay), sender + path->place,
+                                route_address(path, &lp->population, sender), path->slot, path->port};
 }
 
 ALWAYS_INLINE void send_along_paths(struct lp *lp, enum mode mode, const wd_message *output, struct payload *payload,
@@ -95,27 +133,32 @@ ALWAYS_INLINE void send_along_paths(struct lp *lp, enum mode mode, const wd_mess
             routes_require_exit(ctx, output);
             return;
         }
-        send_along(lp, mode, &(struct sending){output, payload}, context_arrival(ctx, delay, path->delay),
-                   path->place + steps * path->place_step, path->port, path->slot + steps * path->slot_step);
+        const uint32_t place = path->place + steps * path->place_step;
+        const struct destination to = {context_arrival(ctx, delay, path->delay), place,
+                                       population_address(&lp->population, place), path->slot + steps * path->slot_step,
+                                       path->port};
+        send_along(lp, mode, &(struct sending){output, payload}, &to, NULL);
         return;
     }
     const struct route_span span = routes_find(&lp->routes, sender, output);
     if (UNLIKELY(span.first == span.end) && (output->index != 0 || port->is_array))
         routes_require_exit(ctx, output);
     if (LIKELY(span.end - span.first == 1)) {
-        const struct route *path = span.first;
-        send_along(lp, mode, &(struct sending){output, payload}, context_arrival(ctx, delay, path->delay),
-                   sender->place + path->place, path->port, path->slot);
+        const struct destination to = end_of_single(lp, span.first, delay);
+        send_along(lp, mode, &(struct sending){output, payload}, &to, NULL);
         return;
     }
     bytes *staged = &lp->execution.deliveries.messages;
     VECTOR_RESERVE(*staged, staged->count + (size_t)(span.end - span.first + 1) * sizeof(struct message));
-    struct sending sending = {output, payload, mode != MODE_SEQUENTIAL};
-    if (sending.is_multicast)
+    struct sending sending = {output, payload};
+    if (mode != MODE_SEQUENTIAL)
         channels_begin_multicast(&lp->channels);
-    for (const struct route *path = span.first; path < span.end; path++)
-        send_along(lp, mode, &sending, context_arrival(ctx, delay, path->delay), sender->place + path->place,
-                   path->port, path->slot);
+    if (mode != MODE_SEQUENTIAL && UNLIKELY((size_t)(span.end - span.first) >= lp->beacons.least_receivers))
+        beacons_note_broadcast(&lp->beacons, sender);
+    for (const struct route *path = span.first; path < span.end; path++) {
+        const struct destination to = end_of_single(lp, path, delay);
+        send_along(lp, mode, &sending, &to, path);
+    }
 }
 
 static NEVER_INLINE void send_payload(struct lp *lp, const wd_message *output, wd_time delay) {

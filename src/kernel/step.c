@@ -31,7 +31,7 @@ static enum lp_activity step_alone(struct lp *lp, size_t most_events) {
 
 /* The rank's first event, if it may run at all, and the bound that it lies before. */
 static bool find_next(struct lp *lp, struct stamp *next, struct stamp *bound) {
-    *bound = stamp_min(&lp->chains, halts_bound(lp), lp->course.limit);
+    *bound = stamp_min(&lp->chains, halts_bound(lp), stamp_min(&lp->chains, lp->course.limit, lp->beacons.bound));
     const struct event *first = event_queue_first_before(&lp->pending.queue, bound);
     if (first)
         *next = event_stamp(first);
@@ -131,7 +131,8 @@ struct usage step_usage(const struct lp *lp) {
     const double *seconds = lp->stopwatch.seconds;
     return (struct usage){.executing = seconds[DOING_EXECUTION],
                           .rolling_back = lp->stopwatch.rolling_back,
-                          .exchanging = lp->channels.relay.round_seconds - lp->pacer.empty_polls,
+                          .exchanging = lp->channels.relay.round_seconds - lp->pacer.empty_polls +
+                                        lp->options.transport->unseen_seconds * lp->channels.relay.round,
                           .starved = seconds[DOING_NOTHING] + seconds[DOING_OUT_OF_ROOM],
                           .throttled = seconds[DOING_THROTTLED],
                           .transitions = lp_transitions(lp),

@@ -6,6 +6,10 @@ enum {
     /* A segment leaves the window only when GVT has passed all of it. Were it the whole window, only the rank at GVT
      * could ever go on. */
     SEGMENTS_IN_A_WINDOW = 16,
+    /* A retreat is cheap beside so much more work behind the frontier than past it. */
+    STALE_FACTOR = 8,
+    LEAST_STALE_TRANSITIONS = 4096,
+    BYTES_FOR_A_STALE_TRANSITION = 16384,
     /* A rank may have to run a whole instant ahead, in which each of its atomics can have several records. */
     LEAST_WIDEST_BYTE_WINDOW = 48 << 20,
     BYTE_WINDOW_FOR_A_BYTE_OF_STATE = 12,
@@ -43,6 +47,15 @@ uint64_t throttle_allowance(const struct throttle *throttle, uint64_t window, bo
         return remainder_of(window * CATCH_UP_FACTOR, caught_up(throttle) - throttle->caught_up_before_round);
     const uint64_t left = remainder_of(window, throttle->effort.advanced - throttle->settled.effort.advanced);
     return MIN(left, window / SEGMENTS_IN_A_WINDOW + 1);
+}
+
+bool throttle_is_stale(const struct throttle *throttle) {
+    const struct effort *settled = &throttle->settled.effort;
+    const uint64_t advanced = throttle->effort.advanced - settled->advanced;
+    const uint64_t behind = throttle->effort.speculated - settled->speculated - advanced;
+    /* A rank with little room would soon be pinned, so it acts sooner. */
+    const uint64_t least = MIN(LEAST_STALE_TRANSITIONS, throttle->widest_byte_window / BYTES_FOR_A_STALE_TRANSITION);
+    return behind > least + STALE_FACTOR * advanced;
 }
 
 void throttle_note_slice(struct throttle *throttle, uint64_t speculated, bool was_advancing, uint64_t bytes_spent,

@@ -48,6 +48,10 @@ static inline uint64_t throttle_byte_limit(const struct throttle *throttle, bool
     return throttle->committed_bytes + (is_advancing ? throttle->byte_window / 2 : throttle->byte_window);
 }
 
+/* Whether the frontier has been left behind by the work that matters. An idle rank may have run a timeout far in the
+ * future, and then no later work could be freed, or would count against the window. */
+bool throttle_is_stale(const struct throttle *throttle);
+
 /* After a slice that executed something up to `end`. */
 void throttle_note_slice(struct throttle *throttle, uint64_t speculated, bool was_advancing, uint64_t bytes_spent,
                          struct stamp end);

@@ -58,8 +58,8 @@ bool lp_is_valid(struct lp *lp, const char **broken) {
     expect(&audit, (lp->course.cause != CAUSE_NONE) == (lp->course.state >= COURSE_DRAINING),
            "a run drains or stands exactly when it has a cause to");
     uint64_t position = history->log.floor;
-    while (position < history->log.end && history_record(history, position)->size > 0)
-        position += history_record(history, position)->size;
+    while (position < history->log.end && history_record(history, position)->words > 0)
+        position += record_bytes(history_record(history, position));
     expect(&audit, position == history->log.end, "the records fill the log exactly");
 
     /* After a stop, a failure or a breach, nothing more is cancelled or collected. */
@@ -69,7 +69,7 @@ bool lp_is_valid(struct lp *lp, const char **broken) {
         FOR_EACH_ATOMIC(atomic, &lp->population) {
             cancelled += atomic->cancelled;
             const struct atomic *unit = unit_of(&lp->groups, atomic);
-            if (unit->place == atomic->place)
+            if (unit->place == atomic->place && !unit->is_interior)
                 audit_unit(&audit, unit);
         }
         expect(&audit, cancelled == audit.anti_messages + lp->rollback.tombstones.count,

@@ -10,9 +10,6 @@
 
 #include "kernel/lp.h"
 
-/* In a move, packing an atomic costs this share of building it anew. */
-#define PACKING_SHARE 0.3
-
 enum move {
     MOVE_NONE,
     MOVE_ALONE,   /* to one rank, which saves no state */

@@ -35,12 +35,16 @@ struct atomic {
     const struct behaviour *behaviour;
     uint32_t index, place;
     const struct port_routes *routes;
-    uint64_t stream;  /* the random stream's key */
-    wd_time queued;   /* the tick of a firing that is known to be in the event queue */
-    uint64_t history; /* the position of its newest record in the undo log */
+    uint64_t stream; /* the random stream's key */
+    wd_time queued;  /* the tick of a firing that is known to be in the event queue */
+    union {
+        uint64_t history;    /* the position of its newest record in the undo log */
+        uint64_t last_order; /* in the interior, which has no records: of its last speculative transition's stamp */
+    };
     struct blocks *blocks;
-    uint32_t cancelled; /* its tombstones and queued anti-messages */
-    uint32_t group;     /* its Select group, counted from 1 */
+    uint32_t cancelled : 31; /* its tombstones and queued anti-messages */
+    uint32_t is_interior : 1;
+    uint32_t group; /* its Select group, counted from 1 */
     struct progress progress;
     alignas(ATOMIC_ALIGNMENT) char state[];
 };
@@ -56,7 +60,7 @@ static inline void atomic_clear(struct atomic *atomic) {
     atomic->queued = WD_NEVER;
     atomic->history = 0;
     atomic->blocks = NULL;
-    atomic->cancelled = 0;
+    atomic->cancelled = atomic->is_interior = 0;
     atomic->progress = (struct progress){.next = WD_NEVER};
     memset(atomic->state, 0, atomic->behaviour->saved_size - sizeof atomic->progress);
 }

@@ -68,6 +68,10 @@ ALWAYS_INLINE struct atomic *population_at(const struct population *population, 
     return (struct atomic *)(population->atomics + (size_t)address * ATOMIC_ALIGNMENT);
 }
 
+static inline uint32_t population_address_of(const struct population *population, const struct atomic *atomic) {
+    return (uint32_t)(((const char *)atomic - population->atomics) / ATOMIC_ALIGNMENT);
+}
+
 /* Up to three cache lines. One that is not needed costs as much as one that is. */
 ALWAYS_INLINE void population_prefetch(const struct population *population, const struct atomic *atomic) {
     __builtin_prefetch(atomic);

@@ -1,13 +1,14 @@
 #include "runtime/undo_log.h"
 
 enum { FIRST_POSITION = 8, LEAST_CAPACITY = 4096, KEPT_CAPACITY = 4 << 20, SLIDES_TO_SHRINK = 64 };
+enum { WRITTEN_FOR_A_BYTE_SLID = 16 };
 
 void undo_log_init(struct undo_log *log) {
     *log = (struct undo_log){NULL, FIRST_POSITION, FIRST_POSITION, FIRST_POSITION, FIRST_POSITION};
 }
 
 static void set_capacity(struct undo_log *log, size_t capacity) {
-    log->items = reallocate(log->items, capacity);
+    log->items = reallocate(log->items, capacity + UNDO_LOG_SLACK);
     log->limit = log->origin + capacity;
 }
 
@@ -32,10 +33,13 @@ void undo_log_reclaim(struct undo_log *log, uint64_t floor) {
     log->floor = floor;
     const size_t live = log->end - floor;
     const size_t capacity = undo_log_bytes(log);
-    /* Sliding the live end down keeps the log in cache, and costs a fraction of what writing it did. */
-    if (floor == log->origin || floor - log->origin < (capacity > KEPT_CAPACITY ? live : 4 * live))
+    const size_t dead = floor - log->origin;
+    const size_t used = dead + live;
+    /* Sliding the live end down must cost a small fraction of what writing the log did, unless a long log would
+     * otherwise have to grow. */
+    const bool is_cramped = capacity > KEPT_CAPACITY && used + live > capacity;
+    if (dead == 0 || dead < (is_cramped ? live : WRITTEN_FOR_A_BYTE_SLID * live))
         return;
-    const size_t used = log->end - log->origin;
     slide_down(log);
     /* Growing again costs page faults, so a short lull frees nothing. */
     log->roomy_slides = capacity > KEPT_CAPACITY && used < capacity / 4 ? log->roomy_slides + 1 : 0;

@@ -8,6 +8,9 @@
 typedef uint32_t undo_kind;
 enum { UNDO_BYTES, UNDO_BLOCK, UNDO_EFFECT, UNDO_SEND };
 
+/* So many bytes past the end may be written. */
+enum { UNDO_LOG_SLACK = 16 };
+
 struct undo_log {
     char *items;
     uint64_t origin; /* the position of items[0] */

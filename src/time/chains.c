@@ -52,6 +52,7 @@ uint32_t chains_append(struct chains *chains, wd_time tick, uint32_t node, struc
                                        .depth = parent->depth + 1,
                                        .first = node ? parent->first : run.place};
     table_put(&chains->interned, key, child);
+    chains->deep_nodes += nodes[child].length > DEEP_CHAIN;
     return child;
 }
 

@@ -41,11 +41,14 @@ struct chain_node {
     bool marked;
 };
 
+enum { DEEP_CHAIN = 16 };
+
 struct chains {
     VECTOR(struct chain_node) nodes;
     VECTOR(uint32_t) free_nodes;
     struct table interned;
-    size_t survivors; /* of the last sweep */
+    size_t survivors;    /* of the last sweep */
+    uint64_t deep_nodes; /* ever made, for chains longer than DEEP_CHAIN */
 };
 
 void chains_init(struct chains *chains);

@@ -77,6 +77,7 @@ static void compare_on(const struct model *model, uint32_t ranks, struct coverag
                                                .may_pause = hash_mix(seed, 7) % 2 == 0,
                                                .may_fall_back = hash_mix(seed, 9) % 3 != 0,
                                                .forced_border_depth = (uint32_t)(hash_mix(seed, 10) % 4),
+                                               .forced_broadcast = (uint32_t)(hash_mix(seed, 11) % 4),
                                                .rehearses = hash_mix(seed, 5) % 8 == 0},
                                     .ranks = ranks,
                                     .schedule_seed = seed,

@@ -22,3 +22,19 @@ Test(throttle, a_wide_firing_far_ahead_does_not_keep_a_rank_from_catching_up) {
     throttle_free(&throttle);
     chains_free(&chains);
 }
+
+Test(throttle, a_frontier_is_stale_once_most_work_lies_behind_it) {
+    struct chains chains;
+    struct throttle throttle;
+    chains_init(&chains);
+    throttle_init(&throttle, &chains, 0, 1 << 30);
+    throttle_note_slice(&throttle, 10000, true, 0, (struct stamp){1000000});
+    throttle_note_slice(&throttle, 30000, false, 0, (struct stamp){10});
+    cr_assert(!throttle_is_stale(&throttle), "repeating its lead a few times is ordinary");
+    throttle_note_slice(&throttle, 100000, false, 0, (struct stamp){20});
+    cr_assert(throttle_is_stale(&throttle));
+    throttle_restart(&throttle, (struct stamp){20}, 0);
+    cr_assert(!throttle_is_stale(&throttle));
+    throttle_free(&throttle);
+    chains_free(&chains);
+}

@@ -1,0 +1,42 @@
+#include "kernel/wager.h"
+
+#include <math.h>
+
+/* A snapshot takes a few rounds, however small the model is. */
+static const double SECONDS_FOR_A_CUT = 100e-6, SECONDS_TO_STORE_AN_ATOMIC = 40e-9;
+/* In costs of a snapshot: the least time between two, and the least experience to plan a border on. */
+static const double SHORTEST_INTERVAL = 40, SHORTEST_EXPERIENCE = 15;
+static const double LONGEST_INTERVAL_SECONDS = 30;
+/* Shares of the time: what an interior is taken to gain, and the most that breaches may lose beyond that. */
+static const double GAIN = 0.1, MOST_LOSS = 0.03;
+
+struct wager wager_new(double now, uint64_t atomics_on_a_rank) {
+    return (struct wager){now, SECONDS_FOR_A_CUT + SECONDS_TO_STORE_AN_ATOMIC * (double)atomics_on_a_rank};
+}
+
+void wager_defer(struct wager *wager, double now) {
+    wager->due = now + fmax(SHORTEST_EXPERIENCE * wager->snapshot_cost, (now - wager->began) / 2);
+}
+
+void wager_arm(struct wager *wager, double now) {
+    wager->armed_at = now;
+    wager_renew(wager, now);
+}
+
+/* A border that has held for some time will probably hold for a few times as long. Snapshots and breaches then lose
+ * least together at about this interval. */
+void wager_renew(struct wager *wager, double now) {
+    const double best = 3 * sqrt(wager->snapshot_cost * (now - wager->armed_at));
+    wager->snapshot_at = now;
+    wager->due = now + fmax(SHORTEST_INTERVAL * wager->snapshot_cost, fmin(best, LONGEST_INTERVAL_SECONDS));
+}
+
+void wager_note_snapshot_cost(struct wager *wager, double seconds) {
+    /* Only half of the way, since the system may have held a rank up. */
+    wager->snapshot_cost = sqrt(wager->snapshot_cost * (SECONDS_FOR_A_CUT + seconds));
+}
+
+void wager_lose(struct wager *wager, double now) {
+    wager->debt += now - wager->snapshot_at - GAIN * (wager->snapshot_at - wager->armed_at);
+    wager->due = fmax(now + SHORTEST_EXPERIENCE * wager->snapshot_cost, wager->began + wager->debt / MOST_LOSS);
+}
