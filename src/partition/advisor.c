@@ -25,10 +25,13 @@ static const double LEAST_MOVE_SECONDS = 200e-6;
  * the most that such trials cost. A loss that is measured will go on, and its move will not be undone, so it counts
  * more. Where a move would not help, its regret fades. */
 static const double CURIOSITY = 0.03, WEIGHT_OF_CERTAINTY = 4, FADING = -0.1;
+static const double WEIGHT_OF_A_CASCADE = 32, SECONDS_BETWEEN_CHEAP_FIRINGS = 1e-6;
 /* Of a gain that rests on an estimate. */
 static const double WEIGHT_OF_HOPE = 0.25;
 /* The share of their time that fewer ranks can be expected to use well, and above which more ranks look promising. */
 static const double GOOD_EFFICIENCY = 0.6;
+/* An estimate of the speedup is seldom too high by more than this factor. */
+static const double COMFORTABLE_SPEEDUP = 1.25;
 /* The busiest rank of a few rounds is always somewhat busier than the mean, by chance. */
 static const double CHANCE_IMBALANCE = 0.15;
 /* A model that has this many times the pending events may have found its parallelism. */
@@ -38,8 +41,8 @@ static const double NEGLIGIBLE_CUT = 0.03;
 
 /* What a parallel run spends within its useful time, and one rank would not. These only decide whether a trial is worth
  * making. */
-static const double SECONDS_TO_SAVE = 15e-9, SECONDS_TO_SAVE_A_BYTE = 0.05e-9, SECONDS_TO_SEND = 30e-9,
-                    SECONDS_FOR_A_STEP = 100e-9, LEAST_WORTH = 0.3, DOUBTFUL_WORTH = 0.5, MOST_WORTH = 0.9;
+static const double SECONDS_TO_SEND = 60e-9, SECONDS_FOR_A_STEP = 100e-9, LEAST_WORTH = 0.3, DOUBTFUL_WORTH = 0.5,
+                    MOST_WORTH = 0.9;
 
 struct advisor advisor_new(uint32_t most_ranks, uint32_t ranks, double move_seconds, double map_seconds) {
     struct advisor advisor = {most_ranks, ranks, move_seconds, map_seconds, .cost_factor = 1};
@@ -59,6 +62,7 @@ static struct pace since(const struct pace *now, const struct pace *then) {
                          .steps = now->steps - then->steps,
                          .saved = now->saved - then->saved,
                          .saved_bytes = now->saved_bytes - MIN(then->saved_bytes, now->saved_bytes),
+                         .deep_firings = now->deep_firings - then->deep_firings,
                          .remote_messages = now->remote_messages - then->remote_messages};
 }
 
@@ -92,7 +96,7 @@ static double move_cost(const struct advisor *advisor, uint32_t from_ranks, uint
 /* Several ranks need some epochs to find their pace, and on a slow network those are long. */
 static double trial_seconds(const struct advisor *advisor, uint32_t ranks) {
     const double settling = ranks > 1 ? LOOKS_IN_A_TRIAL * advisor->usual_interval : 0;
-    return fmax(fmax(SHORTEST_TRIAL, settling), move_cost(advisor, advisor->ranks, ranks) / 2);
+    return fmax(fmax(SHORTEST_TRIAL, settling), move_cost(advisor, advisor->ranks, ranks) * (ranks > 1 ? 1 : 0.5));
 }
 
 /* Of a trial that fails. */
@@ -106,16 +110,26 @@ static double trial_cost(const struct advisor *advisor, enum move move) {
 /* ---- Gains ---- */
 
 static double estimate_worth(const struct pace *span) {
-    const double overhead = SECONDS_TO_SAVE * (double)span->saved + SECONDS_TO_SAVE_A_BYTE * (double)span->saved_bytes +
-                            SECONDS_TO_SEND * (double)span->remote_messages + SECONDS_FOR_A_STEP * (double)span->steps;
+    const double overhead = pace_saving_seconds(span) + SECONDS_TO_SEND * (double)span->remote_messages +
+                            SECONDS_FOR_A_STEP * (double)span->steps;
     return span->executing > 0 ? fmin(fmax(1 - overhead / span->executing, LEAST_WORTH), MOST_WORTH) : MOST_WORTH;
+}
+
+/* Ranks must name every firing of a cascade by its chain, and GVT passes it one firing at a time. One rank does
+ * neither. A rank that has run far ahead in the instant looks useful meanwhile, so the usual measures would take long
+ * to tell. */
+static bool is_cascading(const struct pace *span) {
+    return span->deep_firings >= TELLING_TRANSITIONS &&
+           (double)span->deep_firings * SECONDS_BETWEEN_CHEAP_FIRINGS > span->executing;
 }
 
 /* `busy` is how many ranks do useful work at a time, on average. That is the most that the speedup can be. */
 static double gain_alone(const struct advisor *advisor, double busy, double speedup) {
     /* The estimate may be far out, and so may one trial, so a run that could be losing goes on trying. */
+    if (speedup >= 1 && DOUBTFUL_WORTH * busy >= 1)
+        return FADING;
     if (speedup >= 1)
-        return DOUBTFUL_WORTH * busy < 1 ? CURIOSITY / 2 : FADING;
+        return speedup < COMFORTABLE_SPEEDUP ? CURIOSITY / 2 : CURIOSITY / 10;
     /* Ranks that never work at the same time lose whatever the estimate is worth. */
     if (busy < 1)
         return 2 * WEIGHT_OF_CERTAINTY * (1 - speedup);
@@ -159,7 +173,9 @@ static double gain_of(const struct advisor *advisor, enum move move, const struc
     const bool is_alone = advisor->ranks == 1;
     switch (move) {
     case MOVE_ALONE:
-        return is_alone ? FADING : gain_alone(advisor, busy, speedup);
+        if (is_alone)
+            return FADING;
+        return is_cascading(span) ? WEIGHT_OF_A_CASCADE : gain_alone(advisor, busy, speedup);
     case MOVE_FEWER:
         return gain_with_fewer(ranks_after(advisor, move), busy);
     case MOVE_MORE:
@@ -257,14 +273,22 @@ static void skip_stall(struct advisor *advisor, const struct pace *pace) {
     }
 }
 
+/* Ranks that have just begun wait for fresh memory and have yet to find their pace, for about as long as it took to
+ * build them. A trial allows for that by itself. */
+static bool is_warming(const struct advisor *advisor, const struct pace *pace) {
+    return advisor->trial.move == MOVE_NONE && advisor->ranks > 1 && pace->deep_firings == 0 &&
+           pace->seconds < move_cost(advisor, advisor->ranks, advisor->ranks);
+}
+
 struct advice advisor_observe(struct advisor *advisor, const struct pace *pace, double seconds_left) {
     if (pace->useful == advisor->last.useful || pace->seconds - advisor->last.seconds < SHORTEST_LOOK ||
         advisor->advice.move != MOVE_NONE)
         return advisor->advice;
     const double interval = pace->seconds - advisor->last.seconds;
-    if (advisor->usual_interval == 0) {
-        advisor->older = advisor->recent = *pace;
+    if (advisor->usual_interval == 0)
         advisor->first_pending = pace->pending;
+    if (advisor->usual_interval == 0 || is_warming(advisor, pace)) {
+        advisor->older = advisor->recent = *pace;
     } else if (is_stalled(advisor, pace)) {
         skip_stall(advisor, pace);
     } else if (advisor->trial.move != MOVE_NONE) {

@@ -81,11 +81,11 @@ Test(automatic, measures_a_cut_exactly) {
                       "--partition block");
     cr_assert_eq(outcome_number(rows, "cut"), 4 * 8 * 2);
     cr_assert_eq(outcome_number(rows, "traffic_between.nodes"), 2 * 8 * 2);
-    cr_assert_eq(outcome_number(rows, "least_cut_delay"), 0.25);
+    cr_assert_eq(outcome_number(rows, "least_remote_delay"), 0.25);
     const struct outcome phold = run_program(1, "partition phold --set lps=100000 --ranks 4 --json");
     cr_assert_eq(outcome_number(phold, "couplings"), 1e10);
     cr_assert_eq(outcome_number(phold, "cut"), 0.75e10);
-    cr_assert_eq(outcome_number(phold, "least_cut_delay"), 0.1);
+    cr_assert_eq(outcome_number(phold, "least_remote_delay"), 0.1);
 }
 
 Test(automatic, is_block_where_there_is_no_structure) {
@@ -105,8 +105,8 @@ Test(automatic, cuts_the_long_delays) {
             text_format("partition ring --ranks 3 --set inner_delay=%s --set outer_delay=1 --set rows=14 "
                         "--set lead=7 --set outer_traffic=2 --json",
                         delays[i]);
-        cr_assert_lt(outcome_number(run_models(1, "%s --partition block", ring), "least_cut_delay"), 1);
-        cr_assert_eq(outcome_number(run_models(1, "%s", ring), "least_cut_delay"), 1);
+        cr_assert_lt(outcome_number(run_models(1, "%s --partition block", ring), "least_remote_delay"), 1);
+        cr_assert_eq(outcome_number(run_models(1, "%s", ring), "least_remote_delay"), 1);
     }
 }
 

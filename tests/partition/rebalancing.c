@@ -17,6 +17,7 @@ struct spell {
     double seconds_alone;
     double (*speedup)(uint32_t ranks);
     double waste; /* by how much useful time is longer on several ranks than on one */
+    bool cascades;
 };
 
 struct history {
@@ -53,6 +54,7 @@ static struct history play(const struct spell *spells, size_t count) {
             pace.round++;
             pace.seconds += TICK;
             pace.committed += (uint64_t)(work * TRANSITIONS_A_SECOND);
+            pace.deep_firings += spell->cascades && history.ranks > 1 ? (uint64_t)(work * TRANSITIONS_A_SECOND) : 0;
             pace.useful += useful;
             pace.bottleneck += useful / history.ranks;
             const struct advice advice = advisor_observe(&advisor, &pace, INFINITY);
@@ -80,6 +82,11 @@ Test(advisor, a_serial_run_ends_on_one_rank_and_trials_cost_little) {
 Test(advisor, a_loss_that_looks_like_useful_work_is_found_by_trial) {
     const struct history history = play(&(struct spell){20, slightly_slower, 2.5}, 1);
     cr_assert(history.ranks == 1 && history.seconds < 20 * 1.05, "%u ranks, %g s", history.ranks, history.seconds);
+}
+
+Test(advisor, a_long_cascade_moves_to_one_rank_at_once) {
+    cr_assert_eq(play(&(struct spell){0.005, slightly_slower, 2.5, true}, 1).ranks, 1);
+    cr_assert_eq(play(&(struct spell){0.005, slightly_slower, 2.5, false}, 1).ranks, RANKS);
 }
 
 Test(advisor, it_settles_between_one_rank_and_all) {
