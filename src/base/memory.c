@@ -66,6 +66,13 @@ void *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size
     return reallocate(items, *capacity * item_size);
 }
 
+void memory_keep_freed(void) {
+    /* These are the most that glibc raises them to by itself, after a single block of that size has been freed. */
+    enum { LARGEST_HEAP_BLOCK = 32 << 20, MOST_KEPT_BYTES = 2 * LARGEST_HEAP_BLOCK };
+    (void)mallopt(M_MMAP_THRESHOLD, LARGEST_HEAP_BLOCK);
+    (void)mallopt(M_TRIM_THRESHOLD, MOST_KEPT_BYTES);
+}
+
 bool is_mapped(const void *address) {
     unsigned char resident = 0;
     return mincore((char *)address - (uintptr_t)address % (uintptr_t)getpagesize(), 1, &resident) == 0;

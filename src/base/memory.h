@@ -20,6 +20,9 @@ __attribute__((returns_nonnull)) void *allocate_hot(size_t size);
  * escape. Returns the former one. */
 jmp_buf *memory_set_escape(jmp_buf *escape);
 
+/* Makes the process keep some memory that it frees. Otherwise each long message would fault its pages in anew. */
+void memory_keep_freed(void);
+
 /* Whether the address lies in any of the process's memory. */
 bool is_mapped(const void *address);
 

@@ -100,6 +100,7 @@ static enum status invoke(const char *program, const wd_model *const *models, co
 int wd_main(int argc, char **argv, const wd_model *const *models) {
     const char *program = argc > 0 ? basename(argv[0]) : "warpdevs";
     fill_standard_descriptors();
+    memory_keep_freed();
     const struct write_signals write_signals = write_signals_hold(false);
     struct exit_watch *exit_watch = exit_watch_arm(program);
     /* Not every caller's argv ends with NULL. */

@@ -81,6 +81,8 @@ void vote_combine(struct vote *total, const struct vote *other) {
 void tally_add(struct tally *total, const struct tally *other) {
     total->transitions += other->transitions;
     total->undone += other->undone;
+    total->advanced += other->advanced;
+    total->settled += other->settled;
     total->executing += other->executing;
     total->wasted += other->wasted;
     total->throttled += other->throttled;

@@ -26,6 +26,7 @@ enum vote_flags {
 /* The part of a vote that is added up. These are whole numbers, so that all ranks get the very same sums. */
 struct tally {
     uint64_t transitions, undone; /* since the start */
+    uint64_t advanced, settled;   /* of those, the speculative ones past a frontier; and the part that GVT has passed */
     /* In nanoseconds, since the pacer last changed its settings. */
     uint64_t executing, wasted, throttled;
 };

@@ -1,8 +1,12 @@
 #include "kernel/arrivals.h"
 
 #include "kernel/multicast.h"
+#include "kernel/prefetch.h"
 
 #include <stdio.h>
+
+/* Fewer wait apart, since the queue then prefetches each. So do delayed inputs, whose delays may differ. */
+enum { LEAST_RECEIVERS_IN_ONE_EVENT = 6 };
 
 /* This is checked even in a release, since the result would be silently wrong. */
 static COLD NORETURN void fail_below_gvt(void) {
@@ -30,7 +34,8 @@ ALWAYS_INLINE struct message *copy_input(struct lp *lp, const struct item *item,
 /* A straggler is only queued here. It rolls its receiver back when it comes up. */
 ALWAYS_INLINE void queue_input(struct lp *lp, wd_time tick, uint64_t order, struct message *input) {
     require_in_time(lp, &(struct stamp){tick, order, input->serial});
-    if (tick <= lp->pending.queue.near_until)
+    /* The first few may come up before the queue has looked ahead to them. */
+    if (tick <= lp->pending.queue.near_until && lp->pending.queue.newcomers.count < AHEAD_FOR_SUBJECT)
         population_prefetch(&lp->population, population_at(&lp->population, input->receiver));
     event_queue_offer(&lp->pending.queue, (struct event){tick, order, (char *)input});
 }
@@ -38,13 +43,12 @@ ALWAYS_INLINE void queue_input(struct lp *lp, wd_time tick, uint64_t order, stru
 static void queue_multicast(struct lp *lp, const struct item *item, uint64_t order,
                             const struct further_receivers *others, const void *body) {
     lp_note(lp, needs_payload(item->message.size) ? MECHANISM_SHARED_PAYLOAD : MECHANISM_MULTICAST);
-    if (order & ORDER_FIRING) {
+    if ((order & ORDER_FIRING) && 1 + others->count >= lp_many(lp, LEAST_RECEIVERS_IN_ONE_EVENT)) {
         struct message *multicast = multicast_new(&lp->pending.messages, &item->message, body, others);
         multicast->receiver = population_address(&lp->population, item->message.receiver_place);
         queue_input(lp, item->tick, order, multicast);
         return;
     }
-    /* Each path may have a delay of its own, so these inputs wait apart. */
     queue_input(lp, item->tick, order, copy_input(lp, item, body));
     for (const struct further_receiver *each = others->items; each < others->items + others->count; each++) {
         struct message *input = copy_input(lp, item, body);

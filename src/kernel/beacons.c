@@ -16,8 +16,7 @@ static bool can_broadcast(const struct atomic *atomic, size_t least_receivers) {
 void beacons_find(struct lp *lp) {
     struct beacons *beacons = &lp->beacons;
     const size_t usual = MAX(LEAST_RECEIVERS, lp->options.model->root->atomics / ATOMICS_FOR_A_RECEIVER);
-    *beacons =
-        (struct beacons){lp->options.forced_broadcast ? lp->options.forced_broadcast : usual, .bound = STAMP_NEVER};
+    *beacons = (struct beacons){lp_many(lp, usual), .bound = STAMP_NEVER};
     if (lp->routes.least_remote_delay > 0 || lp->routes.most_singles < beacons->least_receivers)
         return;
     FOR_EACH_ATOMIC(atomic, &lp->population) {

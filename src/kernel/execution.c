@@ -66,7 +66,7 @@ ALWAYS_INLINE struct atomic *deliver(struct lp *lp, enum mode mode, struct atomi
     const wd_message input = {message->port, message->slot, data, message->size};
     transition_external(&lp->context, atomic, &input, message->sender);
     if (saves)
-        history_close(&lp->history);
+        history_close(lp);
     return restamp(lp, mode, unit, atomic, was) ? unit : NULL;
 }
 
@@ -151,7 +151,7 @@ ALWAYS_INLINE void fire(struct lp *lp, enum mode mode, struct atomic *unit, bool
     restamp(lp, mode, unit, atomic, -1);
     pending_schedule(&lp->pending, unit, ctx->now);
     if (saves)
-        history_close(&lp->history);
+        history_close(lp);
 }
 
 /* After a firing, or a multicast from another rank. */
@@ -217,6 +217,7 @@ ALWAYS_INLINE void run_slice(struct lp *lp, enum mode mode) {
         slice->events--;
         if (mode != MODE_SEQUENTIAL && !event_is_firing(&event) &&
             UNLIKELY(event_message(&event)->kind == MESSAGE_MULTICAST)) {
+            prefetch_ahead(lp);
             lp->context.now = event.tick;
             execution->order = event.order;
             multicast_unpack(lp, &(struct event){event.tick, event.order, event.subject});
@@ -253,7 +254,7 @@ static COLD void abandon_transition(struct lp *lp) {
     unit->last = MAX(unit->last, ctx->now);
     unit->next = WD_NEVER;
     if (ctx->undo)
-        history_close(&lp->history);
+        history_close(lp);
     if (execution->held)
         message_free(pool, execution->held);
     execution->held = NULL;

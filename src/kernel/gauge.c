@@ -47,7 +47,7 @@ struct pace lp_pace(const struct lp *lp) {
                         .pending = event_queue_count(&lp->pending.queue),
                         .steps = lp->gauge.steps,
                         .saved = lp->history.records,
-                        .saved_bytes = lp->history.log.end + lp->history.bytes_beside_log,
+                        .saved_bytes = lp->history.log.end + lp->history.bytes_beside_log + lp->history.bytes_compared,
                         .deep_firings = lp->chains.deep_nodes,
                         .remote_messages = lp->execution.remote_messages};
     for (enum doing doing = 0; doing < DOING_KINDS; doing++)

@@ -3,20 +3,26 @@
 
 /* ---- Saving ---- */
 
-static void save_large_state(struct history *history, const struct message *input, const void *body) {
+static void save_large_state(struct lp *lp, const struct message *input, const void *body) {
+    struct history *history = &lp->history;
     struct record *record = history_record(history, history->record);
     struct atomic *atomic = record->atomic;
+    const size_t before = history->journals.bytes;
     history->bare_end = 0;
-    if (history_saving_of(history, atomic) == SAVING_CHANGES) {
-        bytes_append(&history->state_before, atomic->state, atomic->behaviour->saved_size - sizeof atomic->progress);
+    if (history_saving_of(history, atomic) == SAVING_JOURNAL &&
+        journals_note(&history->journals, atomic, history->record, record->stamp.tick, input,
+                      input ? body_data(body, input->size) : NULL)) {
+        record->flags |= RECORD_IN_JOURNAL;
+        history->bytes_beside_log += history->journals.bytes - before;
+        lp->context.store.is_unlogged = true;
         return;
     }
-    record->flags |= RECORD_IN_JOURNAL;
-    history->bytes_beside_log += journals_note(&history->journals, atomic, history->record, record->stamp.tick, input,
-                                               input ? body_data(body, input->size) : NULL);
+    bytes_append(&history->state_before, atomic->state, atomic->behaviour->saved_size - sizeof atomic->progress);
 }
 
-void history_log_changes(struct history *history) {
+void history_close_large(struct lp *lp) {
+    struct history *history = &lp->history;
+    lp->context.store.is_unlogged = false;
     /* Most of a state is unchanged, and memcmp is fastest on long spans, so it looks closely only where one differs. */
     enum { SPAN = 2048, PIECE = 128 };
     char *state = history_record(history, history->record)->atomic->state;
@@ -29,6 +35,7 @@ void history_log_changes(struct history *history) {
             if (memcmp(state + piece, before + piece, MIN(PIECE, end - piece)) != 0)
                 blocks_save_from(&history->log, state + piece, before + piece, MIN(PIECE, end - piece));
     }
+    history->bytes_compared += history->state_before.count;
     history->state_before.count = 0;
 }
 
@@ -56,7 +63,7 @@ NEVER_INLINE void history_open_long(struct lp *lp, struct atomic *unit, struct a
             hold_payload(history, body_payload(body));
     }
     if (history_saving_of(history, atomic) != SAVING_WHOLE)
-        save_large_state(history, input, body);
+        save_large_state(lp, input, body);
 }
 
 /* ---- Undoing ---- */
@@ -94,7 +101,7 @@ static void restore(struct lp *lp, struct record *record, uint64_t position) {
     copy_short(atomic_saved_bytes(atomic), record + 1, saved);
     if (record->flags & RECORD_IN_JOURNAL) {
         journals_rewind(&lp->history.journals, atomic);
-        lp_note(lp, MECHANISM_JOURNAL);
+        lp_note(lp, atomic->blocks ? MECHANISM_JOURNAL_WITH_CONTAINERS : MECHANISM_JOURNAL);
     }
     if (record->flags & RECORD_HALTS)
         halts_lift(&lp->halts, position);

@@ -10,7 +10,7 @@ struct lp;
 /* How the state before a transition is kept. */
 enum saving {
     SAVING_WHOLE,   /* the record has a copy */
-    SAVING_JOURNAL, /* a large plain state is copied only now and then: see journal.h */
+    SAVING_JOURNAL, /* a large state is copied only now and then: see journal.h */
     SAVING_CHANGES, /* any other large state is compared afterwards with a copy, and the pieces that differ are logged
                      */
 };
@@ -62,6 +62,7 @@ struct history {
     uint64_t record;           /* the position of the running transition's */
     uint64_t bare_end;         /* where that record ends while it has no entries; 0 if its state is large */
     uint64_t bytes_beside_log; /* taken by journals and payloads, ever */
+    uint64_t bytes_compared;   /* under SAVING_CHANGES, ever */
     bytes state_before;        /* of the running transition, under SAVING_CHANGES */
     struct journals journals;
     VECTOR(struct logged_payload) payloads;
@@ -85,7 +86,7 @@ ALWAYS_INLINE enum saving history_saving_of(const struct history *history, const
     const size_t size = atomic->behaviour->saved_size;
     if (LIKELY(size <= LARGEST_STATE_SAVED_WHOLE))
         return SAVING_WHOLE;
-    return size >= history->journals.least_state && !atomic->blocks ? SAVING_JOURNAL : SAVING_CHANGES;
+    return size >= history->journals.least_state && !atomic->has_outgrown_journal ? SAVING_JOURNAL : SAVING_CHANGES;
 }
 
 /* How much of the atomic a record holds. */

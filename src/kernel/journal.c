@@ -1,10 +1,15 @@
 #include "kernel/journal.h"
 
 #include "kernel/coast.h"
+#include "runtime/snapshot_record.h"
+
+#include <assert.h>
 
 /* The interval between copies grows by a step with each, and halves with each rollback. It settles near the root of
  * the transitions between rollbacks, where copying and coasting cost about the same. */
 enum { STATE_BYTES_FOR_A_STEP = 8192, LONGEST_INTERVAL = 1024 };
+/* Larger containers are cheaper to log than to copy. */
+enum { MOST_CONTAINER_BYTES_FOR_A_BYTE = 4 };
 
 /* Followed by the input's data, and then by the entry's size, since entries are forgotten backwards. */
 struct entry {
@@ -18,10 +23,10 @@ struct journal {
     struct journal *previous; /* freed once the floor has passed this one's start */
     uint64_t previous_ticket; /* its position among the retired */
     uint64_t last_record;     /* no earlier than the newest that can be undone */
-    size_t size, count, interval;
+    size_t count, interval;
     bool is_rewound;
+    bytes saved; /* a snapshot record of the atomic, before the first entry */
     bytes entries;
-    char saved[]; /* the progress and state before the first entry */
 };
 
 struct retired_journal {
@@ -31,7 +36,7 @@ struct retired_journal {
 
 /* A journal doubles a state's memory. It pays for that sooner while all the states stay near the cache. */
 void journals_init(struct journals *journals, size_t population_bytes, size_t memory_budget) {
-    const size_t least_state = population_bytes <= (size_t)64 << 20 ? 4 << 10 : 16 << 10;
+    const size_t least_state = population_bytes <= (size_t)64 << 20 ? 0 : 16 << 10;
     *journals = (struct journals){.least_state = population_bytes <= memory_budget / 4 ? least_state : SIZE_MAX};
 }
 
@@ -50,13 +55,14 @@ static void make_current(struct journals *journals, const struct atomic *atomic,
 static void discard(struct journals *journals, struct journal *journal) {
     if (!journal)
         return;
-    journals->bytes -= journal->size + journal->entries.capacity;
+    journals->bytes -= journal->saved.capacity + journal->entries.capacity;
+    bytes_free(&journal->saved);
     bytes_free(&journal->entries);
     free(journal);
 }
 
 static bool is_full(const struct journal *journal) {
-    return journal->count >= journal->interval || journal->entries.count >= journal->size;
+    return journal->count >= journal->interval || journal->entries.count >= journal->saved.count;
 }
 
 static size_t entry_bytes(size_t data_size) {
@@ -79,28 +85,34 @@ static void append(struct journals *journals, struct journal *journal, wd_time n
 
 static struct journal *begin_journal(struct journals *journals, struct atomic *atomic, struct journal *previous,
                                      uint64_t position) {
-    const size_t size = atomic->behaviour->saved_size;
+    const size_t size = atomic_record_size(atomic);
     const size_t interval = (previous ? previous->interval : 0) + 1 + size / STATE_BYTES_FOR_A_STEP;
-    struct journal *journal = allocate(sizeof *journal + size);
-    *journal = (struct journal){previous, journals->retired_origin + journals->retired.count, .size = size,
+    struct journal *journal = allocate(sizeof *journal);
+    *journal = (struct journal){previous, journals->retired_origin + journals->retired.count,
                                 .interval = MIN(interval, LONGEST_INTERVAL)};
-    memcpy(journal->saved, atomic_saved_bytes(atomic), size);
+    VECTOR_RESERVE(journal->saved, size + 1);
+    atomic_record_append(atomic, &journal->saved);
     if (previous)
         VECTOR_PUSH(journals->retired) = (struct retired_journal){position, previous};
     make_current(journals, atomic, journal);
-    journals->bytes += size;
+    journals->bytes += journal->saved.capacity;
     return journal;
 }
 
-size_t journals_note(struct journals *journals, struct atomic *atomic, uint64_t position, wd_time now,
-                     const struct message *input, const void *data) {
+bool journals_note(struct journals *journals, struct atomic *atomic, uint64_t position, wd_time now,
+                   const struct message *input, const void *data) {
     struct journal *journal = journal_of(journals, atomic);
-    const size_t before = journals->bytes;
-    if (!journal || is_full(journal))
+    if (!journal || is_full(journal)) {
+        /* This is for good. The log names a container's bytes by address, and a replay would move them. */
+        if (blocks_bytes(atomic->blocks) > MOST_CONTAINER_BYTES_FOR_A_BYTE * atomic->behaviour->saved_size) {
+            atomic->has_outgrown_journal = true;
+            return false;
+        }
         journal = begin_journal(journals, atomic, journal, position);
+    }
     journal->last_record = position;
     append(journals, journal, now, input, data);
-    return journals->bytes - before;
+    return true;
 }
 
 void journals_note_final(struct journals *journals, const struct atomic *atomic, wd_time now,
@@ -136,13 +148,20 @@ void journals_rewind(struct journals *journals, struct atomic *atomic) {
 
 static void replay(wd_context *ctx, struct atomic *atomic, const struct journal *journal) {
     const struct progress progress = atomic->progress;
-    memcpy(atomic_saved_bytes(atomic), journal->saved, journal->size);
+    /* These containers were there before, whatever other atomics have taken since. */
+    const size_t budget = ctx->store.budget;
+    ctx->store.budget = SIZE_MAX;
+    blocks_free(&ctx->store, atomic->blocks);
+    atomic->blocks = NULL;
+    if (!atomic_record_restore(atomic, &ctx->store, (const struct snapshot_record *)journal->saved.items))
+        assert(!"a rank can restore its own record");
     for (size_t offset = 0; offset < journal->entries.count;) {
         const struct entry *entry = (const struct entry *)(journal->entries.items + offset);
         offset += entry_bytes(entry->size);
         const wd_message input = {entry->port, entry->slot, entry + 1, entry->size};
         coast_forward(ctx, atomic, entry->now, entry->is_external ? &input : NULL, entry->sender);
     }
+    ctx->store.budget = budget;
     atomic->progress = progress;
 }
 

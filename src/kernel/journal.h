@@ -1,5 +1,6 @@
-/* Saves a large plain state only now and then, and notes the events since. A rollback copies the state back and coasts
- * forward through those that stand. Containers cannot be replayed, so this serves an atomic only while it has none. */
+/* Saves a large state only now and then, and notes the events since. A rollback copies the state back and coasts
+ * forward through those that stand. The copy includes the atomic's containers, so this serves it only while those are
+ * small. */
 #pragma once
 
 #include "base/table.h"
@@ -16,10 +17,10 @@ struct journals {
 
 void journals_init(struct journals *journals, size_t population_bytes, size_t memory_budget);
 
-/* Comes before the transition whose record is at `position` in the undo log. A firing has no `input`. Returns the
- * memory that it took. */
-size_t journals_note(struct journals *journals, struct atomic *atomic, uint64_t position, wd_time now,
-                     const struct message *input, const void *data);
+/* Comes before the transition whose record is at `position` in the undo log. A firing has no `input`. False if the
+ * atomic has outgrown its journal. */
+bool journals_note(struct journals *journals, struct atomic *atomic, uint64_t position, wd_time now,
+                   const struct message *input, const void *data);
 /* The same for a transition that cannot be undone. */
 void journals_note_final(struct journals *journals, const struct atomic *atomic, wd_time now,
                          const struct message *input, const void *data);

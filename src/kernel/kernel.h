@@ -69,6 +69,11 @@ static inline bool lp_is_alone(const struct lp *lp) {
     return !lp->options.transport;
 }
 
+/* A threshold, which tests lower so that small models pass it. */
+static inline uint64_t lp_many(const struct lp *lp, uint64_t usual) {
+    return lp->options.forced_many ? lp->options.forced_many : usual;
+}
+
 static inline void lp_note(struct lp *lp, enum mechanism mechanism) {
     lp->coverage.uses[mechanism]++;
 }

@@ -27,7 +27,7 @@ struct lp_options {
      * no input from a host. */
     bool may_fall_back;
     uint32_t forced_border_depth; /* for tests: how far is far; 0 leaves that to the kernel */
-    uint32_t forced_broadcast;    /* the same, for how many receivers make a beacon */
+    uint32_t forced_many;         /* the same, for how many receivers or transitions are many */
     bool rehearses;               /* it runs everything twice, with a rollback between */
 };
 
@@ -79,6 +79,7 @@ static inline uint64_t lp_counts_executed(struct lp_counts counts) {
 /* The kernel's rarer paths. Tests count their uses, to be sure of having taken each. */
 enum mechanism {
     MECHANISM_JOURNAL,
+    MECHANISM_JOURNAL_WITH_CONTAINERS,
     MECHANISM_COASTING,
     MECHANISM_UNSAVED_SLICE,
     MECHANISM_RETREAT,

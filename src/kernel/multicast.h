@@ -1,4 +1,4 @@
-/* An output with no delay for several atomics of another rank waits in that rank's queue as one event. The event is the
+/* An output with no delay for many atomics of another rank waits in that rank's queue as one event. The event is the
  * message for the first receiver, followed by the list of the others. When it comes up, all become deliveries, as if
  * the firing had been the rank's own. */
 #pragma once

@@ -59,6 +59,11 @@ static const double CHEAP_GAP = 2e-6;
 static const double POLL_COST_DRIFT = 1.05, EVENT_COST_MEMORY = 20e-6;
 static const double LEAST_SAMPLE_WEIGHT = 0.05, MOST_SAMPLE_WEIGHT = 0.5, LEAST_EVENT_SECONDS = 1e-9;
 
+/* Wrong work is undone only when the truth gets there, which can be many epochs later, and by then it has bred more.
+ * But it shows at once in that a wider window no longer speeds GVT up. So where work is being undone, the ranks' lead
+ * is kept to what GVT passes in so many rounds. */
+static const double MOST_ROUNDS_OF_LEAD = 8, LEAST_TELLING_WASTE = 0.08, WEIGHT_OF_AN_EPOCH = 0.5;
+
 static double clamp(double value, double least, double most) {
     return MIN(MAX(value, least), most);
 }
@@ -152,6 +157,11 @@ static double next_period(const struct pacer *pacer, const struct load *busiest)
                  MAX(FEWEST_ROUND_COSTS_IN_A_PERIOD * round_cost, SHORTEST_PERIOD), longest);
 }
 
+/* How many rounds GVT would take, at its present pace, to pass all that the ranks have executed. */
+static double lead_rounds(const struct pacer *pacer, const struct tally *tally) {
+    return (double)(tally->advanced - tally->settled) / (pacer->settled_in_a_round + 1);
+}
+
 static uint64_t next_window(const struct pacer *pacer, const struct tally *tally, double undone_share) {
     if (pacer->hopeless_epochs == EPOCHS_TO_DESPAIR)
         return pacer->window / 2;
@@ -164,7 +174,9 @@ static uint64_t next_window(const struct pacer *pacer, const struct tally *tally
         return pacer->window;
     /* Work is undone some epochs after the window that allowed it, so once any is, the window widens more slowly. */
     const double most = pacer->wary_epochs > 0 ? 1 : 1 + (MOST_WINDOW_FACTOR - 1) / (1 + CAUTION * undone_share);
-    const double factor = clamp(toward_balance((double)tally->throttled, waste), LEAST_WINDOW_FACTOR, most);
+    double factor = clamp(toward_balance((double)tally->throttled, waste), LEAST_WINDOW_FACTOR, most);
+    if (undone_share > LEAST_TELLING_WASTE)
+        factor = MIN(factor, MAX(sqrt(MOST_ROUNDS_OF_LEAD / lead_rounds(pacer, tally)), LEAST_WINDOW_FACTOR));
     return MIN((uint64_t)((double)pacer->window * factor) + (factor > 1), pacer->widest_window);
 }
 
@@ -185,6 +197,8 @@ void pacer_follow_round(struct pacer *pacer, const struct vote *total, double no
         pacer->hopeless_epochs = MIN(pacer->hopeless_epochs + 1, EPOCHS_TO_DESPAIR);
     else if (pacer->hopeless_epochs > 0)
         pacer->hopeless_epochs--;
+    const double settled = (double)(tally->settled - pacer->last_tally.settled) / pacer->rounds_in_epoch;
+    pacer->settled_in_a_round += WEIGHT_OF_AN_EPOCH * (settled - pacer->settled_in_a_round);
     pacer->window = next_window(pacer, tally, undone_share);
     pacer->useful += 1e-9 * ((double)tally->executing - (double)tally->wasted);
     pacer->bottleneck += 1e-9 * (double)total->busiest.useful;

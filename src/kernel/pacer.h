@@ -28,8 +28,9 @@ struct pacer {
     uint32_t hopeless_epochs; /* of late, less the others */
     uint32_t wary_epochs;     /* are left in which the window must not widen */
     struct tally last_tally;
-    double useful;     /* of all ranks, over all epochs */
-    double bottleneck; /* the sum over all epochs of the busiest rank's useful time */
+    double settled_in_a_round; /* of late: the speculative transitions that GVT passes, on all ranks */
+    double useful;             /* of all ranks, over all epochs */
+    double bottleneck;         /* the sum over all epochs of the busiest rank's useful time */
 
     /* This rank's own. */
     struct usage at_epoch_start, at_vote;

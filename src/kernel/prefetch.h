@@ -26,6 +26,19 @@ ALWAYS_INLINE void prefetch_receivers(const struct lp *lp, const struct atomic *
     }
 }
 
+/* A delivery from another rank seldom leads to an output at once. It fetches what is at hand, to spare a branch. */
+ALWAYS_INLINE void prefetch_routes(const struct lp *lp, const struct event *event) {
+    const bool is_delivery = !event_is_firing(event) && (event->order & ORDER_FIRING);
+    const uintptr_t routes = (uintptr_t)atomic_of(lp, event)->routes;
+    const uintptr_t start = is_delivery ? (uintptr_t)lp : routes;
+    /* They may be NULL, which pointers cannot be counted from. */
+    // NOLINTBEGIN(performance-no-int-to-ptr)
+    __builtin_prefetch((const void *)start);
+    __builtin_prefetch((const void *)(start + lp->routes.last_prefetched / 2));
+    __builtin_prefetch((const void *)(start + lp->routes.last_prefetched));
+    // NOLINTEND(performance-no-int-to-ptr)
+}
+
 /* What is worth fetching depends on the model's size, and is settled once for each slice. */
 static inline unsigned prefetch_plan(const struct lp *lp) {
     unsigned plan = 0;
@@ -49,7 +62,7 @@ ALWAYS_INLINE void prefetch_ahead(const struct lp *lp) {
     if (plan == 0)
         return;
     if (plan & PREFETCH_ROUTES)
-        prefetch_start(atomic_of(lp, &head[AHEAD_FOR_BLOCKS])->routes);
+        prefetch_routes(lp, &head[AHEAD_FOR_BLOCKS]);
     if ((plan & PREFETCH_RECEIVERS) && event_is_firing(&head[AHEAD_FOR_ITEMS]))
         prefetch_receivers(lp, event_unit(&head[AHEAD_FOR_ITEMS]));
     if (!(plan & PREFETCH_CONTAINERS))

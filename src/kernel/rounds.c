@@ -4,6 +4,9 @@
 /* So that a flood of parcels cannot keep a rank from its events. */
 enum { MOST_PARCELS_IN_A_POLL = 256 };
 
+/* Work in the far future often stands, so it is given up only once it holds some megabytes of log. */
+enum { LEAST_STALE_TRANSITIONS = 1 << 15 };
+
 /* ---- Voting ---- */
 
 /* The least stamp at which this rank may yet do anything. Sets the vote's obstacle if that is a halt. */
@@ -32,7 +35,8 @@ void rounds_vote(struct lp *lp) {
                         .flags = fallback_flags(lp),
                         .lookahead = lp->routes.least_remote_delay,
                         .unsaved_until = unsaved_until(lp),
-                        .tally = {lp_counts_executed(counts), counts.undone}};
+                        .tally = {lp_counts_executed(counts), counts.undone, lp->throttle.effort.advanced,
+                                  lp->throttle.settled.effort.advanced}};
     const struct stamp pending = lp->course.state == COURSE_DRAINING ? STAMP_NEVER : least_pending(lp, &vote);
     /* After a stop every rank must be able to go back to it, so the horizon stays at the start. */
     if (!lp->options.model->stops && !lp->options.rehearses)
@@ -94,7 +98,8 @@ static void accept_gvt(struct lp *lp, const struct vote *total) {
     if (lp->course.state == COURSE_DRAINING)
         return;
     budget_enforce(lp, total);
-    const bool is_stale = throttle_is_stale(&lp->throttle) && !interior_exists(&lp->interior);
+    const bool is_stale =
+        throttle_is_stale(&lp->throttle, lp_many(lp, LEAST_STALE_TRANSITIONS)) && !interior_exists(&lp->interior);
     if (is_stale)
         lp_note(lp, MECHANISM_STALE_FRONTIER);
     /* A postponed transition must find memory as the sequential run would, with no later work in it. */

@@ -2,7 +2,7 @@
 
 #include "runtime/context.h"
 
-enum { MOST_RECEIVERS_TO_CHECK = 256, MOST_NEIGHBOURS = 8 };
+enum { MOST_RECEIVERS_TO_CHECK = 256, MOST_NEIGHBOURS = 8, MOST_BYTES_TO_PREFETCH = 128 };
 
 static bool is_ranged(const struct route *route) {
     return route->slots > 1;
@@ -205,6 +205,9 @@ bool routes_build(struct routes *routes, const struct population *population, si
     }
     for (size_t i = 0; i < population->model->component_count; i++)
         fill_in_addresses(&newest[i], population);
+    const size_t header = sizeof(struct port_routes);
+    routes->last_prefetched =
+        MIN(header + routes->paths * sizeof(struct route) / MAX(population->count, 1) - 1, MOST_BYTES_TO_PREFETCH);
     const bool built = flattener.problem.count == 0 && routes->memory.used <= budget;
     bytes_append_all(problem, &flattener.problem);
     flattener_free(&flattener);

@@ -32,8 +32,9 @@ struct port_routes {
 
 struct routes {
     struct pool memory;
-    uint64_t paths;        /* that were flattened */
-    uint32_t most_singles; /* of any port */
+    uint64_t paths;         /* that were flattened */
+    size_t last_prefetched; /* an offset in the mean atomic's routes */
+    uint32_t most_singles;  /* of any port */
     bool has_neighbours;
     wd_time least_remote_delay; /* to another rank */
     VECTOR(struct route) resolved;

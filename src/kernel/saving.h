@@ -8,7 +8,7 @@ enum { LONGEST_SHORT_STATE = 288, INPUT_GRAIN = 16 };
 
 void history_open_long(struct lp *lp, struct atomic *unit, struct atomic *atomic, const struct message *input,
                        const void *body);
-void history_log_changes(struct history *history);
+void history_close_large(struct lp *lp);
 
 /* Returns where the rest of the record goes, which takes `size` bytes. */
 ALWAYS_INLINE char *history_begin_record(struct lp *lp, struct atomic *unit, struct atomic *atomic, size_t size,
@@ -106,11 +106,12 @@ static inline uint64_t history_note_halt(struct history *history) {
 }
 
 /* After the transition. */
-ALWAYS_INLINE void history_close(struct history *history) {
+ALWAYS_INLINE void history_close(struct lp *lp) {
+    struct history *history = &lp->history;
     if (history->log.end == history->bare_end)
         return;
-    if (UNLIKELY(history->state_before.count > 0))
-        history_log_changes(history);
+    if (UNLIKELY(history->bare_end == 0))
+        history_close_large(lp);
     history_record(history, history->record)->words = (uint32_t)((history->log.end - history->record) / 8);
 }
 

@@ -8,8 +8,6 @@ enum {
     SEGMENTS_IN_A_WINDOW = 16,
     /* A retreat is cheap beside so much more work behind the frontier than past it. */
     STALE_FACTOR = 8,
-    LEAST_STALE_TRANSITIONS = 4096,
-    BYTES_FOR_A_STALE_TRANSITION = 16384,
     /* A rank may have to run a whole instant ahead, in which each of its atomics can have several records. */
     LEAST_WIDEST_BYTE_WINDOW = 48 << 20,
     BYTE_WINDOW_FOR_A_BYTE_OF_STATE = 12,
@@ -49,12 +47,10 @@ uint64_t throttle_allowance(const struct throttle *throttle, uint64_t window, bo
     return MIN(left, window / SEGMENTS_IN_A_WINDOW + 1);
 }
 
-bool throttle_is_stale(const struct throttle *throttle) {
+bool throttle_is_stale(const struct throttle *throttle, uint64_t least) {
     const struct effort *settled = &throttle->settled.effort;
     const uint64_t advanced = throttle->effort.advanced - settled->advanced;
     const uint64_t behind = throttle->effort.speculated - settled->speculated - advanced;
-    /* A rank with little room would soon be pinned, so it acts sooner. */
-    const uint64_t least = MIN(LEAST_STALE_TRANSITIONS, throttle->widest_byte_window / BYTES_FOR_A_STALE_TRANSITION);
     return behind > least + STALE_FACTOR * advanced;
 }
 

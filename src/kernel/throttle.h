@@ -49,8 +49,9 @@ static inline uint64_t throttle_byte_limit(const struct throttle *throttle, bool
 }
 
 /* Whether the frontier has been left behind by the work that matters. An idle rank may have run a timeout far in the
- * future, and then no later work could be freed, or would count against the window. */
-bool throttle_is_stale(const struct throttle *throttle);
+ * future, and then no later work could be freed, or would count against the window. It takes `least`
+ * transitions at the least. */
+bool throttle_is_stale(const struct throttle *throttle, uint64_t least);
 
 /* After a slice that executed something up to `end`. */
 void throttle_note_slice(struct throttle *throttle, uint64_t speculated, bool was_advancing, uint64_t bytes_spent,

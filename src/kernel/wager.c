@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-/* A snapshot takes a few rounds, however small the model is. */
-static const double SECONDS_FOR_A_CUT = 100e-6, SECONDS_TO_STORE_AN_ATOMIC = 40e-9;
+/* A snapshot takes a few rounds, however small the model is. The first must also wait for fresh memory. */
+static const double SECONDS_FOR_A_CUT = 100e-6, SECONDS_TO_STORE_AN_ATOMIC = 100e-9;
 /* In costs of a snapshot: the least time between two, and the least experience to plan a border on. */
-static const double SHORTEST_INTERVAL = 40, SHORTEST_EXPERIENCE = 15;
+static const double SHORTEST_INTERVAL = 40, SHORTEST_EXPERIENCE = 8;
 static const double LONGEST_INTERVAL_SECONDS = 30;
 /* Shares of the time: what an interior is taken to gain, and the most that breaches may lose beyond that. */
 static const double GAIN = 0.1, MOST_LOSS = 0.03;

@@ -6,13 +6,14 @@ static const double SHORTEST_LOOK = 200e-6, SHORTEST_TRIAL = 3e-3, LOOKS_IN_A_TR
 /* The first part of a trial does not count, since caches are cold and the pace is still being found. One that has then
  * been this slow for as long again ends early. */
 static const double WARMING_SHARE = 1.0 / 3, HOPELESS_RATE = 0.5;
+static const double LONGEST_WARMING = 10e-3;
 /* A rate from fewer transitions is mostly chance, so a trial waits for them, but no longer than this. */
 enum { TELLING_TRANSITIONS = 1000 };
 static const double LONGEST_WAIT_FOR_TRANSITIONS = 20e-3;
 /* More ranks must earn their cores. A new balance may be for a load that is yet to come, so it stays unless it harms.
  */
 static const double LEAST_RATES[TRIED_MOVES] = {
-    [MOVE_ALONE] = 1, [MOVE_FEWER] = 1.03, [MOVE_MORE] = 1.03, [MOVE_BALANCE] = 0.9, [MOVE_MAP] = 1};
+    [MOVE_ALONE] = 1, [MOVE_FEWER] = 1, [MOVE_MORE] = 1.03, [MOVE_BALANCE] = 0.9, [MOVE_MAP] = 1};
 /* A look that comes this much later than usual means that the system has held a rank up, which no move would mend.
  * But one that comes within so many lengths of the last is the way of this run. */
 static const double STALL_FACTOR = 8, SHORTEST_STALL = 1e-3, STALL_SPACING = 4, WEIGHT_OF_A_LOOK = 0.25;
@@ -96,7 +97,8 @@ static double move_cost(const struct advisor *advisor, uint32_t from_ranks, uint
 /* Several ranks need some epochs to find their pace, and on a slow network those are long. */
 static double trial_seconds(const struct advisor *advisor, uint32_t ranks) {
     const double settling = ranks > 1 ? LOOKS_IN_A_TRIAL * advisor->usual_interval : 0;
-    return fmax(fmax(SHORTEST_TRIAL, settling), move_cost(advisor, advisor->ranks, ranks) * (ranks > 1 ? 1 : 0.5));
+    return fmax(fmax(SHORTEST_TRIAL, settling),
+                move_cost(advisor, advisor->ranks, ranks) * (ranks > advisor->ranks ? 1 : 0.5));
 }
 
 /* Of a trial that fails. */
@@ -129,7 +131,7 @@ static double gain_alone(const struct advisor *advisor, double busy, double spee
     if (speedup >= 1 && DOUBTFUL_WORTH * busy >= 1)
         return FADING;
     if (speedup >= 1)
-        return speedup < COMFORTABLE_SPEEDUP ? CURIOSITY / 2 : CURIOSITY / 10;
+        return speedup < COMFORTABLE_SPEEDUP ? CURIOSITY / 2 : CURIOSITY / 5;
     /* Ranks that never work at the same time lose whatever the estimate is worth. */
     if (busy < 1)
         return 2 * WEIGHT_OF_CERTAINTY * (1 - speedup);
@@ -187,6 +189,13 @@ static double gain_of(const struct advisor *advisor, enum move move, const struc
     }
 }
 
+/* Ranks that have just begun wait for fresh memory and have yet to find their pace, for about as long as it took to
+ * build them. That is no reason to use fewer. A trial allows for that by itself. */
+static bool is_warming(const struct advisor *advisor, const struct pace *pace) {
+    return advisor->trial.move == MOVE_NONE && advisor->ranks > 1 && pace->deep_firings == 0 &&
+           pace->seconds < fmin(move_cost(advisor, advisor->ranks, advisor->ranks), LONGEST_WARMING);
+}
+
 /* The move whose regret exceeds its cost by most, if any does and the run lasts long enough to gain from it. */
 static void weigh_moves(struct advisor *advisor, const struct pace *pace, double seconds_left) {
     const struct pace span = since(pace, &advisor->older);
@@ -195,7 +204,8 @@ static void weigh_moves(struct advisor *advisor, const struct pace *pace, double
         struct regret *regret = &advisor->regrets[move];
         if (regret->seconds == 0)
             regret->since_round = advisor->last.round;
-        const double gain = gain_of(advisor, move, &span);
+        const bool is_early = ranks_after(advisor, move) < advisor->ranks && is_warming(advisor, pace);
+        const double gain = is_early ? 0 : gain_of(advisor, move, &span);
         regret->seconds = fmax(regret->seconds + gain * (pace->seconds - advisor->last.seconds), 0);
         if (gain <= 0)
             continue;
@@ -273,21 +283,15 @@ static void skip_stall(struct advisor *advisor, const struct pace *pace) {
     }
 }
 
-/* Ranks that have just begun wait for fresh memory and have yet to find their pace, for about as long as it took to
- * build them. A trial allows for that by itself. */
-static bool is_warming(const struct advisor *advisor, const struct pace *pace) {
-    return advisor->trial.move == MOVE_NONE && advisor->ranks > 1 && pace->deep_firings == 0 &&
-           pace->seconds < move_cost(advisor, advisor->ranks, advisor->ranks);
-}
-
 struct advice advisor_observe(struct advisor *advisor, const struct pace *pace, double seconds_left) {
     if (pace->useful == advisor->last.useful || pace->seconds - advisor->last.seconds < SHORTEST_LOOK ||
         advisor->advice.move != MOVE_NONE)
         return advisor->advice;
     const double interval = pace->seconds - advisor->last.seconds;
-    if (advisor->usual_interval == 0)
+    if (advisor->usual_interval == 0) {
+        advisor->older = advisor->recent = *pace;
         advisor->first_pending = pace->pending;
-    if (advisor->usual_interval == 0 || is_warming(advisor, pace)) {
+    } else if (is_warming(advisor, &advisor->last) && !is_warming(advisor, pace) && pace->deep_firings == 0) {
         advisor->older = advisor->recent = *pace;
     } else if (is_stalled(advisor, pace)) {
         skip_stall(advisor, pace);

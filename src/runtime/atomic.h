@@ -42,9 +42,10 @@ struct atomic {
         uint64_t last_order; /* in the interior, which has no records: of its last speculative transition's stamp */
     };
     struct blocks *blocks;
-    uint32_t cancelled : 31; /* its tombstones and queued anti-messages */
+    uint32_t cancelled : 30; /* its tombstones and queued anti-messages */
     uint32_t is_interior : 1;
-    uint32_t group; /* its Select group, counted from 1 */
+    uint32_t has_outgrown_journal : 1; /* its containers are too large to copy */
+    uint32_t group;                    /* its Select group, counted from 1 */
     struct progress progress;
     alignas(ATOMIC_ALIGNMENT) char state[];
 };
@@ -60,7 +61,7 @@ static inline void atomic_clear(struct atomic *atomic) {
     atomic->queued = WD_NEVER;
     atomic->history = 0;
     atomic->blocks = NULL;
-    atomic->cancelled = atomic->is_interior = 0;
+    atomic->cancelled = atomic->is_interior = atomic->has_outgrown_journal = 0;
     atomic->progress = (struct progress){.next = WD_NEVER};
     memset(atomic->state, 0, atomic->behaviour->saved_size - sizeof atomic->progress);
 }

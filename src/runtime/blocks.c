@@ -43,7 +43,7 @@ static void retire_slot(wd_context *ctx, uint32_t number) {
     const struct blocks *blocks = ctx->atomic->blocks;
     const struct block slot = blocks->slots[number - 1];
     store->released_bytes += block_bytes(slot);
-    if (ctx->undo) {
+    if (ctx->undo && !store->is_unlogged) {
         const uint64_t released = store->released_origin + store->released.count;
         if (slot.data)
             VECTOR_PUSH(store->released) = (struct released_block){ctx->undo->end, slot.data, block_bytes(slot)};
@@ -146,6 +146,15 @@ void block_store_reclaim(struct block_store *store, uint64_t floor) {
         free_released(store, &store->released.items[freed]);
     store->released_origin += freed;
     VECTOR_DROP_FIRST(store->released, freed);
+}
+
+void blocks_free(struct block_store *store, struct blocks *blocks) {
+    if (!blocks)
+        return;
+    for (uint32_t i = 0; i < blocks->count; i++)
+        if (blocks->slots[i].data)
+            pool_give(&store->pool, blocks->slots[i].data, block_bytes(blocks->slots[i]));
+    pool_give(&store->pool, blocks, table_size(blocks->capacity));
 }
 
 void block_store_clear(struct block_store *store) {

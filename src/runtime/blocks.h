@@ -29,6 +29,7 @@ struct block_store {
     struct pool pool;
     size_t budget;
     bool zeroes_blocks;    /* so that a checkpoint can tell the capacity that was never used, and leave it out */
+    bool is_unlogged;      /* the running transition is saved in another way, so its changes need no undoing */
     uint64_t taken;        /* bytes, ever */
     size_t released_bytes; /* of the pool's, those that only wait to be freed */
     VECTOR(struct released_block) released;
@@ -65,6 +66,8 @@ void block_store_end_transition(struct block_store *store);
 void block_store_reclaim(struct block_store *store, uint64_t floor);
 /* Gives an atomic that has no blocks a table of `count` vacant slots. */
 struct blocks *blocks_new(struct block_store *store, uint32_t count, uint32_t first_vacant);
+/* Frees the blocks and their table, which may be NULL. */
+void blocks_free(struct block_store *store, struct blocks *blocks);
 /* Frees every block at once. The atomics must let go of their tables. */
 void block_store_clear(struct block_store *store);
 void block_store_free(struct block_store *store);

@@ -59,6 +59,30 @@ Test(pacer, the_window_settles_and_closes_and_opens_again) {
     cr_expect_gt(pacer.window, 1500);
 }
 
+/* Ranks mostly wait and a fifth is undone, whatever the window. GVT passes so many transitions in each round. */
+static uint64_t window_with_gvt_at(uint64_t pace) {
+    struct pacer pacer;
+    pacer_init(&pacer, 1000);
+    struct usage usage = {0};
+    for (uint64_t round = 1; round <= ROUNDS; round++) {
+        usage.executing += pacer.period;
+        usage.throttled += pacer.period;
+        usage.transitions += TRANSITIONS_IN_A_ROUND;
+        usage.undone += TRANSITIONS_IN_A_ROUND / 5;
+        struct vote vote = {.tally = {usage.transitions, usage.undone, round * pace + pacer.window, round * pace}};
+        pacer_fill_vote(&pacer, usage, &vote);
+        pacer_follow_round(&pacer, &vote, 0);
+    }
+    return pacer.window;
+}
+
+Test(pacer, a_lead_that_does_not_speed_gvt_up_stops_growing) {
+    for (uint64_t pace = 100; pace <= 1000; pace *= 10) {
+        const uint64_t window = window_with_gvt_at(pace);
+        cr_expect(window > 4 * pace && window < 12 * pace, "%llu", (unsigned long long)window);
+    }
+}
+
 static struct usage unavoidable_waste(const struct pacer *pacer) {
     return (struct usage){.undone = TRANSITIONS_IN_A_ROUND / 3};
 }

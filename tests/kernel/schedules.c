@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "check/comparison.h"
 #include "gvt/vote.h"
+#include "kernel/criers.h"
 #include "kernel/dealers.h"
 #include "kernel/random_model.h"
 #include "model/cursor.h"
@@ -77,7 +78,7 @@ static void compare_on(const struct model *model, uint32_t ranks, struct coverag
                                                .may_pause = hash_mix(seed, 7) % 2 == 0,
                                                .may_fall_back = hash_mix(seed, 9) % 3 != 0,
                                                .forced_border_depth = (uint32_t)(hash_mix(seed, 10) % 4),
-                                               .forced_broadcast = (uint32_t)(hash_mix(seed, 11) % 4),
+                                               .forced_many = (uint32_t)(hash_mix(seed, 11) % 4),
                                                .rehearses = hash_mix(seed, 5) % 8 == 0},
                                     .ranks = ranks,
                                     .schedule_seed = seed,
@@ -120,6 +121,11 @@ static void compare_seed(uint64_t seed, struct coverage *seen) {
     model_free(model);
 }
 
+/* Few random models take these paths. */
+static bool has_its_own_model(enum mechanism mechanism) {
+    return mechanism == MECHANISM_OVERTAKEN_ANTI_MESSAGE || mechanism == MECHANISM_CANCELLED_MULTICAST;
+}
+
 static void compare_seeds(uint64_t part) {
     unsigned long long first = 0;
     unsigned long long count = 2 * (unsigned long long)SEEDS_IN_A_TEST;
@@ -139,7 +145,7 @@ static void compare_seeds(uint64_t part) {
         return;
     cr_assert(seen.undone > 50000 && seen.anti_messages > 10000 && seen.renewed > 1000 && seen.long_chains > 50);
     for (enum mechanism mechanism = 0; mechanism < MECHANISMS; mechanism++)
-        cr_assert(seen.models_with[mechanism] > 30 || mechanism == MECHANISM_OVERTAKEN_ANTI_MESSAGE,
+        cr_assert(seen.models_with[mechanism] > 30 || has_its_own_model(mechanism),
                   "mechanism %d is used by only %llu models", mechanism,
                   (unsigned long long)seen.models_with[mechanism]);
     cr_assert(seen.with_groups > 100 && seen.on_many_ranks > 5 && seen.moves.all > 200);
@@ -156,17 +162,26 @@ Test(schedules, odd_seeds) {
     compare_seeds(1);
 }
 
-/* Few random models let a delivery before the horizon overtake the anti-message of an earlier one. This one is made to.
- */
-Test(schedules, an_anti_message_is_overtaken) {
+static struct coverage compare_own_model(const wd_model *definition) {
     struct coverage seen = {0};
     for (uint64_t seed = 0; seed < 200; seed++) {
         bytes refusal = {0};
         struct model *model =
-            model_build(&(struct model_request){.definition = &dealers_model, .seed = 4 * seed}, &refusal);
+            model_build(&(struct model_request){.definition = definition, .seed = 4 * seed}, &refusal);
         cr_assert(model, "%s", bytes_text(&refusal));
         compare_on(model, 3, &seen);
         model_free(model);
     }
-    cr_assert_gt(seen.models_with[MECHANISM_OVERTAKEN_ANTI_MESSAGE], 30);
+    return seen;
+}
+
+/* A delivery before the horizon overtakes the anti-message of an earlier one. */
+Test(schedules, an_anti_message_is_overtaken) {
+    cr_assert_gt(compare_own_model(&dealers_model).models_with[MECHANISM_OVERTAKEN_ANTI_MESSAGE], 30);
+}
+
+Test(schedules, a_broadcast_is_cancelled) {
+    const struct coverage seen = compare_own_model(&criers_model);
+    cr_assert_gt(seen.models_with[MECHANISM_CANCELLED_MULTICAST], 30);
+    cr_assert_gt(seen.models_with[MECHANISM_BEACON], 30);
 }

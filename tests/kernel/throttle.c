@@ -30,11 +30,11 @@ Test(throttle, a_frontier_is_stale_once_most_work_lies_behind_it) {
     throttle_init(&throttle, &chains, 0, 1 << 30);
     throttle_note_slice(&throttle, 10000, true, 0, (struct stamp){1000000});
     throttle_note_slice(&throttle, 30000, false, 0, (struct stamp){10});
-    cr_assert(!throttle_is_stale(&throttle), "repeating its lead a few times is ordinary");
+    cr_assert(!throttle_is_stale(&throttle, 1000), "repeating its lead a few times is ordinary");
     throttle_note_slice(&throttle, 100000, false, 0, (struct stamp){20});
-    cr_assert(throttle_is_stale(&throttle));
+    cr_assert(throttle_is_stale(&throttle, 1000));
     throttle_restart(&throttle, (struct stamp){20}, 0);
-    cr_assert(!throttle_is_stale(&throttle));
+    cr_assert(!throttle_is_stale(&throttle, 1000));
     throttle_free(&throttle);
     chains_free(&chains);
 }
