@@ -154,6 +154,11 @@ static void around(struct observer *observer, struct call *call) {
     context_set_activity(ctx, ACTIVITY_MODEL);
 }
 
+static void renew_credit(struct audit *audit) {
+    for (size_t i = 0; i < WATCHED; i++)
+        audit->watched[i].allowance.credit = FIRST_CREDIT;
+}
+
 struct audit *audit_new(const struct model *const builds[ENGINES], bytes *finding) {
     struct audit *audit = allocate(sizeof *audit);
     *audit = (struct audit){.model = builds[ENGINE_KERNEL],
@@ -166,8 +171,7 @@ struct audit *audit_new(const struct model *const builds[ENGINES], bytes *findin
     }
     for (enum storage storage = 0; storage <= STORAGE_THREAD_LOCAL; storage++)
         fixed_memory_add_variables(&audit->watched[storage].memory, audit->model, storage);
-    for (size_t i = 0; i < WATCHED; i++)
-        audit->watched[i].allowance.credit = FIRST_CREDIT;
+    renew_credit(audit);
     return audit;
 }
 
@@ -195,8 +199,7 @@ void audit_attach(struct audit *audit, enum engine engine, wd_context *ctx, stru
 /* Reports come last, when the transitions may have used up the credit, so the first report renews it. */
 void audit_begin_report(struct audit *audit, enum engine engine, const struct atomic *atomic, wd_time now) {
     if (!audit->engines[engine].has_reported)
-        for (size_t i = 0; i < WATCHED; i++)
-            audit->watched[i].allowance.credit = FIRST_CREDIT;
+        renew_credit(audit);
     audit->engines[engine].has_reported = true;
     const struct moment moment = {atomic->place, now, PHASE_REPORT};
     begin_call(audit, moment);

@@ -1,9 +1,10 @@
 /* Global virtual time (GVT) is the stamp before which nothing can be rolled back. This is Mattern's algorithm for it,
  * in the form in which each rank waits for the messages that are due to it.
  *
- * The ranks' votes in a round form a cut, and a message's colour is the first cut after it was sent. A rank votes the
- * least stamp that it has queued, or has sent in this colour. No rank ends a round before it has all messages of that
- * round's colour, so at the next cut none of them is in flight. The least vote is therefore the new GVT. */
+ * The ranks' votes in a round play the part of Mattern's cut. A message's colour is the first round in which its sender
+ * votes after sending it. A rank votes the least stamp that it has queued, or has sent in this colour. No rank ends a
+ * round before it has all messages of that round's colour, so at the next vote none of them is in flight. The least
+ * vote is therefore the new GVT. */
 #pragma once
 
 #include "gvt/reduction.h"

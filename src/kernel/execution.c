@@ -93,7 +93,8 @@ static COLD void note_long_chain(struct lp *lp, struct atomic *unit, struct atom
     wd_context *ctx = &lp->context;
     struct execution *execution = &lp->execution;
     execution->longest_chain = MIN(MAX(execution->longest_chain, length), execution->deep_chain - 1);
-    if (length > LONGEST_CHAIN_WITH_AN_INTERIOR && interior_exists(&lp->interior))
+    /* A cascade can carry a rollback any distance, and the run could not pause inside it. */
+    if (length > DEEP_CHAIN && interior_exists(&lp->interior))
         fallback_breach(lp);
     if (length > lp->options.max_chain) {
         ctx->atomic = population_find(&lp->population, unit->place);

@@ -52,9 +52,6 @@ NEVER_INLINE void history_open_long(struct lp *lp, struct atomic *unit, struct a
     const size_t saved = record_saved_size(atomic);
     char *after =
         history_begin_record(lp, unit, atomic, saved + (input ? ROUND_UP(message_bytes(input), 8) : 0), input);
-    /* A group has no state to save but its order, which rides in its member's unused field. */
-    if (unit != atomic)
-        atomic->progress.next_order = unit->progress.next_order;
     memcpy(after, atomic_saved_bytes(atomic), saved);
     if (input) {
         *(struct message *)(after + saved) = *input;

@@ -113,7 +113,7 @@ static bool has_plan_held(const struct interior *interior) {
 }
 
 static bool has_short_chains(const struct lp *lp) {
-    return lp->execution.longest_chain <= LONGEST_CHAIN_WITH_AN_INTERIOR;
+    return lp->execution.longest_chain <= DEEP_CHAIN;
 }
 
 bool interior_plan(struct lp *lp) {

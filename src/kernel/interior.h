@@ -26,9 +26,6 @@ struct interior {
     bool had_deep_rollback; /* since the last vote */
 };
 
-/* A cascade that is longer can carry a rollback any distance, and the run could not pause inside it. */
-enum { LONGEST_CHAIN_WITH_AN_INTERIOR = 64 };
-
 static inline bool interior_exists(const struct interior *interior) {
     return interior->exists;
 }

@@ -121,7 +121,7 @@ size_t lp_model_bytes(const struct lp *lp);
 /* Of couplings, from its atomics. */
 uint64_t lp_paths(const struct lp *lp);
 const struct blame *lp_blame(const struct lp *lp);
-/* Once it has ended. This is ENDED_PASSIVE or ENDED_UNTIL by this rank's events alone. */
+/* Once it has ended. It tells ENDED_PASSIVE from ENDED_UNTIL by this rank's events alone. */
 enum ended lp_ended(struct lp *lp);
 /* Why this rank ended the run, if that was not the model's doing; or else empty. */
 const bytes *lp_abort_reason(const struct lp *lp);

@@ -25,6 +25,9 @@ ALWAYS_INLINE char *history_begin_record(struct lp *lp, struct atomic *unit, str
     record->flags = has_input ? RECORD_EXTERNAL : 0;
     record->words = (uint32_t)((sizeof *record + size) / 8);
     unit->history = position;
+    /* A group has no state to save but its order, which rides in its member's unused field. */
+    if (UNLIKELY(unit != atomic))
+        atomic->progress.next_order = unit->progress.next_order;
     return (char *)(record + 1);
 }
 
@@ -45,12 +48,12 @@ ALWAYS_INLINE void history_open(struct lp *lp, struct atomic *unit, struct atomi
                                 const struct message *input, const void *body) {
     const size_t saved = atomic->behaviour->saved_size;
     const size_t data = has_input ? input->size : 0;
-    if (UNLIKELY(saved > LONGEST_SHORT_STATE || unit != atomic) || needs_payload(data)) {
+    if (UNLIKELY(saved > LONGEST_SHORT_STATE) || needs_payload(data)) {
         history_open_long(lp, unit, atomic, input, body);
         return;
     }
-    char *after = history_begin_record(lp, atomic, atomic, saved + (has_input ? sizeof *input + ROUND_UP(data, 8) : 0),
-                                       has_input);
+    char *after =
+        history_begin_record(lp, unit, atomic, saved + (has_input ? sizeof *input + ROUND_UP(data, 8) : 0), has_input);
     copy_short_state(after, atomic_saved_bytes(atomic), saved);
     if (!has_input)
         return;

@@ -4,7 +4,7 @@
  *     run_open ──> READY ──run_advance──> PAUSED or REACHED ──run_advance──> ...
  *                                           │        (run_replace may come between two advances)
  *                                           └─ or STOPPED, SUSPENDED or FAILED
- *     After any advance: run_conclude, once. In any state: run_free. */
+ *     After any advance, if results, files or a summary are wanted: run_conclude, once. In any state: run_free. */
 #pragma once
 
 #include "output/summary.h"

@@ -51,7 +51,8 @@ struct observation;
 struct observation *observation_new(const struct model *model, struct observer *const *observers);
 /* After the populations that it was attached to. */
 void observation_free(struct observation *observation);
-/* The model to make populations from: its states have room for the notes. */
+/* The model to make populations from: its states have room for the notes. Its types are copies, one for each kind of
+ * atomic, so compare them by name. */
 const struct model *observation_model(const struct observation *observation);
 /* Once for each population, before any of its functions has run. */
 void observation_attach(struct observation *observation, struct population *population);

@@ -59,13 +59,21 @@ uint32_t chains_append(struct chains *chains, wd_time tick, uint32_t node, struc
 uint32_t chains_node_of(struct chains *chains, wd_time tick, uint64_t order) {
     if (order & ORDER_LONG)
         return order_node(order);
-    const uint32_t node = chains_append(chains, tick, 0, (struct chain_run){order_first(order), 1});
-    return (uint32_t)order ? chains_append(chains, tick, node, (struct chain_run){(uint32_t)order - 1, 1}) : node;
+    const uint32_t first = order_first(order);
+    const uint32_t rest = (uint32_t)order;
+    if (rest == 0 || rest > first)
+        return chains_append(chains, tick, 0, (struct chain_run){first, (uint32_t)chains_length(chains, order)});
+    const uint32_t node = chains_append(chains, tick, 0, (struct chain_run){first, 1});
+    return chains_append(chains, tick, node, (struct chain_run){rest - 1, 1});
 }
 
 uint64_t chains_order_of(const struct chains *chains, uint32_t node) {
     const struct chain_node *end = &chains->nodes.items[node];
-    return order_alone(end->first) | (end->length > 2 ? ORDER_LONG | node : end->length == 2 ? end->run.place + 1 : 0);
+    if (end->length == 1)
+        return order_alone(end->first);
+    const uint64_t rest = end->run.place + end->length - 1;
+    const bool fits = (end->length == 2 || end->depth == 1) && rest < ORDER_LONG;
+    return order_alone(end->first) | (fits ? rest : ORDER_LONG | node);
 }
 
 uint32_t chains_ancestor(const struct chains *chains, uint32_t node, uint32_t depth) {
@@ -107,10 +115,12 @@ uint64_t chains_shared_length(const struct chains *chains, uint32_t a, uint32_t 
     return left->run.place == right->run.place ? MIN(left->length, right->length) : left->length - left->run.count;
 }
 
-/* A long chain against one of at most two entries. */
+/* A long chain against one that fits in its word. */
 static int compare_with_short(const struct chains *chains, uint32_t node, uint64_t other) {
     const struct chain_node *nodes = chains->nodes.items;
     const struct chain_run head = nodes[chains_ancestor(chains, node, 1)].run;
+    if ((uint32_t)other > head.place)
+        return (uint64_t)head.place + head.count > (uint32_t)other ? 1 : -1;
     const uint32_t second = head.count > 1 ? head.place : nodes[chains_ancestor(chains, node, 2)].run.place;
     return second + 1 >= (uint32_t)other ? 1 : -1;
 }

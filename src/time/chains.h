@@ -5,7 +5,8 @@
 #include "warpdevs.h"
 
 /* An order is one word. Bits 32 to 62 hold a delayed message's sender, or a firing's first entry. The low half
- * holds the second entry plus one, or with ORDER_LONG the node that ends a chain of three or more. */
+ * holds the second entry plus one, and one more for each further entry if all are the same, as when an atomic wakes
+ * itself. For any other chain of three or more it holds ORDER_LONG, and the node that ends the chain. */
 #define ORDER_FIRING (UINT64_C(1) << 63)
 #define ORDER_LONG (UINT64_C(1) << 31)
 
@@ -41,6 +42,7 @@ struct chain_node {
     bool marked;
 };
 
+/* A longer chain shows a cascade, which can make an instant last any length of time. */
 enum { DEEP_CHAIN = 16 };
 
 struct chains {
@@ -74,11 +76,16 @@ ALWAYS_INLINE uint64_t chains_wake(struct chains *chains, wd_time tick, uint64_t
         return order_alone(place);
     if ((uint32_t)cause <= place)
         return order_alone(order_first(cause)) | (place + 1);
+    if (order_first(cause) == place && (uint32_t)cause < ORDER_LONG - 1)
+        return cause + 1;
     return chains_wake_long(chains, tick, cause, place);
 }
 
 static inline uint64_t chains_length(const struct chains *chains, uint64_t order) {
-    return order & ORDER_LONG ? chains->nodes.items[order_node(order)].length : 1 + (uint64_t)((uint32_t)order != 0);
+    if (order & ORDER_LONG)
+        return chains->nodes.items[order_node(order)].length;
+    const uint32_t rest = (uint32_t)order;
+    return rest == 0 ? 1 : 1 + MAX(rest, order_first(order) + 1) - order_first(order);
 }
 
 /* Collection. Chains at or after a bound stay, and so do those that are marked. */
