@@ -6,7 +6,7 @@ enum {
     MOST_DEPTH = 1024,
     /* A border as small as the first of these costs little. One larger than the second leaves too little to gain. */
     ATOMICS_FOR_ONE_IN_AN_AMPLE_BORDER = 8,
-    ATOMICS_FOR_ONE_IN_THE_LARGEST_BORDER = 2,
+    ATOMICS_FOR_ONE_IN_THE_LARGEST_BORDER = 3,
     /* A rollback past this part of the depth narrows the window, well before a breach. */
     DEPTHS_FOR_ONE_THAT_IS_SAFE = 4,
     ALWAYS_ALLOWED_NOTICES = 256,

@@ -10,6 +10,7 @@ struct glance {
     double paths, cut_paths;
     /* Of the sampled atomics: those with a plain port that leads to many atomics on other ranks, with no delay. */
     double share_of_broadcasters;
+    double share_in_cascades; /* at the head of a line that could all fire in one instant */
 };
 
 /* `ranges` is the partition that is in question. */
@@ -19,3 +20,6 @@ struct glance glance_at(const struct model *model, const range_list *ranges);
 bool glance_wants_graph(const struct glance *glance);
 /* Whether most atomics interrupt many others on other ranks at once, so that ranks would do little but roll back. */
 bool glance_wants_one_rank(const struct glance *glance);
+/* Whether the run is likely to be a few long zero-time cascades. One rank does those several times faster than any of
+ * several, and to find that out by trial would take a second set-up. */
+bool glance_sees_cascades(const struct glance *glance);

@@ -46,15 +46,10 @@ static bool choose_strategy(SCOTCH_Strat *strategy, uint32_t parts, double imbal
     bytes text = {0};
     const int thousandths = MAX((int)(1000 * imbalance), 1); /* as %f would follow the locale */
     bytes_printf(&refine, "f{bal=%de-3,move=200}", thousandths);
-    /* One bisection coarsens and refines by itself. */
-    if (parts > 2)
-        bytes_printf(&text, "m{vert=%u,low=", MAX(20 * parts, 10000));
-    bytes_printf(&text, "r{job=t,map=t,poli=S,bal=%de-3,", thousandths);
-    bytes_printf(&text, "sep=m{vert=120,low=h{pass=4}%s,asc=b{bnd=%s,org=%s}}}", refine.items, refine.items,
+    bytes_printf(&text, "m{vert=%u,low=r{job=t,map=t,poli=S,bal=%de-3,", MAX(20 * parts, 10000), thousandths);
+    bytes_printf(&text, "sep=m{vert=120,low=h{pass=4}%s,asc=b{bnd=%s,org=%s}}},", refine.items, refine.items,
                  refine.items);
-    if (parts > 2)
-        bytes_printf(&text, ",asc=b{bnd=d{pass=40}%s,org=%s}}", refine.items, refine.items);
-    bytes_printf(&text, "x{bal=%de-3}", thousandths);
+    bytes_printf(&text, "asc=b{bnd=d{pass=40}%s,org=%s}}x{bal=%de-3}", refine.items, refine.items, thousandths);
     const bool chosen = SCOTCH_stratGraphMap(strategy, bytes_text(&text)) == 0;
     bytes_free(&refine);
     bytes_free(&text);

@@ -100,6 +100,11 @@ static range_list compute(struct job *job, const struct profile *profile, size_t
     const range_list blocks = partition_block(job->model, placed->machine.ranks);
     const struct glance glance = glance_at(job->model, &blocks);
     free(blocks.items);
+    if (!profile->activities && placed->may_move && glance_sees_cascades(&glance) &&
+        fits_on_one_rank(job->model, &glance, memory)) {
+        placed->starts_alone = placed->is_quick = true;
+        return partition_block(job->model, placed->machine.ranks);
+    }
     const size_t room = MIN(memory, small < memory && glance_wants_graph(&glance) ? QUICK_GRAPH_FACTOR * small : small);
     struct workload workload;
     const enum workload_outcome outcome = build_workload(job, profile, room, &workload);

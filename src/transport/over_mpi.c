@@ -15,7 +15,7 @@ enum { LARGEST_EAGER_PARCEL = 4000, SHORT_BATCH = 3600, LONG_BATCH = 32 << 10 };
 /* Which of the two applies is measured, since even the ranks of one node may be joined by TCP. */
 enum { SENDS_IN_A_SAMPLE = 32 };
 static const double QUICK_SEND_SECONDS = 2e-6;
-static const double UNSEEN_SECONDS_OF_MAIL = 2e-6;
+static const double UNSEEN_SECONDS_OF_MAIL = 3e-6;
 
 struct transfer {
     MPI_Request request;

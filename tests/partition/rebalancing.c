@@ -169,6 +169,13 @@ Test(rebalancing, a_pair_that_takes_turns_starts_on_one_rank) {
 
 #define ONE_ROOM "run room --until 1e5 --json"
 
+Test(rebalancing, a_model_of_cascades_starts_on_one_rank_and_a_grid_does_not) {
+    const struct outcome cascades = run_program(2, "run devstone --set type=HI --set width=40 --set depth=50 --json");
+    cr_assert(outcome_number(cascades, "run.active_ranks") == 1 &&
+              outcome_number(cascades, "run.remote_messages") == 0);
+    cr_assert_gt(outcome_number(run_workload(2, "run epidemic --set side=12 --json"), "run.remote_messages"), 0);
+}
+
 Test(rebalancing, a_fixed_partition_stays) {
     const struct outcome run = run_program(2, "run room --until 1e3 --json --partition block");
     cr_assert(outcome_number(run, "run.active_ranks") == 2 && outcome_number(run, "run.rebalances") == 0);
