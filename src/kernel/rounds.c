@@ -4,8 +4,8 @@
 /* So that a flood of parcels cannot keep a rank from its events. */
 enum { MOST_PARCELS_IN_A_POLL = 256 };
 
-/* Work in the far future often stands, so it is given up only once it holds some megabytes of log. */
-enum { LEAST_STALE_TRANSITIONS = 1 << 15 };
+/* Work in the far future often stands, so it is given up only once it holds about a megabyte of log. */
+enum { LEAST_STALE_TRANSITIONS = 1 << 12 };
 
 /* ---- Voting ---- */
 
@@ -54,18 +54,34 @@ void rounds_vote(struct lp *lp) {
 
 /* ---- A new GVT ---- */
 
-void rounds_retreat(struct lp *lp) {
+/* Undoes all work from the stamp on, as far as it can be undone. */
+static void retreat_to(struct lp *lp, struct stamp wanted) {
     assert(!lp->mattern.reduction.is_running && "a rank retreats only between a round's end and its next vote");
+    const double start = stopwatch_read(&lp->stopwatch);
+    const struct stamp past_gvt = stamp_after_deliveries(lp->mattern.gvt);
+    const struct stamp kept = stamp_max(&lp->chains, wanted, horizon_safe_bound(lp));
+    /* Work before the horizon stands, and the frontier must still cover it, or a cut could be chosen before it. */
+    const struct stamp frontier = stamp_max(&lp->chains, past_gvt, stamp_min(&lp->chains, kept, lp->throttle.frontier));
+    rollback_retreat(lp, frontier);
+    stopwatch_note_rollback(&lp->stopwatch, stopwatch_read(&lp->stopwatch) - start);
+    throttle_restart(&lp->throttle, frontier, lp->history.log.end);
+}
+
+void rounds_retreat(struct lp *lp) {
     if (interior_exists(&lp->interior)) {
         fallback_breach(lp);
         return;
     }
-    const double start = stopwatch_read(&lp->stopwatch);
-    const struct stamp past_gvt = stamp_after_deliveries(lp->mattern.gvt);
-    rollback_retreat(lp, stamp_max(&lp->chains, past_gvt, horizon_safe_bound(lp)));
-    stopwatch_note_rollback(&lp->stopwatch, stopwatch_read(&lp->stopwatch) - start);
-    throttle_restart(&lp->throttle, past_gvt, lp->history.log.end);
+    retreat_to(lp, lp->mattern.gvt);
     lp_note(lp, MECHANISM_RETREAT);
+}
+
+/* Gives up the work that lies beyond the instant in which the rank is working now. */
+static void refresh_frontier(struct lp *lp) {
+    if (interior_exists(&lp->interior) || !throttle_is_stale(&lp->throttle, lp_many(lp, LEAST_STALE_TRANSITIONS)))
+        return;
+    retreat_to(lp, (struct stamp){ticks_add(lp->context.now, 1)});
+    lp_note(lp, MECHANISM_STALE_FRONTIER);
 }
 
 static void collect_fossils(struct lp *lp, const struct stamp *last_gvt) {
@@ -98,13 +114,11 @@ static void accept_gvt(struct lp *lp, const struct vote *total) {
     if (lp->course.state == COURSE_DRAINING)
         return;
     budget_enforce(lp, total);
-    const bool is_stale =
-        throttle_is_stale(&lp->throttle, lp_many(lp, LEAST_STALE_TRANSITIONS)) && !interior_exists(&lp->interior);
-    if (is_stale)
-        lp_note(lp, MECHANISM_STALE_FRONTIER);
     /* A postponed transition must find memory as the sequential run would, with no later work in it. */
-    if (ends_postponement || is_stale || step_is_pinned(lp))
+    if (ends_postponement || step_is_pinned(lp))
         rounds_retreat(lp);
+    else
+        refresh_frontier(lp);
 }
 
 static void end_round(struct lp *lp, const struct vote *total) {

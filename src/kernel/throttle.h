@@ -60,7 +60,7 @@ void throttle_note_slice(struct throttle *throttle, uint64_t speculated, bool wa
 void throttle_mark(struct throttle *throttle, uint64_t log_end);
 /* After each round. Nothing before `safe` can be undone. */
 void throttle_commit(struct throttle *throttle, const struct stamp *gvt, const struct stamp *safe);
-/* The rank has rolled back all that it could, and the rest lies before `frontier` or is safe. */
+/* The rank has rolled back, and the rest of its work lies before `frontier`. That no longer counts as a lead. */
 void throttle_restart(struct throttle *throttle, struct stamp frontier, uint64_t log_end);
 /* After each round. All ranks shorten their lead if any is short of memory, since it may be holding their messages. */
 void throttle_follow_pressure(struct throttle *throttle, bool is_any_rank_over_budget);

@@ -68,6 +68,9 @@ bool lp_is_valid(struct lp *lp, const char **broken) {
         uint64_t cancelled = 0;
         FOR_EACH_ATOMIC(atomic, &lp->population) {
             cancelled += atomic->cancelled;
+            /* Restored work is covered from the first GVT on. */
+            expect(&audit, atomic->progress.last <= lp->throttle.frontier.tick || lp->mattern.gvt.tick == 0,
+                   "all work lies before the frontier");
             const struct atomic *unit = unit_of(&lp->groups, atomic);
             if (unit->place == atomic->place && !unit->is_interior)
                 audit_unit(&audit, unit);
