@@ -36,7 +36,7 @@ ALWAYS_INLINE bool admit_late_input(struct lp *lp, struct atomic *unit, struct a
     if (LIKELY(unit->progress.last < stamp.tick))
         return true;
     if (unit->is_interior && interior_has_passed(lp, unit, &stamp)) {
-        interior_note_rollback(lp, unit);
+        interior_note_reached(lp, unit);
         fallback_breach(lp);
         return false;
     }

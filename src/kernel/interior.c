@@ -66,13 +66,16 @@ void interior_note_exposed(struct interior *interior, uint32_t address) {
     interior->exposed_sources = interior->known_sources = interior->sources.list.count;
 }
 
+void interior_note_reached(struct lp *lp, const struct atomic *unit) {
+    if (lp->interior.sources.bits)
+        address_set_add(&lp->interior.sources, population_address_of(&lp->population, unit));
+}
+
 void interior_note_rollback(struct lp *lp, const struct atomic *unit) {
     struct interior *interior = &lp->interior;
-    if (!interior->sources.bits)
-        return;
-    const uint32_t address = population_address_of(&lp->population, unit);
-    address_set_add(&interior->sources, address);
-    interior->had_deep_rollback |= interior->exists && address_set_has(&interior->deep, address);
+    interior_note_reached(lp, unit);
+    if (interior->exists)
+        interior->had_deep_rollback |= address_set_has(&interior->deep, population_address_of(&lp->population, unit));
 }
 
 bool interior_take_warning(struct interior *interior) {

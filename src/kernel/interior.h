@@ -40,7 +40,9 @@ bool interior_has_reached(const struct lp *lp, const struct atomic *atomic, cons
 void interior_survey(struct lp *lp);
 /* For each such notice. */
 void interior_note_exposed(struct interior *interior, uint32_t address);
-/* For each atomic that a straggler or an anti-message reaches too late. */
+/* For each atomic that a straggler or an anti-message reaches too late. The second is for one that is then rolled back.
+ */
+void interior_note_reached(struct lp *lp, const struct atomic *unit);
 void interior_note_rollback(struct lp *lp, const struct atomic *unit);
 /* Whether there has been a rollback in the inner part of the border since the last call. */
 bool interior_take_warning(struct interior *interior);

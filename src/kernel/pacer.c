@@ -7,6 +7,7 @@
 enum {
     /* A lead that touches few of a rank's atomics risks few rollbacks. */
     LEAST_FIRST_WINDOW = 256,
+    MOST_FIRST_WINDOW = 2048,
     ATOMICS_FOR_A_FIRST_TRANSITION = 8,
     /* Some models undo a share of their work however narrow the window is, and below this the rounds cost more. */
     NARROWEST_USEFUL_WINDOW = 128,
@@ -61,7 +62,8 @@ static const double LEAST_SAMPLE_WEIGHT = 0.05, MOST_SAMPLE_WEIGHT = 0.5, LEAST_
 
 /* Wrong work is undone only when the truth gets there, which can be many epochs later, and by then it has bred more.
  * But it shows at once in that a wider window no longer speeds GVT up. So where work is being undone, the ranks' lead
- * is kept to what GVT passes in so many rounds. */
+ * is kept to what GVT passes in so many rounds. Inside a long instant that says nothing: a rank that is late in Select
+ * order must lead by all of it. */
 static const double MOST_ROUNDS_OF_LEAD = 8, LEAST_TELLING_WASTE = 0.08, WEIGHT_OF_AN_EPOCH = 0.5;
 
 static double clamp(double value, double least, double most) {
@@ -69,10 +71,11 @@ static double clamp(double value, double least, double most) {
 }
 
 void pacer_init(struct pacer *pacer, uint64_t atomics_on_a_rank) {
-    *pacer = (struct pacer){.period = FIRST_PERIOD,
-                            .window = MAX(LEAST_FIRST_WINDOW, atomics_on_a_rank / ATOMICS_FOR_A_FIRST_TRANSITION),
-                            .widest_window = MAX(LEAST_WIDEST_WINDOW, WIDEST_WINDOW_FOR_AN_ATOMIC * atomics_on_a_rank),
-                            .event_seconds = FIRST_EVENT_SECONDS};
+    *pacer = (struct pacer){
+        .period = FIRST_PERIOD,
+        .window = MIN(MAX(LEAST_FIRST_WINDOW, atomics_on_a_rank / ATOMICS_FOR_A_FIRST_TRANSITION), MOST_FIRST_WINDOW),
+        .widest_window = MAX(LEAST_WIDEST_WINDOW, WIDEST_WINDOW_FOR_AN_ATOMIC * atomics_on_a_rank),
+        .event_seconds = FIRST_EVENT_SECONDS};
 }
 
 /* ---- One rank's steps ---- */
@@ -162,7 +165,8 @@ static double lead_rounds(const struct pacer *pacer, const struct tally *tally) 
     return (double)(tally->advanced - tally->settled) / (pacer->settled_in_a_round + 1);
 }
 
-static uint64_t next_window(const struct pacer *pacer, const struct tally *tally, double undone_share) {
+static uint64_t next_window(const struct pacer *pacer, const struct tally *tally, double undone_share,
+                            bool has_time_passed) {
     if (pacer->hopeless_epochs == EPOCHS_TO_DESPAIR)
         return pacer->window / 2;
     if (pacer->window < NARROWEST_USEFUL_WINDOW && pacer->hopeless_epochs == 0 && pacer->wary_epochs == 0)
@@ -175,7 +179,7 @@ static uint64_t next_window(const struct pacer *pacer, const struct tally *tally
     /* Work is undone some epochs after the window that allowed it, so once any is, the window widens more slowly. */
     const double most = pacer->wary_epochs > 0 ? 1 : 1 + (MOST_WINDOW_FACTOR - 1) / (1 + CAUTION * undone_share);
     double factor = clamp(toward_balance((double)tally->throttled, waste), LEAST_WINDOW_FACTOR, most);
-    if (undone_share > LEAST_TELLING_WASTE)
+    if (undone_share > LEAST_TELLING_WASTE && has_time_passed)
         factor = MIN(factor, MAX(sqrt(MOST_ROUNDS_OF_LEAD / lead_rounds(pacer, tally)), LEAST_WINDOW_FACTOR));
     return MIN((uint64_t)((double)pacer->window * factor) + (factor > 1), pacer->widest_window);
 }
@@ -199,7 +203,8 @@ void pacer_follow_round(struct pacer *pacer, const struct vote *total, double no
         pacer->hopeless_epochs--;
     const double settled = (double)(tally->settled - pacer->last_tally.settled) / pacer->rounds_in_epoch;
     pacer->settled_in_a_round += WEIGHT_OF_AN_EPOCH * (settled - pacer->settled_in_a_round);
-    pacer->window = next_window(pacer, tally, undone_share);
+    pacer->window = next_window(pacer, tally, undone_share, total->tick != pacer->last_tick);
+    pacer->last_tick = total->tick;
     pacer->useful += 1e-9 * ((double)tally->executing - (double)tally->wasted);
     pacer->bottleneck += 1e-9 * (double)total->busiest.useful;
     pacer->rounds_in_epoch = 0;

@@ -28,6 +28,7 @@ struct pacer {
     uint32_t hopeless_epochs; /* of late, less the others */
     uint32_t wary_epochs;     /* are left in which the window must not widen */
     struct tally last_tally;
+    wd_time last_tick;         /* of GVT, at the start of the epoch */
     double settled_in_a_round; /* of late: the speculative transitions that GVT passes, on all ranks */
     double useful;             /* of all ranks, over all epochs */
     double bottleneck;         /* the sum over all epochs of the busiest rank's useful time */

@@ -56,7 +56,7 @@ static void cancel(struct lp *lp, const struct cancellation *cancellation, struc
     struct atomic *receiver = population_at(&lp->population, cancellation->receiver);
     struct atomic *unit = unit_of(&lp->groups, receiver);
     if (unit->is_interior && interior_has_reached(lp, unit, stamp)) {
-        interior_note_rollback(lp, unit);
+        interior_note_reached(lp, unit);
         fallback_breach(lp);
         return;
     }
@@ -64,7 +64,7 @@ static void cancel(struct lp *lp, const struct cancellation *cancellation, struc
     if (delivery.record && !(delivery.record->flags & RECORD_CANCELLED)) {
         assert(record_input(delivery.record)->id == cancellation->id && "an anti-message follows its own message");
         record_cancel(delivery.record);
-        interior_note_rollback(lp, unit);
+        interior_note_reached(lp, unit);
         if (delivery.depth > DEEPEST_LAZY_CANCELLATION) {
             history_undo_from(lp, unit, stamp);
             return;
@@ -118,8 +118,10 @@ static void roll_back(struct lp *lp, struct atomic *unit, struct stamp stamp, st
     const uint32_t weight = next_weight(&lp->rollback);
     const double start = weight > 0 ? stopwatch_read(&lp->stopwatch) : 0;
     const uint64_t before = lp_undone(lp);
-    if (unit)
+    if (unit) {
+        interior_note_rollback(lp, unit);
         history_undo_from(lp, unit, &stamp);
+    }
     run_cancellations(lp, culprit);
     if (weight == 0)
         return;
@@ -151,7 +153,6 @@ NEVER_INLINE bool rollback_admit(struct lp *lp, struct atomic *receiver, const s
         lp->rollback.renewed++;
         return false;
     }
-    interior_note_rollback(lp, unit);
     roll_back(lp, unit, stamp, (struct culprit){input->sender, receiver->place});
     return true;
 }

@@ -116,7 +116,7 @@ static void advise_on_latency(const struct time_account *mean, bytes *text) {
     const double rounds = MAX(mean->rounds, 1);
     bytes_printf(
         text,
-        "The network's latency sets the pace: a round of messages takes %.3g us, in which a rank has only %.3g "
+        "The network's latency sets the pace: a round of messages takes %.4g us, in which a rank has only %.4g "
         "us of useful work. Use fewer ranks, or a larger model.",
         1e6 * time_account_total(mean) / rounds, 1e6 * mean->seconds[SPENT_USEFUL] / rounds);
 }

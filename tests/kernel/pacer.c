@@ -60,7 +60,7 @@ Test(pacer, the_window_settles_and_closes_and_opens_again) {
 }
 
 /* Ranks mostly wait and a fifth is undone, whatever the window. GVT passes so many transitions in each round. */
-static uint64_t window_with_gvt_at(uint64_t pace) {
+static uint64_t window_with_gvt_at(uint64_t pace, wd_time ticks_in_a_round) {
     struct pacer pacer;
     pacer_init(&pacer, 1000);
     struct usage usage = {0};
@@ -69,7 +69,8 @@ static uint64_t window_with_gvt_at(uint64_t pace) {
         usage.throttled += pacer.period;
         usage.transitions += TRANSITIONS_IN_A_ROUND;
         usage.undone += TRANSITIONS_IN_A_ROUND / 5;
-        struct vote vote = {.tally = {usage.transitions, usage.undone, round * pace + pacer.window, round * pace}};
+        struct vote vote = {.tick = (wd_time)round * ticks_in_a_round,
+                            .tally = {usage.transitions, usage.undone, round * pace + pacer.window, round * pace}};
         pacer_fill_vote(&pacer, usage, &vote);
         pacer_follow_round(&pacer, &vote, 0);
     }
@@ -78,9 +79,10 @@ static uint64_t window_with_gvt_at(uint64_t pace) {
 
 Test(pacer, a_lead_that_does_not_speed_gvt_up_stops_growing) {
     for (uint64_t pace = 100; pace <= 1000; pace *= 10) {
-        const uint64_t window = window_with_gvt_at(pace);
+        const uint64_t window = window_with_gvt_at(pace, 1);
         cr_expect(window > 4 * pace && window < 12 * pace, "%llu", (unsigned long long)window);
     }
+    cr_expect_gt(window_with_gvt_at(100, 0), 10000, "except inside an instant");
 }
 
 static struct usage unavoidable_waste(const struct pacer *pacer) {
