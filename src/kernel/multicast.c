@@ -68,7 +68,8 @@ void multicast_drop_others(struct lp *lp, const struct event *event) {
     for (size_t number = 1; number <= others_of(multicast)->count; number++) {
         struct message input;
         address_input(lp, multicast, number, &input);
-        if (!rollback_take_tombstone(lp, event->tick, &input))
+        /* A cancellation that breaches an interior leaves no tombstone. */
+        if (!rollback_take_tombstone(lp, event->tick, &input) && !lp->fallback.is_breached)
             assert(!"a multicast's first input is the last to be cancelled");
     }
 }

@@ -43,7 +43,7 @@ ALWAYS_INLINE void copy_short_state(char *to, const char *from, size_t size) {
     memcpy(to + size - PIECE, from + size - PIECE, PIECE);
 }
 
-/* Before a transition. A firing has no `input`. */
+/* Before a transition. A firing has no input. `has_input` says so as a constant, which a test of the pointer is not. */
 ALWAYS_INLINE void history_open(struct lp *lp, struct atomic *unit, struct atomic *atomic, bool has_input,
                                 const struct message *input, const void *body) {
     const size_t saved = atomic->behaviour->saved_size;
@@ -63,7 +63,7 @@ ALWAYS_INLINE void history_open(struct lp *lp, struct atomic *unit, struct atomi
      * often vary, are all copied alike. */
     _Static_assert(INPUT_GRAIN <= (int)POOL_GRAIN && INPUT_GRAIN <= (int)ATOMIC_ALIGNMENT &&
                        INPUT_GRAIN <= (int)UNDO_LOG_SLACK,
-                   "");
+                   "a whole grain can be read from a body, and written to the log");
     if (LIKELY(data <= INPUT_GRAIN))
         memcpy(logged + sizeof *input, data > 0 ? body : input, INPUT_GRAIN);
     else
