@@ -10,6 +10,11 @@ struct memory_user {
     size_t bytes;
 };
 
+static size_t speculation_bytes(const struct lp *lp) {
+    return history_bytes(&lp->history) + lp->fallback.records.capacity + table_bytes(&lp->rollback.tombstones) +
+           channels_bytes(&lp->channels);
+}
+
 static void list_users(const struct lp *lp, struct memory_user users[MEMORY_USERS]) {
     const struct memory_user all[MEMORY_USERS] = {
         {"states", population_bytes(&lp->population) + lp->groups.memory.used},
@@ -18,8 +23,7 @@ static void list_users(const struct lp *lp, struct memory_user users[MEMORY_USER
         {"pending events", lp->pending.messages.used + event_queue_bytes(&lp->pending.queue) +
                                lp->effects.messages.used + event_queue_bytes(&lp->effects.queue) +
                                lp->execution.deliveries.messages.capacity},
-        {"history", history_bytes(&lp->history) + lp->fallback.records.capacity +
-                        table_bytes(&lp->rollback.tombstones) + channels_bytes(&lp->channels)},
+        {"history", speculation_bytes(lp)},
         {"zero-time chains", chains_bytes(&lp->chains) + VECTOR_BYTES(lp->execution.chain)},
     };
     memcpy(users, all, sizeof all);
@@ -32,6 +36,10 @@ size_t lp_memory_in_use(const struct lp *lp) {
     for (size_t i = 0; i < MEMORY_USERS; i++)
         total += users[i].bytes;
     return total;
+}
+
+size_t lp_memory_needed(const struct lp *lp) {
+    return lp_memory_in_use(lp) - speculation_bytes(lp);
 }
 
 size_t lp_model_bytes(const struct lp *lp) {

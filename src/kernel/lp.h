@@ -116,6 +116,8 @@ struct lp_progress lp_progress(const struct lp *lp);
 struct time_account lp_time_account(const struct lp *lp);
 /* The bytes that count against its budget. */
 size_t lp_memory_in_use(const struct lp *lp);
+/* Those, less what speculation holds and would give up under pressure. */
+size_t lp_memory_needed(const struct lp *lp);
 /* The part of those that its atomics would take on any rank: states, routes, containers and pending events. */
 size_t lp_model_bytes(const struct lp *lp);
 /* Of couplings, from its atomics. */

@@ -65,7 +65,7 @@ bool rebalancing_wants_review(struct run *run, double now) {
         return false;
     if (run->ownership->ranks < world->ranks && !rebalancing->cannot_spread)
         rebalancing->is_short_of_memory =
-            (double)lp_memory_in_use(run->lp) > SHARE_TO_WAKE * (double)run->config.memory;
+            (double)lp_memory_needed(run->lp) > SHARE_TO_WAKE * (double)run->config.memory;
     if (world->rank != 0 || now < rebalancing->next_look)
         return rebalancing->is_short_of_memory;
     rebalancing->next_look = now + SECONDS_BETWEEN_LOOKS;
