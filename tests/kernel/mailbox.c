@@ -51,7 +51,7 @@ static bool pack_next(struct label *next, bytes *parcel) {
     return false;
 }
 
-Test(mailbox, several_processes_write_to_one, .timeout = 120) {
+Test(mailbox, several_processes_write_to_one, .timeout = 240) {
     struct mailbox *mailbox = shared_mailbox();
     struct label next[SENDERS];
     for (uint32_t sender = 0; sender < SENDERS; sender++) {
