@@ -44,6 +44,7 @@ const wd_model network_model = {
             {SETTING(duration, WD_TIME), "10ms", "poisson: how long flows keep arriving", .max = LONGEST_TIME},
             {SETTING(spread, WD_TIME), "0", "other patterns: flows start at random within this", .max = LONGEST_TIME},
             TCP_SETTINGS,
+            RDMA_SETTINGS,
             {SETTING(pcap, WD_TEXT), NULL, "links to capture under --out, such as 0:16,16:24"},
             {0}},
     .parameters_size = sizeof(struct settings),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "network/link.h"
+#include "network/rdma/options.h"
 #include "network/tcp/sender.h"
 
 struct settings {
@@ -15,7 +16,10 @@ struct settings {
     double bytes, load;
     wd_time duration, spread;
 
+    int transport; /* enum transport */
     struct tcp_options tcp;
+    struct rdma_options rdma;
+    struct chosen routing, discipline;
     const char *pcap;
 
     int64_t flow; /* parts only */
