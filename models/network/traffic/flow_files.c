@@ -45,7 +45,7 @@ static struct flows read_csv(wd_reader *input, const struct topology *topology) 
     input->formats = NULL;
     struct flows flows = {0};
     while (wd_csv_next(table)) {
-        struct flow flow = {0};
+        struct flow flow = {.priority = DEFAULT_PRIORITY};
         flow.source = find_host(input, topology, wd_csv_text(table, SRC), "src");
         flow.destination = find_host(input, topology, wd_csv_text(table, DST), "dst");
         flow.bytes = whole_bytes(input, wd_csv_amount(table, BYTES, "B", "bytes"));
@@ -103,12 +103,12 @@ static struct flows read_hpcc(wd_reader *input, const struct topology *topology)
         read_record(input, words, width,
                     has_ports ? "src dst priority port bytes start" : "src dst priority bytes start");
         input->formats = NULL;
-        struct flow flow = {0};
+        struct flow flow = {.priority = DEFAULT_PRIORITY};
         flow.source = find_host(input, topology, words[0], "src");
         flow.destination = find_host(input, topology, words[1], "dst");
-        wd_reader_integer(input, words[2], "priority", 0, UINT32_MAX);
+        flow.priority = (uint8_t)wd_reader_integer(input, words[2], "priority", 0, PRIORITY_COUNT - 1);
         if (has_ports)
-            wd_reader_integer(input, words[3], "port", 0, UINT32_MAX);
+            flow.port = (uint16_t)wd_reader_integer(input, words[3], "port", 0, UINT32_MAX);
         flow.bytes = whole_bytes(input, wd_reader_quantity(input, words[width - 2], "B", "bytes"));
         flow.start = wd_reader_time(input, words[width - 1], "start");
         add_flow(input, &flows, flow);

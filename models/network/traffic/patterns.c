@@ -33,7 +33,8 @@ static void add_flow(struct generator *generator, uint32_t source, uint32_t dest
                               ? workload_quantile(&generator->workload, draw(generator, STREAM_SIZES))
                               : llround(generator->settings->bytes);
     flows->items = wd_reader_grow(&(wd_reader){generator->builder}, flows->items, flows->count, sizeof *flows->items);
-    flows->items[flows->count++] = (struct flow){generator->hosts[source], generator->hosts[destination], bytes, start};
+    flows->items[flows->count++] = (struct flow){generator->hosts[source], generator->hosts[destination], bytes, start,
+                                                 .priority = DEFAULT_PRIORITY};
 }
 
 static void add_spread_flow(struct generator *generator, uint32_t source, uint32_t destination) {
