@@ -107,9 +107,11 @@ static void start_span(wd_builder *builder, struct fabric *fabric) {
                   (double)span->start / wd_ticks_per_unit(builder));
 }
 
-const struct fabric *fabric_new(wd_builder *builder, const struct settings *settings) {
+struct fabric *fabric_new(wd_builder *builder, const struct settings *settings, const struct frame_format *format) {
     struct fabric *fabric = wd_alloc(builder, 1, sizeof *fabric);
     fabric->tcp = settings->tcp;
+    if (format)
+        fabric->format = *format;
     fabric->queue = settings->queue;
     if (fabric->queue.mark_at == 0 && congestion_controls[fabric->tcp.control]->needs_ecn)
         fabric->queue.mark_at = DEFAULT_MARK_AT;

@@ -1,6 +1,7 @@
 /* All that the nodes read and never change. Every rank derives it from the same topology and flows. */
 #pragma once
 
+#include "network/ports/frame.h"
 #include "network/traffic/traffic.h"
 
 #define NO_ROUTE 0          /* in place of a path's first step */
@@ -30,6 +31,7 @@ struct fabric {
     struct queue_options
         own_queue; /* for a host's own packets, which wait their turn and are never dropped or marked */
     struct tcp_options tcp;
+    struct frame_format format; /* zeros under TCP */
     struct topology topology;
     struct flows flows;
 
@@ -53,7 +55,8 @@ static inline const struct link *fabric_link(const struct fabric *fabric, uint32
     return &fabric->topology.links[fabric->links.items[port]];
 }
 
-const struct fabric *fabric_new(wd_builder *builder, const struct settings *settings);
+/* The format is NULL for TCP. */
+struct fabric *fabric_new(wd_builder *builder, const struct settings *settings, const struct frame_format *format);
 /* A host with a single link, to a switch. No path leads through it. */
 bool fabric_is_leaf(const struct fabric *fabric, uint32_t node);
 /* The completion time of a flow that has its paths to itself and is never held back by its window. */
@@ -62,4 +65,4 @@ wd_time fabric_ideal_time(const struct fabric *fabric, uint32_t flow);
 /* Sets `paths`, and each route's way there and back. */
 void fabric_route(wd_builder *builder, struct fabric *fabric);
 /* The root, whose pods hold the switches and the hosts. */
-wd_coupled *fabric_couple(wd_builder *builder, const struct fabric *fabric);
+wd_coupled *fabric_couple(wd_builder *builder, const struct fabric *fabric, const wd_atomic *host);

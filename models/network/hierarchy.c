@@ -142,13 +142,13 @@ static const struct source *new_source(wd_builder *builder, struct source source
     return memcpy(wd_alloc(builder, 1, sizeof source), &source, sizeof source);
 }
 
-static wd_coupled *new_pod(wd_builder *builder, const struct layout *layout, uint32_t number) {
+static wd_coupled *new_pod(wd_builder *builder, const struct layout *layout, uint32_t number, const wd_atomic *host) {
     wd_coupled *pod = wd_coupled_new(builder, "Pod", WD_NAMES("in[]"), WD_NAMES("out[]"));
     for (enum target kind = SWITCHES; kind < KINDS; kind++) {
         struct node_array *array = wd_alloc(builder, 1, sizeof *array);
         *array = (struct node_array){layout->fabric, members_of(layout, number, kind)};
         wd_add_atomic_array(pod, kind == HOSTS ? "host" : "switch", group_size(&layout->members, number * KINDS + kind),
-                            kind == HOSTS ? &host_type : &switch_type, array);
+                            kind == HOSTS ? host : &switch_type, array);
     }
     for (enum target kind = SWITCHES; kind < KINDS; kind++)
         wd_couple_by(pod, kind == HOSTS ? "host.out" : "switch.out", WD_NAMES("switch.in", "host.in", "out"),
@@ -158,7 +158,7 @@ static wd_coupled *new_pod(wd_builder *builder, const struct layout *layout, uin
     return pod;
 }
 
-wd_coupled *fabric_couple(wd_builder *builder, const struct fabric *fabric) {
+wd_coupled *fabric_couple(wd_builder *builder, const struct fabric *fabric, const wd_atomic *host) {
     uint32_t pods = 1;
     for (uint32_t node = 0; node < fabric->topology.node_count; node++)
         pods = pod_of(fabric, node) < pods ? pods : pod_of(fabric, node) + 1;
@@ -169,7 +169,7 @@ wd_coupled *fabric_couple(wd_builder *builder, const struct fabric *fabric) {
     const char *targets[MOST_PODS + 1] = {NULL};
     for (uint32_t pod = 0; pod < pods; pod++) {
         (void)snprintf(name, sizeof name, "pod%u", pod);
-        wd_add_coupled(root, name, new_pod(builder, layout, pod));
+        wd_add_coupled(root, name, new_pod(builder, layout, pod, host));
         (void)snprintf(inputs[pod], sizeof inputs[pod], "pod%u.in", pod);
         targets[pod] = inputs[pod];
     }

@@ -1,5 +1,5 @@
 /* Packet-level TCP over any topology. See docs/network.md. */
-#include "network/fabric.h"
+#include "network/node.h"
 #include "network/parts.h"
 
 #include <math.h>
@@ -8,7 +8,7 @@ static wd_coupled *build(wd_builder *builder, const void *parameters) {
     const struct settings *settings = parameters;
     if (settings->core_rate != 0 && settings->core_rate < LEAST_RATE)
         wd_refuse(builder, "network: parameter core_rate: it is below the least value, %g", LEAST_RATE);
-    return fabric_couple(builder, fabric_new(builder, settings));
+    return fabric_couple(builder, fabric_new(builder, settings, NULL), &host_type);
 }
 
 static void summarize(wd_results *results, const void *parameters) {
@@ -45,6 +45,7 @@ const wd_model network_model = {
             {SETTING(spread, WD_TIME), "0", "other patterns: flows start at random within this", .max = LONGEST_TIME},
             TCP_SETTINGS,
             RDMA_SETTINGS,
+            PORT_SETTINGS,
             {SETTING(pcap, WD_TEXT), NULL, "links to capture under --out, such as 0:16,16:24"},
             {0}},
     .parameters_size = sizeof(struct settings),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "network/link.h"
+#include "network/ports/options.h"
 #include "network/rdma/options.h"
 #include "network/tcp/sender.h"
 
@@ -19,6 +20,7 @@ struct settings {
     int transport; /* enum transport */
     struct tcp_options tcp;
     struct rdma_options rdma;
+    struct port_options ports;
     struct chosen routing, discipline;
     const char *pcap;
 
