@@ -69,6 +69,7 @@ typedef struct {
     double min, max; /* inclusive; a max of 0 sets no upper bound */
     const char *const *choices;
     const char *former; /* the default when resuming a checkpoint that does not hold this parameter, if not `preset` */
+    bool changeable;    /* a run that branches from a checkpoint may give it another value */
 } wd_field;
 
 #define WD_FIELD(type, member, kind_)                                                                                  \
@@ -114,6 +115,43 @@ typedef struct {
 } wd_table;
 
 #define WD_TABLES(...) WD_LIST(const wd_table *, __VA_ARGS__)
+
+/* ---- Observables: numbers that --sample reads from states. See docs/samples.md. ---- */
+
+#define WD_MAX_OBSERVABLES 32 /* in one list */
+
+/* How all atomics' values of one name make a column of samples.csv. A value that is NaN is left out. */
+typedef enum { WD_SUM, WD_MEAN, WD_MAX } wd_fold;
+
+/* Lists of observables end with {0}. */
+typedef struct {
+    const char *name;
+    wd_fold fold;
+    bool is_rate; /* the value is a counter, and a sample shows its change since the last, for each unit of time */
+} wd_observable;
+
+/* When an atomic's observables can change, and so must be read again. */
+typedef enum {
+    WD_AT_TRANSITIONS,
+    WD_AT_FIRINGS, /* only in internal and confluent transitions */
+    WD_WITH_TIME,  /* between transitions too: wd_now gives the sample's time */
+} wd_change;
+
+/* A CSV file under --out about an atomic's parts, such as its ports. Types whose columns agree may share a file. */
+typedef struct {
+    const char *file;
+    const wd_observable *columns; /* they follow `time` and `item`; `fold` means nothing here */
+    /* Calls wd_sample_item for each item, at every sample. wd_now gives the sample's time. */
+    void (*observe)(wd_context *ctx, const void *state);
+    /* Whether the atomic with this wd_index ever has items. Without it, all do. */
+    bool (*chooses)(const void *parameters, uint32_t index);
+} wd_series;
+
+#define WD_SERIES(...) WD_LIST(const wd_series *, __VA_ARGS__)
+
+/* Adds a row, with one value for each column. The format gives the item's name, which no other item in the file has.
+ * Its counters are 0 until its first row. */
+void wd_sample_item(wd_context *ctx, const double *values, const char *format, ...) WD_PRINTF(3, 4);
 
 /* ---- Atomic models ---- */
 
@@ -203,6 +241,15 @@ struct wd_atomic {
     /* For a bag that comes as the time advance runs out. The default is the internal transition, and then the external
      * one with no time elapsed. */
     void (*confluent)(wd_context *ctx, void *state, const wd_message *bag, size_t count);
+
+    /* For --sample. `observe` gives a value for each observable, and only reads the state. */
+    const wd_observable *observables;
+    void (*observe)(wd_context *ctx, const void *state, double *values);
+    wd_change observables_change;
+    const wd_series *const *series;
+    /* For --sample-each: the names of coordinates, and those of the atomic with this wd_index. */
+    const char *const *axes;
+    void (*locate)(const void *parameters, uint32_t index, int64_t *at);
 };
 
 /* In a wd_message_migration. The bytes are copied. */
@@ -460,6 +507,9 @@ void wd_notice(wd_builder *builder, const char *format, ...) WD_PRINTF(2, 3);
 wd_time wd_parse_time(wd_builder *builder, const char *text, const char *what);
 /* Reads a number that may carry `unit` with an SI prefix, as in 10Gbps. */
 double wd_parse_quantity(wd_builder *builder, const char *text, const char *unit, const char *what);
+/* Gives one of the model's parameters another default, such as a value from a file, as a user would type it. The
+ * user's own value wins, and so does an earlier call. `origin` starts a refusal. Call it before using the parameter. */
+void wd_default(wd_builder *builder, const char *name, const char *text, const char *origin);
 double wd_ticks_per_unit(const wd_builder *builder);
 /* A number that depends only on --seed and the two arguments, for random structure. */
 uint64_t wd_build_random(const wd_builder *builder, uint64_t stream, uint64_t position);
@@ -490,6 +540,9 @@ typedef struct {
 
 #define WD_ATOMICS(...) WD_LIST(const wd_atomic *, __VA_ARGS__)
 #define WD_MODELS(...) WD_LIST(const wd_model *, __VA_ARGS__)
+
+/* The model whose `build` is running, for one that a program has put together from parts. */
+const wd_model *wd_model_being_built(const wd_builder *builder);
 
 /* The whole command line, for these models. Returns the exit status. Collective under mpirun. */
 int wd_main(int argc, char **argv, const wd_model *const *models);

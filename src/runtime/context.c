@@ -8,7 +8,7 @@
 
 const char *phase_name(enum phase phase) {
     static const char *const names[PHASE_NONE] = {
-        "init", "internal transition", "external transition", "output", "time advance", "print", "report"};
+        "init", "internal transition", "external transition", "output", "time advance", "print", "observe", "report"};
     assert(phase < PHASE_NONE);
     return names[phase];
 }

@@ -24,6 +24,7 @@ enum phase {
     PHASE_OUTPUT,
     PHASE_TIME_ADVANCE,
     PHASE_PRINT,
+    PHASE_OBSERVE,
     PHASE_REPORT,
     PHASE_NONE,
 };
@@ -77,6 +78,7 @@ struct wd_context {
     bool is_speculative;            /* set by the engine while the running transition may yet be undone */
     bool is_stack_filled;           /* with the patterns of unset_bytes.h */
     volatile bool is_overdue;       /* the watchdog would postpone the transition, but keeps finding it in our calls */
+    bool is_repeating;              /* set by the engine while it runs a transition again, only to rebuild a state */
     bool is_hosted;                 /* a host program decides how far the run goes */
     struct undo_log *undo;          /* NULL while transitions are final */
     uint64_t seed;
@@ -93,6 +95,7 @@ struct wd_context {
     const struct model *model;
     wd_time passive_until; /* for the reports of a model that fell passive: the run's `until`. Otherwise 0. */
     struct wanted_effects wanted;
+    struct sampler *sampler; /* NULL unless the run takes samples */
     struct block_store store;
     bytes text; /* the effect being written */
     VECTOR(struct reported_count) counts;
