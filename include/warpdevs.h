@@ -510,6 +510,8 @@ double wd_parse_quantity(wd_builder *builder, const char *text, const char *unit
 /* Gives one of the model's parameters another default, such as a value from a file, as a user would type it. The
  * user's own value wins, and so does an earlier call. `origin` starts a refusal. Call it before using the parameter. */
 void wd_default(wd_builder *builder, const char *name, const char *text, const char *origin);
+/* Gives the run another end than the model's `until`. The user's --until wins. */
+void wd_default_until(wd_builder *builder, wd_time until);
 double wd_ticks_per_unit(const wd_builder *builder);
 /* A number that depends only on --seed and the two arguments, for random structure. */
 uint64_t wd_build_random(const wd_builder *builder, uint64_t stream, uint64_t position);

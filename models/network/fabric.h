@@ -40,7 +40,8 @@ struct fabric {
     struct groups outgoing; /* flows, in order of their start */
     struct groups incoming;
     struct route *routes;
-    uint32_t *paths;    /* runs of ports, each closed by PATH_END */
+    uint32_t *paths;                       /* runs of ports, each closed by PATH_END */
+    const struct hpcc_output *hpcc_output; /* NULL if none is wanted */
     uint32_t *captures; /* by port, the file for the packets that arrive there; NULL if there is none at all */
 };
 

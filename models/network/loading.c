@@ -1,6 +1,7 @@
 #include "network/loading.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -9,6 +10,25 @@ wd_time require_finite(const wd_reader *input, wd_time time, const char *what) {
     if (time == WD_NEVER)
         wd_reader_refuse(input, "%s: it must be finite", what);
     return time;
+}
+
+double read_rate(const wd_reader *input, const char *word, const char *what) {
+    return wd_reader_quantity(input, word, strstr(word, "b/s") ? "b/s" : "bps", what);
+}
+
+wd_time read_time_in(const wd_reader *input, const char *number, const char *unit, const char *what) {
+    wd_reader_quantity(input, number, NULL, what);
+    char text[64];
+    if (snprintf(text, sizeof text, "%s%s", number, unit) >= (int)sizeof text)
+        wd_reader_refuse(input, "%s: the number has too many digits", what);
+    return wd_reader_time(input, text, what);
+}
+
+int find_word(const char *const *names, const char *word) {
+    for (int i = 0; names[i]; i++)
+        if (tolower((unsigned char)*names[i]) == tolower((unsigned char)*word) && strcasecmp(names[i], word) == 0)
+            return i;
+    return -1;
 }
 
 bool means_missing(const char *text, size_t length) {

@@ -1,5 +1,5 @@
 warpdevs_add_model(network)
-foreach(folder congestion ports routes tcp topology traffic)
+foreach(folder congestion hpcc ports routes tcp topology traffic)
     warpdevs_add_folder(network/${folder})
 endforeach()
 target_link_libraries(warpdevs_models PRIVATE LibXml2::LibXml2)

@@ -1,21 +1,27 @@
 /* The parameters of the `network` model, some of which its parts for model files take too. */
 #pragma once
 
+#include "network/hpcc/options.h"
 #include "network/link.h"
 #include "network/ports/options.h"
 #include "network/rdma/options.h"
 #include "network/tcp/sender.h"
+#include "network/traffic/options.h"
 
 struct settings {
     const char *topology;
     double rate, core_rate; /* a core rate of 0 and a core delay of WD_NEVER are not set */
     wd_time delay, core_delay;
+    double server_rate; /* likewise */
+    wd_time server_delay;
     double loss;
     struct queue_options queue;
 
     const char *flows, *workload;
     double bytes, load;
     wd_time duration, spread;
+    struct traffic_options traffic;
+    struct hpcc_options hpcc;
 
     int transport; /* enum transport */
     struct tcp_options tcp;

@@ -121,6 +121,10 @@ uint64_t wd_build_random(const wd_builder *builder, uint64_t stream, uint64_t po
     return hash_mix(hash_mix(hash_mix(1, builder->model->seed), stream), position);
 }
 
+void wd_default_until(wd_builder *builder, wd_time until) {
+    builder->model->until = until;
+}
+
 static uint32_t add_file(wd_builder *builder, struct output_file file) {
     if (!file.name || file.name[0] == '\0' || file.name[0] == '.' || strchr(file.name, '/'))
         wd_refuse(builder, "the output file \"%s\" needs a plain name, with no folder", file.name ? file.name : "");

@@ -37,12 +37,20 @@ static void attach_hosts(struct plan *plan, uint32_t each) {
     }
 }
 
+static double core_rate(const struct settings *settings) {
+    return settings->core_rate != 0 ? settings->core_rate : settings->rate;
+}
+
+static wd_time core_delay(const struct settings *settings) {
+    return settings->core_delay != WD_NEVER ? settings->core_delay : settings->delay;
+}
+
+static void add_link(struct plan *plan, uint32_t a, uint32_t b, double rate, wd_time delay) {
+    plan->topology.links[plan->links++] = (struct link){{a, b}, .rate = rate, .delay = delay};
+}
+
 static void join_switches(struct plan *plan, uint32_t a, uint32_t b) {
-    const struct settings *settings = plan->settings;
-    plan->topology.links[plan->links++] =
-        (struct link){{plan->hosts + a, plan->hosts + b},
-                      .rate = settings->core_rate != 0 ? settings->core_rate : settings->rate,
-                      .delay = settings->core_delay != WD_NEVER ? settings->core_delay : settings->delay};
+    add_link(plan, plan->hosts + a, plan->hosts + b, core_rate(plan->settings), core_delay(plan->settings));
 }
 
 static void dumbbell(struct plan *plan) {
@@ -53,25 +61,110 @@ static void dumbbell(struct plan *plan) {
     join_switches(plan, 0, 1);
 }
 
-/* Edge switches, then aggregation switches, then the core, which is shared out among the pods. */
+static struct link link_of_tier(uint32_t lower, uint32_t upper, const struct tier_shape *tier) {
+    return (struct link){
+        {lower, upper}, .rate = tier->rate, .delay = tier->delay, .queue = {tier->queue_up, tier->queue_down}};
+}
+
+static void join_tiers(struct plan *plan, uint32_t lower, uint32_t upper, const struct tier_shape *tier) {
+    for (uint32_t i = 0; i < tier->bundle; i++)
+        plan->topology.links[plan->links++] = link_of_tier(plan->hosts + lower, plan->hosts + upper, tier);
+}
+
+/* The core is shared out among the pods. A tree of one pod is cut into racks instead. */
+static void place_tiers(struct plan *plan, const struct tree_shape *shape) {
+    const uint32_t parts = shape->pods > 1 ? shape->pods : plan->topology.tiers[TIER_TOR];
+    uint32_t number = 0;
+    for (enum tier tier = TIER_TOR; tier < TIER_COUNT; tier++)
+        for (uint64_t i = 0; i < plan->topology.tiers[tier]; i++)
+            place_switch(plan, number++, i * parts / plan->topology.tiers[tier], parts);
+}
+
+static void grow_tree(struct plan *plan, const struct tree_shape *shape) {
+    const struct tier_shape *tor = &shape->tiers[TIER_TOR];
+    const struct tier_shape *aggregation = &shape->tiers[TIER_AGGREGATION];
+    const struct tier_shape *core = &shape->tiers[TIER_CORE];
+    const double counts[TIER_COUNT] = {(double)shape->pods * tor->switches, (double)shape->pods * aggregation->switches,
+                                       (double)aggregation->switches * core->switches};
+    begin(plan, counts[TIER_TOR] * shape->hosts_per_tor,
+          counts[TIER_TOR] + counts[TIER_AGGREGATION] + counts[TIER_CORE],
+          counts[TIER_TOR] * aggregation->switches * aggregation->bundle +
+              counts[TIER_AGGREGATION] * core->switches * core->bundle);
+    for (enum tier tier = TIER_TOR; tier < TIER_COUNT; tier++)
+        plan->topology.tiers[tier] = (uint32_t)counts[tier];
+    place_tiers(plan, shape);
+    attach_hosts(plan, shape->hosts_per_tor);
+    for (uint32_t host = 0; host < plan->hosts; host++)
+        plan->topology.links[host] = link_of_tier(host, plan->topology.links[host].ends[1], tor);
+    /* The two tiers' links alternate. Stored checkpoints depend on this order. */
+    const uint32_t tors = plan->topology.tiers[TIER_TOR];
+    const uint32_t aggregations = plan->topology.tiers[TIER_AGGREGATION];
+    for (uint32_t i = 0; i < tors || i < aggregations; i++) {
+        const uint32_t to_aggregation = i < tors ? aggregation->switches : 0;
+        const uint32_t to_core = i < aggregations ? core->switches : 0;
+        for (uint32_t up = 0; up < to_aggregation || up < to_core; up++) {
+            if (up < to_aggregation)
+                join_tiers(plan, i, tors + i / tor->switches * aggregation->switches + up, aggregation);
+            if (up < to_core)
+                join_tiers(plan, tors + i, tors + aggregations + i % aggregation->switches * core->switches + up, core);
+        }
+    }
+}
+
+struct topology topology_of_tree(wd_builder *builder, const struct settings *settings, const struct tree_shape *shape) {
+    struct plan plan = {builder, settings};
+    grow_tree(&plan, shape);
+    return plan.topology;
+}
+
+/* Oversubscribed, a top-of-rack switch has that many hosts for each of its links upwards. */
 static void fat_tree(struct plan *plan) {
+    const struct settings *settings = plan->settings;
     const uint32_t pods = plan->sizes[0];
     const uint32_t half = pods / 2;
     if (pods % 2 != 0)
         wd_refuse(plan->builder, "network: parameter topology: a fat-tree's K must be even, not %u", pods);
-    const double hosts = (double)pods * half * half;
-    begin(plan, hosts, 5.0 * half * half, 2 * hosts);
-    const uint32_t layer = pods * half;
-    for (uint32_t i = 0; i < 2 * layer; i++)
-        place_switch(plan, i, i % layer / half, pods);
-    for (uint32_t core = 0; core < half * half; core++)
-        place_switch(plan, 2 * layer + core, (uint64_t)core * pods / ((uint64_t)half * half), pods);
-    attach_hosts(plan, half);
-    for (uint32_t i = 0; i < layer; i++) {
-        for (uint32_t up = 0; up < half; up++) {
-            join_switches(plan, i, layer + i / half * half + up);
-            join_switches(plan, layer + i, 2 * layer + i % half * half + up);
+    const uint64_t hosts_per_tor = (uint64_t)half * (plan->size_count > 1 ? plan->sizes[1] : 1);
+    const struct tier_shape upper = {half, 1, core_rate(settings), core_delay(settings)};
+    grow_tree(plan, &(struct tree_shape){pods,
+                                         hosts_per_tor < UINT32_MAX ? (uint32_t)hosts_per_tor : UINT32_MAX,
+                                         {{half, 1, settings->rate, settings->delay}, upper, upper}});
+}
+
+/* Each GPU is a host with two links: to its server's own switch, and to the leaf of its rail. The GPUs that have the
+ * same place in their servers are a rail. The servers come in units, each with a leaf for every rail. */
+static void rail(struct plan *plan) {
+    const struct settings *settings = plan->settings;
+    const uint32_t servers = plan->sizes[0];
+    const uint32_t gpus = plan->sizes[1];
+    const uint32_t spines = plan->sizes[2];
+    const uint32_t in_unit = plan->size_count > 3 ? plan->sizes[3] : servers;
+    if (servers % in_unit != 0)
+        wd_refuse(plan->builder, "network: parameter topology: %u servers do not make units of %u", servers, in_unit);
+    if (settings->server_rate != 0 && settings->server_rate < LEAST_RATE)
+        wd_refuse(plan->builder, "network: parameter server_rate: it is below the least value, %g", LEAST_RATE);
+    const uint32_t units = servers / in_unit;
+    const double hosts = (double)servers * gpus;
+    begin(plan, hosts, (double)units * gpus + spines + servers, hosts + (double)units * gpus * spines);
+    const uint32_t leaves = units * gpus;
+    for (uint32_t leaf = 0; leaf < leaves; leaf++)
+        place_switch(plan, leaf, (uint64_t)leaf * servers / leaves, servers);
+    for (uint32_t server = 0; server < servers; server++) {
+        const uint32_t own_switch = plan->hosts + leaves + spines + server;
+        place_switch(plan, own_switch - plan->hosts, server, servers);
+        plan->topology.nodes[own_switch].role |= ROLE_IN_SERVER;
+        for (uint32_t gpu = 0; gpu < gpus; gpu++) {
+            const uint32_t host = server * gpus + gpu;
+            plan->topology.nodes[host] = (struct node){.pod = plan->topology.nodes[own_switch].pod, .role = ROLE_HOST};
+            add_link(plan, host, plan->hosts + server / in_unit * gpus + gpu, settings->rate, settings->delay);
+            add_link(plan, host, own_switch, settings->server_rate != 0 ? settings->server_rate : settings->rate,
+                     settings->server_delay != WD_NEVER ? settings->server_delay : settings->delay);
         }
+    }
+    for (uint32_t spine = 0; spine < spines; spine++) {
+        place_switch(plan, leaves + spine, (uint64_t)spine * servers / spines, servers);
+        for (uint32_t leaf = 0; leaf < leaves; leaf++)
+            join_switches(plan, leaf, leaves + spine);
     }
 }
 
@@ -156,7 +249,8 @@ bool topology_generate(wd_builder *builder, const struct settings *settings, str
         void (*generate)(struct plan *plan);
     } generators[] = {
         {"dumbbell", "N, such as dumbbell:2", 1, 1, dumbbell},
-        {"fat-tree", "K, such as fat-tree:8", 1, 1, fat_tree},
+        {"fat-tree", "K or KxOVERSUBSCRIPTION, such as fat-tree:8", 1, 2, fat_tree},
+        {"rail", "SERVERSxGPUSxSPINES or SERVERSxGPUSxSPINESxUNIT, such as rail:16x8x4", 3, 4, rail},
         {"leaf-spine", "LEAVESxSPINESxHOSTS, such as leaf-spine:9x4x16", 3, 3, leaf_spine},
         {"dragonfly", "HOSTSxROUTERSxGLOBAL, such as dragonfly:2x4x2", 3, 3, dragonfly},
         {"torus", "XxY... with up to 8 sides, such as torus:4x4x4", 1, MOST_SIDES, torus},

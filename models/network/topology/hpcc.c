@@ -5,18 +5,13 @@
 
 enum { LINK_WORDS = 5 };
 
-/* ns-3 also writes 10Gbps as 10Gb/s. */
-static double read_rate(const wd_reader *input, const char *word) {
-    return topology_check_rate(input, wd_reader_quantity(input, word, strstr(word, "b/s") ? "b/s" : "bps", "rate"));
-}
-
 static struct link read_link(wd_reader *input, uint32_t node_count) {
     char *words[LINK_WORDS];
     read_record(input, words, LINK_WORDS, "node node rate delay error_rate");
     struct link link = {0};
     for (size_t end = 0; end < 2; end++)
         link.ends[end] = (uint32_t)wd_reader_integer(input, words[end], "node", 0, (int64_t)node_count - 1);
-    link.rate = read_rate(input, words[2]);
+    link.rate = topology_check_rate(input, read_rate(input, words[2], "rate"));
     link.delay = require_finite(input, wd_reader_time(input, words[3], "delay"), "delay");
     link.loss = wd_reader_quantity(input, words[4], NULL, "error_rate");
     if (link.loss < 0 || link.loss > 1)
@@ -26,7 +21,26 @@ static struct link read_link(wd_reader *input, uint32_t node_count) {
 
 struct counts {
     int64_t nodes, switches, links;
+    int64_t in_servers; /* the first so many of the switches */
 };
+
+/* SimAI's first line is "nodes gpus_in_a_server nvswitches switches links gpu_type". */
+static bool is_simai(struct line_shape first) {
+    return first.integers == 5 && first.numbers == 5 && first.words == 6;
+}
+
+/* The count of GPUs in a server follows from the links, and their type only matters to SimAI's workloads. */
+static struct counts read_simai_counts(wd_reader *input) {
+    struct counts counts = {0};
+    counts.nodes = wd_reader_integer(input, wd_reader_word(input), "the count of nodes", 1, MOST_NODES);
+    wd_reader_integer(input, wd_reader_word(input), "the count of GPUs in a server", 0, counts.nodes);
+    counts.in_servers = wd_reader_integer(input, wd_reader_word(input), "the count of NVSwitches", 0, counts.nodes);
+    counts.switches = counts.in_servers + wd_reader_integer(input, wd_reader_word(input), "the count of switches", 0,
+                                                            counts.nodes - counts.in_servers);
+    counts.links = wd_reader_integer(input, wd_reader_word(input), "the count of links", 0, MOST_LINKS);
+    wd_reader_word(input);
+    return counts;
+}
 
 /* Whether the `further` numbers of the first line can be the switches, and perhaps links too. */
 static bool goes_on_with_switches(size_t further, size_t switches, struct line_shape second) {
@@ -59,7 +73,7 @@ static struct counts read_counts(wd_reader *input) {
         wd_reader_integer(input, words[2], "the count of top-of-rack switches", 0, counts.switches);
         words[2] = wd_reader_word(input);
         for (size_t i = 1; i < further; i++)
-            read_rate(input, wd_reader_word(input));
+            topology_check_rate(input, read_rate(input, wd_reader_word(input), "rate"));
     } else if (further > 0 && !goes_on_with_switches(further, switches, second)) {
         wd_reader_refuse(input,
                          "the first line has %zu counts, and is neither \"nodes switches links\" nor \"nodes switches "
@@ -67,14 +81,14 @@ static struct counts read_counts(wd_reader *input) {
                          first.numbers);
     }
     counts.links = wd_reader_integer(input, words[2], "the count of links", 0, MOST_LINKS);
-    if ((size_t)counts.links > input->size)
-        wd_reader_refuse(input, "the file is too short for its %lld links", (long long)counts.links);
     return counts;
 }
 
 struct topology topology_read_hpcc(wd_reader *input) {
     char *words[1];
-    const struct counts counts = read_counts(input);
+    const struct counts counts = is_simai(shape_of_line(input->unread)) ? read_simai_counts(input) : read_counts(input);
+    if ((size_t)counts.links > input->size)
+        wd_reader_refuse(input, "the file is too short for its %lld links", (long long)counts.links);
     const int64_t nodes = counts.nodes;
     const int64_t switches = counts.switches;
     const int64_t links = counts.links;
@@ -84,10 +98,10 @@ struct topology topology_read_hpcc(wd_reader *input) {
     for (int64_t i = 0; i < switches; i++) {
         read_record(input, words, 1, "switch");
         struct node *node = &topology.nodes[wd_reader_integer(input, words[0], "switch", 0, nodes - 1)];
-        if (node->role == ROLE_SWITCH)
+        if (node->role & ROLE_SWITCH)
             wd_reader_refuse(input, "switch %s is listed twice, or fewer than %lld are listed", words[0],
                              (long long)switches);
-        node->role = ROLE_SWITCH;
+        node->role = i < counts.in_servers ? ROLE_SWITCH | ROLE_IN_SERVER : ROLE_SWITCH;
     }
     for (int64_t i = 0; i < links; i++) {
         topology.links[i] = read_link(input, topology.node_count);

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 struct line_shape shape_of_line(const char *text) {
     struct line_shape shape = {.next = text ? text : ""};
@@ -17,6 +18,19 @@ struct line_shape shape_of_line(const char *text) {
         shape.next += *shape.next == '\n';
     }
     return shape;
+}
+
+bool starts_with_setting(const char *text, const char *const *keys) {
+    const struct line_shape first = shape_of_line(text);
+    if (first.words != 2)
+        return false;
+    const char *word = first.start + strspn(first.start, " \t");
+    const size_t length = strcspn(word, " \t");
+    const char *value = word + length + strspn(word + length, " \t");
+    for (; *keys; keys++)
+        if (strlen(*keys) == length && strncasecmp(word, *keys, length) == 0)
+            return isdigit((unsigned char)*value);
+    return false;
 }
 
 void read_record(wd_reader *input, char **words, size_t count, const char *layout) {

@@ -17,6 +17,9 @@ struct line_shape {
 /* Of the first line from `text` on that has words outside a comment. */
 struct line_shape shape_of_line(const char *text);
 
+/* Whether the first line with words is one of these keys, in any letter case, and a number. */
+bool starts_with_setting(const char *text, const char *const *keys);
+
 /* Reads the next `count` words, which `layout` names. */
 void read_record(wd_reader *input, char **words, size_t count, const char *layout);
 /* Tells the user if more follows the declared count. */

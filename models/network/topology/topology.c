@@ -14,6 +14,7 @@ struct header {
     uint32_t node_count, link_count;
     size_t names_size;
     uint32_t sides[MOST_SIDES + 1];
+    uint32_t tiers[TIER_COUNT];
 };
 
 static size_t block_size(const struct header *header) {
@@ -24,7 +25,7 @@ static size_t block_size(const struct header *header) {
 
 static struct topology view_of(struct header *header) {
     struct topology topology = {header->node_count,     header->link_count, .links = (struct link *)(header + 1),
-                                .sides = header->sides, .block = header,    .block_size = block_size(header)};
+                                .sides = header->sides, .tiers = header->tiers, .block = header,    .block_size = block_size(header)};
     topology.nodes = (struct node *)(topology.links + topology.link_count);
     if (header->names_size) {
         topology.by_name = (uint32_t *)(topology.nodes + topology.node_count);
@@ -103,6 +104,14 @@ uint32_t topology_find(const struct topology *topology, const char *name) {
     return find_name(topology, plain);
 }
 
+struct hosts topology_hosts(wd_builder *builder, const struct topology *topology) {
+    struct hosts hosts = {wd_scratch(builder, NULL, topology->node_count, sizeof *hosts.nodes)};
+    for (uint32_t node = 0; node < topology->node_count; node++)
+        if (topology->nodes[node].role & ROLE_HOST)
+            hosts.nodes[hosts.count++] = node;
+    return hosts;
+}
+
 double topology_check_rate(const wd_reader *input, double rate) {
     if (!(rate >= LEAST_RATE && rate <= GREATEST_RATE))
         wd_reader_refuse(input, "a link's rate of %g bit/s is not between 1 kbit/s and 100 Tbit/s", rate);
@@ -123,7 +132,9 @@ struct topology topology_read(wd_reader *input, const struct settings *settings)
     const struct line_shape first = shape_of_line(input->text);
     if (first.words == 0)
         wd_reader_refuse(input, "it is empty");
-    input->formats = "A topology file is GML, GraphML or HPCC's text form";
+    if (is_htsim_topology(input->text))
+        return topology_read_htsim(input, settings);
+    input->formats = "A topology file is GML, GraphML, HPCC's text form or htsim's .topo";
     if (first.numbers > 0)
         return topology_read_hpcc(input);
     struct map map = {.input = input};
@@ -141,7 +152,7 @@ static void *load_file(wd_builder *builder, const void *argument, size_t *size) 
     if (access(settings->topology, F_OK) != 0)
         wd_refuse(builder,
                   "network: parameter topology: \"%s\" is not a file, nor one of dumbbell:N, fat-tree:K, "
-                  "leaf-spine:LEAVESxSPINESxHOSTS, dragonfly:HOSTSxROUTERSxGLOBAL and torus:XxY...",
+                  "leaf-spine:LEAVESxSPINESxHOSTS, rail:SERVERSxGPUSxSPINES, dragonfly:HOSTSxROUTERSxGLOBAL and torus:XxY...",
                   settings->topology);
     wd_reader input = wd_reader_open(builder, settings->topology);
     const struct topology topology = topology_read(&input, settings);

@@ -1,7 +1,7 @@
 /* Files of flows: CSV, and HPCC's text form with its relatives. */
 #include "network/loading.h"
 #include "network/topology/hpcc_words.h"
-#include "network/traffic/traffic.h"
+#include "network/traffic/draft.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -29,30 +29,25 @@ static int64_t whole_bytes(const wd_reader *input, double bytes) {
     return llround(bytes);
 }
 
-static void add_flow(const wd_reader *input, struct flows *flows, struct flow flow) {
-    require_finite(input, flow.start, "start");
-    if (flow.source == flow.destination)
-        wd_reader_refuse(input, "src and dst are the same node");
-    if (flows->count == MOST_FLOWS)
-        wd_reader_refuse(input, "the limit is %d flows", MOST_FLOWS);
-    flows->items = wd_reader_grow(input, flows->items, flows->count, sizeof *flows->items);
-    flows->items[flows->count++] = flow;
+static void add_flow(struct draft *draft, struct flow flow) {
+    require_finite(draft->input, flow.start, "start");
+    draft_add_flow(draft, flow);
 }
 
 static struct flows read_csv(wd_reader *input, const struct topology *topology) {
     enum { SRC, DST, BYTES, START };
     wd_csv *table = wd_csv_open(input, WD_NAMES("src", "dst", "bytes", "start"));
     input->formats = NULL;
-    struct flows flows = {0};
+    struct draft draft = {input};
     while (wd_csv_next(table)) {
-        struct flow flow = {.priority = DEFAULT_PRIORITY};
+        struct flow flow = plain_flow(0, 0, 0, 0);
         flow.source = find_host(input, topology, wd_csv_text(table, SRC), "src");
         flow.destination = find_host(input, topology, wd_csv_text(table, DST), "dst");
         flow.bytes = whole_bytes(input, wd_csv_amount(table, BYTES, "B", "bytes"));
         flow.start = wd_csv_time(table, START, "start");
-        add_flow(input, &flows, flow);
+        add_flow(&draft, flow);
     }
-    return flows;
+    return draft.flows;
 }
 
 /* ConWeave's files have no port. One line of five words among others is a mistake. */
@@ -98,12 +93,12 @@ static struct flows read_hpcc(wd_reader *input, const struct topology *topology)
                          "as it does not give a packet's size");
     const bool has_ports = !lacks_ports(input, count);
     const size_t width = has_ports ? MOST_RECORD_WORDS : MOST_RECORD_WORDS - 1;
-    struct flows flows = {0};
+    struct draft draft = {input};
     for (int64_t i = 0; i < count; i++) {
         read_record(input, words, width,
                     has_ports ? "src dst priority port bytes start" : "src dst priority bytes start");
         input->formats = NULL;
-        struct flow flow = {.priority = DEFAULT_PRIORITY};
+        struct flow flow = plain_flow(0, 0, 0, 0);
         flow.source = find_host(input, topology, words[0], "src");
         flow.destination = find_host(input, topology, words[1], "dst");
         flow.priority = (uint8_t)wd_reader_integer(input, words[2], "priority", 0, PRIORITY_COUNT - 1);
@@ -111,10 +106,10 @@ static struct flows read_hpcc(wd_reader *input, const struct topology *topology)
             flow.port = (uint16_t)wd_reader_integer(input, words[3], "port", 0, UINT32_MAX);
         flow.bytes = whole_bytes(input, wd_reader_quantity(input, words[width - 2], "B", "bytes"));
         flow.start = wd_reader_time(input, words[width - 1], "start");
-        add_flow(input, &flows, flow);
+        add_flow(&draft, flow);
     }
     notice_surplus(input, count, "flows");
-    return flows;
+    return draft.flows;
 }
 
 /* A title above a CSV header may start with a number too, but goes on with words. Rows without a header have no
@@ -126,10 +121,18 @@ static bool starts_with_count(const char *text) {
     return first.integers > 0 && first.numbers % MOST_RECORD_WORDS == 1 && first.numbers > 1;
 }
 
-struct flows flows_read(wd_reader *input, const struct topology *topology) {
-    input->formats = "A file of flows is CSV with the header src,dst,bytes,start, or HPCC's text form, which starts "
-                     "with their count";
-    const struct flows flows = (starts_with_count(input->text) ? read_hpcc : read_csv)(input, topology);
+static struct flows read_any(wd_reader *input, const struct settings *settings, const struct topology *topology) {
+    if (is_connection_matrix(input->text))
+        return flows_read_connection_matrix(input, settings, topology);
+    if (is_goal(input->text))
+        return flows_read_goal(input, topology);
+    input->formats = "A file of flows is CSV with the header src,dst,bytes,start, HPCC's text form, which starts "
+                     "with their count, htsim's connection matrix, or GOAL";
+    return (starts_with_count(input->text) ? read_hpcc : read_csv)(input, topology);
+}
+
+struct flows flows_read(wd_reader *input, const struct settings *settings, const struct topology *topology) {
+    const struct flows flows = read_any(input, settings, topology);
     if (flows.count == 0)
         wd_notice(input->builder, "%s: it holds no flows", input->path);
     return flows;

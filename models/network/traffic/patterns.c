@@ -1,45 +1,36 @@
 /* Generated traffic. It depends on the seed alone. */
 #include "network/loading.h"
-#include "network/traffic/traffic.h"
+#include "network/traffic/generator.h"
 
 #include <math.h>
-
-/* Streams of wd_build_random, apart so that a change of sizes leaves the pairs as they are. */
-enum stream { STREAM_PAIRS = 1, STREAM_SIZES, STREAM_STARTS, STREAM_END };
-
-struct generator {
-    wd_builder *builder;
-    const struct settings *settings;
-    const struct topology *topology;
-    struct workload workload; /* no points if all flows have settings->bytes */
-    uint32_t *hosts;
-    uint32_t host_count;
-    uint64_t draws[STREAM_END];
-    struct flows flows;
-};
+#include <string.h>
 
 /* In [0, 1). */
 static double draw(struct generator *generator, enum stream stream) {
     return (double)(wd_build_random(generator->builder, stream, generator->draws[stream]++) >> 11) * 0x1p-53;
 }
 
-static uint32_t draw_below(struct generator *generator, uint32_t bound) {
+uint32_t draw_below(struct generator *generator, uint32_t bound) {
     return (uint32_t)(draw(generator, STREAM_PAIRS) * bound);
 }
 
+int64_t draw_size(struct generator *generator) {
+    if (generator->workload.count == 0)
+        return llround(generator->settings->bytes);
+    return workload_quantile(&generator->workload, draw(generator, STREAM_SIZES));
+}
+
+wd_time draw_start(struct generator *generator) {
+    return (wd_time)(draw(generator, STREAM_STARTS) * (double)generator->settings->spread);
+}
+
 static void add_flow(struct generator *generator, uint32_t source, uint32_t destination, wd_time start) {
-    struct flows *flows = &generator->flows;
-    const int64_t bytes = generator->workload.count
-                              ? workload_quantile(&generator->workload, draw(generator, STREAM_SIZES))
-                              : llround(generator->settings->bytes);
-    flows->items = wd_reader_grow(&(wd_reader){generator->builder}, flows->items, flows->count, sizeof *flows->items);
-    flows->items[flows->count++] = (struct flow){generator->hosts[source], generator->hosts[destination], bytes, start,
-                                                 .priority = DEFAULT_PRIORITY};
+    draft_add_flow(&generator->draft,
+                   plain_flow(generator->hosts[source], generator->hosts[destination], draw_size(generator), start));
 }
 
 static void add_spread_flow(struct generator *generator, uint32_t source, uint32_t destination) {
-    add_flow(generator, source, destination,
-             (wd_time)(draw(generator, STREAM_STARTS) * (double)generator->settings->spread));
+    add_flow(generator, source, destination, draw_start(generator));
 }
 
 /* Sattolo's shuffle gives a single cycle, so no host draws itself. */
@@ -61,7 +52,8 @@ static void pairs(struct generator *generator) {
 }
 
 /* The first hosts send to the last, so that on a dumbbell they cross the bottleneck. */
-static void incast(struct generator *generator, const char *size) {
+static void incast(struct generator *generator) {
+    const char *size = generator->variant;
     const uint32_t others = generator->host_count - 1;
     uint32_t senders = others;
     if (*size != '\0' && (read_sizes(size, &senders, 1) == 0 || senders > others))
@@ -105,16 +97,14 @@ static void poisson(struct generator *generator) {
         const uint32_t other = draw_below(generator, generator->host_count - 1);
         add_flow(generator, source, other + (other >= source), (wd_time)time);
     }
-    if (generator->flows.count == 0)
+    if (generator->draft.flows.count == 0)
         wd_notice(generator->builder, "network: no flow starts at this load within this duration");
 }
 
 static void prepare(struct generator *generator) {
-    const struct topology *topology = generator->topology;
-    generator->hosts = wd_scratch(generator->builder, NULL, topology->node_count, sizeof *generator->hosts);
-    for (uint32_t node = 0; node < topology->node_count; node++)
-        if (topology->nodes[node].role & ROLE_HOST)
-            generator->hosts[generator->host_count++] = node;
+    const struct hosts hosts = topology_hosts(generator->builder, generator->topology);
+    generator->hosts = hosts.nodes;
+    generator->host_count = hosts.count;
     if (generator->host_count < 2)
         wd_refuse(generator->builder, "network: traffic needs two hosts, and the topology has %u",
                   generator->host_count);
@@ -128,19 +118,28 @@ static void prepare(struct generator *generator) {
 
 bool flows_generate(wd_builder *builder, const char *pattern, const struct settings *settings,
                     const struct topology *topology, struct flows *flows) {
-    const char *incast_size = after_name(pattern, "incast");
-    void (*const plain)(struct generator *) = strcmp(pattern, "permutation") == 0 ? permutation
-                                              : strcmp(pattern, "pairs") == 0     ? pairs
-                                              : strcmp(pattern, "poisson") == 0   ? poisson
-                                                                                  : NULL;
-    if (!plain && !incast_size)
-        return false;
-    struct generator generator = {builder, settings, topology};
-    prepare(&generator);
-    if (plain)
-        plain(&generator);
-    else
-        incast(&generator, incast_size);
-    *flows = generator.flows;
-    return true;
+    static const struct {
+        const char *name;
+        void (*generate)(struct generator *generator);
+        bool has_variants;
+    } patterns[] = {
+        {"permutation", permutation},
+        {"pairs", pairs},
+        {"poisson", poisson},
+        {"incast", incast, true},
+        {"all-reduce", generate_all_reduce, true},
+        {"all-to-all", generate_all_to_all, true},
+    };
+    for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++) {
+        const char *variant = after_name(pattern, patterns[i].name);
+        if (!variant || (*variant != '\0' && !patterns[i].has_variants))
+            continue;
+        const wd_reader origin = {builder, "network: parameter flows"};
+        struct generator generator = {builder, settings, topology, variant, .draft = {&origin}};
+        prepare(&generator);
+        patterns[i].generate(&generator);
+        *flows = draft_finish(&generator.draft);
+        return true;
+    }
+    return false;
 }

@@ -207,7 +207,7 @@ static void signal_task(const struct runner *runner, uint32_t task) {
     } else if (kind == TASK_ARRIVAL) {
         arrive(runner, task);
     } else if (is_ready(runner, task)) {
-        if (kind == TASK_BARRIER)
+        if (kind == TASK_JOIN || kind == TASK_BARRIER)
             end_task(runner, task);
         else
             queue_for_processor(runner, task);

@@ -9,7 +9,8 @@
 
 /* What a task does when it has the signals that it needs. */
 enum task_kind {
-    TASK_BARRIER, /* signals all its targets, once */
+    TASK_JOIN, /* signals all its targets */
+    TASK_BARRIER, /* the same, and takes no notice of further signals */
     TASK_DEALER,  /* signals its next target, and does so again on each further signal */
     /* These three first wait until their processor is free, and then signal the targets that wait for their start. */
     TASK_SEND,    /* and nothing more: its flow is among those */

@@ -5,8 +5,8 @@
 
 enum { MOST_FLOWS = 50000000, MOST_TASKS = 200000000 };
 
-/* HPCC's files put all their data in this class, of the eight that PFC has. */
-enum { DEFAULT_PRIORITY = 3, PRIORITY_COUNT = 8 };
+/* HPCC's files put all their data in this class, of the eight that PFC has, and send it to this port. */
+enum { DEFAULT_PRIORITY = 3, PRIORITY_COUNT = 8, DEFAULT_PORT = 100 };
 
 /* What a signal goes to: nothing, a flow, which it starts, or a task. See schedule.h. */
 typedef uint32_t signal_target;
@@ -45,6 +45,9 @@ struct flows {
     struct flow *items;
     size_t count;
     struct schedule schedule;
+    uint32_t *failed_links; /* those that the flows' file has down from the start */
+    uint32_t failed_link_count;
+    bool has_endless_flows;
 };
 
 /* A distribution of flow sizes in bytes, linear between its points. */
@@ -56,9 +59,15 @@ struct workload {
 /* What the settings ask for. It lasts for the run. */
 struct flows flows_load(wd_builder *builder, const struct settings *settings, const struct topology *topology);
 
-/* The results of these three are wd_scratch memory. */
-/* CSV or HPCC's text form, whichever the file holds. */
-struct flows flows_read(wd_reader *input, const struct topology *topology);
+bool is_connection_matrix(const char *text);
+bool is_goal(const char *text);
+
+/* The results of these are wd_scratch memory. */
+/* Whichever format the file holds. */
+struct flows flows_read(wd_reader *input, const struct settings *settings, const struct topology *topology);
+struct flows flows_read_connection_matrix(wd_reader *input, const struct settings *settings,
+                                          const struct topology *topology);
+struct flows flows_read_goal(wd_reader *input, const struct topology *topology);
 /* False if `pattern` names none. */
 bool flows_generate(wd_builder *builder, const char *pattern, const struct settings *settings,
                     const struct topology *topology, struct flows *flows);
