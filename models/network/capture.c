@@ -2,6 +2,8 @@
  * big-endian, with times in nanoseconds. */
 #include "network/capture.h"
 
+#include "network/link_names.h"
+
 #include <stdio.h>
 
 enum { RECORD_HEADER_SIZE = 16, PPP_SIZE = 2, IP_SIZE = 20, MOST_CAPTURED = 96 };
@@ -33,31 +35,19 @@ static uint32_t declare_file(wd_builder *builder, const char *a, const char *b) 
     return wd_declare_file(builder, name, header.bytes, header.size);
 }
 
-static uint32_t find_node(wd_builder *builder, const struct fabric *fabric, const char *name) {
-    const uint32_t node = topology_find(&fabric->topology, name);
-    if (node == NO_NODE)
-        wd_refuse(builder, "network: parameter pcap: the topology has no node \"%s\"", name);
-    return node;
-}
-
-static void choose_link(wd_builder *builder, struct fabric *fabric, char *ends) {
-    char *second = strchr(ends, ':');
-    if (!second)
-        wd_refuse(builder, "network: parameter pcap: \"%s\" is not a link's two nodes, such as 0:16", ends);
-    *second++ = '\0';
-    const uint32_t a = find_node(builder, fabric, ends);
-    const uint32_t b = find_node(builder, fabric, second);
+static void choose_link(const wd_reader *input, struct fabric *fabric, char *text) {
+    const struct link_ends ends = link_ends_parse(input, fabric, text);
+    const char *second = text + strlen(text) + 1;
     uint32_t file = NO_CAPTURE;
-    for (uint32_t port = fabric->links.first[a]; port < fabric->links.first[a + 1]; port++) {
-        if (fabric->ports[port].peer != b)
+    for (uint32_t port = fabric->links.first[ends.from]; port < fabric->links.first[ends.from + 1]; port++) {
+        if (fabric->ports[port].peer != ends.to)
             continue;
         if (file == NO_CAPTURE && fabric->captures[port] != NO_CAPTURE)
-            wd_refuse(builder, "network: parameter pcap: the link %s:%s is listed twice", ends, second);
-        file = file == NO_CAPTURE ? declare_file(builder, ends, second) : file;
+            wd_reader_refuse(input, "the link %s:%s is listed twice", text, second);
+        if (file == NO_CAPTURE)
+            file = declare_file(input->builder, text, second);
         fabric->captures[port] = fabric->captures[fabric->ports[port].opposite] = file;
     }
-    if (file == NO_CAPTURE)
-        wd_refuse(builder, "network: parameter pcap: no link joins the nodes %s and %s", ends, second);
 }
 
 void capture_declare(wd_builder *builder, struct fabric *fabric, const char *links) {
@@ -65,11 +55,10 @@ void capture_declare(wd_builder *builder, struct fabric *fabric, const char *lin
     fabric->captures = wd_alloc(builder, ports + 1, sizeof *fabric->captures);
     for (size_t port = 0; port < ports; port++)
         fabric->captures[port] = NO_CAPTURE;
-    const size_t size = strlen(links) + 1;
-    char *rest = memcpy(wd_scratch(builder, NULL, size, 1), links, size);
-    for (char *ends = NULL; (ends = strsep(&rest, ", "));)
-        if (*ends != '\0')
-            choose_link(builder, fabric, ends);
+    const wd_reader input = {builder, "network: parameter pcap"};
+    char *rest = link_list_open(&input, links);
+    for (char *item = NULL; (item = link_list_next(&rest));)
+        choose_link(&input, fabric, item);
 }
 
 /* Fills in the Internet checksum of the bytes from `first` on, and of what `sum` already holds. */

@@ -1,6 +1,10 @@
 #include "network/fabric.h"
 
 #include "network/capture.h"
+#include "network/ports/plan.h"
+#include "network/ports/watch.h"
+#include "network/routes/failures.h"
+#include "network/routes/route.h"
 
 #include <stdlib.h>
 
@@ -47,7 +51,8 @@ static void number_ports(wd_builder *builder, struct fabric *fabric, double loss
     for (size_t end = 0; end < count; end++) {
         const struct link *link = &topology->links[end / 2];
         const struct line line = {8 * wd_ticks_per_unit(builder) / link->rate, link->loss + loss * (1 - link->loss)};
-        fabric->ports[ports[end]] = (struct port){line, line_time(&line, HEADER_SIZE), ends[end ^ 1], ports[end ^ 1]};
+        fabric->ports[ports[end]] =
+            (struct port){line, line_time(&line, fabric->format.least_size), ends[end ^ 1], ports[end ^ 1]};
         fabric->links.items[ports[end]] = (uint32_t)(end / 2);
     }
 }
@@ -107,22 +112,35 @@ static void start_span(wd_builder *builder, struct fabric *fabric) {
                   (double)span->start / wd_ticks_per_unit(builder));
 }
 
-struct fabric *fabric_new(wd_builder *builder, const struct settings *settings, const struct frame_format *format) {
-    struct fabric *fabric = wd_alloc(builder, 1, sizeof *fabric);
-    fabric->tcp = settings->tcp;
-    if (format)
-        fabric->format = *format;
-    fabric->queue = settings->queue;
+static void plan_fifos(wd_builder *builder, struct fabric *fabric, const struct settings *settings) {
+    port_plan_refuse_for_tcp(builder, settings);
+    fabric->format = (struct frame_format){.payload = SEGMENT_SIZE, .full_size = FULL_SIZE, .least_size = HEADER_SIZE};
     if (fabric->queue.mark_at == 0 && congestion_controls[fabric->tcp.control]->needs_ecn)
         fabric->queue.mark_at = DEFAULT_MARK_AT;
     if (fabric->queue.mark_at > 0 && fabric->queue.mark_at >= fabric->queue.limit)
         wd_notice(builder, "network: no packet is marked, as ecn = %lld is not below queue = %lld",
                   (long long)fabric->queue.mark_at, (long long)fabric->queue.limit);
+}
+
+struct fabric *fabric_new(wd_builder *builder, const struct settings *settings, const struct frame_format *format) {
+    struct fabric *fabric = wd_alloc(builder, 1, sizeof *fabric);
+    fabric->tcp = settings->tcp;
+    fabric->queue = settings->queue;
+    fabric->switch_latency = settings->ports.switch_latency;
+    fabric->rate_of_one_tick = 8 * wd_ticks_per_unit(builder);
+    if (format)
+        fabric->format = *format;
+    else
+        plan_fifos(builder, fabric, settings);
     fabric->topology = topology_load(builder, settings);
     fabric->flows = flows_load(builder, settings, &fabric->topology);
     number_ports(builder, fabric, settings->loss);
     assign_flows(builder, fabric);
-    fabric_route(builder, fabric);
+    fabric->failures = failures_load(builder, fabric, settings->ports.failures);
+    routes_plan(builder, fabric, settings);
+    fabric->is_watched = watch_choose(builder, fabric, settings->ports.watched);
+    if (format)
+        fabric->plan = port_plan_new(builder, fabric, settings);
     notice_unreachable(builder, fabric);
     start_span(builder, fabric);
     fabric->own_queue = (struct queue_options){.limit = INT64_MAX, .span = fabric->queue.span};
@@ -139,7 +157,7 @@ static double larger(double a, double b) {
 static double path_time(const struct fabric *fabric, uint32_t step, uint32_t size) {
     double time = 0;
     for (const uint32_t *port = &fabric->paths[step]; *port != PATH_END; port++)
-        time += (double)fabric_link(fabric, *port)->delay + (double)line_time(&fabric->ports[*port].line, size);
+        time += (double)fabric_delay(fabric, *port) + (double)line_time(&fabric->ports[*port].line, size);
     return time;
 }
 

@@ -31,7 +31,17 @@ struct fabric {
     struct queue_options
         own_queue; /* for a host's own packets, which wait their turn and are never dropped or marked */
     struct tcp_options tcp;
-    struct frame_format format; /* zeros under TCP */
+    struct frame_format format;
+    const struct port_plan *plan; /* NULL under TCP, whose ports are plain FIFOs */
+    const struct tables *tables;  /* NULL if each flow keeps to its paths, whatever happens */
+    const struct path_choice *path_choice;
+    const void *path_parameters;
+    bool keeps_paths;                /* as long as no failure is in the way */
+    uint64_t junction_key;           /* from the seed */
+    const struct failures *failures; /* NULL if there are none */
+    wd_time switch_latency;
+    double rate_of_one_tick; /* in bit/s, if a byte took one tick */
+    const bool *is_watched;  /* by port; NULL if none is */
     struct topology topology;
     struct flows flows;
 
@@ -56,6 +66,18 @@ static inline const struct link *fabric_link(const struct fabric *fabric, uint32
     return &fabric->topology.links[fabric->links.items[port]];
 }
 
+static inline size_t fabric_port_count(const struct fabric *fabric) {
+    return 2 * (size_t)fabric->topology.link_count;
+}
+
+/* From a bit's leaving the port until the next node can act on it. */
+static inline wd_time fabric_delay(const struct fabric *fabric, uint32_t port) {
+    const wd_time delay = fabric_link(fabric, port)->delay;
+    if (fabric->topology.nodes[fabric->ports[port].peer].role == ROLE_HOST)
+        return delay;
+    return delay < WD_NEVER - fabric->switch_latency ? delay + fabric->switch_latency : WD_NEVER;
+}
+
 /* The format is NULL for TCP. */
 struct fabric *fabric_new(wd_builder *builder, const struct settings *settings, const struct frame_format *format);
 /* A host with a single link, to a switch. No path leads through it. */
@@ -63,7 +85,5 @@ bool fabric_is_leaf(const struct fabric *fabric, uint32_t node);
 /* The completion time of a flow that has its paths to itself and is never held back by its window. */
 wd_time fabric_ideal_time(const struct fabric *fabric, uint32_t flow);
 
-/* Sets `paths`, and each route's way there and back. */
-void fabric_route(wd_builder *builder, struct fabric *fabric);
 /* The root, whose pods hold the switches and the hosts. */
 wd_coupled *fabric_couple(wd_builder *builder, const struct fabric *fabric, const wd_atomic *host);

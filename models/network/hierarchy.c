@@ -1,6 +1,6 @@
 /* The network as coupled models: a root of pods, each with an array of switches and one of hosts. A link that leaves
  * a pod passes through its port arrays. Pods are contiguous in Select order, so a block partition cuts between them. */
-#include "network/node.h"
+#include "network/ports/ports.h"
 
 #include <stdio.h>
 
@@ -52,7 +52,7 @@ static bool wire_from_node(const void *data, uint32_t element, uint32_t number, 
     if (number >= group_size(&fabric->links, node))
         return false;
     const uint32_t port = fabric->links.first[node] + number;
-    const wd_time delay = fabric_link(fabric, port)->delay;
+    const wd_time delay = fabric_delay(fabric, port);
     const wd_time least_time = fabric->ports[port].least_time;
     *wire = (wd_wire){.target = BORDER,
                       .index = source->layout->border_index[port],
@@ -94,20 +94,24 @@ static bool wire_into_pod(const void *data, uint32_t element, uint32_t number, w
 /* The paths tell the partitioner how many packets each link will carry. */
 static float *estimate_traffic(wd_builder *builder, const struct fabric *fabric, size_t ports) {
     static const double IDLE = 0.01;
-    double *packets = wd_scratch(builder, NULL, ports, sizeof *packets);
+    const double *packets = routes_estimate_packets(builder, fabric);
     double total = 0;
-    for (size_t trip = 0; trip < 2 * fabric->flows.count; trip++) {
-        const struct route *route = &fabric->routes[trip / 2];
-        const double count = segment_count(fabric->flows.items[trip / 2].bytes) + 1.0;
-        for (const uint32_t *port = &fabric->paths[trip % 2 ? route->back : route->there]; *port != PATH_END; port++) {
-            packets[*port] += count;
-            total += count;
-        }
-    }
+    for (size_t port = 0; port < ports; port++)
+        total += packets[port];
     float *traffic = wd_alloc(builder, ports, sizeof *traffic);
     for (size_t port = 0; port < ports; port++)
         traffic[port] = (float)(IDLE + (total > 0 ? packets[port] / total * (double)ports : 0));
     return traffic;
+}
+
+double node_load(const void *parameters, uint32_t index) {
+    const struct node_array *array = parameters;
+    const struct fabric *fabric = array->fabric;
+    const uint32_t node = array->nodes[index];
+    double load = 0.01;
+    for (uint32_t port = fabric->links.first[node]; port < fabric->links.first[node + 1]; port++)
+        load += array->traffic[fabric->ports[port].opposite];
+    return load;
 }
 
 static uint32_t *positions_in_groups(wd_builder *builder, const struct groups *groups, const uint32_t *keys,
@@ -144,11 +148,12 @@ static const struct source *new_source(wd_builder *builder, struct source source
 
 static wd_coupled *new_pod(wd_builder *builder, const struct layout *layout, uint32_t number, const wd_atomic *host) {
     wd_coupled *pod = wd_coupled_new(builder, "Pod", WD_NAMES("in[]"), WD_NAMES("out[]"));
+    const wd_atomic *forwarding = layout->fabric->plan ? &frame_switch_type : &switch_type;
     for (enum target kind = SWITCHES; kind < KINDS; kind++) {
         struct node_array *array = wd_alloc(builder, 1, sizeof *array);
-        *array = (struct node_array){layout->fabric, members_of(layout, number, kind)};
+        *array = (struct node_array){layout->fabric, members_of(layout, number, kind), layout->traffic};
         wd_add_atomic_array(pod, kind == HOSTS ? "host" : "switch", group_size(&layout->members, number * KINDS + kind),
-                            kind == HOSTS ? host : &switch_type, array);
+                            kind == HOSTS ? host : forwarding, array);
     }
     for (enum target kind = SWITCHES; kind < KINDS; kind++)
         wd_couple_by(pod, kind == HOSTS ? "host.out" : "switch.out", WD_NAMES("switch.in", "host.in", "out"),

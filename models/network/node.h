@@ -1,13 +1,17 @@
 /* The atomics of a network. Both have a port array `in` and a port array `out`, indexed alike. */
 #pragma once
 
-#include "network/fabric.h"
+#include "network/link_rows.h"
 
 /* The parameters of an array of switches or of hosts. */
 struct node_array {
     const struct fabric *fabric;
     const uint32_t *nodes; /* by element */
+    const float *traffic;  /* by port: the packets that it will send, relative to the mean */
 };
+
+/* An atomic's `load`, by the packets that will arrive at the node. */
+double node_load(const void *parameters, uint32_t index);
 
 extern const wd_atomic switch_type;
 extern const wd_atomic host_type;
@@ -18,8 +22,6 @@ struct forwarder {
     wd_array transmitters;
     int64_t arrivals;
 };
-
-extern const wd_table links_table;
 
 static inline const struct fabric *fabric_of(const wd_context *ctx) {
     return ((const struct node_array *)wd_parameters(ctx))->fabric;

@@ -2,29 +2,6 @@
 #include "network/capture.h"
 #include "network/node.h"
 
-#include <math.h>
-
-struct link_row {
-    const char *src, *dst;
-    int64_t rate;
-    wd_time delay;
-    struct link_figures figures;
-};
-
-#define FIGURE(member, kind_) .name = #member, .offset = offsetof(struct link_row, figures.member), .kind = (kind_)
-
-const wd_table links_table = {"links.csv", (const wd_field[]){{WD_FIELD(struct link_row, src, WD_TEXT)},
-                                                              {WD_FIELD(struct link_row, dst, WD_TEXT)},
-                                                              {WD_FIELD(struct link_row, rate, WD_INTEGER)},
-                                                              {WD_FIELD(struct link_row, delay, WD_TIME)},
-                                                              {FIGURE(packets, WD_INTEGER)},
-                                                              {FIGURE(utilisation, WD_REAL)},
-                                                              {FIGURE(mean_queue, WD_REAL)},
-                                                              {FIGURE(drops, WD_INTEGER)},
-                                                              {FIGURE(losses, WD_INTEGER)},
-                                                              {FIGURE(marks, WD_INTEGER)},
-                                                              {0}}};
-
 void forwarder_init(wd_context *ctx, struct forwarder *forwarder, size_t port_size) {
     const struct node_array *array = wd_parameters(ctx);
     forwarder->node = array->nodes[wd_index(ctx)];
@@ -53,23 +30,11 @@ void forwarder_report(wd_context *ctx, const void *state) {
     const struct fabric *fabric = fabric_of(ctx);
     struct link_figures total = {0};
     for (uint32_t i = 0; i < forwarder->transmitters.count; i++) {
-        const uint32_t port = forwarder->first_port + i;
-        struct node_name names[2];
-        const struct link_row row = {
-            topology_name(&fabric->topology, forwarder->node, &names[0]),
-            topology_name(&fabric->topology, fabric->ports[port].peer, &names[1]),
-            llround(fabric_link(fabric, port)->rate), fabric_link(fabric, port)->delay,
-            transmitter_figures(ctx, wd_array_at(ctx, &forwarder->transmitters, i), &fabric->queue)};
-        wd_record(ctx, &links_table, &row);
-        total.drops += row.figures.drops;
-        total.losses += row.figures.losses;
-        total.marks += row.figures.marks;
-        total.mean_queue = fmax(total.mean_queue, row.figures.mean_queue);
+        struct link_row row = {
+            .figures = transmitter_figures(ctx, wd_array_at(ctx, &forwarder->transmitters, i), &fabric->queue)};
+        link_row_record(ctx, &links_table, forwarder->first_port + i, &row, &total);
     }
-    wd_report_count(ctx, "nodes", 1);
-    wd_report_count(ctx, "links", forwarder->node == 0 ? fabric->topology.link_count : 0);
-    wd_report_count(ctx, "packet_hops", forwarder->arrivals);
-    link_figures_report(ctx, &total);
+    node_report(ctx, forwarder->node, forwarder->arrivals, &total);
 }
 
 static void switch_init(wd_context *ctx, void *state) {

@@ -15,8 +15,8 @@ struct queue_view {
     wd_time now;    /* use this and not wd_now */
     wd_time waited; /* by a frame that leaves */
     double rate;    /* of the link, in bit/s */
-    uint32_t frames, bytes; /* waiting */
-    bool is_full;           /* there is no room for the arrival. Under PFC there always is. */
+    int64_t frames, bytes; /* waiting */
+    bool is_full;          /* there is no room for the arrival. Under PFC there always is. */
 };
 
 enum verdict {

@@ -55,3 +55,9 @@ struct frame_format {
     uint32_t header_bytes; /* how much of a frame's `header` is in use: a multiple of 8 */
     bool has_telemetry;    /* whether any frame has hops */
 };
+
+static inline size_t frame_message_size(const struct frame_format *format, uint32_t hop_count) {
+    if (hop_count > 0)
+        return offsetof(struct frame, hops) + hop_count * sizeof(struct telemetry);
+    return BARE_FRAME_SIZE + format->header_bytes;
+}

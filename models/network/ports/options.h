@@ -6,6 +6,10 @@
 enum pfc_rule { PFC_OFF, PFC_DYNAMIC, PFC_FIXED };
 enum scheduling { SCHEDULING_ROUND_ROBIN, SCHEDULING_STRICT };
 
+/* The presets below, as numbers. */
+#define DEFAULT_SWITCH_BUFFER 33554432
+#define DEFAULT_BUFFER_SHARE 0.125
+
 struct port_options {
     int pfc;        /* enum pfc_rule */
     int scheduling; /* enum scheduling */
@@ -24,7 +28,7 @@ struct port_options {
     {NESTED_SETTING("pfc", ports.pfc, WD_CHOICE), "off", "priority flow control, by the kind of threshold; roce: dynamic", \
      .choices = WD_NAMES("off", "dynamic", "fixed")}, \
     {NESTED_SETTING("switch_buffer", ports.switch_buffer, WD_REAL), "33554432", \
-     "roce and ndp: what the ports of a switch share", "B", 1e3, 2e9}, \
+     "roce and ndp: what the ports of a switch share", "B", 1e3, 1e15}, \
     {NESTED_SETTING("buffer_share", ports.buffer_share, WD_REAL), "0.125", \
      "roce and ndp: the part of the free buffer that one queue may take", .min = 1e-6, .max = 1e6}, \
     {NESTED_SETTING("pause_above", ports.pause_above, WD_REAL), NULL, "pfc=fixed: if not 15 payloads", "B", .max = 1e9}, \

@@ -3,15 +3,26 @@
 #pragma once
 
 #include "network/node.h"
-#include "network/ports/frame.h"
+#include "network/routes/route.h"
 
 struct ports {
     uint32_t node, first_port;
     wd_array outputs; /* by port */
     int64_t arrivals;
+    wd_time next_due;                     /* the first in `due` */
+    wd_time next_check;                   /* for a deadlock */
+    wd_time slack;                        /* how late the node may start a full frame */
+    uint32_t short_count;                 /* frames that wait and are not full */
+    uint32_t pausing_count, paused_count; /* lanes that pause a neighbour, and that a neighbour pauses */
+    wd_array lanes;                       /* by port and then by lane */
+    wd_heap due;                          /* ports that have a frame to send, by when their line falls free */
+    int64_t held_bytes, most_held_bytes;
+    int64_t shared_bytes; /* PFC's count of what is neither reserved nor headroom */
+    uint64_t draws;
+    int64_t unroutable;
+    wd_array discipline_states;
+    wd_map path_states, cycles;
 };
-
-#define NO_PORT UINT32_MAX
 
 enum arrival {
     ARRIVAL_HANDLED, /* it was forwarded, or was a pause */
@@ -20,10 +31,18 @@ enum arrival {
 };
 
 void ports_init(wd_context *ctx, struct ports *ports);
-/* Takes every input from a link. If a frame ends here, its used parts are copied to `frame`. */
+/* Takes every input from a link. If a frame ends here, its used parts are copied to `frame`, which is NULL at a switch.
+ */
 enum arrival ports_receive(wd_context *ctx, struct ports *ports, const wd_message *input, struct frame *frame);
 /* When the atomic must next call ports_advance, or WD_NEVER. It is always WD_NEVER at a host that does not forward. */
-wd_time ports_deadline(const struct ports *ports);
+static inline wd_time ports_deadline(const struct ports *ports) {
+    /* A short frame is sent sooner than a full one, and a departure that ends a pause cannot be late at all. */
+    const bool may_lag =
+        ports->short_count == 0 && ports->pausing_count == 0 && ports->next_due < WD_NEVER - ports->slack;
+    const wd_time deadline = may_lag ? ports->next_due + ports->slack : ports->next_due;
+    return deadline < ports->next_check ? deadline : ports->next_check;
+}
+
 /* Does what is due. It may be called at any time. */
 void ports_advance(wd_context *ctx, struct ports *ports);
 /* The node's rows of links.csv, and its part of the results. */
@@ -45,9 +64,11 @@ wd_time ports_send(wd_context *ctx, struct ports *ports, uint32_t port, const st
 /* An atomic's print_output. */
 void frame_print(wd_context *ctx, const wd_message *output);
 
-extern const wd_table deadlocks_table;
+extern const wd_table frame_links_table, deadlocks_table;
+/* For an atomic whose state starts with its ports. */
+extern const wd_series ports_series;
 
 /* For the atomic's list of tables. */
-#define PORTS_TABLES &links_table, &deadlocks_table
+#define PORTS_TABLES &frame_links_table, &deadlocks_table
 
 extern const wd_atomic frame_switch_type;

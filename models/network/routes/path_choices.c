@@ -1,23 +1,21 @@
+#include "network/routes/bits.h"
 #include "network/routes/path_choice.h"
-
-/* Scales 32 random bits to a number below `count`, which is quicker than a remainder. */
-static uint32_t scaled(uint32_t bits, uint32_t count) {
-    return (uint32_t)((uint64_t)bits * count >> 32);
-}
 
 static uint32_t choose_by_flow(const struct junction *junction) {
     return scaled((uint32_t)junction->hash, junction->count);
 }
 
 /* The packet's turn is read as a number with a digit for each junction, so that a flow takes each of its paths once
- * before it takes any again. The higher digits shift the lower ones at random, or flows could stay in step. */
+ * before it takes any again. The higher digits shift the lowest at random, or flows could stay in step. The choice then
+ * becomes the highest digit, so that a long path does not run out of them. */
 static uint32_t choose_in_turn(const struct junction *junction) {
-    const uint32_t digit = *junction->turn % junction->count;
-    *junction->turn = (uint16_t)(*junction->turn / junction->count);
-    uint64_t bits = (junction->hash + *junction->turn) * UINT64_C(0x9e3779b97f4a7c15);
-    bits = (bits ^ bits >> 32) * UINT64_C(0x9e3779b97f4a7c15);
-    const uint32_t choice = digit + scaled((uint32_t)(bits >> 32), junction->count);
-    return choice < junction->count ? choice : choice - junction->count;
+    const uint32_t count = junction->count;
+    const uint32_t higher = *junction->turn / count;
+    uint32_t choice = *junction->turn % count + scaled((uint32_t)scramble(junction->hash + higher), count);
+    if (choice >= count)
+        choice -= count;
+    *junction->turn = (uint16_t)(higher + (choice << 16) / count);
+    return choice;
 }
 
 /* Among equals, it sprays. */

@@ -1,0 +1,75 @@
+/* A switch's shared buffer. A frame takes room from its arrival until it starts to leave. PFC charges it to the lane by
+ * which it came in, and pauses the neighbour there when that lane has too much. */
+#pragma once
+
+#include "network/ports/state.h"
+
+#include <assert.h>
+
+/* One port of a node, as a transition works on it. */
+struct egress {
+    const struct fabric *fabric;
+    struct ports *ports;
+    struct output *output;
+    uint32_t port;
+};
+
+static inline int64_t least_bytes(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+/* Choudhury and Hahne's dynamic threshold: a share of what is free. */
+static inline int64_t buffer_threshold(const struct fabric *fabric, const struct ports *ports, uint32_t port,
+                                       int64_t used) {
+    const int64_t free = fabric->plan->pools[ports->node] - used;
+    return (int64_t)((double)free * fabric->plan->rules[ports->first_port + port].share);
+}
+
+static inline bool buffer_is_full(const struct egress *egress, const struct lane *lane, uint32_t size) {
+    const struct port_plan *plan = egress->fabric->plan;
+    const struct ports *ports = egress->ports;
+    return plan->pfc == PFC_OFF &&
+           (lane->frames.count >= plan->most_frames ||
+            lane->bytes + size > plan->rules[ports->first_port + egress->port].room ||
+            ports->held_bytes + size > plan->pools[ports->node] ||
+            lane->bytes + size > buffer_threshold(egress->fabric, ports, egress->port, ports->held_bytes));
+}
+
+static inline int64_t shared_part(int64_t ingress_bytes) {
+    return ingress_bytes > RESERVED_BYTES ? ingress_bytes - RESERVED_BYTES : 0;
+}
+
+/* Returns whether the neighbour should now be paused. What does not fit under the threshold goes into the headroom. */
+static inline bool buffer_charge(const struct fabric *fabric, struct ports *ports, uint32_t port, struct lane *lane,
+                                 uint32_t size) {
+    if (fabric->plan->pfc == PFC_FIXED) {
+        lane->ingress_bytes += size;
+        return lane->ingress_bytes > fabric->plan->pause_above;
+    }
+    const int64_t shared = shared_part(lane->ingress_bytes + size);
+    const int64_t total = ports->shared_bytes + shared - shared_part(lane->ingress_bytes);
+    if (shared > buffer_threshold(fabric, ports, port, ports->shared_bytes) ||
+        total > fabric->plan->pools[ports->node]) {
+        lane->headroom_bytes += size;
+        return true;
+    }
+    lane->ingress_bytes += size;
+    ports->shared_bytes = total;
+    return shared > 0 && shared >= buffer_threshold(fabric, ports, port, total);
+}
+
+/* Returns whether a paused neighbour should now resume. */
+static inline bool buffer_discharge(const struct fabric *fabric, struct ports *ports, uint32_t port, struct lane *lane,
+                                    uint32_t size) {
+    const int64_t from_headroom = least_bytes(lane->headroom_bytes, size);
+    const int64_t was_shared = shared_part(lane->ingress_bytes);
+    lane->headroom_bytes -= from_headroom;
+    lane->ingress_bytes -= size - from_headroom;
+    assert(lane->ingress_bytes >= 0);
+    if (fabric->plan->pfc == PFC_FIXED)
+        return lane->is_pausing && lane->ingress_bytes < fabric->plan->resume_below;
+    const int64_t shared = shared_part(lane->ingress_bytes);
+    ports->shared_bytes -= was_shared - shared;
+    return lane->is_pausing && lane->headroom_bytes == 0 &&
+           (shared == 0 || shared + RESUME_MARGIN <= buffer_threshold(fabric, ports, port, ports->shared_bytes));
+}
