@@ -48,12 +48,14 @@ typedef struct {
     void (*input)(wd_context *ctx, const wd_cell *cell, const wd_message *message);
     void (*report)(wd_context *ctx, const wd_cell *cell); /* once, after the run */
 
-    /* A state as numbers, for traces and the grid's files: their names, and a function that gives one for each. */
+    /* A state as numbers, for traces, samples and the grid's files: their names, and a function that gives one for
+     * each. */
     const char *const *columns;
     void (*show)(const void *state, double *values);
 
     const wd_table *const *tables; /* those it passes to wd_record */
     uint32_t version; /* raise it when the state or the rule changes, so that older checkpoints are refused */
+    wd_fold fold;     /* how --sample joins the cells' columns; the default is their sum */
 } wd_cell_type;
 
 typedef enum {

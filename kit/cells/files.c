@@ -15,18 +15,20 @@ static size_t count_columns(const wd_cell_type *type) {
     return count;
 }
 
+static const char *axis_name(wd_builder *builder, size_t dimension) {
+    static const char *const first_axes[] = {"x", "y", "z"};
+    return dimension < sizeof first_axes / sizeof *first_axes ? first_axes[dimension]
+                                                              : wd_format(builder, "x%zu", dimension + 1);
+}
+
 /* The time, the coordinates and the type's columns. */
 static const wd_field *list_fields(wd_builder *builder, const struct space *space) {
-    static const char first_axes[] = "xyz";
     const size_t columns = count_columns(&space->type);
     wd_field *fields = wd_alloc(builder, 1 + space->grid.dimensions + columns + 1, sizeof *fields);
     wd_field *field = fields;
     *field++ = (wd_field){WD_FIELD(struct row, time, WD_TIME)};
-    for (size_t d = 0; d < space->grid.dimensions; d++) {
-        const char *name =
-            d < sizeof first_axes - 1 ? wd_format(builder, "%c", first_axes[d]) : wd_format(builder, "x%zu", d + 1);
-        *field++ = (wd_field){name, offsetof(struct row, at) + d * sizeof(int64_t), WD_INTEGER};
-    }
+    for (size_t d = 0; d < space->grid.dimensions; d++)
+        *field++ = (wd_field){axis_name(builder, d), offsetof(struct row, at) + d * sizeof(int64_t), WD_INTEGER};
     for (size_t i = 0; i < columns; i++)
         *field++ = (wd_field){space->type.columns[i], offsetof(struct row, values) + i * sizeof(double), WD_REAL};
     return fields;
@@ -93,6 +95,32 @@ void files_record_change(wd_context *ctx, const struct space *space, const void 
 
 void files_record_final(wd_context *ctx, const struct space *space, const void *state) {
     record(ctx, space, space->final_states, state);
+}
+
+static void observe(wd_context *ctx, const void *memory, double *values) {
+    const struct space *space = wd_parameters(ctx);
+    space->type.show((const char *)memory + space->layout.published, values);
+}
+
+static void locate(const void *space, uint32_t index, int64_t *at) {
+    grid_coordinates(&((const struct space *)space)->grid, index, at);
+}
+
+void files_define_observables(wd_builder *builder, wd_atomic *atomic, const struct space *space) {
+    const size_t columns = count_columns(&space->type);
+    if (columns == 0)
+        return;
+    wd_observable *observables = wd_alloc(builder, columns + 1, sizeof *observables);
+    for (size_t i = 0; i < columns; i++)
+        observables[i] = (wd_observable){space->type.columns[i], space->type.fold};
+    const char **axes = wd_alloc(builder, space->grid.dimensions + 1, sizeof(const char *));
+    for (size_t d = 0; d < space->grid.dimensions; d++)
+        axes[d] = axis_name(builder, d);
+    atomic->observables = observables;
+    atomic->observe = observe;
+    atomic->observables_change = WD_AT_FIRINGS;
+    atomic->axes = axes;
+    atomic->locate = locate;
 }
 
 void files_print_state(wd_context *ctx, const struct space *space, const void *state) {

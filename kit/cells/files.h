@@ -13,3 +13,6 @@ void files_record_final(wd_context *ctx, const struct space *space, const void *
 
 /* Only for a type that has columns. */
 void files_print_state(wd_context *ctx, const struct space *space, const void *state);
+
+/* Makes the type's columns the observables of its cells' published states. */
+void files_define_observables(wd_builder *builder, wd_atomic *atomic, const struct space *space);

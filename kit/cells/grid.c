@@ -119,6 +119,7 @@ void wd_add_grid(wd_builder *builder, wd_coupled *parent, const char *name, cons
                           .version = grid->type->version,
                           .parallel = true};
     cell_define(atomic, space);
+    files_define_observables(builder, atomic, space);
     wd_add_atomic_array(parent, name, cells, atomic, space);
     wd_couple_lattice(parent, wd_format(builder, "%s.out", name), wd_format(builder, "%s.neighbour", name), &lattice);
 }

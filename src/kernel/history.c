@@ -1,5 +1,6 @@
 #include "kernel/coast.h"
 #include "kernel/saving.h"
+#include "runtime/sampler.h"
 
 /* ---- Saving ---- */
 
@@ -87,6 +88,8 @@ static void undo_entries(struct lp *lp, const struct record *record, uint64_t fi
         } else if (kind == UNDO_EFFECT) {
             end -= sizeof(struct undo_effect);
             effects_undo(&lp->effects, ((const struct undo_effect *)undo_log_at(log, end))->effect);
+        } else if (kind == UNDO_SAMPLE) {
+            end -= sampler_undo(lp->context.sampler, log, end);
         } else {
             end -= blocks_undo(&lp->context.store, record->atomic->blocks, log, end);
         }

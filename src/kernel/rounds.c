@@ -1,4 +1,5 @@
 #include "kernel/arrivals.h"
+#include "kernel/samples.h"
 #include "kernel/step.h"
 
 /* So that a flood of parcels cannot keep a rank from its events. */
@@ -113,6 +114,7 @@ static void accept_gvt(struct lp *lp, const struct vote *total) {
     pacer_follow_round(&lp->pacer, total, lp->stopwatch.now);
     throttle_follow_pressure(&lp->throttle, total->flags & VOTE_PRESSURE);
     collect_fossils(lp, &last_gvt);
+    samples_follow_gvt(lp);
     course_follow_round(lp, total);
     if (lp->course.state == COURSE_DRAINING)
         return;
@@ -133,6 +135,8 @@ static void end_round(struct lp *lp, const struct vote *total) {
         if (lp->course.state == COURSE_DRAINING)
             effects_commit(lp, &lp->mattern.gvt);
         course_follow_round(lp, total);
+        if (lp->course.state == COURSE_DRAINING && lp->course.cause == CAUSE_BREACH)
+            samples_fall_back(lp);
     }
     relay_next_round(&lp->channels.relay);
 }

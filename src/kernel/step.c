@@ -1,6 +1,7 @@
 #include "kernel/step.h"
 
 #include "kernel/parallel.h"
+#include "kernel/samples.h"
 
 enum { EVENTS_IN_A_STEP_ALONE = 4096, MOST_BYTES_IN_A_STEP = 512 << 10 };
 
@@ -12,11 +13,11 @@ static enum lp_activity activity_at_rest(struct lp *lp) {
 static enum lp_activity step_alone(struct lp *lp, size_t most_events) {
     if (!lp->stopwatch.is_running)
         stopwatch_switch(&lp->stopwatch, DOING_EXECUTION);
-    if (!halts_end_lone_run(lp)) {
+    if (!halts_end_lone_run(lp) && lp->course.abort_reason.count == 0) {
         const uint64_t before = lp_transitions(lp);
         const size_t events = MIN(most_events, lp->gauge.events_alone);
         /* The limit on bytes makes a flood of messages meet the budget in good time. */
-        execution_run(lp, (struct slice){MODE_SEQUENTIAL, lp->course.limit, MIN(events, EVENTS_IN_A_STEP_ALONE),
+        execution_run(lp, (struct slice){MODE_SEQUENTIAL, samples_limit(lp), MIN(events, EVENTS_IN_A_STEP_ALONE),
                                          lp_bytes_spent(lp) + lp->throttle.byte_window + 1});
         simulated_charge(lp->costs.transition * (double)(lp_transitions(lp) - before));
         const double start = lp->stopwatch.now;
@@ -26,6 +27,7 @@ static enum lp_activity step_alone(struct lp *lp, size_t most_events) {
     if (!halts_end_lone_run(lp)) {
         pending_tidy(lp);
         budget_enforce_alone(lp);
+        samples_follow_step(lp);
     }
     course_follow_step(lp);
     return lp->course.state == COURSE_STANDING ? activity_at_rest(lp) : LP_BUSY;
@@ -33,7 +35,7 @@ static enum lp_activity step_alone(struct lp *lp, size_t most_events) {
 
 /* The rank's first event, if it may run at all, and the bound that it lies before. */
 static bool find_next(struct lp *lp, struct stamp *next, struct stamp *bound) {
-    *bound = stamp_min(&lp->chains, halts_bound(lp), stamp_min(&lp->chains, lp->course.limit, lp->beacons.bound));
+    *bound = stamp_min(&lp->chains, halts_bound(lp), stamp_min(&lp->chains, samples_limit(lp), lp->beacons.bound));
     *next = pending_first_stamp(lp);
     return stamp_before(&lp->chains, next, bound) && lp->course.abort_reason.count == 0 && !lp->fallback.is_breached;
 }
@@ -187,6 +189,7 @@ static bool execute_paced(struct lp *lp, size_t most_events, enum doing *wait) {
 enum lp_activity lp_step(struct lp *lp, size_t most_events) {
     if (lp->course.state == COURSE_STANDING)
         return activity_at_rest(lp);
+    samples_begin(lp);
     if (lp_is_alone(lp))
         return step_alone(lp, most_events);
     enum doing wait = DOING_NOTHING;

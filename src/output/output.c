@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "model/cursor.h"
+#include "output/samples.h"
 #include "output/vcd.h"
 
 #include <inttypes.h>
@@ -88,7 +89,38 @@ static void commit(struct sink *sink, const struct effect *effect) {
 
 void output_init(struct output *output, const struct model *model, uint64_t max_chain) {
     *output = (struct output){.sink.commit = commit, .model = model, .max_chain = max_chain, .results.model = model};
-    output->files = allocate_zeroed(model->files.count + 1, sizeof *output->files);
+    output->file_count = model->files.count + 1;
+    output->files = allocate_zeroed(output->file_count, sizeof *output->files);
+}
+
+void output_add_samples(struct output *output, const struct sample_plan *plan) {
+    output->sample_plan = plan;
+    output->file_count += plan->files.count;
+    free(output->files);
+    output->files = allocate_zeroed(output->file_count, sizeof *output->files);
+}
+
+static size_t first_sample_file(const struct output *output) {
+    return output->model->files.count + 1;
+}
+
+bool output_write_samples(struct output *output, bytes *rows) {
+    for (size_t i = first_sample_file(output); i < output->file_count; i++, rows++) {
+        if (rows->count > 0 && staged_file_write(&output->files[i], rows->items, rows->count, &output->problem))
+            staged_file_flush(&output->files[i], &output->problem);
+        rows->count = 0;
+    }
+    return output->problem.count == 0;
+}
+
+/* Of a file under --out; NULL for the trace, and for one that no sample can add to. */
+static const char *name_in_folder(const struct output *output, size_t number) {
+    if (number < output->model->files.count)
+        return output->model->files.items[number].name;
+    if (number < first_sample_file(output))
+        return NULL;
+    const struct sample_file *file = &output->sample_plan->files.items[number - first_sample_file(output)];
+    return file->is_written ? file->name : NULL;
 }
 
 static void append_header(const struct output_file *file, bytes *header) {
@@ -103,15 +135,17 @@ static void append_header(const struct output_file *file, bytes *header) {
 
 static void name_trace_mark(struct output *output) {
     const struct trace_plan *plan = &output->trace_plan;
-    const size_t size = (output->model->root->atomics / 64 + 1) * sizeof *plan->chosen;
+    const size_t size = place_set_words(output->model) * sizeof *plan->chosen;
     if (plan->is_vcd || plan->from || plan->before || plan->chosen)
         bytes_printf(&output->trace_mark_name, "/%s %" PRId64 " %" PRId64 " %" PRIx64, plan->is_vcd ? "vcd" : "csv",
                      plan->from, plan->before, plan->chosen ? hash_bytes(plan->chosen, size) : 0);
+    if (plan->unusual_kinds)
+        bytes_printf(&output->trace_mark_name, "/%x", plan->unusual_kinds);
 }
 
 static const char *mark_name(struct output *output, size_t number) {
-    return number < output->model->files.count ? output->model->files.items[number].name
-                                               : bytes_text(&output->trace_mark_name);
+    const char *name = name_in_folder(output, number);
+    return name ? name : bytes_text(&output->trace_mark_name);
 }
 
 static bool names_trace(const char *name) {
@@ -129,14 +163,14 @@ static void find_path(const struct output *output, size_t number, struct output_
     const bool is_trace = number == output->model->files.count;
     if (is_trace && paths.trace)
         bytes_append_text(path, paths.trace);
-    else if (!is_trace && paths.folder)
-        bytes_printf(path, "%s/%s", paths.folder, output->model->files.items[number].name);
+    else if (paths.folder && name_in_folder(output, number))
+        bytes_printf(path, "%s/%s", paths.folder, name_in_folder(output, number));
 }
 
 bool output_claim(const struct output *output, struct output_paths paths, struct claims *claims, bytes *problem) {
     const size_t trace = output->model->files.count;
     bool claimed = true;
-    for (size_t i = 0; i <= trace && claimed; i++) {
+    for (size_t i = 0; i < output->file_count && claimed; i++) {
         bytes path = {0};
         find_path(output, i, paths, &path);
         claimed =
@@ -156,7 +190,8 @@ static void plan_file(struct output *output, size_t number, struct output_paths 
         if (is_trace ? names_trace(paths.resumed->items[i].name) : strcmp(paths.resumed->items[i].name, name) == 0)
             plan->mark = &paths.resumed->items[i];
     if (plan->mark && strcmp(plan->mark->name, name) != 0)
-        bytes_printf(&output->problem, "cannot continue the trace %s with another format, other paths or other times",
+        bytes_printf(&output->problem,
+                     "cannot continue the trace %s with another format, or other paths, kinds or times",
                      plan->mark->path);
     else if (plan->mark)
         staged_file_find(bytes_text(&plan->path), plan->mark, &plan->source, &output->problem);
@@ -179,6 +214,8 @@ static void open_file(struct output *output, size_t number, struct destination *
             vcd_declare(output->model, &output->trace_plan, &header);
         else if (is_trace)
             bytes_append_text(&header, "time,model,kind,port,detail\n");
+        else if (number >= first_sample_file(output))
+            samples_print_header(output->sample_plan, number - first_sample_file(output), &header);
         else
             append_header(&output->model->files.items[number], &header);
         file->hash = will_be_marked ? hash_stream_new() : NULL;
@@ -188,7 +225,7 @@ static void open_file(struct output *output, size_t number, struct destination *
 }
 
 bool output_open(struct output *output, struct output_paths paths) {
-    const size_t count = output->model->files.count + 1;
+    const size_t count = output->file_count;
     struct destination *plans = allocate_zeroed(count, sizeof *plans);
     output->trace_plan = paths.trace_plan;
     name_trace_mark(output);
@@ -209,12 +246,12 @@ bool output_open(struct output *output, struct output_paths paths) {
 }
 
 void output_reserve(struct output *output) {
-    for (size_t i = 0; i <= output->model->files.count; i++)
+    for (size_t i = 0; i < output->file_count; i++)
         staged_file_reserve(&output->files[i]);
 }
 
 bool output_mark(struct output *output, file_marks *marks) {
-    for (size_t i = 0; i <= output->model->files.count; i++) {
+    for (size_t i = 0; i < output->file_count; i++) {
         if (output->files[i].partial_path.count == 0)
             continue;
         VECTOR_PUSH(*marks).name = mark_name(output, i);
@@ -234,7 +271,7 @@ static void keep_trace_of_failure(struct output *output) {
 }
 
 bool output_close(struct output *output, bool completed) {
-    const size_t count = output->model->files.count + 1;
+    const size_t count = output->file_count;
     if (output->model_failed)
         keep_trace_of_failure(output);
     for (size_t i = 0; i < count; i++)
@@ -246,12 +283,12 @@ bool output_close(struct output *output, bool completed) {
 }
 
 void output_abandon(struct output *output) {
-    for (size_t i = 0; i <= output->model->files.count; i++)
+    for (size_t i = 0; i < output->file_count; i++)
         staged_file_close(&output->files[i]);
 }
 
 void output_free(struct output *output) {
-    for (size_t i = 0; i <= output->model->files.count; i++)
+    for (size_t i = 0; i < output->file_count; i++)
         staged_file_free(&output->files[i]);
     free(output->files);
     results_free(&output->results);

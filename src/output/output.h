@@ -4,6 +4,7 @@
 #include "files/claims.h"
 #include "files/staged_file.h"
 #include "output/results.h"
+#include "runtime/sample_plan.h"
 
 enum { MOST_LOOP_NAMES = 10 };
 
@@ -14,8 +15,10 @@ struct output {
     bool drops_log;
     struct sink *root_outputs; /* gets what leaves the root, which only a run with taps emits */
     uint64_t root_output_count;
-    struct staged_file *files; /* the model's, and then the trace; one that nobody wants has no stream */
-    bytes notices;             /* lines */
+    struct staged_file *files; /* the model's, the trace, and those of samples; one that nobody wants has no stream */
+    size_t file_count;
+    const struct sample_plan *sample_plan; /* or NULL */
+    bytes notices;                         /* lines */
     struct trace_plan trace_plan;
     bytes trace_mark_name; /* tells one plan from another, and from any file's name */
     wd_time vcd_time;      /* the last that was written, or -1 */
@@ -32,6 +35,9 @@ struct output {
 
 void output_init(struct output *output, const struct model *model, uint64_t max_chain);
 
+/* Before the files are claimed. The plan must outlast the output. */
+void output_add_samples(struct output *output, const struct sample_plan *plan);
+
 typedef VECTOR(struct file_mark) file_marks;
 
 struct output_paths {
@@ -46,6 +52,8 @@ bool output_claim(const struct output *output, struct output_paths paths, struct
 
 /* These return false with the output's `problem`. */
 bool output_open(struct output *output, struct output_paths paths);
+/* Writes and empties the rows for each file of the sample plan. */
+bool output_write_samples(struct output *output, bytes *rows);
 /* The marks last until the next call. */
 bool output_mark(struct output *output, file_marks *marks);
 /* Once a checkpoint has those marks. */

@@ -49,8 +49,9 @@ void checkpoint_signals_release(const struct checkpoint_signals *signals) {
 }
 
 void checkpointing_init(struct checkpointing *checkpointing, struct job *job, struct checkpoint_config config,
-                        struct output *output) {
-    *checkpointing = (struct checkpointing){.config = config, .job = job, .output = output, .lock = -1};
+                        struct output *output, const struct sampling *sampling) {
+    *checkpointing =
+        (struct checkpointing){.config = config, .job = job, .output = output, .sampling = sampling, .lock = -1};
     if (config.interval == 0)
         checkpointing->config.interval = DEFAULT_INTERVAL_SECONDS;
 }
@@ -146,6 +147,7 @@ static void describe_run(const struct checkpointing *checkpointing, struct lp *l
     const struct model *model = checkpointing->job->model;
     bytes_append_all(&manifest->fingerprint, &checkpointing->fingerprint);
     bytes_append_all(&manifest->recipe, &checkpointing->recipe);
+    sampling_save(checkpointing->sampling, &manifest->recipe);
     if (lp_ended(lp) == ENDED_CHECKPOINT)
         recipe_add_until(model, &manifest->recipe);
     for (size_t i = 0; i < model->parameter_texts.count; i++)

@@ -4,6 +4,7 @@
 
 #include "checkpoint/manifest.h"
 #include "run/config.h"
+#include "run/sampling.h"
 #include "runtime/crash_guard.h"
 
 #include <signal.h>
@@ -21,6 +22,7 @@ struct checkpointing {
     struct checkpoint_config config;
     struct job *job;
     struct output *output;
+    const struct sampling *sampling;
     double due; /* by clock_seconds */
     int lock;   /* a descriptor on the first rank; otherwise -1 */
     bytes lock_path;
@@ -29,7 +31,7 @@ struct checkpointing {
 };
 
 void checkpointing_init(struct checkpointing *checkpointing, struct job *job, struct checkpoint_config config,
-                        struct output *output);
+                        struct output *output, const struct sampling *sampling);
 /* Claims the folder, and tests that every rank can write there. */
 bool checkpointing_begin(struct checkpointing *checkpointing, const struct run_config *config);
 bool checkpointing_resume(struct checkpointing *checkpointing, struct lp *lp, struct crash_guard *guard);

@@ -7,8 +7,14 @@
 struct trace_config {
     const char *file;         /* NULL for no trace */
     const char *paths;        /* patterns between commas; NULL for all atomics */
+    const char *kinds;        /* of rows, between commas; NULL for the format's usual ones */
     const char *from, *until; /* decimals, as in struct model_config */
     enum trace_format { TRACE_AS_NAMED, TRACE_CSV, TRACE_VCD } format;
+};
+
+struct sample_config {
+    const char *interval; /* a decimal; NULL for no samples */
+    const char *each;     /* the atomics whose own values are written, as patterns between commas; or NULL */
 };
 
 struct placement_config {
@@ -33,6 +39,7 @@ enum { MOST_RUN_OBSERVERS = 4 };
 struct run_config {
     struct trace_config trace;
     const char *out; /* the folder for the model's own files */
+    struct sample_config sample;
     struct checkpoint_config checkpoint;
     size_t memory; /* each rank's budget, in bytes */
     struct placement_config placement;

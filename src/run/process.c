@@ -22,7 +22,8 @@ struct lp *run_new_process(struct run *run, const struct ownership *ownership, s
         .max_chain = job->max_chain,
         .memory_budget = config->memory,
         .may_fall_back = !job->is_hosted,
-        .may_pause = config->checkpoint.folder || config->wants_pause || run->rebalancing.is_on,
+        .may_pause =
+            config->checkpoint.folder || config->wants_pause || run->rebalancing.is_on || config->sample.interval,
         .samples_load = run->rebalancing.is_on};
     bool is_bad_input = false;
     struct lp *lp = lp_new(&options, &job->problem, &is_bad_input);
@@ -37,6 +38,7 @@ struct lp *run_new_process(struct run *run, const struct ownership *ownership, s
 }
 
 void run_watch_process(struct run *run) {
+    sampling_attach(run);
     observation_attach(run->observation, lp_population(run->lp));
     lp_context(run->lp)->is_hosted = run->job->is_hosted;
     crash_guard_watch(run->guard, lp_context(run->lp));

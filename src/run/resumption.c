@@ -17,9 +17,12 @@
 #define OUT "--out"
 #define TRACE "--trace"
 #define TRACE_ONLY "--trace-only"
+#define TRACE_KINDS "--trace-kinds"
 #define TRACE_FROM "--trace-from"
 #define TRACE_UNTIL "--trace-until"
 #define TRACE_FORMAT "--trace-format"
+#define SAMPLE "--sample"
+#define SAMPLE_EACH "--sample-each"
 #define PIPE "pipe " /* followed by a parameter's name */
 
 static void add_if_given(bytes *recipe, const char *subject, const char *value) {
@@ -54,8 +57,11 @@ void recipe_write(const struct job *job, const struct run_config *config, bytes 
     add_if_given(recipe, MAX_CHAIN, max_chain.items);
     bytes_free(&max_chain);
     add_if_given(recipe, OUT, config->out);
+    add_if_given(recipe, SAMPLE, config->sample.interval);
+    add_if_given(recipe, SAMPLE_EACH, config->sample.each);
     add_if_given(recipe, TRACE, config->trace.file);
     add_if_given(recipe, TRACE_ONLY, config->trace.paths);
+    add_if_given(recipe, TRACE_KINDS, config->trace.kinds);
     add_if_given(recipe, TRACE_FROM, config->trace.from);
     add_if_given(recipe, TRACE_UNTIL, config->trace.until);
     if (config->trace.format != TRACE_AS_NAMED)
@@ -252,8 +258,13 @@ static void complete_outputs(const struct resumption *resumption, struct run_con
     const bytes *recipe = &resumption->manifest.recipe;
     fill_in(&config->out, &resumption->paths, OUT);
     fill_in(&config->trace.file, &resumption->paths, TRACE);
+    if (config->out) {
+        fill_in(&config->sample.interval, recipe, SAMPLE);
+        fill_in(&config->sample.each, recipe, SAMPLE_EACH);
+    }
     if (!config->trace.file)
         return;
+    fill_in(&config->trace.kinds, recipe, TRACE_KINDS);
     fill_in(&config->trace.paths, recipe, TRACE_ONLY);
     fill_in(&config->trace.from, recipe, TRACE_FROM);
     fill_in(&config->trace.until, recipe, TRACE_UNTIL);

@@ -82,11 +82,12 @@ struct run *run_open(struct job *job, const struct run_config *config) {
     output_init(&run->output, job->model, job->max_chain);
     run->output.drops_log = config->drops_log;
     run->output.root_outputs = config->root_outputs;
-    checkpointing_init(&run->checkpointing, job, config->checkpoint, &run->output);
+    checkpointing_init(&run->checkpointing, job, config->checkpoint, &run->output, &run->sampling);
     const bool resumes = config->checkpoint.resume != NULL;
-    if (!tracing_plan(job, &config->trace, &run->trace_plan) || !checkpointing_begin(&run->checkpointing, config) ||
-        !claim_files(run) || !create_process(run) ||
-        (resumes && !checkpointing_resume(&run->checkpointing, run->lp, run->guard)) || !open_output(run)) {
+    if (!tracing_plan(job, &config->trace, &run->trace_plan) || !sampling_plan(run) ||
+        !checkpointing_begin(&run->checkpointing, config) || !claim_files(run) || !create_process(run) ||
+        (resumes && !checkpointing_resume(&run->checkpointing, run->lp, run->guard)) || !sampling_begin(run) ||
+        !open_output(run)) {
         run_free(run);
         return NULL;
     }
@@ -123,7 +124,7 @@ void run_attend(struct run *run, double now) {
     run->owes_checkpoint = checkpointing_is_due(&run->checkpointing, now);
     if (!run->owes_review)
         run->owes_review = rebalancing_wants_review(run, now);
-    if (run->owes_pause || run->owes_checkpoint || run->owes_review)
+    if (run->owes_pause || run->owes_checkpoint || run->owes_review || sampling_wants_pause(run, now))
         lp_request_pause(run->lp);
     const double seconds = run->summary.simulate_seconds + now - run->simulating_since;
     if (seconds >= run->progress_due && !run->job->is_hosted)
@@ -151,7 +152,7 @@ static enum run_state fail(struct run *run) {
     return RUN_FAILED;
 }
 
-/* RUN_READY if it has only paused for a checkpoint or a review. */
+/* RUN_READY if it has only paused for a checkpoint, a review or its files. */
 static enum run_state simulate(struct run *run, uint64_t earlier_root_outputs) {
     /* Only now that the run is known to go on. */
     if (run->is_review_due)
@@ -176,6 +177,8 @@ static enum run_state simulate(struct run *run, uint64_t earlier_root_outputs) {
     run->has_root_outputs = facts[ROOT_OUTPUTS];
     if (facts[HAS_PROBLEM])
         return fail(run);
+    if (!sampling_write(run, facts[HAS_STOPPED]))
+        return RUN_FAILED;
     if (!facts[IS_PAUSED])
         return facts[HAS_STOPPED] ? RUN_STOPPED : RUN_REACHED;
     if (facts[OWES_CHECKPOINT] && !checkpointing_write(&run->checkpointing, run->lp, run->guard))
@@ -202,6 +205,7 @@ void run_free(struct run *run) {
     if (run->guard)
         crash_guard_free(run->guard);
     lp_free(run->lp);
+    sampling_free(&run->sampling);
     world_transport_free(run->transport);
     ownership_free(run->ownership);
     rebalancing_free(&run->rebalancing);

@@ -12,6 +12,7 @@
 #include "run/checkpointing.h"
 #include "run/config.h"
 #include "run/rebalancing.h"
+#include "run/sampling.h"
 #include "runtime/crash_guard.h"
 
 enum run_state {
@@ -37,6 +38,7 @@ struct run {
 
     struct trace_plan trace_plan;
     struct output output;
+    struct sampling sampling;
     struct checkpointing checkpointing;
     struct rebalancing rebalancing;
     struct observation *observation;

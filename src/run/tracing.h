@@ -6,3 +6,5 @@
 
 /* False after a problem, which all ranks find alike. */
 bool tracing_plan(struct job *job, const struct trace_config *trace, struct trace_plan *plan);
+/* Makes a set of places from an option's patterns between commas, unless those are NULL. False likewise. */
+bool read_paths(struct job *job, const char *option, const char *paths, uint64_t **set);

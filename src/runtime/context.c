@@ -2,6 +2,7 @@
 #include "runtime/context.h"
 
 #include "model/cursor.h"
+#include "runtime/sampler.h"
 
 #include <assert.h>
 #include <math.h>
@@ -177,6 +178,8 @@ void context_escape(wd_context *ctx, enum escape reason) {
     context_set_activity(ctx, ACTIVITY_MODEL);
     ctx->keep_timer = ctx->has_set_timer = false;
     ctx->is_overdue = false;
+    if (ctx->sampler)
+        sampler_end_reading(ctx->sampler);
     longjmp(ctx->escape, (int)reason);
 }
 
@@ -210,8 +213,8 @@ PRINTF(3, 0) static void emit_line(wd_context *ctx, enum effect_kind kind, const
 }
 
 void wd_log(wd_context *ctx, const char *format, ...) {
-    if (ctx->phase == PHASE_PRINT)
-        wd_fail(ctx, "a print function cannot log");
+    if (ctx->phase == PHASE_PRINT || ctx->phase == PHASE_OBSERVE)
+        wd_fail(ctx, "%s function cannot log", ctx->phase == PHASE_PRINT ? "a print" : "an observe");
     va_list arguments;
     va_start(arguments, format);
     emit_line(ctx, EFFECT_LOG, format, arguments);

@@ -65,18 +65,20 @@ static void trace_output(wd_context *ctx, const wd_message *output) {
     end_trace_row(ctx, detail);
 }
 
-static bool is_traced(const wd_context *ctx) {
-    return ctx->wanted.trace && trace_plan_has(&ctx->wanted.plan, ctx->atomic->place, ctx->now);
+static bool is_traced(const wd_context *ctx, enum row_kind kind) {
+    return ctx->wanted.trace && trace_plan_has(&ctx->wanted.plan, kind, ctx->atomic->place, ctx->now);
 }
 
 void context_trace_output(wd_context *ctx, const wd_message *output) {
-    if (is_traced(ctx))
+    if (is_traced(ctx, ROW_OUTPUT))
         (ctx->wanted.plan.is_vcd ? vcd_trace_output : trace_output)(ctx, output);
 }
 
 static void trace_transition(wd_context *ctx, enum transition_kind kind, const wd_message *inputs, size_t count) {
-    static const char *const kinds[] = {
-        [TRANSITION_INTERNAL] = ",int,", [TRANSITION_EXTERNAL] = ",ext,", [TRANSITION_CONFLUENT] = ",con,"};
+    static const char *const kinds[] = {[TRANSITION_INIT] = ",init,",
+                                        [TRANSITION_INTERNAL] = ",int,",
+                                        [TRANSITION_EXTERNAL] = ",ext,",
+                                        [TRANSITION_CONFLUENT] = ",con,"};
     const struct behaviour *behaviour = ctx->atomic->behaviour;
     const size_t detail = begin_trace_row(ctx, kinds[kind], &behaviour->interface->inputs, inputs, count);
     if (behaviour->type->print_state)
@@ -94,9 +96,9 @@ static void emit_snapshot(wd_context *ctx) {
 }
 
 void context_settle(wd_context *ctx, enum transition_kind kind, const wd_message *inputs, size_t count) {
-    if (is_traced(ctx) && ctx->wanted.plan.is_vcd)
+    if (is_traced(ctx, (enum row_kind)kind) && ctx->wanted.plan.is_vcd)
         vcd_trace_transition(ctx, inputs, count);
-    else if (is_traced(ctx) && kind != TRANSITION_INIT)
+    else if (is_traced(ctx, (enum row_kind)kind))
         trace_transition(ctx, kind, inputs, count);
     if (ctx->wanted.states)
         emit_snapshot(ctx);
@@ -139,8 +141,8 @@ static void append_cell(wd_context *ctx, const wd_field *column, const void *val
 
 /* False if nobody wants the files. */
 static bool begin_file_effect(wd_context *ctx, uint32_t file) {
-    if (ctx->phase == PHASE_PRINT)
-        wd_fail(ctx, "a print function cannot write files");
+    if (ctx->phase == PHASE_PRINT || ctx->phase == PHASE_OBSERVE)
+        wd_fail(ctx, "%s function cannot write files", ctx->phase == PHASE_PRINT ? "a print" : "an observe");
     if (!ctx->wanted.files)
         return false;
     context_set_activity(ctx, ACTIVITY_FORMATTING);

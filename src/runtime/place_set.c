@@ -1,4 +1,4 @@
-#include "runtime/trace_plan.h"
+#include "runtime/place_set.h"
 
 /* A coupled model whose children are still to be matched against the rest of the pattern. */
 struct candidate {
@@ -61,10 +61,9 @@ static void search_component(struct search *search, struct candidate parent, con
     }
 }
 
-bool trace_plan_choose(struct trace_plan *plan, const struct model *model, const char *pattern, size_t length) {
-    if (!plan->chosen)
-        plan->chosen = allocate_zeroed(model->root->atomics / 64 + 1, sizeof *plan->chosen);
-    struct search search = {plan->chosen, pattern + length};
+bool place_set_choose(uint64_t *set, const struct model *model, const char *pattern, size_t length) {
+    struct search search = {.end = pattern + length};
+    search.chosen = set;
     VECTOR_PUSH(search.open) = (struct candidate){model->root, 0, pattern + (length > 0 && *pattern == '/')};
     while (search.open.count > 0) {
         const struct candidate parent = search.open.items[--search.open.count];
