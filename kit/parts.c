@@ -16,3 +16,21 @@ struct text_list text_list_read(wd_builder *builder, const char *text, const cha
             wd_reader_refuse(&source, "item %zu of \"%s\" is empty", i + 1, text);
     return list;
 }
+
+void part_prefix_observables(wd_builder *builder, wd_component *component, const char *prefix) {
+    if (!prefix || !prefix[0])
+        return;
+    const wd_observable *plain = component->type->observables;
+    size_t count = 0;
+    while (plain && plain[count].name)
+        count++;
+    wd_observable *prefixed = wd_alloc(builder, count + 1, sizeof *prefixed);
+    for (size_t i = 0; i < count; i++) {
+        prefixed[i] = plain[i];
+        prefixed[i].name = wd_format(builder, "%s%s", prefix, plain[i].name);
+    }
+    wd_atomic *type = wd_alloc(builder, 1, sizeof *type);
+    *type = *component->type;
+    type->observables = prefixed;
+    component->type = type;
+}

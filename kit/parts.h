@@ -18,6 +18,9 @@ static inline void *part_own_parameters(wd_builder *builder, wd_component *compo
     return copy;
 }
 
+/* In `prepare`: puts the prefix, which may be NULL, before the names of the component's observables. */
+void part_prefix_observables(wd_builder *builder, wd_component *component, const char *prefix);
+
 /* How a refusal refers to one of the component's parameters. */
 static inline const char *part_parameter(wd_builder *builder, const wd_component *component, const char *name) {
     return wd_format(builder, "%s: parameter %s", component->origin, name);

@@ -67,6 +67,10 @@ static void print_count(wd_context *ctx, const void *count) {
     wd_print(ctx, "%lld", (long long)*(const int64_t *)count);
 }
 
+static void generator_observe(wd_context *ctx, const void *generator, double *values) {
+    values[0] = (double)((const struct generator *)generator)->sent;
+}
+
 void job_print(wd_context *ctx, const wd_message *message) {
     wd_job job;
     if (wd_job_read(message, &job))
@@ -90,6 +94,8 @@ const wd_atomic wd_generator_type = {
                                      {0}},
     .parameters_size = sizeof(wd_generator),
     .prepare = generator_prepare,
+    .observables = (const wd_observable[]){{"generated"}, {0}},
+    .observe = generator_observe,
 };
 
 static void acceptor_prepare(wd_builder *builder, wd_component *component) {

@@ -36,6 +36,7 @@ static void queue_prepare(wd_builder *builder, wd_component *component) {
         wd_refuse(builder, "%s: it needs at least one server, and a capacity that includes its servers",
                   component->origin);
     part_check_warmup(builder, component, given->warmup);
+    part_prefix_observables(builder, component, given->prefix);
     if (!given->prefix)
         return;
     station->served = wd_format(builder, "%sserved", given->prefix);
@@ -141,6 +142,13 @@ static void queue_print(wd_context *ctx, const void *state) {
     wd_print(ctx, "%u serving %u waiting", queue->serving.count, queue->waiting.count);
 }
 
+static void queue_observe(wd_context *ctx, const void *state, double *values) {
+    const struct queue *queue = state;
+    values[0] = queue->waiting.count;
+    values[1] = queue->serving.count;
+    values[2] = (double)queue->dropped;
+}
+
 /* As a tally, so that queues with one prefix average it. */
 static void report_time_average(wd_context *ctx, const char *name, double area) {
     wd_tally tally = {0};
@@ -195,4 +203,6 @@ const wd_atomic wd_queue_type = {
             {0}},
     .parameters_size = sizeof(wd_queue),
     .prepare = queue_prepare,
+    .observables = (const wd_observable[]){{"waiting"}, {"serving"}, {"dropped"}, {0}},
+    .observe = queue_observe,
 };

@@ -73,6 +73,7 @@ static void transducer_prepare(wd_builder *builder, wd_component *component) {
     struct measurement *measurement = part_own_parameters(builder, component, sizeof *measurement);
     const wd_transducer *given = &measurement->given;
     part_check_warmup(builder, component, given->warmup);
+    part_prefix_observables(builder, component, given->prefix);
     for (int i = 0; i < FIGURES; i++)
         measurement->names[i] =
             wd_format(builder, "%s%s%s", i > MAX ? "_transducer_" : "", given->prefix ? given->prefix : "", names[i]);
@@ -199,6 +200,10 @@ static void transducer_print(wd_context *ctx, const void *state) {
     wd_print(ctx, "%lld", (long long)((const struct transducer *)state)->jobs);
 }
 
+static void transducer_observe(wd_context *ctx, const void *state, double *values) {
+    values[0] = values[1] = (double)((const struct transducer *)state)->jobs;
+}
+
 const wd_atomic wd_transducer_type = {
     .name = "Transducer",
     .inputs = WD_NAMES("in", "start"),
@@ -217,4 +222,6 @@ const wd_atomic wd_transducer_type = {
                                      {0}},
     .parameters_size = sizeof(wd_transducer),
     .prepare = transducer_prepare,
+    .observables = (const wd_observable[]){{"jobs"}, {"throughput", .is_rate = true}, {0}},
+    .observe = transducer_observe,
 };

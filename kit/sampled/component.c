@@ -185,6 +185,10 @@ static void sampler_print(wd_context *ctx, const void *state) {
         wd_print(ctx, "%.15g", sampler->value);
 }
 
+static void sampler_observe(wd_context *ctx, const void *state, double *values) {
+    values[0] = ((const struct sampler *)state)->value;
+}
+
 static void output_print(wd_context *ctx, const wd_message *output) {
     if (output->port == PORT_VALUE)
         wd_print(ctx, "%.15g", *(const double *)output->data);
@@ -220,6 +224,7 @@ static const wd_atomic sampler_type = {
     .report = sampler_report,
     .summarize = sampler_summarize,
     .connect = plans_connect,
+    .observe = sampler_observe,
 };
 
 static void sampled_prepare(wd_builder *builder, wd_component *component) {
@@ -235,6 +240,9 @@ static void sampled_prepare(wd_builder *builder, wd_component *component) {
     component->name = wd_format(builder, "%s", component->name);
     given->name = given->name ? given->name : component->name;
     type->tables = given->tables;
+    wd_observable *observables = wd_alloc(builder, 2, sizeof *observables);
+    observables[0] = (wd_observable){given->name, WD_MEAN};
+    type->observables = observables;
     plan->hidden_result = given->result ? wd_format(builder, "_sampled_%s", given->result) : NULL;
     component->type = type;
     component->parameters = plan;

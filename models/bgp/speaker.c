@@ -348,6 +348,15 @@ static void speaker_report(wd_context *ctx, const void *state) {
     record_route(ctx, speaker, via, length);
 }
 
+static void speaker_observe(wd_context *ctx, const void *state, double *values) {
+    const struct speaker *speaker = state;
+    const bool has_next_hop = speaker->next_hop != NO_SESSION;
+    values[0] = !has_next_hop && !speaker->was_origin;
+    values[1] = has_next_hop ? speaker->path.count - 1.0 : NAN;
+    values[2] = (double)speaker->announcements + speaker->withdrawals;
+    values[3] = speaker->changes;
+}
+
 static void speaker_summarize(wd_results *results, const void *parameters) {
     const bool is_settled = wd_results_value(results, "_unsettled") == 0;
     const double last_change = wd_results_to_units(results, wd_results_value(results, BGP_LAST_CHANGE));
@@ -368,5 +377,7 @@ const wd_atomic bgp_speaker = {
     .print_output = update_print,
     .report = speaker_report,
     .summarize = speaker_summarize,
+    .observables = (const wd_observable[]){{"no_route"}, {"path_length", WD_MEAN}, {"updates"}, {"route_changes"}, {0}},
+    .observe = speaker_observe,
     .tables = WD_TABLES(&routes_table),
 };

@@ -73,6 +73,10 @@ static void lp_print(wd_context *ctx, const void *lp) {
     wd_print(ctx, "%lld", (long long)((const struct lp *)lp)->hops);
 }
 
+static void lp_observe(wd_context *ctx, const void *lp, double *values) {
+    values[0] = (double)((const struct lp *)lp)->hops;
+}
+
 static void lp_report(wd_context *ctx, const void *lp) {
     wd_report_count(ctx, "hops", ((const struct lp *)lp)->hops);
 }
@@ -89,6 +93,8 @@ static const wd_atomic lp_type = {
     .external = lp_external,
     .print_state = lp_print,
     .report = lp_report,
+    .observables = (const wd_observable[]){{"hops"}, {0}},
+    .observe = lp_observe,
 };
 
 static wd_coupled *build(wd_builder *builder, const void *parameters) {

@@ -44,6 +44,12 @@ static void sender_print(wd_context *ctx, const void *state) {
     wd_print(ctx, "%s", ((const struct sender *)state)->waiting ? "Receive" : "Send");
 }
 
+static void sender_observe(wd_context *ctx, const void *state, double *values) {
+    const struct sender *sender = state;
+    values[0] = (double)sender->acknowledged;
+    values[1] = sender->waiting;
+}
+
 static void sender_report(wd_context *ctx, const void *state) {
     const struct sender *sender = state;
     wd_report_count(ctx, "acknowledged", sender->acknowledged);
@@ -64,6 +70,8 @@ static const wd_atomic sender_type = {
     .external = sender_external,
     .print_state = sender_print,
     .report = sender_report,
+    .observables = (const wd_observable[]){{"acknowledged"}, {"waiting"}, {0}},
+    .observe = sender_observe,
 };
 
 static wd_time receiver_time_advance(wd_context *ctx, const void *accepting) {

@@ -42,9 +42,9 @@ static void show(const void *state, double *values) {
     values[2] = own->r;
 }
 
-static const wd_cell_type cell_type = {"SIR",       sizeof(struct people), scenario_initial,
-                                       rule,        .report = report,      .columns = WD_NAMES("s", "i", "r"),
-                                       .show = show};
+static const wd_cell_type cell_type = {"SIR",        sizeof(struct people), scenario_initial,
+                                       rule,         .report = report,      .columns = WD_NAMES("s", "i", "r"),
+                                       .show = show, .fold = WD_MEAN};
 
 static wd_coupled *build(wd_builder *builder, const void *parameters) {
     const struct sir *sir = parameters;

@@ -22,7 +22,7 @@ void samples_free(struct samples *samples) {
     free(samples->earlier.items);
     free(samples->sums);
     free(samples->values);
-    free((void *)samples->readings.items);
+    free((void *)samples->readouts.items);
     bytes_free(&samples->time);
 }
 
@@ -145,12 +145,12 @@ static void add_totals(struct samples *samples) {
     end_row(&samples->rows[FILE_OF_TOTALS], values, plan->columns.count);
 }
 
-static void append_coordinates(const struct samples *samples, const struct reading *reading, bytes *row) {
-    const struct atomic_kind *kind = samples->model->kinds.items[reading->kind];
-    const struct observables *own = &samples->plan->kinds[reading->kind];
+static void append_coordinates(const struct samples *samples, const struct readout *readout, bytes *row) {
+    const struct atomic_kind *kind = samples->model->kinds.items[readout->kind];
+    const struct observables *own = &samples->plan->kinds[readout->kind];
     int64_t at[WD_MAX_OBSERVABLES] = {0};
     if (own->axis_count > 0)
-        kind->type->locate(kind->parameters, reading->index, at);
+        kind->type->locate(kind->parameters, readout->index, at);
     for (size_t axis = 0; axis < samples->plan->axes.count; axis++) {
         bytes_append_char(row, ',');
         for (uint32_t i = 0; i < own->axis_count; i++)
@@ -159,19 +159,19 @@ static void append_coordinates(const struct samples *samples, const struct readi
     }
 }
 
-static void add_atomic(struct samples *samples, const struct reading *reading) {
+static void add_atomic(struct samples *samples, const struct readout *readout) {
     const struct sample_plan *plan = samples->plan;
-    const struct observables *own = &plan->kinds[reading->kind];
+    const struct observables *own = &plan->kinds[readout->kind];
     double values[WD_MAX_OBSERVABLES];
-    memcpy(values, reading + 1, own->count * sizeof *values);
-    const struct table_key key = {FILE_OF_EACH, reading->place};
+    memcpy(values, readout + 1, own->count * sizeof *values);
+    const struct table_key key = {FILE_OF_EACH, readout->place};
     /* Most cells of a large grid are zeros from start to end, and need no entry. */
     const bool is_blank = are_same(values, ZEROS, own->count) && !table_get(&samples->earlier_positions, key);
     if (own->change == WD_WITH_TIME || !is_blank) {
         double *earlier = find_earlier(samples, key, own->count);
         if (own->change != WD_WITH_TIME && samples->has_rows && are_same(values, earlier + EARLIER_VALUES, own->count))
             return;
-        follow_earlier(samples, samples->model->kinds.items[reading->kind]->type->observables, earlier, values);
+        follow_earlier(samples, samples->model->kinds.items[readout->kind]->type->observables, earlier, values);
     } else if (samples->has_rows) {
         return;
     }
@@ -179,9 +179,9 @@ static void add_atomic(struct samples *samples, const struct reading *reading) {
     bytes_append_all(row, &samples->time);
     bytes_append_char(row, ',');
     const size_t path = row->count;
-    model_print_path(samples->model, reading->place, NULL, row);
+    model_print_path(samples->model, readout->place, NULL, row);
     bytes_quote_csv(row, path);
-    append_coordinates(samples, reading, row);
+    append_coordinates(samples, readout, row);
     for (size_t i = 0; i < plan->columns.count; i++)
         samples->values[i] = NAN;
     for (uint32_t i = 0; i < own->count; i++)
@@ -189,32 +189,32 @@ static void add_atomic(struct samples *samples, const struct reading *reading) {
     end_row(row, samples->values, plan->columns.count);
 }
 
-static bool add_item(struct samples *samples, const struct reading *reading, int64_t number, bytes *problem) {
-    const struct sample_file *file = &samples->plan->files.items[reading->file];
+static bool add_item(struct samples *samples, const struct readout *readout, int64_t number, bytes *problem) {
+    const struct sample_file *file = &samples->plan->files.items[readout->file];
     double values[WD_MAX_OBSERVABLES];
-    memcpy(values, reading + 1, file->column_count * sizeof *values);
-    const char *name = (const char *)(reading + 1) + file->column_count * sizeof *values;
+    memcpy(values, readout + 1, file->column_count * sizeof *values);
+    const char *name = (const char *)(readout + 1) + file->column_count * sizeof *values;
     /* By the file's name, since its number may differ in a later version of the model. */
     const uint64_t scope = table_name_key(0, file->name, strlen(file->name)).low;
     double *earlier = find_earlier(samples, table_name_key(scope, name, strlen(name)), file->column_count);
     if (earlier[EARLIER_SAMPLE] == (double)number) {
-        model_print_moment(samples->model, reading->place, number * samples->plan->interval, problem);
+        model_print_moment(samples->model, readout->place, number * samples->plan->interval, problem);
         bytes_printf(problem, ": %s has the item \"%s\" twice", file->name, name);
         return false;
     }
     earlier[EARLIER_SAMPLE] = (double)number;
     follow_earlier(samples, file->columns, earlier, values);
-    bytes *row = &samples->rows[reading->file];
+    bytes *row = &samples->rows[readout->file];
     bytes_append_all(row, &samples->time);
     append_text_cell(row, name);
     end_row(row, values, file->column_count);
     return true;
 }
 
-/* One atomic's readings lie in one part, in their order. */
-static int compare_readings(const void *left, const void *right) {
-    const struct reading *a = *(const struct reading *const *)left;
-    const struct reading *b = *(const struct reading *const *)right;
+/* One atomic's readouts lie in one part, in their order. */
+static int compare_readouts(const void *left, const void *right) {
+    const struct readout *a = *(const struct readout *const *)left;
+    const struct readout *b = *(const struct readout *const *)right;
     return a->place != b->place ? COMPARE(a->place, b->place) : COMPARE(a, b);
 }
 
@@ -225,24 +225,24 @@ static void take_part(struct samples *samples, const struct sample_part *part) {
         samples->values[i] = fmax(samples->values[i], *(const double *)next);
         next += sizeof(double);
     }
-    for (; next < (const char *)part + part->size; next += VECTOR_LAST(samples->readings)->size)
-        VECTOR_PUSH(samples->readings) = (const struct reading *)next;
+    for (; next < (const char *)part + part->size; next += VECTOR_LAST(samples->readouts)->size)
+        VECTOR_PUSH(samples->readouts) = (const struct readout *)next;
 }
 
 bool samples_add(struct samples *samples, const struct sample_part *const *parts, size_t count, bytes *problem) {
     const int64_t number = parts[0]->number;
-    samples->time.count = samples->readings.count = 0;
+    samples->time.count = samples->readouts.count = 0;
     ticks_print(&samples->model->scale, number * samples->plan->interval, &samples->time);
     for (size_t i = 0; i < samples->plan->columns.count; i++)
         samples->values[i] = NAN;
     for (size_t i = 0; i < count; i++)
         take_part(samples, parts[i]);
     add_totals(samples);
-    sort_items((void *)samples->readings.items, samples->readings.count, sizeof(void *), compare_readings);
-    for (size_t i = 0; i < samples->readings.count; i++) {
-        if (samples->readings.items[i]->file == FILE_OF_EACH)
-            add_atomic(samples, samples->readings.items[i]);
-        else if (!add_item(samples, samples->readings.items[i], number, problem))
+    sort_items((void *)samples->readouts.items, samples->readouts.count, sizeof(void *), compare_readouts);
+    for (size_t i = 0; i < samples->readouts.count; i++) {
+        if (samples->readouts.items[i]->file == FILE_OF_EACH)
+            add_atomic(samples, samples->readouts.items[i]);
+        else if (!add_item(samples, samples->readouts.items[i], number, problem))
             return false;
     }
     samples->has_rows = true;

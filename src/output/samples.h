@@ -17,7 +17,7 @@ struct samples {
 
     struct exact_sum *sums;
     double *values;
-    VECTOR(const struct reading *) readings;
+    VECTOR(const struct readout *) readouts;
     bytes time;
 };
 

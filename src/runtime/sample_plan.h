@@ -45,7 +45,7 @@ static inline bool series_chooses(const wd_series *series, const void *parameter
 
 /* What one atomic shows at one sample: its own values, or one item of a series. The values follow, and then an item's
  * name with its zero, padded to 8 bytes. */
-struct reading {
+struct readout {
     uint32_t size; /* with this header */
     uint32_t place, index, kind;
     uint32_t file; /* FILE_OF_EACH for its own values */
@@ -53,7 +53,7 @@ struct reading {
 };
 
 /* One rank's part of one sample. For each column it is followed by two packed exact sums and the greatest value, and
- * then by readings. */
+ * then by readouts. */
 struct sample_part {
     int64_t number;
     uint64_t size; /* with this header */

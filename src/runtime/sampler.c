@@ -4,7 +4,7 @@
 #include <math.h>
 
 /* The open samples of a rank may take about so much, if all its atomics run as far ahead as they can. */
-enum { MOST_OPEN_BYTES = 64 << 20, FEWEST_OPEN = 4, MOST_OPEN = 1024, BYTES_OF_A_READING = 128 };
+enum { MOST_OPEN_BYTES = 64 << 20, FEWEST_OPEN = 4, MOST_OPEN = 1024, BYTES_OF_A_READOUT = 128 };
 
 /* In place of the address of an atomic whose transition was undone. */
 #define NO_ATOMIC UINT32_MAX
@@ -18,7 +18,7 @@ struct sampled_kind {
 struct open_sample {
     struct exact_sum *changes; /* since the sample before, for each column */
     VECTOR(uint32_t) moved;    /* the atomics that have made a transition since then */
-    bytes readings;
+    bytes readouts;
 };
 
 struct sampler {
@@ -83,9 +83,9 @@ struct undo_sample {
     int64_t sample;
     union {
         const struct observables *own; /* of a term */
-        size_t position;               /* of a mover or a reading */
+        size_t position;               /* of a mover or a readout */
     };
-    enum change { CHANGE_ADDED, CHANGE_TAKEN_OUT, CHANGE_MOVER, CHANGE_READING } change;
+    enum change { CHANGE_ADDED, CHANGE_TAKEN_OUT, CHANGE_MOVER, CHANGE_READOUT } change;
     undo_kind kind;
 };
 
@@ -115,7 +115,7 @@ size_t sampler_undo(struct sampler *sampler, const struct undo_log *log, uint64_
     else if (entry->change == CHANGE_MOVER)
         sample->moved.items[entry->position] = NO_ATOMIC;
     else
-        ((struct reading *)(sample->readings.items + entry->position))->is_undone = true;
+        ((struct readout *)(sample->readouts.items + entry->position))->is_undone = true;
     return size;
 }
 
@@ -137,18 +137,18 @@ static void add_mover(struct sampler *sampler, int64_t number) {
 }
 
 /* The name may be NULL. */
-static void add_reading(struct sampler *sampler, int64_t number, uint32_t file, const double *values, size_t count,
+static void add_readout(struct sampler *sampler, int64_t number, uint32_t file, const double *values, size_t count,
                         const bytes *name) {
     const struct atomic *atomic = sampler->ctx->atomic;
-    bytes *readings = &open_sample(sampler, number)->readings;
+    bytes *readouts = &open_sample(sampler, number)->readouts;
     if (sampler->ctx->undo)
-        note_change(sampler->ctx->undo, (struct undo_sample){number, .position = readings->count, CHANGE_READING}, NULL,
+        note_change(sampler->ctx->undo, (struct undo_sample){number, .position = readouts->count, CHANGE_READOUT}, NULL,
                     0);
     const size_t name_size = name ? ROUND_UP(name->count + 1, 8) : 0;
-    const size_t size = sizeof(struct reading) + count * sizeof *values + name_size;
-    struct reading *reading = bytes_extend(readings, size);
-    *reading = (struct reading){(uint32_t)size, atomic->place, atomic->index, kind_of(atomic)->number, file};
-    memcpy(reading + 1, values, count * sizeof *values);
+    const size_t size = sizeof(struct readout) + count * sizeof *values + name_size;
+    struct readout *readout = bytes_extend(readouts, size);
+    *readout = (struct readout){(uint32_t)size, atomic->place, atomic->index, kind_of(atomic)->number, file};
+    memcpy(readout + 1, values, count * sizeof *values);
     if (name)
         copy_bytes(memset((char *)readout + size - name_size, 0, name_size), name->items, name->count);
 }
@@ -167,7 +167,7 @@ void wd_sample_item(wd_context *ctx, const double *values, const char *format, .
     bytes_vprintf(&ctx->text, format, arguments);
     va_end(arguments);
     context_set_activity(ctx, ACTIVITY_BOOKKEEPING);
-    add_reading(sampler, sampler->item_sample, sampler->item_file, copy, count, &ctx->text);
+    add_readout(sampler, sampler->item_sample, sampler->item_file, copy, count, &ctx->text);
     context_set_activity(ctx, ACTIVITY_MODEL);
 }
 
@@ -236,7 +236,7 @@ static void show_steady_values(struct sampler *sampler, int64_t number, const do
     const struct atomic *atomic = sampler->ctx->atomic;
     change_sums(sampler, number, values, CHANGE_ADDED);
     if (sampler->plan->each && place_set_has(sampler->plan->each, atomic->place))
-        add_reading(sampler, number, FILE_OF_EACH, values, kind_of(atomic)->own.count, NULL);
+        add_readout(sampler, number, FILE_OF_EACH, values, kind_of(atomic)->own.count, NULL);
 }
 
 static bool is_restless(const struct atomic *atomic) {
@@ -255,7 +255,7 @@ static void read_restless(struct sampler *sampler, int64_t number) {
         double values[WD_MAX_OBSERVABLES];
         run_observe(ctx, kind, values);
         context_set_activity(ctx, ACTIVITY_BOOKKEEPING);
-        add_reading(sampler, number, FILE_OF_EACH, values, kind->own.count, NULL);
+        add_readout(sampler, number, FILE_OF_EACH, values, kind->own.count, NULL);
         context_set_activity(ctx, ACTIVITY_MODEL);
     }
     sampler->item_sample = number;
@@ -440,35 +440,35 @@ static void read_the_rest(struct sampler *sampler, const struct open_sample *sam
     }
 }
 
-/* Adds up the values of restless atomics, and keeps only the readings that are to be written. */
-static void fold_readings(struct sampler *sampler, struct open_sample *sample) {
+/* Adds up the values of restless atomics, and keeps only the readouts that are to be written. */
+static void fold_readouts(struct sampler *sampler, struct open_sample *sample) {
     const struct sample_plan *plan = sampler->plan;
     size_t kept = 0;
-    for (size_t offset = 0, size = 0; offset < sample->readings.count; offset += size) {
-        const struct reading *reading = (const struct reading *)(sample->readings.items + offset);
-        const struct observables *own = &sampler->kinds[reading->kind].own;
-        const double *values = (const double *)(reading + 1);
-        size = reading->size;
-        if (reading->is_undone)
+    for (size_t offset = 0, size = 0; offset < sample->readouts.count; offset += size) {
+        const struct readout *readout = (const struct readout *)(sample->readouts.items + offset);
+        const struct observables *own = &sampler->kinds[readout->kind].own;
+        const double *values = (const double *)(readout + 1);
+        size = readout->size;
+        if (readout->is_undone)
             continue;
-        if (reading->file == FILE_OF_EACH && own->change == WD_WITH_TIME) {
+        if (readout->file == FILE_OF_EACH && own->change == WD_WITH_TIME) {
             add_terms(sample->changes, own, values, 1);
             for (uint32_t i = 0; i < own->count; i++)
                 sampler->peaks[own->columns[i]] = fmax(sampler->peaks[own->columns[i]], values[i]);
-            if (!plan->each || !place_set_has(plan->each, reading->place))
+            if (!plan->each || !place_set_has(plan->each, readout->place))
                 continue;
         }
         if (kept < offset)
-            memmove(sample->readings.items + kept, reading, size);
+            memmove(sample->readouts.items + kept, readout, size);
         kept += size;
     }
-    sample->readings.count = kept;
+    sample->readouts.count = kept;
 }
 
 static void clear_sample(const struct sampler *sampler, struct open_sample *sample) {
     for (size_t i = 0; i < sampler->plan->columns.count; i++)
         exact_sum_clear(&sample->changes[i]);
-    sample->moved.count = sample->readings.count = 0;
+    sample->moved.count = sample->readouts.count = 0;
 }
 
 static void close_first(struct sampler *sampler) {
@@ -483,7 +483,7 @@ static void close_first(struct sampler *sampler) {
     }
     for (size_t i = 0; i < columns; i++)
         sampler->peaks[i] = NAN;
-    fold_readings(sampler, sample);
+    fold_readouts(sampler, sample);
 
     bytes *parts = &sampler->parts;
     const size_t start = parts->count;
@@ -493,13 +493,13 @@ static void close_first(struct sampler *sampler) {
         exact_sum_pack(&sample->changes[i], parts);
         bytes_append(parts, &sampler->peaks[i], sizeof(double));
     }
-    bytes_append_all(parts, &sample->readings);
+    bytes_append_all(parts, &sample->readouts);
     *(struct sample_part *)(parts->items + start) = (struct sample_part){sampler->first_open++, parts->count - start};
 
     clear_sample(sampler, sample);
     /* Or each of the open samples would come to hold the memory of a full one. */
-    if (sample->readings.capacity > MOST_KEPT_BYTES)
-        bytes_free(&sample->readings);
+    if (sample->readouts.capacity > MOST_KEPT_BYTES)
+        bytes_free(&sample->readouts);
     if (VECTOR_BYTES(sample->moved) > MOST_KEPT_BYTES) {
         free(sample->moved.items);
         memset(&sample->moved, 0, sizeof sample->moved);
@@ -613,7 +613,7 @@ struct sampler *sampler_attach(wd_context *ctx, struct population *population, c
                                 .probe = {.choose = refuse_choice, .note_field = ignore_field}};
     attach_to_kinds(sampler, population);
     const size_t columns = plan->columns.count;
-    const size_t sample_bytes = columns * sizeof(struct exact_sum) + sampler->restless.count * BYTES_OF_A_READING;
+    const size_t sample_bytes = columns * sizeof(struct exact_sum) + sampler->restless.count * BYTES_OF_A_READOUT;
     while (sampler->window > FEWEST_OPEN && sampler->window * sample_bytes > MOST_OPEN_BYTES)
         sampler->window /= 2;
     sampler->open = allocate_zeroed(sampler->window, sizeof *sampler->open);
@@ -629,7 +629,7 @@ void sampler_free(struct sampler *sampler) {
         return;
     for (size_t i = 0; i < sampler->window; i++) {
         free(sampler->open[i].moved.items);
-        bytes_free(&sampler->open[i].readings);
+        bytes_free(&sampler->open[i].readouts);
     }
     free(sampler->open);
     free(sampler->totals);
