@@ -21,3 +21,7 @@ struct chosen {
 
 /* The choices of a parameter that is off or on. */
 #define OFF_OR_ON WD_NAMES("off", "on")
+
+/* Like WD_FIELD, for a parameter that is not named as its member is. */
+#define ALGORITHM_FIELD(name_, type, member, kind_)                                                                    \
+    .name = (name_), .offset = offsetof(type, member) + WD_CHECK_KIND(((type *)0)->member, kind_), .kind = (kind_)

@@ -115,7 +115,7 @@ static void start_span(wd_builder *builder, struct fabric *fabric) {
 static void plan_fifos(wd_builder *builder, struct fabric *fabric, const struct settings *settings) {
     port_plan_refuse_for_tcp(builder, settings);
     fabric->format = (struct frame_format){.payload = SEGMENT_SIZE, .full_size = FULL_SIZE, .least_size = HEADER_SIZE};
-    if (fabric->queue.mark_at == 0 && congestion_controls[fabric->tcp.control]->needs_ecn)
+    if (fabric->queue.mark_at == 0 && tcp_control(&fabric->tcp)->needs_ecn)
         fabric->queue.mark_at = DEFAULT_MARK_AT;
     if (fabric->queue.mark_at > 0 && fabric->queue.mark_at >= fabric->queue.limit)
         wd_notice(builder, "network: no packet is marked, as ecn = %lld is not below queue = %lld",

@@ -33,6 +33,7 @@ struct fabric {
     struct tcp_options tcp;
     struct frame_format format;
     const struct port_plan *plan; /* NULL under TCP, whose ports are plain FIFOs */
+    const struct rdma_plan *rdma; /* as is this */
     const struct tables *tables;  /* NULL if each flow keeps to its paths, whatever happens */
     const struct path_choice *path_choice;
     const void *path_parameters;
@@ -49,6 +50,7 @@ struct fabric {
     struct groups links;    /* by port */
     struct groups outgoing; /* flows, in order of their start */
     struct groups incoming;
+    struct groups watched_flows; /* by source; NULL if there are none */
     struct route *routes;
     uint32_t *paths;                       /* runs of ports, each closed by PATH_END */
     const struct hpcc_output *hpcc_output; /* NULL if none is wanted */

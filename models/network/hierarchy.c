@@ -1,18 +1,20 @@
 /* The network as coupled models: a root of pods, each with an array of switches and one of hosts. A link that leaves
  * a pod passes through its port arrays. Pods are contiguous in Select order, so a block partition cuts between them. */
 #include "network/ports/ports.h"
-
-#include <stdio.h>
+#include "network/traffic/schedule.h"
 
 enum target { SWITCHES, HOSTS, KINDS, BORDER = KINDS };
 
 struct layout {
     const struct fabric *fabric;
-    struct groups members;  /* nodes, by pod and kind */
-    uint32_t *elements;     /* by node */
-    struct groups borders;  /* ports that lead out, by pod */
-    uint32_t *border_index; /* by port */
-    float *traffic;         /* by port, relative to the mean */
+    struct groups members;      /* nodes, by pod and kind */
+    uint32_t *elements;         /* by node */
+    struct groups borders;      /* ports that lead out, by pod */
+    uint32_t *border_index;     /* by port */
+    float *traffic;             /* by port, relative to the mean */
+    struct groups host_signals; /* the schedule's wires, by the node that they start at */
+    struct groups signals;      /* the schedule's wires that lead out, by pod */
+    uint32_t *signal_index;     /* by wire */
 };
 
 /* The data of a wiring function. */
@@ -91,6 +93,45 @@ static bool wire_into_pod(const void *data, uint32_t element, uint32_t number, w
     return true;
 }
 
+/* The schedule's wires have no delay. They pass through ports of their own, which only a run that has any declares. */
+static bool wire_signal_from_host(const void *data, uint32_t element, uint32_t number, wd_wire *wire) {
+    static const double RARE = 0.01;
+    const struct source *source = data;
+    const struct layout *layout = source->layout;
+    const uint32_t host = members_of(layout, source->pod, HOSTS)[element];
+    if (number >= group_size(&layout->host_signals, host))
+        return false;
+    const uint32_t position = layout->host_signals.items[layout->host_signals.first[host] + number];
+    const uint32_t to = layout->fabric->flows.schedule.wires[position].to;
+    if (pod_of(layout->fabric, to) == source->pod)
+        *wire = (wd_wire){.element = layout->elements[to], .traffic = RARE};
+    else
+        *wire = (wd_wire){.target = 1, .index = layout->signal_index[position], .traffic = RARE};
+    return true;
+}
+
+static bool wire_signal_between_pods(const void *data, uint32_t element, uint32_t number, wd_wire *wire) {
+    const struct source *source = data;
+    const struct layout *layout = source->layout;
+    if (number >= group_size(&layout->signals, source->pod))
+        return false;
+    const uint32_t position = layout->signals.items[layout->signals.first[source->pod] + number];
+    const uint32_t to = layout->fabric->flows.schedule.wires[position].to;
+    wire->target = pod_of(layout->fabric, to);
+    wire->index = layout->elements[to];
+    return true;
+}
+
+static bool wire_signal_into_pod(const void *data, uint32_t element, uint32_t number, wd_wire *wire) {
+    const struct source *source = data;
+    wire->element = number;
+    return number < group_size(&source->layout->members, source->pod * KINDS + HOSTS);
+}
+
+static bool has_signals(const struct fabric *fabric) {
+    return fabric->flows.schedule.wire_count > 0;
+}
+
 /* The paths tell the partitioner how many packets each link will carry. */
 static float *estimate_traffic(wd_builder *builder, const struct fabric *fabric, size_t ports) {
     static const double IDLE = 0.01;
@@ -122,6 +163,20 @@ static uint32_t *positions_in_groups(wd_builder *builder, const struct groups *g
     return positions;
 }
 
+static void lay_out_signals(wd_builder *builder, struct layout *layout, uint32_t pods) {
+    const struct fabric *fabric = layout->fabric;
+    const struct signal_wire *wires = fabric->flows.schedule.wires;
+    const uint32_t count = fabric->flows.schedule.wire_count;
+    uint32_t *keys = wd_scratch(builder, NULL, count, sizeof *keys);
+    for (uint32_t i = 0; i < count; i++)
+        keys[i] = wires[i].from;
+    layout->host_signals = group_by(builder, keys, count, fabric->topology.node_count);
+    for (uint32_t i = 0; i < count; i++)
+        keys[i] = pod_of(fabric, wires[i].from) == pod_of(fabric, wires[i].to) ? pods : pod_of(fabric, wires[i].from);
+    layout->signals = group_by(builder, keys, count, pods + 1);
+    layout->signal_index = positions_in_groups(builder, &layout->signals, keys, count);
+}
+
 static const struct layout *lay_out(wd_builder *builder, const struct fabric *fabric, uint32_t pods) {
     const size_t nodes = fabric->topology.node_count;
     const size_t ports = 2 * (size_t)fabric->topology.link_count;
@@ -139,6 +194,8 @@ static const struct layout *lay_out(wd_builder *builder, const struct fabric *fa
     layout->borders = group_by(builder, keys, ports, pods + 1);
     layout->border_index = positions_in_groups(builder, &layout->borders, keys, ports);
     layout->traffic = estimate_traffic(builder, fabric, ports);
+    if (has_signals(fabric))
+        lay_out_signals(builder, layout, pods);
     return layout;
 }
 
@@ -147,7 +204,9 @@ static const struct source *new_source(wd_builder *builder, struct source source
 }
 
 static wd_coupled *new_pod(wd_builder *builder, const struct layout *layout, uint32_t number, const wd_atomic *host) {
-    wd_coupled *pod = wd_coupled_new(builder, "Pod", WD_NAMES("in[]"), WD_NAMES("out[]"));
+    const bool signals = has_signals(layout->fabric);
+    wd_coupled *pod = wd_coupled_new(builder, "Pod", WD_NAMES("in[]", signals ? "signalled[]" : NULL),
+                                     WD_NAMES("out[]", signals ? "signal[]" : NULL));
     const wd_atomic *forwarding = layout->fabric->plan ? &frame_switch_type : &switch_type;
     for (enum target kind = SWITCHES; kind < KINDS; kind++) {
         struct node_array *array = wd_alloc(builder, 1, sizeof *array);
@@ -160,7 +219,23 @@ static wd_coupled *new_pod(wd_builder *builder, const struct layout *layout, uin
                      wire_from_node, new_source(builder, (struct source){layout, number, kind}));
     wd_couple_by(pod, "in", WD_NAMES("switch.in", "host.in"), wire_into_pod,
                  new_source(builder, (struct source){layout, number}));
+    if (signals) {
+        const struct source *source = new_source(builder, (struct source){layout, number});
+        wd_couple_by(pod, "host.signal", WD_NAMES("host.signalled", "signal"), wire_signal_from_host, source);
+        wd_couple_by(pod, "signalled", WD_NAMES("host.signalled"), wire_signal_into_pod, source);
+    }
     return pod;
+}
+
+/* Couples one port array of every pod to another of every pod. */
+static void join_pods(wd_builder *builder, wd_coupled *root, const struct layout *layout, uint32_t pods,
+                      const char *from, const char *to, wd_wiring *wiring) {
+    const char *targets[MOST_PODS + 1] = {NULL};
+    for (uint32_t pod = 0; pod < pods; pod++)
+        targets[pod] = wd_format(builder, "pod%u.%s", pod, to);
+    for (uint32_t pod = 0; pod < pods; pod++)
+        wd_couple_by(root, wd_format(builder, "pod%u.%s", pod, from), targets, wiring,
+                     new_source(builder, (struct source){layout, pod}));
 }
 
 wd_coupled *fabric_couple(wd_builder *builder, const struct fabric *fabric, const wd_atomic *host) {
@@ -169,18 +244,10 @@ wd_coupled *fabric_couple(wd_builder *builder, const struct fabric *fabric, cons
         pods = pod_of(fabric, node) < pods ? pods : pod_of(fabric, node) + 1;
     const struct layout *layout = lay_out(builder, fabric, pods);
     wd_coupled *root = wd_coupled_new(builder, "Network", NULL, NULL);
-    char name[24];
-    char inputs[MOST_PODS][sizeof name];
-    const char *targets[MOST_PODS + 1] = {NULL};
-    for (uint32_t pod = 0; pod < pods; pod++) {
-        (void)snprintf(name, sizeof name, "pod%u", pod);
-        wd_add_coupled(root, name, new_pod(builder, layout, pod, host));
-        (void)snprintf(inputs[pod], sizeof inputs[pod], "pod%u.in", pod);
-        targets[pod] = inputs[pod];
-    }
-    for (uint32_t pod = 0; pod < pods; pod++) {
-        (void)snprintf(name, sizeof name, "pod%u.out", pod);
-        wd_couple_by(root, name, targets, wire_between_pods, new_source(builder, (struct source){layout, pod}));
-    }
+    for (uint32_t pod = 0; pod < pods; pod++)
+        wd_add_coupled(root, wd_format(builder, "pod%u", pod), new_pod(builder, layout, pod, host));
+    join_pods(builder, root, layout, pods, "out", "in", wire_between_pods);
+    if (has_signals(fabric))
+        join_pods(builder, root, layout, pods, "signal", "signalled", wire_signal_between_pods);
     return root;
 }

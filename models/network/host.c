@@ -5,7 +5,9 @@
  * host's own ahead of them. */
 #include "network/host.h"
 
+#include "network/flow_report.h"
 #include "network/migrations.h"
+#include "network/signals.h"
 
 #include <assert.h>
 
@@ -18,11 +20,12 @@ static wd_time earlier(wd_time a, wd_time b) {
 }
 
 static void find_next_start(const struct fabric *fabric, struct host *host) {
-    const uint32_t end = fabric->outgoing.first[host->forwarder.node + 1];
-    while (host->next_flow < end && fabric->routes[fabric->outgoing.items[host->next_flow]].there == NO_ROUTE)
-        host->next_flow++;
-    host->next_start =
-        host->next_flow < end ? fabric->flows.items[fabric->outgoing.items[host->next_flow]].start : WD_NEVER;
+    host->next_start = next_timed_start(fabric, host->forwarder.node, &host->next_flow);
+}
+
+/* Only in a run that has a schedule. */
+static struct waiting_host *as_waiting(struct host *host) {
+    return (struct waiting_host *)host;
 }
 
 static void host_init(wd_context *ctx, void *state) {
@@ -138,6 +141,10 @@ INLINES_ITS_CALLS static bool take_turn(wd_context *ctx, const struct outlet *ou
         return false;
     packet.flow = flow;
     packet.step = fabric->routes[flow].there;
+    if (packet.flags & PACKET_SYN && fabric->flows.items[flow].start == WD_NEVER) {
+        packet.extra_count = 1;
+        packet.extras[0].start = *(const wd_time *)wd_map_find(ctx, &as_waiting(outlet->host)->starts, flow);
+    }
     forwarder_send(ctx, fabric, &outlet->host->forwarder, &outlet->port->transmitter, &fabric->own_queue, &packet);
     outlet->port->last_turn = wd_now(ctx);
     outlet->host->retransmits += sender->retransmits - retransmits;
@@ -220,33 +227,32 @@ static void ring_alarm(wd_context *ctx, struct host *host) {
     serve(ctx, host, flow, connection);
 }
 
+static void open_connection(wd_context *ctx, struct host *host, uint32_t flow) {
+    const struct fabric *fabric = fabric_of(ctx);
+    struct connection *connection = edit_connection(ctx, host, flow);
+    sender_open(&connection->sender, &fabric->tcp, fabric->flows.items[flow].bytes);
+    serve(ctx, host, flow, connection);
+}
+
 static void host_internal(wd_context *ctx, void *state) {
     struct host *host = state;
     const struct fabric *fabric = fabric_of(ctx);
     while (next_alarm(ctx, host) == wd_now(ctx))
         ring_alarm(ctx, host);
-    for (; host->next_start == wd_now(ctx); find_next_start(fabric, host)) {
-        const uint32_t flow = fabric->outgoing.items[host->next_flow++];
-        struct connection *connection = edit_connection(ctx, host, flow);
-        sender_open(&connection->sender, &fabric->tcp, fabric->flows.items[flow].bytes);
-        serve(ctx, host, flow, connection);
-    }
+    for (; host->next_start == wd_now(ctx); find_next_start(fabric, host))
+        open_connection(ctx, host, fabric->outgoing.items[host->next_flow++]);
     while (host->next_turn == wd_now(ctx)) {
         const struct outlet outlet = open_outlet(ctx, host, due_port(ctx, host));
         close_outlet(ctx, &outlet);
     }
 }
 
-/* The part of a packet's payload that came over its last link within the span. Counting a packet whole, or when a
- * gap before it is filled, would let goodput exceed the link's rate. */
-static int64_t payload_in_span(const struct span *span, const struct line *line, const struct packet *packet,
-                               wd_time now) {
-    const int64_t payload = packet->size - HEADER_SIZE;
-    const wd_time on_wire = line_time(line, packet->size);
-    const wd_time within = span_overlap(span, now - on_wire, now);
-    if (within == on_wire)
-        return payload;
-    return now < span->end ? payload * within / on_wire : 0;
+__attribute__((noinline)) static void tell_schedule(wd_context *ctx, struct waiting_host *host,
+                                                    const struct packet *packet, bool is_completed) {
+    if (packet->flags & PACKET_SYN && packet->extra_count > 0)
+        *(wd_time *)wd_map_edit(ctx, &host->starts, packet->flow, sizeof(wd_time)) = packet->extras[0].start;
+    if (is_completed)
+        progress_signal(ctx, &host->progress, fabric_of(ctx)->flows.items[packet->flow].on_received);
 }
 
 INLINES_ITS_CALLS static void acknowledge(wd_context *ctx, struct host *host, uint32_t arrival_port,
@@ -254,12 +260,18 @@ INLINES_ITS_CALLS static void acknowledge(wd_context *ctx, struct host *host, ui
     const struct fabric *fabric = fabric_of(ctx);
     const struct route *route = &fabric->routes[packet->flow];
     struct receiver *receiver = wd_array_edit(ctx, &host->receivers, route->receiver);
-    if (receiver_lacks(ctx, receiver, packet))
-        host->measured_bytes += payload_in_span(
-            &fabric->queue.span, &fabric->ports[host->forwarder.first_port + arrival_port].line, packet, wd_now(ctx));
+    const bool is_new = receiver_lacks(ctx, receiver, packet);
+    if (is_new) {
+        const struct line *line = &fabric->ports[host->forwarder.first_port + arrival_port].line;
+        host->measured_bytes += payload_in_span(&fabric->queue.span, line_time(line, packet->size),
+                                                packet->size - HEADER_SIZE, wd_now(ctx));
+    }
     struct packet reply;
     if (!receiver_receive(ctx, receiver, packet, &reply))
         return;
+    if (fabric->flows.schedule.is_used)
+        tell_schedule(ctx, as_waiting(host), packet,
+                      is_new && receiver->delivered == fabric->flows.items[packet->flow].bytes);
     reply.step = route->back;
     const struct outlet outlet = open_outlet(ctx, host, forwarder_port(fabric, &host->forwarder, reply.step));
     forwarder_send(ctx, fabric, &host->forwarder, &outlet.port->transmitter, &fabric->own_queue, &reply);
@@ -275,7 +287,11 @@ static void take_reply(wd_context *ctx, struct host *host, const struct packet *
         wd_map_remove(ctx, &host->connections, reply->flow);
         return;
     }
-    sender_receive(ctx, &connection->sender, &fabric_of(ctx)->tcp, reply);
+    const struct fabric *fabric = fabric_of(ctx);
+    const bool was_closed = sender_is_closed(&connection->sender);
+    sender_receive(ctx, &connection->sender, &fabric->tcp, reply);
+    if (connection->sender.phase == SENDER_DONE && !was_closed && fabric->flows.schedule.is_used)
+        progress_signal(ctx, &as_waiting(host)->progress, fabric->flows.items[reply->flow].on_sent);
     serve(ctx, host, reply->flow, connection);
 }
 
@@ -287,8 +303,8 @@ static void host_external(wd_context *ctx, void *state, const wd_message *input)
         take_reply(ctx, host, &packet);
         return;
     }
-    /* Only a waiting sender's turn can move the host's next firing now. */
-    if (host->next_turn == WD_NEVER)
+    /* Only a waiting sender's turn, or the schedule, can move the host's next firing now. */
+    if (host->next_turn == WD_NEVER && !fabric_of(ctx)->flows.schedule.is_used)
         wd_keep_timer(ctx);
     if (ends_here)
         acknowledge(ctx, host, input->index, &packet);
@@ -316,8 +332,70 @@ const wd_atomic host_type = {
     .print_state = host_print,
     .print_output = packet_print,
     .report = host_report,
+    .observables = host_observables,
+    .observe = host_observe,
+    .series = WD_SERIES(&host_flow_series),
     .replies = true,
     .tables = WD_TABLES(&flows_table, &links_table),
     .version = 1,
     .migrations = WD_MIGRATIONS(&host_from_0),
+};
+
+/* ---- In a run whose flows wait for others ---- */
+
+static void waiting_init(wd_context *ctx, void *state) {
+    struct waiting_host *waiting = state;
+    host_init(ctx, &waiting->host);
+    progress_init(ctx, &waiting->progress, &fabric_of(ctx)->flows, waiting->host.forwarder.node);
+}
+
+static wd_time waiting_time_advance(wd_context *ctx, const void *state) {
+    const struct waiting_host *waiting = state;
+    const wd_time due = progress_due(ctx, &waiting->progress);
+    return earlier(host_time_advance(ctx, &waiting->host), due == WD_NEVER ? WD_NEVER : due - wd_now(ctx));
+}
+
+static void waiting_internal(wd_context *ctx, void *state) {
+    struct waiting_host *waiting = state;
+    host_internal(ctx, &waiting->host);
+    for (uint32_t flow = 0; next_signalled_flow(ctx, &waiting->progress, fabric_of(ctx), &flow);) {
+        if (wd_map_find(ctx, &waiting->starts, flow)) /* a trigger may fire again */
+            continue;
+        *(wd_time *)wd_map_edit(ctx, &waiting->starts, flow, sizeof(wd_time)) = wd_now(ctx);
+        open_connection(ctx, &waiting->host, flow);
+    }
+}
+
+static void waiting_external(wd_context *ctx, void *state, const wd_message *input) {
+    struct waiting_host *waiting = state;
+    if (input->port == SIGNAL_PORT)
+        take_signal(ctx, &waiting->progress, input);
+    else
+        host_external(ctx, &waiting->host, input);
+}
+
+static void waiting_print_output(wd_context *ctx, const wd_message *output) {
+    if (output->port == SIGNAL_PORT)
+        print_signal(ctx, output);
+    else
+        packet_print(ctx, output);
+}
+
+const wd_atomic waiting_host_type = {
+    .name = "WaitingHost",
+    .inputs = WD_NAMES("in[]", SIGNAL_INPUT),
+    .outputs = WD_NAMES("out[]", SIGNAL_OUTPUTS),
+    .state_size = sizeof(struct waiting_host),
+    .init = waiting_init,
+    .time_advance = waiting_time_advance,
+    .internal = waiting_internal,
+    .external = waiting_external,
+    .print_state = host_print,
+    .print_output = waiting_print_output,
+    .report = host_report,
+    .observables = host_observables,
+    .observe = host_observe,
+    .series = WD_SERIES(&host_flow_series),
+    .replies = true,
+    .tables = WD_TABLES(&flows_table, &links_table),
 };

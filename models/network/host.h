@@ -3,6 +3,7 @@
 
 #include "network/node.h"
 #include "network/tcp/receiver.h"
+#include "network/traffic/schedule.h"
 
 struct connection {
     struct sender sender;
@@ -34,6 +35,13 @@ struct host {
     int64_t measured_bytes, retransmits, timeouts, syn_timeouts;
 };
 
-extern const wd_table flows_table;
+/* A host's state in a run whose flows wait for others. */
+struct waiting_host {
+    struct host host;
+    struct progress progress;
+    wd_map starts; /* of the flows from and to this host that a signal has started */
+};
 
 void host_report(wd_context *ctx, const void *state);
+void host_observe(wd_context *ctx, const void *state, double *values);
+extern const wd_series host_flow_series;

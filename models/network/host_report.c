@@ -1,68 +1,61 @@
-/* A host's results, and the rows of the flows that end at it. */
+/* A TCP host's results and samples. A flow finishes at its destination, so that is where it is reported. */
+#include "network/flow_report.h"
 #include "network/host.h"
 
-struct flow_row {
-    const char *src, *dst;
-    int64_t bytes;
-    wd_time start, fct;
-    int64_t delivered, retransmits;
-    wd_time ideal_fct;
-    int64_t flow;
-};
-
-const wd_table flows_table = {"flows.csv", (const wd_field[]){{WD_FIELD(struct flow_row, src, WD_TEXT)},
-                                                              {WD_FIELD(struct flow_row, dst, WD_TEXT)},
-                                                              {WD_FIELD(struct flow_row, bytes, WD_INTEGER)},
-                                                              {WD_FIELD(struct flow_row, start, WD_TIME)},
-                                                              {WD_FIELD(struct flow_row, fct, WD_TIME)},
-                                                              {WD_FIELD(struct flow_row, delivered, WD_INTEGER)},
-                                                              {WD_FIELD(struct flow_row, retransmits, WD_INTEGER)},
-                                                              {WD_FIELD(struct flow_row, ideal_fct, WD_TIME)},
-                                                              {WD_FIELD(struct flow_row, flow, WD_INTEGER)},
-                                                              {0}}};
-
-/* Returns whether it finished. */
-static bool report_flow(wd_context *ctx, uint32_t number, const struct receiver *receiver) {
-    const struct fabric *fabric = fabric_of(ctx);
-    const struct flow *flow = &fabric->flows.items[number];
-    const bool finished = receiver->delivered == flow->bytes;
-    struct node_name names[2];
-    const struct flow_row row = {topology_name(&fabric->topology, flow->source, &names[0]),
-                                 topology_name(&fabric->topology, flow->destination, &names[1]),
-                                 flow->bytes,
-                                 flow->start,
-                                 finished ? receiver->delivered_at - flow->start : WD_NEVER,
-                                 receiver->delivered,
-                                 receiver->retransmits,
-                                 fabric_ideal_time(fabric, number),
-                                 number};
-    wd_record(ctx, &flows_table, &row);
-    if (finished)
-        wd_report_sample(ctx, "_fct", wd_to_units(ctx, row.fct));
-    return finished;
+/* WD_NEVER if a signal is to start it, and this host has not heard of that. */
+static wd_time start_of(wd_context *ctx, const struct host *host, uint32_t flow) {
+    const wd_time start = fabric_of(ctx)->flows.items[flow].start;
+    if (start != WD_NEVER)
+        return start;
+    const wd_time *signalled = wd_map_find(ctx, &((const struct waiting_host *)host)->starts, flow);
+    return signalled ? *signalled : WD_NEVER;
 }
 
 void host_report(wd_context *ctx, const void *state) {
     const struct host *host = state;
     const struct fabric *fabric = fabric_of(ctx);
     forwarder_report(ctx, &host->forwarder);
-    int64_t completed = 0;
-    int64_t unreachable = 0;
+    struct flow_totals totals = {.given_up = host->gave_up, .measured_bytes = host->measured_bytes};
     for (uint32_t i = 0; i < host->receivers.count; i++) {
         const uint32_t flow = fabric->incoming.items[fabric->incoming.first[host->forwarder.node] + i];
-        completed += report_flow(ctx, flow, wd_array_at(ctx, &host->receivers, i));
-        unreachable += fabric->routes[flow].there == NO_ROUTE;
+        const struct receiver *receiver = wd_array_at(ctx, &host->receivers, i);
+        const struct flow_figures figures = {
+            .start = start_of(ctx, host, flow),
+            .finish = receiver->delivered == fabric->flows.items[flow].bytes ? receiver->delivered_at : WD_NEVER,
+            .ideal_fct = fabric_ideal_time(fabric, flow),
+            .delivered = receiver->delivered,
+            .retransmits = receiver->retransmits};
+        flow_report(ctx, flow, &figures, &totals);
     }
     wd_report_count(ctx, "retransmits", host->retransmits);
     wd_report_count(ctx, "timeouts", host->timeouts);
     wd_report_count(ctx, "syn_timeouts", host->syn_timeouts);
-    wd_report_count(ctx, "hosts", 1);
-    wd_report_count(ctx, "flows", host->receivers.count);
-    wd_report_count(ctx, "flows_completed", completed);
-    wd_report_count(ctx, "flows_unreachable", unreachable);
-    wd_report_count(ctx, "flows_given_up", host->gave_up);
-    wd_report_count(ctx, "flows_unfinished", 0); /* takes its place in the list; the model's summary sets it */
-    wd_report_count(ctx, "_measured_bytes", host->measured_bytes);
-    const struct span span = span_of_run(ctx, &fabric->queue.span);
-    wd_report_max(ctx, "_span", wd_to_units(ctx, span.end - span.start));
+    flow_totals_report(ctx, &totals);
+    if (fabric->flows.schedule.is_used)
+        progress_report(ctx, &((const struct waiting_host *)host)->progress, &fabric->flows);
 }
+
+void host_observe(wd_context *ctx, const void *state, double *values) {
+    const struct host *host = state;
+    values[HOST_GOODPUT] = 8 * (double)host->measured_bytes;
+    values[HOST_OPEN_FLOWS] = host->connections.count;
+}
+
+static bool observe_flow(wd_context *ctx, const void *state, uint32_t flow, double *values) {
+    const struct host *host = state;
+    const struct fabric *fabric = fabric_of(ctx);
+    const struct connection *connection = wd_map_find(ctx, &host->connections, flow);
+    if (!connection) /* a closed one leaves nothing to show */
+        return false;
+    const struct sender *sender = &connection->sender;
+    values[FLOW_THROUGHPUT] = 8 * (double)bytes_before(fabric->flows.items[flow].bytes, sender->board.acked);
+    values[FLOW_WINDOW] = sender->window.size * SEGMENT_SIZE;
+    values[FLOW_IN_FLIGHT] = (double)sender->board.in_flight * SEGMENT_SIZE;
+    return true;
+}
+
+static void sample_flows(wd_context *ctx, const void *state) {
+    flows_sample(ctx, state, ((const struct host *)state)->forwarder.node, observe_flow);
+}
+
+const wd_series host_flow_series = FLOW_SERIES(sample_flows);

@@ -15,6 +15,7 @@ double node_load(const void *parameters, uint32_t index);
 
 extern const wd_atomic switch_type;
 extern const wd_atomic host_type;
+extern const wd_atomic waiting_host_type; /* for flows that wait for flows */
 
 /* A switch's whole state, and a part of a host's. */
 struct forwarder {

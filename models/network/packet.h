@@ -40,6 +40,7 @@ struct packet {
     union {
         struct sack_block block; /* in a reply */
         uint64_t retransmits;    /* in data: the sender's count so far, so that the receiver can report it */
+        wd_time start;           /* in a SYN, of a flow that a signal started */
     } extras[MOST_SACK_BLOCKS];
 };
 

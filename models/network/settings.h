@@ -28,11 +28,14 @@ struct settings {
     struct rdma_options rdma;
     struct port_options ports;
     struct chosen routing, discipline;
-    const char *pcap;
+    const char *pcap, *watched_flows;
 
     int64_t flow; /* parts only */
     wd_time start;
 };
+
+/* Fills in the defaults that depend on other parameters, and returns a copy that has the chosen algorithms. */
+const struct settings *settings_complete(wd_builder *builder, const struct settings *given);
 
 /* In seconds: beyond any use, and far enough from overflow to add to. */
 #define LONGEST_TIME 1e6

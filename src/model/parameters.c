@@ -131,3 +131,29 @@ void *parameters_read(wd_builder *builder, const char *owner, const char *type, 
     note_texts(builder, type, fields, settings, are_models_own ? count : 0);
     return values;
 }
+
+static bool is_given(const wd_builder *builder, const wd_field *field) {
+    for (size_t i = 0; i < builder->request->setting_count; i++)
+        if (strcmp(builder->request->settings[i].name, field->name) == 0)
+            return true;
+    const struct parameter_text *resumed = find_resumed(builder, "", field);
+    return resumed && resumed->text;
+}
+
+void wd_default(wd_builder *builder, const char *name, const char *text, const char *origin) {
+    const wd_field *field = find_field(builder, origin, builder->request->definition->parameters, name);
+    const bool is_first = builder_add_name(builder, &field->preset, field->name, strlen(field->name), 0);
+    if (!is_first || is_given(builder, field))
+        return;
+    struct model *model = builder->model;
+    assign(builder, origin, field, text, (char *)model->parameters + field->offset);
+    for (size_t i = 0; i < model->parameter_texts.count; i++) {
+        struct parameter_text *noted = &model->parameter_texts.items[i];
+        if (noted->type[0] == '\0' && strcmp(noted->name, name) == 0)
+            noted->text = wd_format(builder, "%s", text);
+    }
+}
+
+const wd_model *wd_model_being_built(const wd_builder *builder) {
+    return builder->request->definition;
+}

@@ -5,4 +5,4 @@ static double halve(void *state, const struct window *window, enum congestion_si
     return window->size / 2;
 }
 
-const struct congestion_control newreno_control = {.grow = grow_additively, .reduce = halve};
+const struct congestion_control newreno_control = {.about.name = "newreno", .grow = grow_additively, .reduce = halve};

@@ -19,12 +19,13 @@ struct rdma_options {
     int ack_priority;
     int recovery;
     int is_paced;
-    double min_rate;
+    double min_rate, pull_rate;
 };
 
 // clang-format off
 #define RDMA_SETTINGS \
     {SETTING(transport, WD_CHOICE), "tcp", "the protocol of all flows", .choices = WD_NAMES("tcp", "roce", "ndp")}, \
+    {NESTED_SETTING("cc", rdma.control.position, WD_CHOICE), "none", "roce: congestion control"}, \
     {NESTED_SETTING("mtu", rdma.mtu, WD_INTEGER), "1460", "payload of a full packet; roce: 1000, ndp: 4000", "B", \
      16, GREATEST_MTU}, \
     {NESTED_SETTING("header", rdma.header, WD_INTEGER), "48", "roce: headers of a data packet; ndp: 64", "B", 16, 500}, \
@@ -40,5 +41,7 @@ struct rdma_options {
      "roce: how losses are repaired; selective unless routing is ecmp", .choices = WD_NAMES("go-back-n", "selective")}, \
     {NESTED_SETTING("pacing", rdma.is_paced, WD_CHOICE), "on", "roce: off leaves only the window", .choices = OFF_OR_ON}, \
     {NESTED_SETTING("min_rate", rdma.min_rate, WD_REAL), "1Gbps", "roce: no control slows a flow below this", "bps", \
-     LEAST_RATE, GREATEST_RATE}
+     LEAST_RATE, GREATEST_RATE}, \
+    {NESTED_SETTING("pull_rate", rdma.pull_rate, WD_REAL), "0.99", "ndp: the share of its link that a receiver asks for", \
+     .min = 0.01, .max = 10}
 // clang-format on

@@ -1,8 +1,9 @@
 /* The interface of a congestion control. A file congestion/NAME.c that defines
- * `const struct congestion_control NAME_control` becomes tcp=NAME. Windows are in segments and times in seconds. */
+ * `const struct congestion_control NAME_control` becomes tcp=NAME, and extend.h adds one from outside. Windows are in
+ * segments and times in seconds. */
 #pragma once
 
-#include <warpdevs.h>
+#include "network/algorithm.h"
 
 enum { CONGESTION_STATE_SIZE = 64 };
 
@@ -12,6 +13,7 @@ struct window {
 };
 
 struct acknowledgement {
+    const void *parameters; /* the control's own */
     double now;
     double rtt; /* 0 if this one gives no sample */
     double smoothed_rtt;
@@ -25,6 +27,7 @@ enum congestion_signal { SIGNAL_MARK, SIGNAL_LOSS, SIGNAL_TIMEOUT };
 
 /* `state` is CONGESTION_STATE_SIZE bytes for each flow, zero at first, and holds no pointers. */
 struct congestion_control {
+    struct algorithm about; /* one in congestion/ needs no name */
     /* Queues mark by default, and the cut for a mark does not cover a loss in the same window. */
     bool needs_ecn;
     /* Optional: sees every acknowledgement first. */

@@ -68,7 +68,7 @@ static void enter(struct sender *sender, enum sender_phase phase) {
 
 static void adjust_window(struct sender *sender, const struct tcp_options *options, const struct acknowledgement *ack,
                           bool advances) {
-    const struct congestion_control *control = congestion_controls[options->control];
+    const struct congestion_control *control = tcp_control(options);
     struct window *window = &sender->window;
     if (control->observe)
         control->observe(&sender->control, window, ack);
@@ -120,7 +120,8 @@ INLINES_ITS_CALLS void sender_receive(wd_context *ctx, struct sender *sender, co
         else
             wd_timer_cancel(&sender->timeout);
     }
-    const struct acknowledgement ack = {.now = wd_to_units(ctx, wd_now(ctx)),
+    const struct acknowledgement ack = {.parameters = options->control_parameters,
+                                        .now = wd_to_units(ctx, wd_now(ctx)),
                                         .rtt = wd_to_units(ctx, rtt),
                                         .smoothed_rtt = wd_to_units(ctx, sender->smoothed_rtt),
                                         .delivered = delivery.count,
@@ -146,7 +147,7 @@ void sender_time_out(wd_context *ctx, struct sender *sender, const struct tcp_op
         return;
     }
     if (sender->timeouts == 1)
-        cut_window(sender, congestion_controls[options->control], SIGNAL_TIMEOUT);
+        cut_window(sender, tcp_control(options), SIGNAL_TIMEOUT);
     sender->window.size = 1;
     scoreboard_lose_all(&sender->board);
     enter(sender, SENDER_AFTER_TIMEOUT);

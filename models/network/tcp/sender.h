@@ -10,7 +10,14 @@ struct tcp_options {
     int64_t initial_window;
     double buffer; /* bytes that may be unacknowledged */
     wd_time min_rto, initial_rto;
+    /* The model sets these, as `control` may be beyond the list there. The parts for model files do not. */
+    const struct congestion_control *chosen;
+    const void *control_parameters;
 };
+
+static inline const struct congestion_control *tcp_control(const struct tcp_options *options) {
+    return options->chosen ? options->chosen : congestion_controls[options->control];
+}
 
 enum sender_phase {
     SENDER_CONNECTING,

@@ -1,0 +1,168 @@
+/* The atomic. A frame's first bits need not be at the far end until it has been sent whole, so the host may work out a
+ * departure up to a frame's time after it. It does that before it acts on any input, and wakes only if none has come by
+ * then. In a steady flow, an acknowledgement comes for every packet, and the host never wakes to send. */
+#include "network/rdma/nic.h"
+
+#include "network/flow_report.h"
+#include "network/signals.h"
+
+static struct nic_work begin_work(wd_context *ctx, void *state) {
+    const struct fabric *fabric = fabric_of(ctx);
+    return (struct nic_work){ctx, state, fabric, fabric->rdma};
+}
+
+static const struct outlet *read_outlet(const struct nic_work *work, uint32_t port) {
+    return port == 0 ? &work->nic->outlet : wd_array_at(work->ctx, &work->nic->more_outlets, port - 1);
+}
+
+static wd_time pull_due(const struct outlet *outlet) {
+    return outlet->pulls.count > 0 ? outlet->next_pull : WD_NEVER;
+}
+
+/* Sets the host's `departure` and `wake`, and returns the port of that departure. */
+static uint32_t survey_outlets(const struct nic_work *work) {
+    struct nic *nic = work->nic;
+    uint32_t first = 0;
+    nic->departure = nic->outlet.departure;
+    nic->wake = earlier_of(nic->outlet.wake, pull_due(&nic->outlet));
+    for (uint32_t port = 1; port <= nic->more_outlets.count; port++) {
+        const struct outlet *outlet = read_outlet(work, port);
+        nic->wake = earlier_of(nic->wake, earlier_of(outlet->wake, pull_due(outlet)));
+        if (outlet->departure < nic->departure) {
+            nic->departure = outlet->departure;
+            first = port;
+        }
+    }
+    return first;
+}
+
+INLINES_ITS_CALLS __attribute__((noinline)) static void depart(const struct nic_work *work, uint32_t port) {
+    outlet_depart(work, port);
+}
+
+static void send_all_before(const struct nic_work *work, wd_time end) {
+    for (uint32_t port = survey_outlets(work); work->nic->departure < end; port = survey_outlets(work))
+        depart(work, port);
+}
+
+static void catch_up(const struct nic_work *work) {
+    if (work->nic->departure < wd_now(work->ctx))
+        send_all_before(work, wd_now(work->ctx));
+}
+
+static void end_work(const struct nic_work *work) {
+    send_all_before(work, wd_now(work->ctx) + 1);
+}
+
+static void nic_init(wd_context *ctx, void *state) {
+    const struct nic_work work = begin_work(ctx, state);
+    const struct fabric *fabric = work.fabric;
+    struct nic *nic = state;
+    ports_init(ctx, &nic->ports);
+    const uint32_t node = nic->ports.node;
+    const uint32_t ports = group_size(&fabric->links, node);
+    if (ports > 1)
+        wd_array_extend(ctx, &nic->more_outlets, ports - 1, sizeof(struct outlet));
+    for (uint32_t port = 0; port <= nic->more_outlets.count; port++) {
+        struct outlet *outlet = outlet_at(&work, port);
+        outlet->departure = outlet->wake = WD_NEVER;
+    }
+    if (group_size(&fabric->outgoing, node) > 0)
+        wd_array_extend(ctx, &nic->outcomes, group_size(&fabric->outgoing, node), sizeof(struct outcome));
+    if (group_size(&fabric->incoming, node) > 0)
+        wd_array_extend(ctx, &nic->completed, (group_size(&fabric->incoming, node) + 7) / 8, 1);
+    nic->departure = nic->wake = nic->next_alarm = WD_NEVER;
+    nic->next_flow = fabric->outgoing.first[node];
+    nic->next_start = next_timed_start(fabric, node, &nic->next_flow);
+    progress_init(ctx, &nic->progress, &fabric->flows, node);
+}
+
+static wd_time nic_time_advance(wd_context *ctx, const void *state) {
+    const struct nic *nic = state;
+    const wd_time next = earlier_of(earlier_of(earlier_of(nic->wake, nic->next_start), nic->next_alarm),
+                                    earlier_of(ports_deadline(&nic->ports), progress_due(ctx, &nic->progress)));
+    return next == WD_NEVER ? WD_NEVER : later_of(next - wd_now(ctx), 0);
+}
+
+__attribute__((noinline)) static void start_flows(const struct nic_work *work) {
+    struct nic *nic = work->nic;
+    while (nic->next_start == wd_now(work->ctx)) {
+        rdma_sender_open(work, work->fabric->outgoing.items[nic->next_flow++]);
+        nic->next_start = next_timed_start(work->fabric, nic->ports.node, &nic->next_flow);
+    }
+    for (uint32_t flow = 0; next_signalled_flow(work->ctx, &nic->progress, work->fabric, &flow);)
+        rdma_sender_open(work, flow);
+}
+
+INLINES_ITS_CALLS static void nic_internal(wd_context *ctx, void *state) {
+    const struct nic_work work = begin_work(ctx, state);
+    struct nic *nic = state;
+    const wd_time now = wd_now(ctx);
+    catch_up(&work);
+    if (ports_deadline(&nic->ports) <= now)
+        ports_advance(ctx, &nic->ports);
+    for (uint32_t port = 0; port <= nic->more_outlets.count; port++)
+        while (pull_due(read_outlet(&work, port)) <= now)
+            rdma_receiver_pull(&work, port);
+    if (nic->next_alarm <= now)
+        timeouts_ring(&work);
+    if (nic->next_start == now || progress_due(ctx, &nic->progress) <= now)
+        start_flows(&work);
+    end_work(&work);
+}
+
+INLINES_ITS_CALLS static void nic_external(wd_context *ctx, void *state, const wd_message *input) {
+    const struct nic_work work = begin_work(ctx, state);
+    if (input->port == SIGNAL_PORT) {
+        take_signal(ctx, &work.nic->progress, input);
+        return;
+    }
+    catch_up(&work);
+    struct frame frame;
+    const enum arrival arrival = ports_receive(ctx, &work.nic->ports, input, &frame);
+    if (arrival == ARRIVAL_RESUMED)
+        outlet_resume(&work, input->index);
+    else if (arrival == ARRIVAL_ENDS_HERE && frame.flags & FRAME_REPLY)
+        rdma_sender_take_reply(&work, &frame);
+    else if (arrival == ARRIVAL_ENDS_HERE)
+        rdma_receiver_take_data(&work, input->index, &frame);
+    end_work(&work);
+}
+
+static void nic_print(wd_context *ctx, const void *state) {
+    enum { MOST_SHOWN = 4 };
+    const struct nic *nic = state;
+    struct node_name name;
+    wd_print(ctx, "node %s", topology_name(&fabric_of(ctx)->topology, nic->ports.node, &name));
+    for (size_t i = 0; i < nic->senders.count && i < MOST_SHOWN; i++) {
+        const struct rdma_sender *sender = wd_map_find(ctx, &nic->senders, wd_map_key_at(ctx, &nic->senders, i));
+        wd_print(ctx, " flow %u sent %u rate %.4g", sender->flow, sender->pace.sent, sender->pace.rate);
+    }
+}
+
+static void nic_print_output(wd_context *ctx, const wd_message *output) {
+    if (output->port == SIGNAL_PORT)
+        print_signal(ctx, output);
+    else
+        frame_print(ctx, output);
+}
+
+const wd_atomic nic_type = {
+    .name = "Nic",
+    .inputs = WD_NAMES("in[]", SIGNAL_INPUT),
+    .outputs = WD_NAMES("out[]", SIGNAL_OUTPUTS),
+    .state_size = sizeof(struct nic),
+    .init = nic_init,
+    .time_advance = nic_time_advance,
+    .internal = nic_internal,
+    .external = nic_external,
+    .print_state = nic_print,
+    .print_output = nic_print_output,
+    .report = nic_report,
+    .observables = host_observables,
+    .observe = nic_observe,
+    .series = WD_SERIES(&nic_flow_series, &ports_series),
+    .load = node_load,
+    .replies = true,
+    .tables = WD_TABLES(&flows_table, PORTS_TABLES),
+};

@@ -1,0 +1,293 @@
+/* A flow at its source. RoCE paces it by a rate and a window. NDP sends one window, and then a packet for each pull. */
+#include "network/hpcc/output.h"
+#include "network/rdma/nic.h"
+
+#include <math.h>
+
+/* A timeout is at least this many base round trips. */
+enum { ROUND_TRIPS_PER_TIMEOUT = 4 };
+
+static size_t sender_size(const struct rdma_plan *plan) {
+    return sizeof(struct rdma_sender) + (plan->control->state_size + 7) / 8 * 8;
+}
+
+/* Packets of a closed flow are rare, so adding it and removing it again is cheaper than always looking twice. */
+struct rdma_sender *sender_of(const struct nic_work *work, uint32_t flow) {
+    struct rdma_sender *sender = wd_map_edit(work->ctx, &work->nic->senders, flow, sender_size(work->plan));
+    if (sender->packets > 0)
+        return sender;
+    wd_map_remove(work->ctx, &work->nic->senders, flow);
+    return NULL;
+}
+
+static struct outcome *outcome_of(const struct nic_work *work, uint32_t flow) {
+    return wd_array_edit(work->ctx, &work->nic->outcomes, work->plan->positions[flow]);
+}
+
+static struct control_call call_for(const struct nic_work *work, struct rdma_sender *sender, wd_time now) {
+    return (struct control_call){work->ctx, work->plan->options.control.parameters, sender->control, &sender->pace,
+                                 now};
+}
+
+/* Follows each call of the control, which found the flow at `rate`. Returns whether that has changed. */
+static bool settle_rate(struct controlled_flow *pace, double rate) {
+    if (pace->rate == rate)
+        return false;
+    pace->rate = within_bounds(pace, pace->rate);
+    return true;
+}
+
+static void space_packets(const struct rdma_plan *plan, struct rdma_sender *sender) {
+    sender->ticks_per_byte =
+        8 * TICKS_PER_SECOND / (plan->options.is_paced ? sender->pace.rate : sender->pace.line_rate);
+}
+
+static void run_timers(const struct nic_work *work, struct rdma_sender *sender, wd_time now) {
+    struct controlled_flow *pace = &sender->pace;
+    while (pace->timer <= now) {
+        const struct control_call call = call_for(work, sender, pace->timer);
+        const double rate = pace->rate;
+        pace->timer = WD_NEVER;
+        if (work->plan->control->expire)
+            work->plan->control->expire(&call);
+        if (pace->timer <= call.now)
+            wd_fail(work->ctx, "cc=%s: `expire` must set the timer to a time after `now`",
+                    work->plan->control->about.name);
+        sender->has_new_rate |= settle_rate(pace, rate);
+    }
+}
+
+static struct controlled_flow first_pace(const struct rdma_plan *plan, const struct path_figures *path) {
+    struct controlled_flow pace = {.rate = path->first_rate,
+                                   .timer = WD_NEVER,
+                                   .line_rate = path->first_rate,
+                                   .min_rate = fmin(plan->options.min_rate, path->first_rate),
+                                   .bdp = path_bdp(path),
+                                   .base_rtt = path->rtt,
+                                   .mtu = plan->format.payload,
+                                   .has_one_path = plan->has_one_path};
+    if (plan->options.base_rtt == BASE_RTT_LONGEST) {
+        pace.bdp = fmax(pace.bdp, plan->greatest_bdp);
+        pace.base_rtt = later_of(pace.base_rtt, plan->longest_rtt);
+    }
+    return pace;
+}
+
+void rdma_sender_open(const struct nic_work *work, uint32_t flow) {
+    const struct rdma_plan *plan = work->plan;
+    struct outcome *outcome = outcome_of(work, flow);
+    if (outcome->phase != FLOW_UNSTARTED) /* a trigger may fire again */
+        return;
+    const wd_time now = wd_now(work->ctx);
+    outcome->phase = FLOW_OPEN;
+    outcome->start = now;
+
+    const struct flow *wanted = &work->fabric->flows.items[flow];
+    const struct path_figures path = rdma_path(work->fabric, plan, flow);
+    struct rdma_sender *sender = wd_map_edit(work->ctx, &work->nic->senders, flow, sender_size(plan));
+    sender->pace = first_pace(plan, &path);
+    sender->flow = flow;
+    sender->packets = rdma_packet_count(plan, wanted->bytes);
+    sender->last_payload = (uint16_t)(wanted->bytes - (sender->packets - 1) * plan->options.mtu);
+    sender->priority = wanted->priority;
+    sender->credit = plan->first_window;
+    sender->rto = later_of(plan->min_rto, ROUND_TRIPS_PER_TIMEOUT * path.rtt);
+    if (plan->control->start) {
+        const struct control_call call = call_for(work, sender, now);
+        plan->control->start(&call);
+        settle_rate(&sender->pace, path.first_rate);
+    }
+    space_packets(plan, sender);
+    outlet_seat(work, sender, now);
+}
+
+static void announce_finish(const struct nic_work *work, uint32_t flow, wd_time start) {
+    progress_signal(work->ctx, &work->nic->progress, work->fabric->flows.items[flow].on_sent);
+    if (work->fabric->hpcc_output) {
+        const struct path_figures path = rdma_path(work->fabric, work->plan, flow);
+        hpcc_write_fct(work->ctx, work->fabric, &(struct finished_flow){flow, start, path.rtt, path.least_rate});
+    }
+}
+
+__attribute__((noinline)) void rdma_sender_close(const struct nic_work *work, struct rdma_sender *sender,
+                                                 enum outcome_phase phase) {
+    wd_context *ctx = work->ctx;
+    struct nic *nic = work->nic;
+    const uint32_t flow = sender->flow;
+    struct outcome *outcome = outcome_of(work, flow);
+    outcome->phase = phase;
+    outcome->end = wd_now(ctx);
+    outcome->acknowledged = sender->acknowledged.count;
+    outcome->retransmits = sender->retransmits;
+    outlet_unseat(work, sender, outcome->end);
+    wd_fifo_clear(ctx, &sender->resends);
+    wd_fifo_clear(ctx, &sender->acknowledged.far);
+    wd_map_remove(ctx, &nic->senders, flow);
+    if (nic->senders.count == 0) { /* or stale alarms would prolong the run */
+        wd_heap_clear(ctx, &nic->alarms);
+        nic->next_alarm = WD_NEVER;
+    }
+    if (phase == FLOW_FINISHED)
+        announce_finish(work, flow, outcome->start);
+}
+
+double rdma_sender_window(const struct rdma_plan *plan, const struct rdma_sender *sender) {
+    const struct controlled_flow *pace = &sender->pace;
+    if (pace->window > 0)
+        return pace->window;
+    if (plan->options.window == WINDOW_SCALED)
+        return pace->bdp * pace->rate / pace->line_rate;
+    return plan->options.window == WINDOW_FIXED ? pace->bdp : (double)INFINITY;
+}
+
+static bool has_resends(const struct rdma_sender *sender) {
+    return sender->resent < sender->resends.count;
+}
+
+static bool window_is_open(const struct rdma_plan *plan, const struct rdma_sender *sender) {
+    const uint32_t in_flight = sender->pace.sent - sender->acknowledged.count;
+    return (double)in_flight * sender->pace.mtu < rdma_sender_window(plan, sender);
+}
+
+bool rdma_sender_is_ready(const struct rdma_plan *plan, const struct rdma_sender *sender) {
+    const bool has_more = sender->pace.sent < sender->packets;
+    if (plan->is_ndp)
+        return sender->credit > 0 && (has_more || has_resends(sender));
+    return has_resends(sender) || (has_more && window_is_open(plan, sender));
+}
+
+static bool next_number(const struct nic_work *work, struct rdma_sender *sender, uint32_t *number) {
+    while (has_resends(sender)) {
+        *number = *(const uint32_t *)wd_fifo_at(work->ctx, &sender->resends, sender->resent++);
+        if (!packet_set_has(work->ctx, &sender->acknowledged, *number))
+            return true;
+    }
+    if (!rdma_sender_is_ready(work->plan, sender))
+        return false;
+    *number = sender->pace.sent++;
+    return true;
+}
+
+static void count_departure(const struct nic_work *work, struct rdma_sender *sender, const struct frame *frame,
+                            wd_time now) {
+    if (frame->number < sender->highest)
+        sender->retransmits++;
+    else
+        sender->highest++;
+    sender->credit -= work->plan->is_ndp;
+    sender->turn++;
+    sender->last_start = now;
+    sender->last_size = frame->size;
+    sender->has_sent_since = true;
+    if (!sender->has_alarm && work->plan->can_lose)
+        timeouts_watch(work, sender, now);
+}
+
+bool rdma_sender_next(const struct nic_work *work, struct rdma_sender *sender, wd_time now, struct frame *frame) {
+    const struct rdma_plan *plan = work->plan;
+    run_timers(work, sender, now);
+    memset(frame, 0, BARE_FRAME_SIZE + MOST_HEADER_BYTES);
+    if (!next_number(work, sender, &frame->number))
+        return false;
+    frame->flow = sender->flow;
+    frame->route = sender->route;
+    frame->turn = sender->routed_turn;
+    frame->size = (uint16_t)(frame->number + 1 == sender->packets ? sender->last_payload + plan->overhead
+                                                                  : plan->format.full_size);
+    frame->flags = plan->data_flags;
+    frame->priority = sender->priority & (PRIORITIES - 1U);
+    count_departure(work, sender, frame, now);
+    if (plan->control->send) {
+        const struct control_call call = call_for(work, sender, now);
+        const double rate = sender->pace.rate;
+        plan->control->send(&call, frame->header);
+        sender->has_new_rate |= settle_rate(&sender->pace, rate);
+    }
+    if (sender->has_new_rate)
+        space_packets(plan, sender);
+    sender->has_new_rate = false;
+    return true;
+}
+
+void rdma_sender_note_loss(const struct nic_work *work, struct rdma_sender *sender, bool is_timeout) {
+    if (!work->plan->is_selective)
+        sender->watched_end = sender->pace.sent = sender->acknowledged.next;
+    if (!work->plan->control->loss)
+        return;
+    run_timers(work, sender, wd_now(work->ctx));
+    const struct control_call call = call_for(work, sender, wd_now(work->ctx));
+    const double rate = sender->pace.rate;
+    work->plan->control->loss(&call, is_timeout);
+    if (settle_rate(&sender->pace, rate))
+        space_packets(work->plan, sender);
+}
+
+static void tell_control(const struct nic_work *work, struct rdma_sender *sender, const struct frame *reply,
+                         uint32_t delivered) {
+    run_timers(work, sender, wd_now(work->ctx));
+    const struct control_call call = call_for(work, sender, wd_now(work->ctx));
+    const struct feedback feedback = {.acknowledged = sender->acknowledged.next,
+                                      .delivered = delivered,
+                                      .is_marked = reply->transport_flags & REPLY_ECHOES_MARK,
+                                      .header = reply->header,
+                                      .hop_count = reply->hop_count,
+                                      .hops = reply->hops};
+    const double rate = sender->pace.rate;
+    work->plan->control->feedback(&call, &feedback);
+    if (settle_rate(&sender->pace, rate))
+        space_packets(work->plan, sender);
+}
+
+/* Pulls carry their count, so one that is lost or overtaken costs nothing. */
+static void take_pulls(struct rdma_sender *sender, uint32_t count) {
+    const int32_t fresh = (int32_t)(count - sender->pulls);
+    if (fresh <= 0)
+        return;
+    sender->credit += (uint32_t)fresh;
+    sender->pulls = count;
+    sender->timeouts = 0;
+}
+
+/* Returns how many packets the reply is the first to acknowledge. */
+static uint32_t take_acknowledgement(const struct nic_work *work, struct rdma_sender *sender,
+                                     const struct frame *reply) {
+    struct packet_set *acknowledged = &sender->acknowledged;
+    const uint32_t before = acknowledged->count;
+    /* A speculative input may be of packets that this run of the host has not sent. */
+    wd_require(work->ctx, reply->number < sender->highest);
+    if (work->plan->is_selective && reply->kind == KIND_ACK)
+        packet_set_add(work->ctx, acknowledged, reply->number);
+    if (!(reply->transport_flags & REPLY_PULLS)) {
+        wd_require(work->ctx, reply->word <= sender->highest);
+        packet_set_fill(work->ctx, acknowledged, reply->word);
+    }
+    if (acknowledged->count == before)
+        return 0;
+    if (sender->pace.sent < acknowledged->next)
+        sender->pace.sent = acknowledged->next;
+    sender->timeouts = 0;
+    return acknowledged->count - before;
+}
+
+void rdma_sender_take_reply(const struct nic_work *work, const struct frame *reply) {
+    struct rdma_sender *sender = sender_of(work, reply->flow);
+    if (!sender)
+        return;
+    if (reply->transport_flags & REPLY_PULLS)
+        take_pulls(sender, reply->word);
+    if (reply->kind != KIND_PULL) {
+        const uint32_t delivered = take_acknowledgement(work, sender, reply);
+        if (sender->acknowledged.next == sender->packets) {
+            rdma_sender_close(work, sender, FLOW_FINISHED);
+            return;
+        }
+        if (reply->kind == KIND_NACK) {
+            if (work->plan->is_selective)
+                wd_fifo_push(work->ctx, &sender->resends, &reply->number, sizeof reply->number);
+            rdma_sender_note_loss(work, sender, false);
+        }
+        if (work->plan->control->feedback)
+            tell_control(work, sender, reply, delivered);
+    }
+    outlet_seat(work, sender, wd_now(work->ctx));
+}
