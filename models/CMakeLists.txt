@@ -40,6 +40,19 @@ endif()
 set(WARPDEVS_OMITTED ${WARPDEVS_OMITTED} PARENT_SCOPE) # their tests are left out too
 file(GENERATE OUTPUT builtin.inc CONTENT "${BUILTIN_MODELS}")
 
+# The library of models holds the kernel too. Sealed together, they are optimised together, as in the program.
+if(TARGET warpdevs_shared)
+    if(LibXml2_FOUND)
+        set(model_libraries ${LIBXML2_LIBRARIES})
+    endif()
+    warpdevs_add_libraries(warpdevs-models STATIC models SHARED models_shared ARCHIVES warpdevs_models libwarpdevs
+                           NEEDS ${model_libraries})
+    foreach(target warpdevs-models_static warpdevs-models_shared)
+        target_include_directories(${target} INTERFACE "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>")
+    endforeach()
+    set(WARPDEVS_MODEL_LIBRARIES ${model_libraries} PARENT_SCOPE)
+endif()
+
 add_executable(warpdevs main.c)
 target_link_libraries(warpdevs PRIVATE warpdevs_models)
 set_target_properties(warpdevs PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -46,6 +46,7 @@ target_compile_definitions(warpdevs_tests PRIVATE HOST="$<TARGET_FILE:stepping_h
                                                   CMAKE="${CMAKE_COMMAND}" COMPILER="${CMAKE_C_COMPILER}")
 add_dependencies(warpdevs_tests moving_run)
 target_compile_definitions(warpdevs_tests PRIVATE MOVING="$<TARGET_FILE:moving_run>")
+add_dependencies(warpdevs_tests warpdevs-models_static warpdevs-models_shared) # the tests install them
 # Criterion's macros are not strict C.
 target_compile_options(warpdevs_tests PRIVATE -Wno-pedantic -Wno-format-nonliteral)
 add_test(NAME warpdevs_tests COMMAND warpdevs_tests)

@@ -1,4 +1,6 @@
 /* One prefix is announced, and perhaps withdrawn, in an Internet of one speaker for each AS. */
+#include "bgp/bgp.h"
+
 #include "bgp/speaker.h"
 
 #include <math.h>

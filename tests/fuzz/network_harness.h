@@ -40,14 +40,24 @@ static inline void fuzz_settings(const struct setting *settings, size_t count, c
 }
 
 /* The `prefix` settles which format the file is taken for. */
-static inline int fuzz_file(const char *parameter, const char *prefix, const uint8_t *data, size_t size) {
+static inline int fuzz_file_under(const char *transport, const char *topology, const char *parameter,
+                                  const char *prefix, const uint8_t *data, size_t size) {
     const int descriptor = memfd_create("input", 0);
     if (descriptor < 0 || dprintf(descriptor, "%s", prefix) < 0 || write(descriptor, data, size) != (ssize_t)size)
         abort();
     char path[32];
     (void)snprintf(path, sizeof path, "/proc/self/fd/%d", descriptor);
-    const struct setting settings[] = {{"topology", "dumbbell:4"}, {"flows", "pairs"}, {parameter, path}};
+    const struct setting settings[] = {
+        {"transport", transport}, {"topology", topology}, {"flows", "pairs"}, {parameter, path}};
     fuzz_settings(settings, LENGTH(settings), path);
     close(descriptor);
     return 0;
+}
+
+static inline int fuzz_file(const char *parameter, const char *prefix, const uint8_t *data, size_t size) {
+    return fuzz_file_under("tcp", "dumbbell:4", parameter, prefix, data, size);
+}
+
+static inline int fuzz_fabric_file(const char *parameter, const char *prefix, const uint8_t *data, size_t size) {
+    return fuzz_file_under("ndp", "fat-tree:4", parameter, prefix, data, size);
 }

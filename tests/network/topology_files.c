@@ -141,7 +141,7 @@ Test(topology_files, another_format_is_named_beside_those_that_are_read) {
         file_write("bad", cases[i][0]);
         const struct outcome run = run_network("topology=bad");
         assert_fails(run, 2, cases[i][1]);
-        assert_fails(run, 2, "A topology file is GML, GraphML or HPCC's text form");
+        assert_fails(run, 2, "A topology file is GML, GraphML, HPCC's text form or htsim's .topo");
     }
 }
 

@@ -60,7 +60,6 @@ Test(traffic, mistakes_in_flows_are_refused_with_their_line) {
         {"2\n0 2 3 1000 0\n1 3 3 100 1000 0\n", "flows:2: the line does not hold the 6 fields"},
         {"2\n0 2 3 250 3.0 7.5\n1 3 3 100000 2 9\n", "flows:1: the rows look like ns3-rdma's"},
         {"1\n0 2 3 100 1000 0 9\n", "flows:2: the line does not hold the 6 fields"},
-        {"Nodes 4\nConnections 1\n0->2 start 0 size 9\n", "looks like htsim's format"},
         {"3\n0 2 3 100 1000 0\n", "flows:2: the file ends before its declared count"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
