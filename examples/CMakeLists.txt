@@ -9,3 +9,8 @@ target_link_libraries(ring PRIVATE warpdevs::warpdevs)
 
 add_executable(sweets sweets.c)
 target_link_libraries(sweets PRIVATE warpdevs::warpdevs)
+
+if(NOT network IN_LIST WARPDEVS_OMITTED)
+    add_executable(swift swift/swift.c)
+    target_link_libraries(swift PRIVATE warpdevs::models)
+endif()

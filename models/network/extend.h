@@ -16,5 +16,12 @@ struct network_extensions {
 
 #define ALGORITHMS(...) WD_LIST(const struct algorithm *, __VA_ARGS__)
 
+#pragma GCC visibility push(default)
+
+/* With only the built-in algorithms, for a program's own list of models. */
+extern const wd_model network_model;
+
 /* As wd_main, for the one model `network`, which has these besides its own. */
 int network_main(int argc, char **argv, const struct network_extensions *extensions);
+
+#pragma GCC visibility pop
