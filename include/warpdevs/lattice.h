@@ -21,6 +21,13 @@ typedef struct {
     size_t wire_count;
     const int64_t *offsets; /* from the sender to the receiver: `dimensions` for each wire */
     wd_time delay;
+
+    /* An optional promise, which spares Parallel atomics their bags: the first thing that `external_bag` and
+     * `confluent` do with a message of `latch_size` bytes on wire w is to copy it into the state at the offset
+     * latches[w], and they do nothing else with it. The simulator may then copy it there itself, and leave it out of
+     * the bag, even if that leaves the bag empty. */
+    const size_t *latches;
+    size_t latch_size;
 } wd_lattice;
 
 /* `from` and `to` are ports of one array of atomics, written without indices. `from` is a plain port. If `to` is a port

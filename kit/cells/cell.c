@@ -5,8 +5,9 @@
 
 #include <string.h>
 
-/* For a function that takes the size of a state: where that is a constant, copies and comparisons need no call. */
-#define FOR_ANY_SIZE static inline __attribute__((always_inline))
+/* For a function that is compiled anew for each struct form. */
+#define FOR_ANY_FORM static inline __attribute__((always_inline))
+#define OUT_OF_LINE __attribute__((noinline))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 static const struct space *space_of(const wd_context *ctx) {
@@ -22,21 +23,25 @@ static void *waiting_in(const struct space *space, const void *memory) {
     return (char *)memory + space->layout.waiting;
 }
 
-static __attribute__((noinline)) const void *own_config(const wd_context *ctx, const struct space *space) {
+static OUT_OF_LINE const void *own_config(const wd_context *ctx, const struct space *space) {
     return wd_scenario_group_of(space->grid.scenario, wd_index(ctx))->config;
 }
 
-static inline wd_cell cell_in(const wd_context *ctx, const struct space *space, const void *memory) {
-    const wd_grid *grid = &space->grid;
+static inline wd_cell cell_with(const struct space *space, const void *memory, const void *parameters) {
+    const wd_neighbourhood *around = &space->grid.neighbourhood;
     return (wd_cell){(char *)memory + space->layout.latest,
                      (const char *)memory + space->layout.published,
                      memory,
-                     grid->neighbourhood.weights,
-                     grid->neighbourhood.count,
-                     RARELY(space->has_many_configs) ? own_config(ctx, space) : grid->parameters};
+                     around->weights,
+                     around->count,
+                     parameters};
 }
 
-static __attribute__((noinline)) wd_time ask_for_delay(wd_context *ctx, const struct space *space, const void *memory) {
+static inline wd_cell cell_in(const wd_context *ctx, const struct space *space, const void *memory) {
+    return cell_with(space, memory, RARELY(space->has_many_configs) ? own_config(ctx, space) : space->grid.parameters);
+}
+
+static OUT_OF_LINE wd_time ask_for_delay(wd_context *ctx, const struct space *space, const void *memory) {
     const wd_cell cell = cell_in(ctx, space, memory);
     return space->type.delay(ctx, &cell);
 }
@@ -47,15 +52,26 @@ static wd_time delay_of(wd_context *ctx, const struct space *space, const void *
 
 /* ---- Transitions ---- */
 
-FOR_ANY_SIZE void publish(wd_context *ctx, const struct space *space, char *memory, size_t size) {
+/* What a transition function is compiled for. Where these are constants, copies and comparisons need no call. */
+struct form {
+    size_t size;   /* of a state */
+    bool is_plain; /* the space is: see is_plain */
+};
+
+/* As most are. Its transitions then call nothing but the rule. */
+static bool is_plain(const struct space *space) {
+    return !has_transport_delay(space) && !space->has_many_configs && !space->history;
+}
+
+FOR_ANY_FORM void publish(wd_context *ctx, const struct space *space, char *memory, struct form form) {
     char *published = memory + space->layout.published;
-    if (has_transport_delay(space)) {
-        memcpy(published, transport_next(ctx, waiting_in(space, memory)), size);
+    if (!form.is_plain && has_transport_delay(space)) {
+        memcpy(published, transport_next(ctx, waiting_in(space, memory)), form.size);
         transport_drop_next(ctx, waiting_in(space, memory));
     } else {
-        memcpy(published, memory + space->layout.latest, size);
+        memcpy(published, memory + space->layout.latest, form.size);
     }
-    if (RARELY(space->history))
+    if (!form.is_plain && RARELY(space->history))
         files_record_change(ctx, space, published);
 }
 
@@ -64,21 +80,20 @@ static inline bool is_from_neighbour(const wd_message *message, size_t wire_coun
 }
 
 /* Takes the neighbours' messages. Returns whether there are others. */
-FOR_ANY_SIZE bool hear(const struct space *space, char *memory, const wd_message *bag, size_t count, size_t size) {
-    const uint32_t *neighbour_of_wire = space->layout.neighbour_of_wire;
+FOR_ANY_FORM bool hear(const struct space *space, char *memory, const wd_message *bag, size_t count, size_t size) {
+    const size_t *latches = space->layout.latches;
     const size_t wire_count = space->layout.wire_count;
     bool has_others = false;
     for (size_t i = 0; i < count; i++) {
         if (RARELY(!is_from_neighbour(&bag[i], wire_count, size)))
             has_others = true;
         else
-            memcpy(memory + neighbour_of_wire[bag[i].index] * size, bag[i].data, size);
+            memcpy(memory + latches[bag[i].index], bag[i].data, size);
     }
     return has_others;
 }
 
-static __attribute__((noinline)) void take_inputs(wd_context *ctx, const wd_cell *cell, const wd_message *bag,
-                                                  size_t count) {
+static OUT_OF_LINE void take_inputs(wd_context *ctx, const wd_cell *cell, const wd_message *bag, size_t count) {
     const struct space *space = space_of(ctx);
     for (const wd_message *message = bag; message < bag + count; message++) {
         if (is_from_neighbour(message, space->layout.wire_count, space->type.state_size))
@@ -92,55 +107,73 @@ static __attribute__((noinline)) void take_inputs(wd_context *ctx, const wd_cell
 }
 
 /* Lets the bag and the rule act on the latest state. Returns whether that has changed. `before` is room for a state. */
-FOR_ANY_SIZE bool compute(wd_context *ctx, const struct space *space, char *memory, const wd_message *bag, size_t count,
-                          char *before, size_t size) {
-    const bool has_inputs = hear(space, memory, bag, count, size);
-    const wd_cell cell = cell_in(ctx, space, memory);
-    memcpy(before, cell.state, size);
+FOR_ANY_FORM bool compute(wd_context *ctx, const struct space *space, char *memory, const wd_message *bag, size_t count,
+                          char *before, struct form form) {
+    const bool has_inputs = hear(space, memory, bag, count, form.size);
+    const wd_cell cell = form.is_plain ? cell_with(space, memory, space->grid.parameters) : cell_in(ctx, space, memory);
+    memcpy(before, cell.state, form.size);
     if (RARELY(has_inputs))
         take_inputs(ctx, &cell, bag, count);
     space->type.rule(ctx, &cell);
-    return memcmp(before, cell.state, size) != 0;
+    return memcmp(before, cell.state, form.size) != 0;
 }
 
 /* Under an inertial delay, the time advance follows only if this cell has just published or changed. */
-FOR_ANY_SIZE void schedule(wd_context *ctx, const struct space *space, char *memory, bool has_changed, size_t size) {
-    if (!has_transport_delay(space))
+FOR_ANY_FORM void schedule(wd_context *ctx, const struct space *space, char *memory, bool has_changed,
+                           struct form form) {
+    if (form.is_plain || !has_transport_delay(space))
         *(bool *)waiting_in(space, memory) = has_changed;
     else if (has_changed)
         transport_add(ctx, waiting_in(space, memory), delay_of(ctx, space, memory), memory + space->layout.latest,
-                      size);
+                      form.size);
 }
 
-FOR_ANY_SIZE void external(wd_context *ctx, char *memory, const wd_message *bag, size_t count, char *before,
-                           size_t size) {
+FOR_ANY_FORM void external(wd_context *ctx, char *memory, const wd_message *bag, size_t count, char *before,
+                           struct form form) {
     const struct space *space = space_of(ctx);
-    if (compute(ctx, space, memory, bag, count, before, size))
-        schedule(ctx, space, memory, true, size);
+    if (compute(ctx, space, memory, bag, count, before, form))
+        schedule(ctx, space, memory, true, form);
     else
         wd_keep_timer(ctx);
 }
 
-/* With an empty bag, it is the internal transition. */
-FOR_ANY_SIZE void confluent(wd_context *ctx, char *memory, const wd_message *bag, size_t count, char *before,
-                            size_t size) {
+/* Also the internal transition, which has heard nothing. An empty bag does not show that, as the simulator may have
+ * latched the neighbours' messages. */
+FOR_ANY_FORM void confluent(wd_context *ctx, char *memory, const wd_message *bag, size_t count, bool has_heard,
+                            char *before, struct form form) {
     const struct space *space = space_of(ctx);
-    publish(ctx, space, memory, size);
-    const bool computes = count > 0 || !space->waits_for_neighbours;
-    schedule(ctx, space, memory, computes && compute(ctx, space, memory, bag, count, before, size), size);
+    publish(ctx, space, memory, form);
+    const bool computes = has_heard || !space->waits_for_neighbours;
+    schedule(ctx, space, memory, computes && compute(ctx, space, memory, bag, count, before, form), form);
 }
 
+/* The plain functions are for the usual case, which is also an empty bag. They leave any other to the general ones. */
 #define DEFINE_TRANSITIONS(name, room, size)                                                                           \
-    static void external_##name(wd_context *ctx, void *memory, const wd_message *bag, size_t count) {                  \
+    static OUT_OF_LINE void external_##name(wd_context *ctx, void *memory, const wd_message *bag, size_t count) {      \
         char before[room];                                                                                             \
-        external(ctx, memory, bag, count, before, size);                                                               \
+        external(ctx, memory, bag, count, before, (struct form){size});                                                \
     }                                                                                                                  \
-    static void confluent_##name(wd_context *ctx, void *memory, const wd_message *bag, size_t count) {                 \
+    static OUT_OF_LINE void confluent_##name(wd_context *ctx, void *memory, const wd_message *bag, size_t count) {     \
         char before[room];                                                                                             \
-        confluent(ctx, memory, bag, count, before, size);                                                              \
+        confluent(ctx, memory, bag, count, true, before, (struct form){size});                                         \
     }                                                                                                                  \
     static void internal_##name(wd_context *ctx, void *memory) {                                                       \
-        confluent_##name(ctx, memory, NULL, 0);                                                                        \
+        char before[room];                                                                                             \
+        confluent(ctx, memory, NULL, 0, false, before, (struct form){size});                                           \
+    }                                                                                                                  \
+    static void plain_external_##name(wd_context *ctx, void *memory, const wd_message *bag, size_t count) {            \
+        char before[room];                                                                                             \
+        if (count > 0)                                                                                                 \
+            external_##name(ctx, memory, bag, count);                                                                  \
+        else                                                                                                           \
+            external(ctx, memory, NULL, 0, before, (struct form){size, true});                                         \
+    }                                                                                                                  \
+    static void plain_confluent_##name(wd_context *ctx, void *memory, const wd_message *bag, size_t count) {           \
+        char before[room];                                                                                             \
+        if (count > 0)                                                                                                 \
+            confluent_##name(ctx, memory, bag, count);                                                                 \
+        else                                                                                                           \
+            confluent(ctx, memory, NULL, 0, true, before, (struct form){size, true});                                  \
     }
 
 DEFINE_TRANSITIONS(1, 1, 1)
@@ -151,16 +184,18 @@ DEFINE_TRANSITIONS(24, 24, 24)
 DEFINE_TRANSITIONS(32, 32, 32)
 DEFINE_TRANSITIONS(any, WD_MAX_CELL_SIZE, space_of(ctx)->type.state_size)
 
+#define FUNCTIONS(name)                                                                                                \
+    internal_##name, external_##name, confluent_##name, plain_external_##name, plain_confluent_##name
+
+typedef void bag_function(wd_context *ctx, void *memory, const wd_message *bag, size_t count);
+
 static const struct transitions {
     size_t state_size; /* 0 in the last, which serves any */
-    void (*external)(wd_context *ctx, void *memory, const wd_message *bag, size_t count);
-    void (*confluent)(wd_context *ctx, void *memory, const wd_message *bag, size_t count);
     void (*internal)(wd_context *ctx, void *memory);
+    bag_function *external, *confluent, *plain_external, *plain_confluent;
 } TRANSITIONS[] = {
-    {1, external_1, confluent_1, internal_1},       {4, external_4, confluent_4, internal_4},
-    {8, external_8, confluent_8, internal_8},       {16, external_16, confluent_16, internal_16},
-    {24, external_24, confluent_24, internal_24},   {32, external_32, confluent_32, internal_32},
-    {0, external_any, confluent_any, internal_any},
+    {1, FUNCTIONS(1)},   {4, FUNCTIONS(4)},   {8, FUNCTIONS(8)},   {16, FUNCTIONS(16)},
+    {24, FUNCTIONS(24)}, {32, FUNCTIONS(32)}, {0, FUNCTIONS(any)},
 };
 
 /* ---- The start ---- */
@@ -196,7 +231,7 @@ static void init(wd_context *ctx, void *state) {
     files_record_initial(ctx, space, cell.state);
     if (computes)
         space->type.rule(ctx, &cell);
-    schedule(ctx, space, memory, memcmp(cell.published, cell.state, size) != 0, size);
+    schedule(ctx, space, memory, memcmp(cell.published, cell.state, size) != 0, (struct form){size});
 }
 
 /* ---- The other functions ---- */
@@ -245,8 +280,8 @@ void cell_define(wd_atomic *atomic, const struct space *space) {
     atomic->time_advance = has_transport_delay(space) ? transport_time_advance : inertial_time_advance;
     atomic->output = has_transport_delay(space) ? transport_output : inertial_output;
     atomic->internal = transitions->internal;
-    atomic->external_bag = transitions->external;
-    atomic->confluent = transitions->confluent;
+    atomic->external_bag = is_plain(space) ? transitions->plain_external : transitions->external;
+    atomic->confluent = is_plain(space) ? transitions->plain_confluent : transitions->confluent;
     atomic->report = report;
     if (space->type.show) {
         atomic->print_state = print_state;

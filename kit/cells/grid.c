@@ -58,14 +58,23 @@ static wd_lattice lay_wires(wd_builder *builder, struct space *space, size_t sel
     qsort(wires, count, sizeof *wires, compare_wires);
     int64_t *offsets = wd_scratch(builder, NULL, count * grid->dimensions, sizeof *offsets);
     uint32_t *neighbours = wd_alloc(builder, count, sizeof *neighbours);
+    size_t *latches = wd_alloc(builder, count, sizeof *latches);
     for (size_t i = 0; i < count; i++) {
         neighbours[i] = wires[i].neighbour;
+        latches[i] = neighbours[i] * space->type.state_size;
         for (size_t d = 0; d < grid->dimensions; d++)
             offsets[i * grid->dimensions + d] = -grid->neighbourhood.offsets[neighbours[i] * grid->dimensions + d];
     }
     space->layout.neighbour_of_wire = neighbours;
+    space->layout.latches = latches;
     space->layout.wire_count = count;
-    return (wd_lattice){grid->dimensions, grid->size, grid->wrapped, count, offsets};
+    return (wd_lattice){grid->dimensions,
+                        grid->size,
+                        grid->wrapped,
+                        count,
+                        offsets,
+                        .latches = latches,
+                        .latch_size = space->type.state_size};
 }
 
 static void lay_out(struct space *space, size_t self) {

@@ -10,7 +10,8 @@ enum { PORT_NEIGHBOUR, PORT_IN };
  * wd_array under a transport delay. */
 struct layout {
     size_t published, latest, waiting, size;
-    const uint32_t *neighbour_of_wire; /* where the state goes that comes on each wire */
+    const uint32_t *neighbour_of_wire; /* whose state comes on each wire */
+    const size_t *latches;             /* and where it goes */
     size_t wire_count;
 };
 

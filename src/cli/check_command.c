@@ -1,5 +1,6 @@
 #include "check/comparison.h"
 #include "cli/command.h"
+#include "model/lattice.h"
 #include "model/likeness.h"
 #include "output/output.h"
 #include "partition/simple.h"
@@ -23,6 +24,23 @@ static void filter_failures(struct sink *sink, const struct effect *effect) {
         output->commit(output, effect);
 }
 
+/* A plain run takes short ways that a traced and rehearsed one does not, and some rest on a lattice's promise. */
+static void compare_plain_run(struct comparison *rehearsed) {
+    const struct lp_options *kernel = &rehearsed->kernel;
+    struct comparison plain = {.reference_model = rehearsed->reference_model,
+                               .kernel = {.model = kernel->model,
+                                          .max_chain = kernel->max_chain,
+                                          .memory_budget = kernel->memory_budget * CHECK_RANKS},
+                               .ranks = 1,
+                               .is_untraced = true,
+                               .guard = rehearsed->guard};
+    comparison_run(&plain);
+    if (plain.difference.count > 0)
+        bytes_printf(&rehearsed->difference, "a lattice's latches may not be what its atomics do with their bags: %s",
+                     bytes_text(&plain.difference));
+    bytes_free(&plain.difference);
+}
+
 static void compare(struct invocation *invocation, const struct model *second_build, size_t budget) {
     struct failure_filter failures = {.sink.commit = filter_failures};
     output_init(&failures.output, invocation->job.model, invocation->job.max_chain);
@@ -42,6 +60,8 @@ static void compare(struct invocation *invocation, const struct model *second_bu
                                     .guard = guard,
                                     .agreed = &failures.sink};
     comparison_run(&comparison);
+    if (comparison.difference.count == 0 && failures.output.problem.count == 0 && model_has_latches(model))
+        compare_plain_run(&comparison);
     crash_guard_free(guard);
     bytes *problem = comparison.difference.count > 0 ? &comparison.difference : &failures.output.problem;
     if (problem->count > 0)

@@ -11,15 +11,24 @@ void bags_init(struct bags *bags, const struct population *population) {
     bags->places = population->model->root->atomics;
     /* The pages that hold only other ranks' places are never written, and so take no memory. */
     bags->newest = allocate_zeroed(bags->places, sizeof *bags->newest);
+    const struct atomic *first = population_after(population, NULL);
+    bool is_even = first != NULL;
     FOR_EACH_ATOMIC(atomic, population) {
+        is_even = is_even && atomic->is_parallel && atomic->place == first->place + bags->owners &&
+                  atomic->behaviour->saved_size == first->behaviour->saved_size;
         if (atomic->is_parallel) {
             bags->newest[atomic->place] = LINK_IDLE;
             bags->owners++;
         }
     }
+    if (is_even) {
+        const size_t size = behaviour_atomic_size(first->behaviour);
+        bags->spacing = (struct spacing){(uintptr_t)first - first->place * size, size, first->place};
+    }
     bags->are_all_here = bags->owners == bags->places;
     bags->letters.count = FIRST_LETTER;
     VECTOR_RESERVE(bags->messages, (size_t)FIRST_MESSAGES);
+    VECTOR_RESERVE(bags->shared.messages, (size_t)FIRST_MESSAGES);
 }
 
 void bags_free(struct bags *bags) {
@@ -28,14 +37,15 @@ void bags_free(struct bags *bags) {
     free((void *)bags->payloads.items);
     free(bags->movers.items);
     free(bags->messages.items);
+    free(bags->shared.messages.items);
     free(bags->links.items);
     free(bags->sorting_bits.items);
 }
 
 size_t bags_bytes(const struct bags *bags) {
     return bags->owners * sizeof *bags->newest + bags->most_letter_bytes + VECTOR_BYTES(bags->movers) +
-           VECTOR_BYTES(bags->messages) + VECTOR_BYTES(bags->links) + VECTOR_BYTES(bags->sorting_bits) +
-           (bags->letters.count - MIN(bags->letters.count, bags->most_letter_bytes));
+           VECTOR_BYTES(bags->messages) + VECTOR_BYTES(bags->shared.messages) + VECTOR_BYTES(bags->links) +
+           VECTOR_BYTES(bags->sorting_bits) + (bags->letters.count - MIN(bags->letters.count, bags->most_letter_bytes));
 }
 
 void bags_trim(struct bags *bags) {
@@ -92,15 +102,29 @@ static uint32_t *find_position(struct lp *lp, struct atomic *receiver, const str
     return link;
 }
 
+/* On one rank, where letters have no postmarks. */
+static uint32_t *find_position_before(struct bags *bags, uint32_t place, uint32_t next_link) {
+    uint32_t *link = &bags->newest[place];
+    while (*link >= next_link)
+        link = bags_previous(bags, *link);
+    return link;
+}
+
 void bags_add(struct lp *lp, struct atomic *receiver, const struct message *message, const void *body) {
+    bags_open(&lp->bags, lp->context.now, lp->execution.order);
+    bags_insert(lp, receiver, lp->execution.order, UINT32_MAX, message, body);
+}
+
+void bags_insert(struct lp *lp, struct atomic *receiver, uint64_t order, uint32_t next_link,
+                 const struct message *message, const void *body) {
     struct bags *bags = &lp->bags;
     if (!bags_have_room(bags) && !bags_make_room(lp))
         return;
-    bags_open(bags, lp->context.now, lp->execution.order);
+    assert(bags->newest[receiver->place] != LINK_LATCHED && "latches are set once all of a round's messages are in");
     bags_enlist(bags, receiver->place);
-    const struct letter_postmark postmark = {lp->execution.order, message->serial, message->id};
+    const struct letter_postmark postmark = {order, message->serial, message->id};
     uint32_t *link = lp_is_alone(lp)
-                         ? &bags->newest[receiver->place]
+                         ? find_position_before(bags, receiver->place, next_link)
                          : find_position(lp, receiver, &(struct stamp){bags->tick, postmark.order, postmark.serial});
     struct letter *letter = bags_begin_letter(bags, lp_is_alone(lp) ? NULL : &postmark, body, message->size);
     letter->slot = message->slot;
@@ -124,21 +148,43 @@ static int compare_places(const void *a, const void *b) {
     return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-/* No place is there twice, so a bit for each sorts them. The bits are left clear. */
-static void sort_by_bits(struct bags *bags, uint32_t *places, size_t count, uint32_t least, size_t words) {
-    if (words > bags->sorting_bits.capacity) {
-        free(bags->sorting_bits.items);
-        bags->sorting_bits.capacity = 2 * words;
-        bags->sorting_bits.items = allocate_zeroed(2 * words, sizeof(uint64_t));
-    }
-    uint64_t *bits = bags->sorting_bits.items;
-    for (const uint32_t *place = places, *end = places + count; place < end; place++)
+static void reserve_bits(struct bags *bags, size_t words) {
+    if (words <= bags->sorting_bits.capacity)
+        return;
+    free(bags->sorting_bits.items);
+    bags->sorting_bits.capacity = 2 * words;
+    bags->sorting_bits.items = allocate_zeroed(2 * words, sizeof(uint64_t));
+}
+
+/* No place is there twice, so a bit for each sorts the movers that are left. `bits` starts at the place `least`, may
+ * hold further movers, and is left clear. */
+ALWAYS_INLINE void sort_by_bits(struct bags *bags, uint64_t *bits, uint32_t least, size_t words) {
+    uint32_t *places = bags->movers.items + bags->next_mover;
+    for (const uint32_t *place = places, *end = places + bags_movers_left(bags); place < end; place++)
         bits[(*place - least) / 64] |= UINT64_C(1) << (*place - least) % 64;
     for (size_t word = 0; word < words; word++) {
         for (uint64_t left = bits[word]; left != 0; left &= left - 1)
             *places++ = least + (uint32_t)word * 64 + (uint32_t)__builtin_ctzll(left);
         bits[word] = 0;
     }
+    bags->movers.count = (size_t)(places - bags->movers.items);
+}
+
+ALWAYS_INLINE void sort_within(struct bags *bags, uint32_t least, size_t words) {
+    reserve_bits(bags, words);
+    sort_by_bits(bags, bags->sorting_bits.items, least, words);
+}
+
+void bags_begin_marking(struct bags *bags, size_t most) {
+    reserve_bits(bags, bags->places / 64 + 1);
+    VECTOR_RESERVE(bags->movers, bags->movers.count + MIN(most, bags->owners));
+}
+
+void bags_end_marking(struct bags *bags) {
+    const uint32_t first_word = bags->spacing.first_place / 64;
+    const size_t last_word = (bags->spacing.first_place + bags->owners - 1) / 64;
+    sort_by_bits(bags, bags->sorting_bits.items + first_word, first_word * 64, last_word + 1 - first_word);
+    bags->is_moving = true;
 }
 
 void bags_sort_many_movers(struct bags *bags) {
@@ -147,7 +193,7 @@ void bags_sort_many_movers(struct bags *bags) {
     /* To look through a word for each mover costs less than to find their bounds. */
     const size_t all_words = bags->places / 64 + 1;
     if (all_words <= count) {
-        sort_by_bits(bags, places, count, 0, all_words);
+        sort_within(bags, 0, all_words);
         return;
     }
     uint32_t least = UINT32_MAX;
@@ -158,7 +204,7 @@ void bags_sort_many_movers(struct bags *bags) {
     }
     const size_t words = (greatest - least) / 64 + 1;
     if (words <= MOST_SORTING_WORDS_FOR_A_MOVER * count)
-        sort_by_bits(bags, places, count, least, words);
+        sort_within(bags, least, words);
     else
         sort_items(places, count, sizeof *places, compare_places);
 }
@@ -206,9 +252,11 @@ void bags_tidy(struct lp *lp, struct atomic *atomic) {
 void bags_spill(struct lp *lp) {
     struct bags *bags = &lp->bags;
     struct pending *pending = &lp->pending;
+    latches_post_as_letters(lp);
     for (size_t i = bags->next_mover; i < bags->movers.count; i++) {
         const uint32_t place = bags->movers.items[i];
         struct atomic *atomic = population_find(&lp->population, place);
+        assert((bags->newest[place] != LINK_LATCHED || course_is_cut_short(&lp->course)) && "a latched round stands");
         if (atomic->cancelled)
             bags_tidy(lp, atomic);
         FOR_EACH_LINK(link, bags, place) {
@@ -227,11 +275,17 @@ void bags_spill(struct lp *lp) {
     lp_note(lp, MECHANISM_SPILT_BAGS);
 }
 
-void bags_forget(struct bags *bags) {
+void bags_forget(struct lp *lp) {
+    struct bags *bags = &lp->bags;
     if (!bags->newest)
         return;
-    for (size_t i = bags->next_mover; i < bags->movers.count; i++)
-        bags->newest[bags->movers.items[i]] = LINK_IDLE;
+    for (size_t i = bags->next_mover; i < bags->movers.count; i++) {
+        const uint32_t place = bags->movers.items[i];
+        if (bags->newest[place] == LINK_LATCHED)
+            lp->latches.origins[place] = 0;
+        bags->newest[place] = LINK_IDLE;
+    }
+    latches_forget(&lp->latches);
     bags->payloads.count = 0;
     bags_close(bags, NULL);
 }

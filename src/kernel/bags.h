@@ -31,11 +31,12 @@ struct letter_postmark {
     uint32_t id;
 };
 
-/* A link is a letter's offset plus the receiver's position in it, or else one of the first three of these. */
+/* A link is a letter's offset plus the receiver's position in it, or else one of the first four of these. */
 enum {
-    LINK_NO_BAG, /* the atomic is Classic, or on another rank */
-    LINK_IDLE,   /* it has no part in the round so far */
-    LINK_EMPTY,  /* it is a mover, with no message so far */
+    LINK_NO_BAG,  /* the atomic is Classic, or on another rank */
+    LINK_IDLE,    /* it has no part in the round so far */
+    LINK_EMPTY,   /* it is a mover, with no message so far */
+    LINK_LATCHED, /* it is a mover, and its messages are in its state already */
     LETTER_RECEIVERS = ATOMIC_ALIGNMENT,
     FIRST_LETTER = ATOMIC_ALIGNMENT,
 };
@@ -56,11 +57,40 @@ static inline struct stamp stamp_of_taking(const struct atomic *unit, struct sta
     return unit->is_parallel ? round_transitions(input) : input;
 }
 
+typedef VECTOR(wd_message) message_vector;
+
+/* Often a rank's atomics have consecutive places and one size, as in a strip of a grid. They then need no directory. */
+struct spacing {
+    uintptr_t origin; /* where place 0 would lie */
+    size_t size;      /* 0 if that is not so */
+    uint32_t first_place;
+};
+
+ALWAYS_INLINE struct atomic *spacing_find(struct spacing spacing, uint32_t place) {
+    return (struct atomic *)(spacing.origin + place * spacing.size); // NOLINT(performance-no-int-to-ptr)
+}
+
+/* On one rank, an output with many receivers is a circular: successive receivers that have had the same messages so far
+ * share one link, and so one bag. This is the last of the round that took a single letter. */
+struct circular {
+    uint32_t audience, port; /* of its output; an audience of 0 if there is none */
+    uint32_t link, positions;
+    size_t letter_bytes; /* of the round, just after it */
+};
+
+/* On one rank, the last long bag that was taken in this round. */
+struct shared_bag {
+    uint32_t link; /* that leads to it; or LINK_NO_BAG */
+    struct bag bag;
+    message_vector messages; /* that hold it */
+};
+
 struct bags {
-    uint32_t *newest;  /* a link, by place; NULL if the model has no Parallel atomics */
-    size_t places;     /* of the whole model */
-    size_t owners;     /* the rank's Parallel atomics */
-    bool are_all_here; /* those are all the model's atomics */
+    uint32_t *newest;       /* a link, by place; NULL if the model has no Parallel atomics */
+    size_t places;          /* of the whole model */
+    size_t owners;          /* the rank's Parallel atomics */
+    bool are_all_here;      /* those are all the model's atomics */
+    struct spacing spacing; /* only if all the rank's atomics are Parallel */
     bytes letters;
     size_t most_letter_bytes;          /* of earlier rounds; the capacity beyond has not been touched */
     VECTOR(struct payload *) payloads; /* that the letters hold */
@@ -73,8 +103,10 @@ struct bags {
     size_t next_mover;
     bool is_moving; /* the movers are in Select order, and those before `next_mover` have made their transitions */
 
-    VECTOR(wd_message) messages; /* of the bag that was taken last, at the end */
-    VECTOR(uint32_t) links;      /* of one that is being tidied */
+    message_vector messages; /* of the bag that was taken last, at the end */
+    struct circular circular;
+    struct shared_bag shared;
+    VECTOR(uint32_t) links; /* of one that is being tidied */
     VECTOR(uint64_t) sorting_bits;
 };
 
@@ -197,6 +229,14 @@ ALWAYS_INLINE void bags_fill_in(const struct bags *bags, uint32_t link, uint32_t
 
 /* Adds one message, which has the running event's tick and order. */
 void bags_add(struct lp *lp, struct atomic *receiver, const struct message *message, const void *body);
+/* Adds one that was sent earlier in the open round: with this order, and before the letters from `next_link` on. */
+void bags_insert(struct lp *lp, struct atomic *receiver, uint64_t order, uint32_t next_link,
+                 const struct message *message, const void *body);
+
+/* Between these two, up to so many further movers can be marked in `sorting_bits`, by place, in place of being listed.
+ * Afterwards all are listed, in Select order. Only for atomics that are evenly spaced. */
+void bags_begin_marking(struct bags *bags, size_t most);
+void bags_end_marking(struct bags *bags);
 
 void bags_sort_many_movers(struct bags *bags);
 
@@ -262,12 +302,31 @@ ALWAYS_INLINE struct bag bags_take(struct bags *bags, uint32_t place) {
     return bag;
 }
 
+/* The same where receivers may share a link, and so have one bag between them. */
+ALWAYS_INLINE struct bag bags_take_or_share(struct bags *bags, uint32_t place) {
+    enum { MESSAGES_WORTH_SHARING = 4 };
+    const uint32_t link = bags->newest[place];
+    if (link == bags->shared.link) {
+        bags->newest[place] = LINK_IDLE;
+        return bags->shared.bag;
+    }
+    const struct bag bag = bags_take(bags, place);
+    if (UNLIKELY(bag.count >= MESSAGES_WORTH_SHARING)) {
+        const message_vector spare = bags->shared.messages;
+        bags->shared = (struct shared_bag){link, bag, bags->messages};
+        bags->messages = spare;
+    }
+    return bag;
+}
+
 /* After the last transition of the round. */
 ALWAYS_INLINE void bags_close(struct bags *bags, struct pool *messages) {
     while (UNLIKELY(bags->payloads.count > 0))
         payload_release(messages, bags->payloads.items[--bags->payloads.count]);
     bags->most_letter_bytes = MAX(bags->most_letter_bytes, bags->letters.count);
     bags->letters.count = FIRST_LETTER;
+    bags->shared.link = LINK_NO_BAG;
+    bags->circular.audience = 0;
     bags->movers.count = bags->next_mover = 0;
     bags->is_moving = false;
 }
@@ -275,4 +334,4 @@ ALWAYS_INLINE void bags_close(struct bags *bags, struct pool *messages) {
 /* On several ranks: closes the round, and queues all that was left of it. */
 void bags_spill(struct lp *lp);
 /* Drops it all, with the pool of messages. */
-void bags_forget(struct bags *bags);
+void bags_forget(struct lp *lp);

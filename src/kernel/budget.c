@@ -24,7 +24,7 @@ static void list_needs(const struct lp *lp, struct memory_user users[MEMORY_USER
         {"pending events", lp->pending.messages.used + event_queue_bytes(&lp->pending.queue) +
                                lp->effects.messages.used + event_queue_bytes(&lp->effects.queue) +
                                lp->execution.deliveries.messages.capacity + bags_bytes(&lp->bags) +
-                               VECTOR_BYTES(lp->cohort.addresses)},
+                               latches_bytes(&lp->latches, &lp->bags) + VECTOR_BYTES(lp->cohort.addresses)},
         {"zero-time chains", chains_bytes(&lp->chains) + VECTOR_BYTES(lp->execution.chain)},
     };
     memcpy(users, needs, sizeof needs);
@@ -59,6 +59,7 @@ static void trim(struct lp *lp) {
     effects_purge(&lp->effects);
     history_trim(&lp->history);
     bags_trim(&lp->bags);
+    latches_trim(&lp->latches);
     execution_trim(&lp->execution);
     rollback_trim(&lp->rollback);
 }

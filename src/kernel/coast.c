@@ -87,7 +87,9 @@ void coast_forward(wd_context *ctx, struct atomic *atomic, wd_time now, const wd
     ctx->now = now;
     wd_message *room =
         atomic->is_parallel && input ? allocate(input->size / sizeof(struct message) * sizeof *room) : NULL;
+    ctx->is_repeating = true;
     repeat(ctx, atomic, input, sender, room);
+    ctx->is_repeating = false;
     free(room);
     lp_note(lp_of(ctx), MECHANISM_COASTING);
 

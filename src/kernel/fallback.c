@@ -149,7 +149,7 @@ void fallback_confirm(struct lp *lp, const struct vote *total) {
 /* Leaves the logical process as lp_new made it, but for its counts and its place in the rounds. */
 static void forget_everything(struct lp *lp) {
     history_forget(lp, lp->fallback.transitions);
-    bags_forget(&lp->bags);
+    bags_forget(lp);
     cohort_forget(&lp->cohort);
     pending_forget(&lp->pending);
     effects_forget(&lp->effects);

@@ -16,6 +16,7 @@
 #include "kernel/history.h"
 #include "kernel/horizon.h"
 #include "kernel/interior.h"
+#include "kernel/latches.h"
 #include "kernel/lp.h"
 #include "kernel/pacer.h"
 #include "kernel/pending.h"
@@ -57,6 +58,7 @@ struct lp {
     struct lp_counts inherited; /* from before the snapshot that it resumed */
     struct lp_coverage coverage;
     struct bags bags;
+    struct latches latches;
     struct cohort cohort;
     struct pending pending;
     struct effects effects;

@@ -35,6 +35,7 @@ static bool populate(struct lp *lp, bytes *problem, bool *is_bad_input) {
     }
     beacons_find(lp);
     bags_init(&lp->bags, &lp->population);
+    latches_init(&lp->latches, &lp->bags, &lp->routes);
     lp->context.store.budget = budget - states - lp->routes.memory.used;
     return true;
 }
@@ -99,6 +100,7 @@ void lp_free(struct lp *lp) {
     free(lp->gauge.samples);
     channels_free(&lp->channels);
     bags_free(&lp->bags);
+    latches_free(&lp->latches);
     free(lp->cohort.addresses.items);
     pool_free(&lp->pending.messages);
     event_queue_free(&lp->pending.queue);

@@ -6,9 +6,9 @@ enum { MOVERS_FOR_A_COHORT = 16, AHEAD_IN_A_LIST = 12 };
 
 typedef void route_function(wd_context *ctx, const wd_message *output, wd_time delay);
 
-/* Each mode's two ways of sending. The second may write letters itself. */
+/* Each mode's ways of sending. The second may write letters itself, and the third notes for latches too. */
 struct routing {
-    route_function *plain, *posting;
+    route_function *plain, *posting, *latching;
 };
 
 ALWAYS_INLINE bool slice_spares_parallel(const struct lp *lp) {
@@ -61,6 +61,15 @@ ALWAYS_INLINE bool may_post(struct lp *lp, enum mode mode) {
     return true;
 }
 
+/* Whether outputs may wait as notes for latches. On several ranks the round's transitions must be as sure to stand as
+ * its outputs, and they are if the round is large. What looks at bags must find every message there. */
+ALWAYS_INLINE bool may_latch(const struct lp *lp, enum mode mode) {
+    if (mode == MODE_BORDER || !lp->latches.origins || lp->context.shows_all || lp->population.is_observed)
+        return false;
+    return mode == MODE_SEQUENTIAL ||
+           (lp->execution.slice.is_settled && lp->cohort.addresses.count >= lp_many(lp, MOVERS_IN_A_LARGE_ROUND));
+}
+
 /* The round must be open, and `transitions` is the order of its second beat. */
 ALWAYS_INLINE void run_output_function(struct lp *lp, struct atomic *atomic, uint64_t transitions) {
     lp->execution.outputs++;
@@ -87,7 +96,7 @@ ALWAYS_INLINE bool give_output(struct lp *lp, enum mode mode, struct routing rou
     bags_open(&lp->bags, ctx->now, execution->order);
     const bool posts = may_post(lp, mode);
     if (posts)
-        ctx->route = routing.posting;
+        ctx->route = may_latch(lp, mode) ? routing.latching : routing.posting;
     run_output_function(lp, atomic, order_of_beat(lp->bags.beat));
     ctx->route = routing.plain;
     end_parallel_saving(lp, mode, saves);
@@ -123,15 +132,17 @@ ALWAYS_INLINE void give_plain_outputs(struct lp *lp, enum mode mode, struct rout
     const uint32_t beat = mode == MODE_SEQUENTIAL ? 0 : cohort->beat;
     const uint64_t transitions = order_of_beat(lp->bags.beat);
     const uint32_t *const members = cohort->addresses.items;
-    const size_t last_to_prefetch = cohort->addresses.count - MIN(cohort->addresses.count, AHEAD_IN_A_LIST);
-    ctx->route = routing.posting;
+    const bool prefetches =
+        lp->population.size > ATOMICS_THAT_STAY_IN_CACHE && cohort->addresses.count > AHEAD_IN_A_LIST;
+    const size_t last_to_prefetch = prefetches ? cohort->addresses.count - AHEAD_IN_A_LIST : 0;
+    ctx->route = may_latch(lp, mode) ? routing.latching : routing.posting;
     for (size_t next = start; next < end && (mode == MODE_SEQUENTIAL || execution->bytes_sent < last_sent_byte);) {
         const uint32_t *member = &members[next];
         struct atomic *atomic = population_at(&lp->population, *member);
         const uint64_t order = order_in_beat(beat, atomic->place);
         if (order >= end_order)
             break;
-        if (LIKELY(next < last_to_prefetch))
+        if (next < last_to_prefetch)
             population_prefetch(&lp->population, population_at(&lp->population, member[AHEAD_IN_A_LIST]));
         cohort->next = ++next;
         if (UNLIKELY(atomic->progress.next != now || atomic->progress.next_order != order))
@@ -189,7 +200,6 @@ ALWAYS_INLINE void run_transition(struct lp *lp, enum mode mode, struct atomic *
     const wd_time was = atomic->progress.next;
     assert((kind != TRANSITION_EXTERNAL) == atomic_awaits_transition(atomic) &&
            "an imminent mover has given its output");
-    assert((kind == TRANSITION_INTERNAL) == (bag->count == 0) && "a choice comes only with its output");
     if (logged)
         logged->kind = kind;
     lp->execution.transitions[kind]++;
@@ -206,10 +216,21 @@ ALWAYS_INLINE void run_transition(struct lp *lp, enum mode mode, struct atomic *
         pending_schedule(&lp->pending, atomic, ctx->now);
 }
 
-ALWAYS_INLINE void make_transition(struct lp *lp, enum mode mode, uint32_t place, bool is_one_of_many) {
-    const uint32_t address = population_address(&lp->population, place);
-    struct atomic *atomic = population_at(&lp->population, address);
+ALWAYS_INLINE void make_transition(struct lp *lp, enum mode mode, struct atomic *atomic, uint32_t place,
+                                   bool is_one_of_many) {
     const bool is_imminent = atomic->progress.next == lp->context.now;
+    if (mode != MODE_BORDER && lp->bags.newest[place] == LINK_LATCHED) {
+        const struct bag bag = {lp->bags.messages.items, 0, lp->latches.origins[place], SIZE_MAX};
+        lp->bags.newest[place] = LINK_IDLE;
+        lp->latches.origins[place] = 0;
+        begin_parallel_saving(lp, mode, atomic);
+        if (is_imminent)
+            run_transition(lp, mode, atomic, TRANSITION_CONFLUENT, &bag, NULL, is_one_of_many);
+        else
+            run_transition(lp, mode, atomic, TRANSITION_EXTERNAL, &bag, NULL, is_one_of_many);
+        return;
+    }
+    assert(lp->bags.newest[place] != LINK_LATCHED && "a round whose latches are set is not saved");
     if (mode != MODE_SEQUENTIAL) {
         if (UNLIKELY(atomic->has_unsorted_bag || atomic->cancelled))
             bags_tidy(lp, atomic);
@@ -219,8 +240,11 @@ ALWAYS_INLINE void make_transition(struct lp *lp, enum mode mode, uint32_t place
             return;
         }
     }
-    struct logged_bag *logged = begin_parallel_saving(lp, mode, atomic) ? history_open_bag(lp, atomic, address) : NULL;
-    const struct bag bag = bags_take(&lp->bags, place);
+    struct logged_bag *logged = begin_parallel_saving(lp, mode, atomic)
+                                    ? history_open_bag(lp, atomic, population_address_of(&lp->population, atomic))
+                                    : NULL;
+    const struct bag bag = mode == MODE_SEQUENTIAL ? bags_take_or_share(&lp->bags, place) : bags_take(&lp->bags, place);
+    assert((is_imminent || bag.count > 0) && "a choice comes only with its output");
     if (!is_imminent)
         run_transition(lp, mode, atomic, TRANSITION_EXTERNAL, &bag, logged, is_one_of_many);
     else if (bag.count > 0)
@@ -240,18 +264,16 @@ ALWAYS_INLINE void begin_next_round(struct execution *execution, wd_time now) {
     execution->chain_tick = now;
 }
 
-/* False if the slice ends before the round does. */
-ALWAYS_INLINE bool make_transitions(struct lp *lp, enum mode mode, uint64_t last_sent_byte) {
+ALWAYS_INLINE struct atomic *find_mover(const struct lp *lp, bool is_even, uint32_t place) {
+    return is_even ? spacing_find(lp->bags.spacing, place)
+                   : population_at(&lp->population, population_address(&lp->population, place));
+}
+
+/* Makes the transitions of as many movers as the slice allows. `is_even` is a constant, and says that they are many and
+ * evenly spaced. */
+ALWAYS_INLINE void move(struct lp *lp, enum mode mode, bool is_even, bool are_many, uint64_t last_sent_byte) {
     struct execution *execution = &lp->execution;
     struct bags *bags = &lp->bags;
-    const bool are_many = bags->movers.count >= lp_many(lp, MOVERS_FOR_A_COHORT);
-    if (!stamp_before(&lp->chains, &(struct stamp){bags->tick, order_of_beat(bags->beat)}, &execution->slice.bound))
-        return false;
-    if (!bags->is_moving) {
-        if (are_many && bags->next_mover == 0)
-            cohort_disband(lp);
-        bags_sort_movers(bags);
-    }
     const uint32_t *mover = bags->movers.items + bags->next_mover;
     const bool prefetches =
         lp->population.size > ATOMICS_THAT_STAY_IN_CACHE && bags_movers_left(bags) > AHEAD_IN_A_LIST;
@@ -259,26 +281,59 @@ ALWAYS_INLINE bool make_transitions(struct lp *lp, enum mode mode, uint64_t last
     const uint32_t *const end = mover + MIN(bags_movers_left(bags), execution->slice.events);
     const uint64_t end_order =
         order_up_to(UINT64_MAX, bags->tick, execution->slice.bound.tick, execution->slice.bound.order);
-    const wd_time now = bags->tick;
     for (; mover < end; mover++) {
         const uint32_t place = *mover;
         if (mode != MODE_SEQUENTIAL) {
             const uint64_t order = order_of_beat(bags->beat) | (place + 1);
             if (!slice_has_room(lp, mode, last_sent_byte) || order > end_order ||
                 (order == end_order && execution->slice.bound.serial == 0))
-                return false;
+                return;
             execution->order = order;
             execution->serial = 0;
         }
         if (mover < last_to_prefetch)
-            population_prefetch(
-                &lp->population,
-                population_at(&lp->population, population_address(&lp->population, mover[AHEAD_IN_A_LIST])));
+            population_prefetch(&lp->population, find_mover(lp, is_even, mover[AHEAD_IN_A_LIST]));
         bags->next_mover++;
         execution->slice.events--;
-        lp->context.now = now;
-        make_transition(lp, mode, place, are_many);
+        lp->context.now = bags->tick;
+        make_transition(lp, mode, find_mover(lp, is_even, place), place, are_many);
     }
+}
+
+static NEVER_INLINE void move_evenly_alone(struct lp *lp) {
+    move(lp, MODE_SEQUENTIAL, true, true, 0);
+}
+
+static NEVER_INLINE void move_evenly_for_good(struct lp *lp, uint64_t last_sent_byte) {
+    move(lp, MODE_FINAL, true, true, last_sent_byte);
+}
+
+/* False if the slice ends before the round does. */
+ALWAYS_INLINE bool make_transitions(struct lp *lp, enum mode mode, uint64_t last_sent_byte) {
+    struct execution *execution = &lp->execution;
+    struct bags *bags = &lp->bags;
+    if (!stamp_before(&lp->chains, &(struct stamp){bags->tick, order_of_beat(bags->beat)}, &execution->slice.bound))
+        return false;
+    const bool is_starting = !bags->is_moving && bags->next_mover == 0;
+    if (latches_are_due(&lp->latches)) {
+        /* A journal must learn of each change to its atomic before it is made. */
+        if (mode == MODE_SEQUENTIAL ||
+            (mode == MODE_FINAL && execution->slice.is_settled && lp->history.journals.current.count == 0))
+            latches_set(lp);
+        else
+            latches_post_as_letters(lp);
+    }
+    const bool are_many = bags->movers.count >= lp_many(lp, MOVERS_FOR_A_COHORT);
+    if (are_many && is_starting)
+        cohort_disband(lp);
+    if (!bags->is_moving)
+        bags_sort_movers(bags);
+    if (mode == MODE_BORDER || !are_many || bags->spacing.size == 0)
+        move(lp, mode, false, are_many, last_sent_byte);
+    else if (mode == MODE_SEQUENTIAL)
+        move_evenly_alone(lp);
+    else
+        move_evenly_for_good(lp, last_sent_byte);
     if (bags_movers_left(bags) > 0)
         return false;
     bags_close(bags, &lp->pending.messages);
@@ -343,12 +398,20 @@ ALWAYS_INLINE void run_rounds(struct lp *lp, enum mode mode, struct routing rout
         else                                                                                                           \
             route_##name(ctx, output, delay);                                                                          \
     }                                                                                                                  \
-    static void post_##name(wd_context *ctx, const wd_message *output, wd_time delay) {                                \
+    static NEVER_INLINE void post_several_##name(wd_context *ctx, const wd_message *output, wd_time delay) {           \
         if (!post_plain_output(lp_of(ctx), mode, output, delay))                                                       \
             post_any_##name(ctx, output, delay);                                                                       \
     }                                                                                                                  \
+    static NEVER_INLINE void post_##name(wd_context *ctx, const wd_message *output, wd_time delay) {                   \
+        if (!post_single_output(lp_of(ctx), mode, output, delay))                                                      \
+            post_several_##name(ctx, output, delay);                                                                   \
+    }                                                                                                                  \
+    static void latch_##name(wd_context *ctx, const wd_message *output, wd_time delay) {                               \
+        if (!note_for_latches(lp_of(ctx), mode, output, delay))                                                        \
+            post_##name(ctx, output, delay);                                                                           \
+    }                                                                                                                  \
     static NEVER_INLINE void run_rounds_##name(struct lp *lp) {                                                        \
-        run_rounds(lp, mode, (struct routing){route_##name, post_##name});                                             \
+        run_rounds(lp, mode, (struct routing){route_##name, post_##name, latch_##name});                               \
     }
 COMPILE_MODE(alone, MODE_SEQUENTIAL)
 COMPILE_MODE(for_good, MODE_FINAL)

@@ -1,5 +1,6 @@
 #include "kernel/routes.h"
 
+#include "kernel/message.h"
 #include "model/couplings.h"
 #include "model/lattice.h"
 #include "runtime/context.h"
@@ -127,8 +128,8 @@ static void append_port(bytes *draft, uint32_t port_number, bool is_array, uint3
     for (size_t i = 0; i < count; i++) {
         const struct coupling_path *path = &flattener->paths.items[i];
         routes[i] = (struct route){
-            path->first_slot,     path->end_slot - path->first_slot, path->place, {path->place_step}, path->slot,
-            (uint16_t)path->port, (uint16_t)path->slot_step,         path->delay};
+            {path->first_slot},   path->end_slot - path->first_slot, path->place, {path->place_step}, path->slot,
+            (uint16_t)path->port, {(uint16_t)path->slot_step},       path->delay};
         if (is_ranged(&routes[i])) {
             port->ranged++;
         } else {
@@ -181,6 +182,7 @@ static bool draft_routes(struct routes *routes, const struct population *populat
 struct newest {
     struct port_routes *routes;
     size_t size;
+    uint32_t last_place;              /* that has them */
     const struct atomic *only_sender; /* NULL once they are shared */
 };
 
@@ -223,6 +225,27 @@ static struct port_routes *keep_draft(struct building *building) {
     return kept;
 }
 
+static bool have_same_receivers(const struct port_routes *port, uint32_t sender, const struct port_routes *other,
+                                uint32_t other_sender) {
+    if (!port->are_alike || !other->are_alike || port->singles != other->singles)
+        return false;
+    for (const struct route *a = routes_of_port(port), *b = routes_of_port(other), *end = a + port->singles; a < end;
+         a++, b++)
+        if (sender + a->place != other_sender + b->place || a->port != b->port || a->slot != b->slot)
+            return false;
+    return true;
+}
+
+static void find_audiences(bytes *draft, const struct atomic *atomic, const struct newest *before) {
+    for (uint32_t number = 0; before->routes && number < atomic->behaviour->interface->outputs.count; number++) {
+        struct port_routes *port = (struct port_routes *)draft->items + number;
+        if (port->singles > FEW_RECEIVERS &&
+            have_same_receivers(port, atomic->place, &before->routes[number], before->last_place))
+            ((struct route *)(port + port->offset))->audience =
+                routes_audience(&before->routes[number], before->last_place);
+    }
+}
+
 /* These three start at `atomic`, where the cursor must be. They return the first atomic that they have not dealt with,
  * or NULL after the last or a problem. */
 static struct atomic *route_alone(struct building *building, struct atomic *atomic, struct newest *alike) {
@@ -231,16 +254,38 @@ static struct atomic *route_alone(struct building *building, struct atomic *atom
         return NULL;
     if (draft->count > 0 && (alike->size != draft->count || memcmp(alike->routes, draft->items, draft->count) != 0)) {
         fill_in_addresses(alike, building->population);
-        *alike = (struct newest){keep_draft(building), draft->count, atomic};
+        if (atomic->is_parallel)
+            find_audiences(&building->draft, atomic, alike);
+        *alike = (struct newest){keep_draft(building), draft->count, .only_sender = atomic};
     } else {
         alike->only_sender = NULL;
     }
     atomic->routes = alike->routes;
+    alike->last_place = atomic->place;
     return population_after(building->population, atomic);
 }
 
 static bool is_own(void *population, uint32_t place) {
     return population_find(population, place) != NULL;
+}
+
+/* For a draft whose routes are all wires of this lattice. */
+static void mark_latches(struct building *building, const struct atomic *atomic, const struct lattice *lattice) {
+    if (!lattice->latches || lattice->delay != 0 || lattice->latch_size > LONGEST_INLINE_DATA ||
+        atomic->behaviour->type->state_size > UINT16_MAX)
+        return;
+    for (uint32_t number = 0; number < atomic->behaviour->interface->outputs.count; number++) {
+        struct port_routes *port = (struct port_routes *)building->draft.items + number;
+        struct route *route = (struct route *)(port + port->offset);
+        for (const struct route *end = route + port->singles; route < end; route++) {
+            route->latch = (uint16_t)lattice->latches[route->slot];
+            port->latch_size = (uint8_t)lattice->latch_size;
+        }
+    }
+    struct routes *routes = building->routes;
+    const bool differs = routes->has_latches && routes->latch_size != lattice->latch_size;
+    routes->latch_size = differs ? 0 : (uint32_t)lattice->latch_size;
+    routes->has_latches = true;
 }
 
 /* Up to `end_place`, the atomics are like points of a lattice and have no other couplings. Only the first point of each
@@ -252,6 +297,7 @@ static struct atomic *route_like_points(struct building *building, struct atomic
     if (!table_get(&building->lattice_routes, likeness)) {
         if (!draft_for(building, atomic))
             return NULL;
+        mark_latches(building, atomic, lattice);
         VECTOR_PUSH(building->examples) = keep_draft(building);
         table_put(&building->lattice_routes, likeness, building->examples.count);
     }

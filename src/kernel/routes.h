@@ -6,10 +6,17 @@
 
 #define ADDRESS_UNKNOWN UINT32_MAX
 
+enum { FEW_RECEIVERS = 8 };
+
 /* One path of couplings. A `single` one serves one slot, and its place counts from the sender's. A `ranged` one serves
  * many, with the receiver and slot of `first_slot`. */
 struct route {
-    uint32_t first_slot;
+    union {
+        uint32_t first_slot;
+        /* In the first route of a port that is no array: the place plus one of an earlier atomic, whose port of this
+         * number has the very same receivers; or 0. */
+        uint32_t audience;
+    };
     uint32_t slots; /* in a single route: 1 if its slot has no other, or else 0 */
     uint32_t place;
     union {
@@ -17,7 +24,11 @@ struct route {
         uint32_t address;    /* of a single route's receiver, if no other sender shares it; or else ADDRESS_UNKNOWN */
     };
     uint32_t slot;
-    uint16_t port, slot_step;
+    uint16_t port;
+    union {
+        uint16_t slot_step; /* of a ranged route */
+        uint16_t latch;     /* in a port that has a latch_size: the offset in the receiver's state */
+    };
     wd_time delay;
 };
 
@@ -30,6 +41,7 @@ struct port_routes {
     uint8_t neighbours; /* in the first port: all the atomic's routes, if they are few, single and without delay */
     /* It is no array, and its routes have no delay and one input port, with slots that rise by one or not at all. */
     bool are_alike;
+    uint8_t latch_size; /* 0 unless it has routes, and all are wires of one lattice with latches and no delay */
 };
 
 struct routes {
@@ -37,7 +49,8 @@ struct routes {
     uint64_t paths;         /* about how many the atomics have in all */
     size_t last_prefetched; /* an offset in the mean atomic's routes */
     uint32_t most_singles;  /* of any port */
-    bool has_neighbours;
+    uint32_t latch_size;    /* of all ports that have one; 0 if they differ */
+    bool has_neighbours, has_latches;
     wd_time least_remote_delay; /* to another rank */
     VECTOR(struct route) resolved;
 };
@@ -66,6 +79,12 @@ ALWAYS_INLINE uint32_t route_address(const struct route *single, const struct po
 
 ALWAYS_INLINE const struct route *routes_of_port(const struct port_routes *port) {
     return (const struct route *)(port + port->offset);
+}
+
+/* For a port that is no array, and has routes. Ports of one number that agree in this have the same receivers. */
+ALWAYS_INLINE uint32_t routes_audience(const struct port_routes *port, uint32_t sender) {
+    const uint32_t audience = routes_of_port(port)->audience;
+    return audience ? audience : sender + 1;
 }
 
 /* The routes of an output as single ones, in order of delivery. */

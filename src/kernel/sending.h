@@ -1,6 +1,7 @@
 /* The part of the event path that takes an output to its receivers. Only event_path.h includes it. */
 #pragma once
 
+#include "kernel/circular.h"
 #include "kernel/saving.h"
 
 /* An output while it is being sent along its paths. */
@@ -168,23 +169,83 @@ ALWAYS_INLINE const struct route *post_letter(struct lp *lp, enum mode mode, con
     return path;
 }
 
+/* Whether all the receivers are Parallel, and on this rank. */
+ALWAYS_INLINE bool all_have_bags(const struct lp *lp, const struct atomic *sender, const struct port_routes *port) {
+    const struct route *const first = routes_of_port(port);
+    const struct route *const end = first + port->singles;
+    /* The routes are in order of their places. */
+    if (lp->bags.spacing.size > 0 && first != end) {
+        const uint32_t offset = sender->place - lp->bags.spacing.first_place;
+        return offset + first->place < lp->bags.owners && offset + end[-1].place < lp->bags.owners;
+    }
+    for (const struct route *path = first; path < end; path++)
+        if (UNLIKELY(lp->bags.newest[sender->place + path->place] == LINK_NO_BAG))
+            return false;
+    return true;
+}
+
+/* Has no delay, and overtakes no earlier output that waits among the deliveries. */
+ALWAYS_INLINE bool is_plain(const struct lp *lp, const wd_message *output, wd_time delay) {
+    return ((uint64_t)delay | output->index | lp->execution.deliveries.messages.count) == 0;
+}
+
+/* False, with nothing done, for an output that is not for latches of this rank alone. Notes are read backwards, so a
+ * sender's second one would be overwritten by its first. */
+ALWAYS_INLINE bool note_for_latches(struct lp *lp, enum mode mode, const wd_message *output, wd_time delay) {
+    struct execution *execution = &lp->execution;
+    const struct atomic *sender = lp->context.atomic;
+    const struct port_routes *port = &sender->routes[output->port];
+    if (UNLIKELY(!is_plain(lp, output, delay) || port->latch_size == 0 || port->latch_size != output->size ||
+                 (lp->latches.last_sender == sender->place && latches_are_due(&lp->latches))))
+        return false;
+    if (mode != MODE_SEQUENTIAL && !all_have_bags(lp, sender, port))
+        return false;
+    const struct letter_postmark postmark = {execution->order, execution->deliveries.last_serial + 1,
+                                             execution->next_id};
+    latches_add_note(&lp->latches, mode == MODE_SEQUENTIAL ? NULL : &postmark,
+                     &(struct latch_note){port, sender->place, (uint32_t)lp->bags.letters.count}, output->data);
+    if (mode != MODE_SEQUENTIAL) {
+        execution->deliveries.last_serial += port->singles;
+        execution->next_id += port->singles;
+    }
+    return true;
+}
+
 /* The usual output of a Parallel atomic is short, has no delay, and leads to a few bags of this rank that one letter
  * can serve. False, with nothing done, for any other. */
 ALWAYS_INLINE bool post_plain_output(struct lp *lp, enum mode mode, const wd_message *output, wd_time delay) {
     const struct atomic *sender = lp->context.atomic;
     const struct port_routes *port = &sender->routes[output->port];
     const size_t size = output->size;
-    if (UNLIKELY(((uint64_t)delay | output->index | lp->execution.deliveries.messages.count) != 0 || !port->are_alike ||
-                 port->singles > LETTER_RECEIVERS || size > LONGEST_INLINE_DATA || !bags_have_room(&lp->bags)))
+    if (UNLIKELY(!is_plain(lp, output, delay) || !port->are_alike || size > LONGEST_INLINE_DATA ||
+                 !bags_have_room(&lp->bags)))
+        return false;
+    if (!lp->bags.are_all_here && !all_have_bags(lp, sender, port))
         return false;
     const struct route *const first = routes_of_port(port);
     const struct route *const end = first + port->singles;
-    if (!lp->bags.are_all_here)
-        for (const struct route *path = first; path < end; path++)
-            if (UNLIKELY(lp->bags.newest[sender->place + path->place] == LINK_NO_BAG))
-                return false;
-    if (LIKELY(first != end))
+    /* A note for latches may have to be inserted before this message, which a shared link would not allow. */
+    if (mode == MODE_SEQUENTIAL && port->singles > FEW_RECEIVERS && first->slot == end[-1].slot &&
+        !latches_are_due(&lp->latches))
+        circular_post(lp, output);
+    else if (port->singles > LETTER_RECEIVERS)
+        return false;
+    else if (LIKELY(first != end))
         post_letter(lp, mode, output, size, first, end, true);
+    return true;
+}
+
+/* The same for the commonest of all, which has one receiver and a few words of data. It needs far fewer registers. */
+ALWAYS_INLINE bool post_single_output(struct lp *lp, enum mode mode, const wd_message *output, wd_time delay) {
+    const struct atomic *sender = lp->context.atomic;
+    const struct port_routes *port = &sender->routes[output->port];
+    if (port->singles != 1 || UNLIKELY(!is_plain(lp, output, delay) || !port->are_alike ||
+                                       output->size > ATOMIC_ALIGNMENT || !bags_have_room(&lp->bags)))
+        return false;
+    const struct route *const path = routes_of_port(port);
+    if (UNLIKELY(lp->bags.newest[sender->place + path->place] == LINK_NO_BAG))
+        return false;
+    post_letter(lp, mode, output, output->size, path, path + 1, true);
     return true;
 }
 

@@ -184,7 +184,8 @@ void wd_couple_lattice(wd_coupled *coupled, const char *from, const char *to, co
     if (source.slot.rule == INDEX_EVERY)
         wd_refuse(builder, "%s: a lattice cannot start at a port array", origin);
     struct wiring *wiring = wd_alloc(builder, 1, sizeof *wiring + sizeof target);
-    wiring->lattice = lattice_new(builder, origin, lattice, coupled->components.items[source.component].elements);
+    wiring->lattice = lattice_new(builder, origin, lattice, &coupled->components.items[source.component],
+                                  target.slot.rule == INDEX_EVERY);
     wiring->targets[wiring->target_count++] = target;
     add_coupling(coupled, (struct coupling){.from = source, .wiring = wiring});
 }

@@ -24,6 +24,16 @@ static void check_shape(wd_builder *builder, const char *origin, const wd_lattic
         wd_refuse(builder, "%s: the lattice's delay is negative or infinite", origin);
 }
 
+static void check_latches(wd_builder *builder, const char *origin, const wd_lattice *described, const wd_atomic *type,
+                          bool to_port_array) {
+    if (!type->external_bag || !type->confluent || !to_port_array)
+        wd_refuse(builder, "%s: latches need a port array of a Parallel type with external_bag and confluent", origin);
+    const size_t size = described->latch_size;
+    for (size_t wire = 0; wire < described->wire_count; wire++)
+        if (size == 0 || size > type->state_size || described->latches[wire] > type->state_size - size)
+            wd_refuse(builder, "%s: the lattice's latches[%zu] does not lie within the state", origin, wire);
+}
+
 /* The offset nearest to 0 that has the same effect. */
 static int64_t shortest_offset(int64_t offset, int64_t size, bool is_wrapped) {
     if (!is_wrapped)
@@ -33,7 +43,8 @@ static int64_t shortest_offset(int64_t offset, int64_t size, bool is_wrapped) {
 }
 
 const struct lattice *lattice_new(wd_builder *builder, const char *origin, const wd_lattice *described,
-                                  uint32_t elements) {
+                                  const struct component *array, bool to_port_array) {
+    const uint32_t elements = array->elements;
     check_shape(builder, origin, described, elements);
     const size_t dimensions = described->dimensions;
     struct lattice *lattice = wd_alloc(builder, 1, sizeof *lattice + dimensions * sizeof *lattice->axes);
@@ -50,7 +61,25 @@ const struct lattice *lattice_new(wd_builder *builder, const char *origin, const
             axis->crossings += (double)llabs(offsets[i]);
         }
     }
+    if (described->latches) {
+        check_latches(builder, origin, described, array->kind->type, to_port_array);
+        size_t *latches = wd_alloc(builder, described->wire_count, sizeof *latches);
+        lattice->latches = memcpy(latches, described->latches, described->wire_count * sizeof *latches);
+        lattice->latch_size = described->latch_size;
+    }
     return lattice;
+}
+
+bool model_has_latches(const struct model *model) {
+    for (size_t i = 0; i < model->hierarchy.count; i++) {
+        const wd_coupled *coupled = model->hierarchy.items[i];
+        for (size_t k = 0; k < coupled->couplings.count; k++) {
+            const struct lattice *lattice = coupling_lattice(&coupled->couplings.items[k]);
+            if (lattice && lattice->latches)
+                return true;
+        }
+    }
+    return false;
 }
 
 int32_t lattice_follow(const struct lattice *lattice, uint32_t point, uint32_t wire) {

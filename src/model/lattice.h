@@ -15,12 +15,17 @@ struct lattice {
     bool is_wrapped;
     wd_time delay;
     const int64_t *offsets; /* `dimensions` for each wire; when wrapped, the shorter way round */
+    const size_t *latches;  /* as in wd_lattice; or NULL */
+    size_t latch_size;
     struct lattice_axis axes[];
 };
 
-/* Refuses a description that does not fit so many elements. `origin` starts the refusal. */
+/* Refuses a description that does not fit the array. `to_port_array` says where the wires end. `origin` starts the
+ * refusal. */
 const struct lattice *lattice_new(wd_builder *builder, const char *origin, const wd_lattice *described,
-                                  uint32_t elements);
+                                  const struct component *array, bool to_port_array);
+
+bool model_has_latches(const struct model *model);
 
 #define OFF_LATTICE (-1)
 

@@ -173,6 +173,7 @@ void observation_attach(struct observation *observation, struct population *popu
         if (!observed)
             observed = observed_new(observation, kind, chosen);
         atomic->behaviour = &observed->behaviour;
+        population->is_observed = true;
     }
 }
 

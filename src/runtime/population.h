@@ -40,6 +40,7 @@ struct population {
     VECTOR(uint32_t) listed_ranks;
     const struct ownership *ownership;
     uint32_t rank;
+    bool is_observed; /* an observer stands around the functions of some atomic */
 };
 
 /* The ownership must outlast the population; NULL puts all atomics on this rank. Takes no memory for them yet. */
@@ -69,7 +70,7 @@ ALWAYS_INLINE struct atomic *population_at(const struct population *population, 
 }
 
 static inline uint32_t population_address_of(const struct population *population, const struct atomic *atomic) {
-    return (uint32_t)(((const char *)atomic - population->atomics) / ATOMIC_ALIGNMENT);
+    return (uint32_t)((size_t)((const char *)atomic - population->atomics) / ATOMIC_ALIGNMENT);
 }
 
 /* Up to three cache lines. One that is not needed costs as much as one that is. */

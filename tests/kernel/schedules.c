@@ -4,6 +4,7 @@
 #include "check/comparison.h"
 #include "gvt/vote.h"
 #include "kernel/criers.h"
+#include "kernel/crowds.h"
 #include "kernel/dealers.h"
 #include "kernel/random_model.h"
 #include "model/cursor.h"
@@ -19,7 +20,7 @@ struct coverage {
     uint64_t endings[ENDED_FAILED + 1];
     uint64_t transitions, confluent, undone, anti_messages, renewed, long_chains, with_groups, on_many_ranks;
     struct cluster_moves moves;
-    uint64_t models_with[MECHANISMS];
+    uint64_t models_with[MECHANISMS], lone_models_with[MECHANISMS]; /* on several ranks, and on one */
 };
 
 /* One model on one number of ranks. */
@@ -43,6 +44,10 @@ static void inspect_step(void *argument, struct lp *lp) {
         trial->has_used[mechanism] |= coverage.uses[mechanism] > 0;
 }
 
+static bool is_crowd(const struct model *model) {
+    return strcmp(model->root->name, "Crowd") == 0;
+}
+
 static struct ownership *deal_at_random(const struct model *model, uint32_t ranks, uint64_t seed) {
     uint32_t *owners = allocate(model->root->atomics * sizeof *owners);
     struct cursor cursor = cursor_new(model);
@@ -53,7 +58,10 @@ static struct ownership *deal_at_random(const struct model *model, uint32_t rank
             place > 0 && (group.coupled                                  ? group.first_place != place
                           : strcmp(parent->coupled->name, "Island") == 0 ? parent->first_place != place
                                                                          : hash_mix(~seed, place) % 4 < seed % 4);
-        owners[place] = stays ? owners[place - 1] : (uint32_t)(hash_mix(seed, place) % ranks);
+        if (is_crowd(model) && seed % 2 == 0) /* in strips, as a grid is cut */
+            owners[place] = place * ranks / model->root->atomics;
+        else
+            owners[place] = stays ? owners[place - 1] : (uint32_t)(hash_mix(seed, place) % ranks);
     }
     cursor_free(&cursor);
     return ownership_of_list(owners, model->root->atomics, ranks, free, owners);
@@ -65,9 +73,14 @@ static struct ownership *redeal(const struct model *model, uint32_t most_ranks, 
     return deal_at_random(model, choices[draw % LENGTH(choices)], draw >> 16);
 }
 
+static bool is_redealt(uint64_t seed) {
+    return hash_mix(seed, 9) % 2 == 0;
+}
+
 static void compare_on(const struct model *model, uint32_t ranks, struct coverage *coverage) {
     const uint64_t seed = model->seed;
-    const bool has_islands = strcmp(model->root->name, "Islands") == 0;
+    /* Their mechanisms are off while a run is traced. */
+    const bool is_often_untraced = strcmp(model->root->name, "Islands") == 0 || is_crowd(model);
     struct ownership *ownership = ranks > 1 ? deal_at_random(model, ranks, seed) : NULL;
     struct trial trial = {seed, ranks};
     struct comparison comparison = {.reference_model = model,
@@ -82,18 +95,19 @@ static void compare_on(const struct model *model, uint32_t ranks, struct coverag
                                                .rehearses = hash_mix(seed, 5) % 8 == 0},
                                     .ranks = ranks,
                                     .schedule_seed = seed,
-                                    .redeal = hash_mix(seed, 9) % 2 == 0 ? redeal : NULL,
+                                    .redeal = is_redealt(seed) ? redeal : NULL,
                                     .after_step = inspect_step,
                                     .step_argument = &trial,
-                                    .is_untraced = hash_mix(seed, 8) % (has_islands ? 2 : 4) == 0};
+                                    .is_untraced = hash_mix(seed, 8) % (is_often_untraced ? 2 : 4) == 0};
     comparison_run(&comparison);
     cr_assert(comparison.difference.count == 0, "seed %llu on %u ranks: %s", (unsigned long long)seed, ranks,
               bytes_text(&comparison.difference));
     ownership_free(ownership);
+    uint64_t *models_with = ranks == 1 ? coverage->lone_models_with : coverage->models_with;
+    for (enum mechanism mechanism = 0; mechanism < MECHANISMS; mechanism++)
+        models_with[mechanism] += trial.has_used[mechanism] && !comparison.kernel.rehearses;
     if (ranks == 1)
         return;
-    for (enum mechanism mechanism = 0; mechanism < MECHANISMS; mechanism++)
-        coverage->models_with[mechanism] += trial.has_used[mechanism] && !comparison.kernel.rehearses;
     coverage->endings[comparison.ending.ended]++;
     coverage->transitions += ending_transitions(comparison.ending);
     coverage->confluent += comparison.ending.confluent;
@@ -124,7 +138,8 @@ static void compare_seed(const wd_model *definition, uint64_t seed, struct cover
 
 /* Few random models take these paths. */
 static bool has_its_own_model(enum mechanism mechanism) {
-    return mechanism == MECHANISM_OVERTAKEN_ANTI_MESSAGE || mechanism == MECHANISM_CANCELLED_MULTICAST;
+    return mechanism == MECHANISM_OVERTAKEN_ANTI_MESSAGE || mechanism == MECHANISM_CANCELLED_MULTICAST ||
+           mechanism >= MECHANISM_DENSE_LATCHES;
 }
 
 static bool is_for_bags(enum mechanism mechanism) {
@@ -225,4 +240,22 @@ Test(schedules, a_broadcast_is_cancelled) {
     const struct coverage seen = compare_own_model(&criers_model);
     cr_assert_gt(seen.models_with[MECHANISM_CANCELLED_MULTICAST], 30);
     cr_assert_gt(seen.models_with[MECHANISM_BEACON], 30);
+}
+
+Test(schedules, latches_and_circulars) {
+    struct coverage seen = {0};
+    for (uint64_t seed = 0; seed < 500; seed++) {
+        bytes refusal = {0};
+        struct model *model = model_build(&(struct model_request){.definition = &crowds_model, .seed = seed}, &refusal);
+        cr_assert(model, "%s", bytes_text(&refusal));
+        compare_on(model, 1, &seen);
+        /* A run that is dealt anew may have come to one rank, so it shows nothing about several. */
+        compare_on(model, 2 + (uint32_t)(seed / 4 % 2), is_redealt(seed) ? &(struct coverage){0} : &seen);
+        model_free(model);
+    }
+    for (enum mechanism mechanism = MECHANISM_DENSE_LATCHES; mechanism < MECHANISMS; mechanism++) {
+        cr_expect_gt(seen.lone_models_with[mechanism], 10, "mechanism %d", mechanism);
+        cr_expect(seen.models_with[mechanism] > 10 || mechanism == MECHANISM_CIRCULAR_OVER_LAST, "mechanism %d",
+                  mechanism);
+    }
 }

@@ -1,0 +1,139 @@
+#include "kernel/kernel.h"
+
+void latches_init(struct latches *latches, const struct bags *bags, const struct routes *routes) {
+    /* As with the bags' links, other ranks' places take no memory. */
+    if (routes->has_latches)
+        latches->origins = allocate_zeroed(bags->places, sizeof *latches->origins);
+}
+
+void latches_free(struct latches *latches) {
+    bytes_free(&latches->notes);
+    free(latches->origins);
+}
+
+size_t latches_bytes(const struct latches *latches, const struct bags *bags) {
+    return (latches->origins ? bags->owners * sizeof *latches->origins : 0) +
+           MAX(latches->most_note_bytes, latches->notes.count);
+}
+
+void latches_trim(struct latches *latches) {
+    if (latches_are_due(latches))
+        return;
+    bytes_free(&latches->notes);
+    latches->most_note_bytes = 0;
+}
+
+static const char *data_of(const struct latch_note *note, size_t size) {
+    return (const char *)note - ROUND_UP(size, ATOMIC_ALIGNMENT);
+}
+
+static COLD void post_as_letter(struct lp *lp, const struct latch_note *note, const struct route *route) {
+    const char *data = data_of(note, note->port->latch_size);
+    const uint32_t position = (uint32_t)(route - routes_of_port(note->port));
+    struct letter_postmark postmark = {0};
+    if (!lp_is_alone(lp))
+        postmark = ((const struct letter_postmark *)data)[-1];
+    const struct message message = {postmark.serial + position, postmark.id + position, .port = route->port,
+                                    .sender = note->sender,     .slot = route->slot,    .size = note->port->latch_size};
+    bags_insert(lp, population_find(&lp->population, note->sender + route->place), postmark.order, note->next_link,
+                &message, data);
+    lp_note(lp, MECHANISM_LATCH_AS_LETTER);
+}
+
+/* The notes are read from the last to the first, which is the order in which the digest takes a bag's messages. */
+static const struct latch_note *note_before(const char *end) {
+    return (const struct latch_note *)end - 1;
+}
+
+static size_t postmark_size(const struct lp *lp) {
+    return lp_is_alone(lp) ? 0 : sizeof(struct letter_postmark);
+}
+
+/* The arguments are constants. `common_size` is that of all notes, or 0. With `is_dense` the rank's atomics are evenly
+ * spaced, and the receivers are marked among the sorting bits. Otherwise they are listed as movers. */
+ALWAYS_INLINE void set_each(struct lp *lp, bool is_dense, size_t common_size) {
+    struct bags *bags = &lp->bags;
+    const char *const start = lp->latches.notes.items;
+    const size_t postmark = postmark_size(lp);
+    uint32_t *const newest = bags->newest;
+    uint64_t *const origins = lp->latches.origins;
+    uint64_t *const bits = bags->sorting_bits.items;
+    const struct spacing spacing = bags->spacing;
+    for (const char *end = start + lp->latches.notes.count; end > start;) {
+        const struct latch_note *note = note_before(end);
+        const struct route *const first = routes_of_port(note->port);
+        const size_t size = common_size ? common_size : note->port->latch_size;
+        const char *const data = data_of(note, size);
+        const uint32_t sender = note->sender;
+        const uint32_t port = first->port;
+        const struct route *route = first + note->port->singles;
+        end = data - postmark;
+        do {
+            const uint32_t place = sender + (--route)->place;
+            if (UNLIKELY(newest[place] >= FIRST_LETTER)) {
+                post_as_letter(lp, note, route);
+                continue;
+            }
+            if (is_dense)
+                bits[place / 64] |= UINT64_C(1) << place % 64;
+            else
+                bags_enlist(bags, place);
+            newest[place] = LINK_LATCHED;
+            origins[place] = bag_add_origin(origins[place], sender, port, route->slot);
+            char *latch = (is_dense ? spacing_find(spacing, place) : population_find(&lp->population, place))->state +
+                          route->latch;
+            if (common_size)
+                memcpy(latch, data, common_size);
+            else
+                copy_short(latch, data, size);
+        } while (route > first);
+    }
+}
+
+#define COMPILE_SIZE(size)                                                                                             \
+    static NEVER_INLINE void set_dense_##size(struct lp *lp) {                                                         \
+        set_each(lp, true, size);                                                                                      \
+    }
+COMPILE_SIZE(0)
+COMPILE_SIZE(1)
+COMPILE_SIZE(4)
+COMPILE_SIZE(8)
+COMPILE_SIZE(16)
+COMPILE_SIZE(24)
+COMPILE_SIZE(32)
+
+static void set_dense(struct lp *lp) {
+    static void (*const by_size[])(struct lp * lp) = {[1] = set_dense_1,   [4] = set_dense_4,   [8] = set_dense_8,
+                                                      [16] = set_dense_16, [24] = set_dense_24, [32] = set_dense_32};
+    const size_t size = lp->routes.latch_size;
+    if (size < LENGTH(by_size) && by_size[size])
+        by_size[size](lp);
+    else
+        set_dense_0(lp);
+}
+
+void latches_set(struct lp *lp) {
+    struct bags *bags = &lp->bags;
+    if (bags->spacing.size > 0 && lp->latches.messages >= bags->owners / 64) {
+        bags_begin_marking(bags, lp->latches.messages);
+        set_dense(lp);
+        bags_end_marking(bags);
+        lp_note(lp, MECHANISM_DENSE_LATCHES);
+    } else {
+        set_each(lp, false, 0);
+        lp_note(lp, MECHANISM_SPARSE_LATCHES);
+    }
+    latches_forget(&lp->latches);
+}
+
+void latches_post_as_letters(struct lp *lp) {
+    const bytes *notes = &lp->latches.notes;
+    for (size_t left = notes->count; left > 0;) {
+        const struct latch_note *note = note_before(notes->items + left);
+        left = (size_t)(data_of(note, note->port->latch_size) - notes->items) - postmark_size(lp);
+        const struct route *const first = routes_of_port(note->port);
+        for (const struct route *route = first + note->port->singles; route-- > first;)
+            post_as_letter(lp, note, route);
+    }
+    latches_forget(&lp->latches);
+}
