@@ -29,7 +29,7 @@ endfunction()
 install(TARGETS warpdevs-models_static warpdevs-models_shared EXPORT warpdevs
         INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}" "${model_headers}")
 warpdevs_install_model_header(bgp/bgp.h)
-if(NOT "network" IN_LIST WARPDEVS_OMITTED AND EXISTS "${PROJECT_SOURCE_DIR}/models/network/extend.h")
+if(NOT "network" IN_LIST WARPDEVS_OMITTED)
     warpdevs_install_model_header(network/extend.h)
 endif()
 

@@ -131,7 +131,7 @@ Test(topology_files, another_format_is_named_beside_those_that_are_read) {
         {"Oak,+XX1 Elm,+XX2 4\n", "its format is not known"},
         {"0 1\n1 2\n", "bad:1: the first line does not hold the 3 counts"},
         {"3 1 7\n3 2 7\n", "bad:2: "},
-        {"4 2 1 2 3 A100\n2 3\n", "bad:1: the first line has 5 counts"},
+        {"4 2 1 2 3\n2 3\n", "bad:1: the first line has 5 counts"},
         {"{\"nodes\": [], \"links\": []}", "looks like JSON"},
         {"graph G { graph [rankdir=LR]; a -- b }", "looks like Graphviz's DOT"},
         {"<network xmlns='http://sndlib.zib.de/network'><node id='a'/></network>", "looks like SNDlib's XML"},

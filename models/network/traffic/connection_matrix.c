@@ -15,7 +15,8 @@ enum { HTSIM_DEFAULT_PRIO = 2000000 };
 
 enum trigger_use { STARTED_BY, SIGNALS_WHEN_SENT, SIGNALS_WHEN_RECEIVED, TRIGGER_USES };
 
-/* What a flow's line says beyond the flow. Triggers go by their ids, which are not 0, and later by their position + 1. */
+/* What a flow's line says beyond the flow. Triggers go by their ids, which are not 0, and later by their position + 1.
+ */
 struct connection {
     uint32_t triggers[TRIGGER_USES];
     uint32_t line;
@@ -68,7 +69,8 @@ static void require_hosts(const struct matrix *matrix, int64_t nodes) {
     int64_t k = 2;
     while (k * k * k / 4 < nodes)
         k += 2;
-    wd_reader_refuse(matrix->input, "Nodes: the file needs %lld hosts, and the topology has %u; topology=fat-tree:%lld has %lld",
+    wd_reader_refuse(matrix->input,
+                     "Nodes: the file needs %lld hosts, and the topology has %u; topology=fat-tree:%lld has %lld",
                      (long long)nodes, matrix->hosts.count, (long long)k, (long long)(k * k * k / 4));
 }
 
@@ -99,11 +101,11 @@ static void read_start(struct matrix *matrix, struct flow *flow, struct connecti
         connection->start = word;
 }
 
-/* A flow of size 0 goes on until the run ends. */
+/* A flow of size 0 goes on until the run ends. A billion packets outlast any run. */
 static int64_t read_size(struct matrix *matrix) {
     const int64_t bytes = integer_of(matrix->input, "size", 0, (int64_t)MOST_FLOW_BYTES);
     matrix->draft.flows.has_endless_flows |= bytes == 0;
-    return bytes > 0 ? bytes : (int64_t)MOST_FLOW_BYTES;
+    return bytes > 0 ? bytes : (int64_t)fmin(1e9 * (double)matrix->settings->rdma.mtu, MOST_FLOW_BYTES);
 }
 
 static int32_t read_pull_order(const struct matrix *matrix) {
@@ -301,7 +303,8 @@ static struct trigger *find_trigger(const struct matrix *matrix, uint32_t id) {
         return &matrix->triggers[id - 1];
     struct trigger *trigger = NULL;
     if (matrix->trigger_count > 0)
-        trigger = bsearch(&(struct trigger){id}, matrix->triggers, matrix->trigger_count, sizeof *trigger, compare_triggers);
+        trigger =
+            bsearch(&(struct trigger){id}, matrix->triggers, matrix->trigger_count, sizeof *trigger, compare_triggers);
     if (!trigger)
         wd_reader_refuse(matrix->input, "no line defines trigger %u", id);
     return trigger;
@@ -371,7 +374,8 @@ struct flows flows_read_connection_matrix(wd_reader *input, const struct setting
     const struct flows flows = draft_finish(&matrix.draft);
     const struct stuck stuck = find_stuck(input->builder, &flows);
     if (stuck.flows > 0)
-        wd_notice(input->builder, "%s:%u: this flow never starts, as its trigger has too few signals; %zu flows in all do not",
+        wd_notice(input->builder,
+                  "%s:%u: this flow never starts, as its trigger has too few signals; %zu flows in all do not",
                   input->path, matrix.connections[stuck.first_flow].line, stuck.flows);
     if (matrix.addon_line > 0)
         wd_notice(input->builder, "%s:%zu: addon has no effect, as in htsim", input->path, matrix.addon_line);
