@@ -39,5 +39,9 @@ static inline size_t csv_position(const wd_csv *csv, size_t column) {
     return csv->positions ? csv->positions[column] : column;
 }
 
+/* A cell that must not be empty, with a decimal point and no marks between groups. If it `takes_unit` and has none, it
+ * gets that of its heading. It lasts until the next call. */
+const char *csv_number_text(wd_csv *csv, size_t column, const char *what, bool is_whole_as_a_rule, bool takes_unit);
+
 /* Reads the row at the place, and moves the place past it. */
 void csv_read_row(const wd_csv *csv, struct csv_place *place, struct row *row);

@@ -149,9 +149,14 @@ static const char *add_unit(wd_csv *csv, size_t column, const char *number) {
     return joined;
 }
 
-static double read_quantity(wd_csv *csv, size_t column, const char *unit, const char *what, bool is_whole_as_a_rule) {
+const char *csv_number_text(wd_csv *csv, size_t column, const char *what, bool is_whole_as_a_rule, bool takes_unit) {
     const char *number = plain_number(csv, column, what, is_whole_as_a_rule);
-    return wd_reader_quantity(csv->input, unit ? add_unit(csv, column, number) : number, unit, what);
+    return takes_unit ? add_unit(csv, column, number) : number;
+}
+
+static double read_quantity(wd_csv *csv, size_t column, const char *unit, const char *what, bool is_whole_as_a_rule) {
+    return wd_reader_quantity(csv->input, csv_number_text(csv, column, what, is_whole_as_a_rule, unit != NULL), unit,
+                              what);
 }
 
 double wd_csv_quantity(wd_csv *csv, size_t column, const char *unit, const char *what) {
@@ -163,7 +168,6 @@ double wd_csv_amount(wd_csv *csv, size_t column, const char *unit, const char *w
 }
 
 wd_time wd_csv_time(wd_csv *csv, size_t column, const char *what) {
-    const char *number = plain_number(csv, column, what, false);
     const bool takes_units = csv->input->builder->model->scale.in_seconds;
-    return wd_reader_time(csv->input, takes_units ? add_unit(csv, column, number) : number, what);
+    return wd_reader_time(csv->input, csv_number_text(csv, column, what, false, takes_units), what);
 }

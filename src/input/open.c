@@ -2,6 +2,7 @@
 #include "input/formats.h"
 #include "input/unpack.h"
 #include "model/builder.h"
+#include "model/input_cache.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -71,8 +72,7 @@ static NORETURN void refuse_size(const wd_reader *input, size_t limit) {
     wd_reader_refuse(input, "the file is larger than the limit of %zu MiB", limit >> 20);
 }
 
-wd_reader input_open_at_most(wd_builder *builder, const char *given, size_t limit) {
-    const char *path = wd_reader_path(builder, given);
+static wd_reader read_and_unpack(wd_builder *builder, const char *path, size_t limit) {
     wd_reader input = {builder, path};
     struct stat status;
     if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && (size_t)status.st_size > limit)
@@ -87,6 +87,26 @@ wd_reader input_open_at_most(wd_builder *builder, const char *given, size_t limi
     input_unpack(&input, limit);
     if (input.size > limit)
         refuse_size(&input, limit);
+    return input;
+}
+
+wd_reader input_open_at_most(wd_builder *builder, const char *given, size_t limit) {
+    const char *path = wd_reader_path(builder, given);
+    struct input_cache *cache = builder->request ? builder->request->cache : NULL;
+    const struct table_key key = table_name_key(0, path, strlen(path));
+    const struct cached_input *cached = input_cache_find(cache, key);
+    if (cached && cached->data.count <= limit) {
+        builder_note_inputs(builder, &cached->inputs);
+        return wd_reader_from_bytes(builder, path, cached->data.items, cached->data.count);
+    }
+    const size_t known_inputs = builder->model->inputs.count;
+    const wd_reader input = read_and_unpack(builder, path, limit);
+    if (cache) {
+        struct cached_input *entry = input_cache_add(cache, key);
+        entry->is_from_pipe = !is_lasting_file(path);
+        bytes_append(&entry->data, input.text, input.size);
+        inputs_encode(builder->model, known_inputs, &entry->inputs);
+    }
     return clean(input);
 }
 

@@ -2,6 +2,7 @@
 #include "model/builder.h"
 
 #include "base/hash.h"
+#include "model/input_cache.h"
 
 #include <math.h>
 
@@ -118,7 +119,8 @@ double wd_ticks_per_unit(const wd_builder *builder) {
 }
 
 uint64_t wd_build_random(const wd_builder *builder, uint64_t stream, uint64_t position) {
-    return hash_mix(hash_mix(hash_mix(1, builder->model->seed), stream), position);
+    builder->model->build_draws++;
+    return hash_mix(hash_mix(hash_mix(1, builder->model->build_seed), stream), position);
 }
 
 void wd_default_until(wd_builder *builder, wd_time until) {
@@ -148,6 +150,20 @@ uint32_t wd_declare_file(wd_builder *builder, const char *name, const void *head
     return add_file(builder, (struct output_file){wd_format(builder, "%s", name), NULL, copy, size});
 }
 
+void builder_read_parameters(wd_builder *builder) {
+    const struct model_request *request = builder->request;
+    const wd_model *definition = builder->model->definition;
+    builder->model->parameters =
+        parameters_read(builder, definition->name, "", definition->parameters, definition->parameters_size,
+                        request->settings, request->setting_count);
+    if (!builder->inspect)
+        return;
+    if (request->until)
+        wd_parse_time(builder, request->until, "--until");
+    builder->inspect(builder, builder->inspect_argument);
+    builder_escape(builder);
+}
+
 static bool try_build(wd_builder *builder) {
     jmp_buf escape;
     builder->escape = &escape;
@@ -159,8 +175,8 @@ static bool try_build(wd_builder *builder) {
     model->scale.in_seconds = definition->time_unit && strcmp(definition->time_unit, "s") == 0;
     builder_set_tick(builder, definition->tick ? definition->tick : "1e-9", "the model's tick");
     model->until = definition->until ? wd_parse_time(builder, definition->until, "the model's until") : WD_NEVER;
-    model->parameters = parameters_read(builder, definition->name, "", definition->parameters,
-                                        definition->parameters_size, request->settings, request->setting_count);
+    if (!request->argument)
+        builder_read_parameters(builder);
     wd_coupled *root = definition->build(builder, request->argument ? request->argument : model->parameters);
     if (!root)
         wd_refuse(builder, "%s: its build function returned no root", definition->name);
@@ -194,11 +210,31 @@ bool builder_run_alone(void (*work)(wd_builder *builder, void *argument), void *
     return is_done;
 }
 
-struct model *model_build(const struct model_request *request, bytes *refusal) {
+static wd_builder builder_new(const struct model_request *request, bytes *refusal) {
     struct model *model = allocate_zeroed(1, sizeof *model);
     model->definition = request->definition;
     model->seed = request->seed;
-    wd_builder builder = {.model = model, .request = request, .refusal = refusal};
+    model->build_seed = request->build_seed ? *request->build_seed : request->seed;
+    model->is_branch = request->is_branch;
+    if (request->cache)
+        input_cache_begin_build(request->cache);
+    return (wd_builder){.model = model, .request = request, .refusal = refusal};
+}
+
+bool model_inspect(const struct model_request *request, void (*work)(wd_builder *builder, void *argument),
+                   void *argument, bytes *refusal) {
+    wd_builder builder = builder_new(request, refusal);
+    builder.inspect = work;
+    builder.inspect_argument = argument;
+    try_build(&builder);
+    builder_release(&builder);
+    model_free(builder.model);
+    return refusal->count == 0;
+}
+
+struct model *model_build(const struct model_request *request, bytes *refusal) {
+    wd_builder builder = builder_new(request, refusal);
+    struct model *model = builder.model;
     const bool built = builder_compare_ranks(&builder, try_build(&builder));
     builder_release(&builder);
     if (built)

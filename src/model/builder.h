@@ -14,8 +14,10 @@ struct wd_builder {
     bytes scratch;
     VECTOR(union temporary *) temporaries; /* from wd_scratch */
     jmp_buf *escape;
-    bool has_heard_end;     /* of the first rank's build */
-    const char *model_file; /* to which paths are relative; NULL for a model in C */
+    bool has_heard_end;                                   /* of the first rank's build */
+    const char *model_file;                               /* to which paths are relative; NULL for a model in C */
+    void (*inspect)(wd_builder *builder, void *argument); /* for model_inspect */
+    void *inspect_argument;
 };
 
 #define NOT_FOUND (UINT32_MAX - 1)
@@ -33,6 +35,13 @@ void builder_add_table(wd_builder *builder, const wd_table *table);
 /* Lends a builder with no model to work that needs only its scratch memory and its refusals. False if it refuses. */
 bool builder_run_alone(void (*work)(wd_builder *builder, void *argument), void *argument, bytes *refusal);
 
+/* Reads the request's settings into the parameters of `model->definition`, once that and the tick are final. */
+void builder_read_parameters(wd_builder *builder);
+
+/* wd_load, for a loader whose argument is a text such as a path. */
+const void *builder_load_named(wd_builder *builder, wd_loader *loader, const char *name, size_t *size);
+/* Notes the inputs that inputs_encode has written down. */
+void builder_note_inputs(wd_builder *builder, const bytes *encoded);
 /* Gives every rank the inputs that the loading rank has noted from number `first` on. Collective. */
 void builder_share_inputs(wd_builder *builder, size_t first);
 
@@ -52,6 +61,10 @@ void builder_seal(wd_builder *builder, wd_coupled *root);
  * name of the atomic type that has the fields, or empty if they are the model's own. */
 void *parameters_read(wd_builder *builder, const char *owner, const char *type, const wd_field *fields, size_t size,
                       const struct setting *settings, size_t count);
+/* Refuses a name that is none of the fields'. */
+const wd_field *parameter_find(wd_builder *builder, const char *owner, const wd_field *fields, const char *name);
+/* Reads the text into one member of the field's kind. */
+void parameter_assign(wd_builder *builder, const char *owner, const wd_field *field, const char *text, void *target);
 /* Reads one setting into a struct that has these fields, and returns its field. */
 const wd_field *parameter_set(wd_builder *builder, const char *owner, const wd_field *fields, struct setting setting,
                               void *values);

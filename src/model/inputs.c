@@ -7,23 +7,31 @@ void wd_note_input(wd_builder *builder, const char *path, const void *data, size
     VECTOR_PUSH(builder->model->inputs) = input;
 }
 
-/* Each is sent as its struct, followed by its path. */
-void builder_share_inputs(wd_builder *builder, size_t first) {
-    struct model *model = builder->model;
-    bytes list = {0};
+/* Each is its struct, followed by its path. */
+void inputs_encode(const struct model *model, size_t first, bytes *encoded) {
     for (size_t i = first; i < model->inputs.count; i++) {
         const struct model_input *input = &model->inputs.items[i];
-        bytes_append(&list, input, sizeof *input);
-        bytes_append(&list, input->path, strlen(input->path) + 1);
+        bytes_append(encoded, input, sizeof *input);
+        bytes_append(encoded, input->path, strlen(input->path) + 1);
     }
-    builder->request->share(builder->request->share_argument, &list);
-    for (size_t done = 0; !builder->request->loads && done < list.count;) {
+}
+
+void builder_note_inputs(wd_builder *builder, const bytes *encoded) {
+    for (size_t done = 0; done < encoded->count;) {
         struct model_input input;
-        memcpy(&input, list.items + done, sizeof input);
+        memcpy(&input, encoded->items + done, sizeof input);
         done += sizeof input;
-        input.path = wd_format(builder, "%s", list.items + done);
+        input.path = wd_format(builder, "%s", encoded->items + done);
         done += strlen(input.path) + 1;
-        VECTOR_PUSH(model->inputs) = input;
+        VECTOR_PUSH(builder->model->inputs) = input;
     }
+}
+
+void builder_share_inputs(wd_builder *builder, size_t first) {
+    bytes list = {0};
+    inputs_encode(builder->model, first, &list);
+    builder->request->share(builder->request->share_argument, &list);
+    if (!builder->request->loads)
+        builder_note_inputs(builder, &list);
     bytes_free(&list);
 }

@@ -127,7 +127,10 @@ struct model_input {
 struct model {
     const wd_model *definition;
     const void *parameters;
-    uint64_t seed;
+    uint64_t seed;        /* of the atomics' random streams */
+    uint64_t build_seed;  /* of wd_build_random: the same, unless the run or an earlier part of it has branched */
+    uint64_t build_draws; /* how often that has been called, as far as a cache of inputs must know */
+    bool is_branch;       /* it goes on from a checkpoint, perhaps with another seed and changeable parameters */
     struct tick_scale scale;
     wd_time until;
     const wd_coupled *root;
@@ -159,20 +162,47 @@ struct model_request {
     size_t setting_count;
     const char *until; /* NULL for the model's own */
     uint64_t seed;
-    const void *argument; /* passed to `build` by a definition that has no parameters */
+    const void *argument; /* passed to `build` in place of parameters, which are then its own to read */
     bool loads;           /* this rank runs the loaders */
     share_bytes *share;   /* NULL on a single rank */
     void *share_argument;
     const struct model *earlier_build; /* if set, wd_load copies what that loaded, since a pipe can be read only once */
     const parameter_texts *resumed;    /* those of the run that this one resumes, which replace the defaults; or NULL */
+    const uint64_t *build_seed;        /* NULL if it is `seed` */
+    bool is_branch;
+    struct input_cache *cache; /* of earlier builds of the same definition; or NULL */
 };
 
 /* NULL, with the reason in `refusal`, if the model or its input is wrong. */
 struct model *model_build(const struct model_request *request, bytes *refusal);
 void model_free(struct model *model);
+/* Goes only as far as knowing the model's parameters and tick, and lends the builder to `work`. False, with the reason,
+ * if either refuses. The request is for a single rank. */
+bool model_inspect(const struct model_request *request, void (*work)(wd_builder *builder, void *argument),
+                   void *argument, bytes *refusal);
+
+/* Appends a clause for a refusal, on what a branch may change. */
+void model_print_changeable(const struct model *model, bytes *text);
+
+/* The model's inputs from number `first` on, as bytes. */
+void inputs_encode(const struct model *model, size_t first, bytes *encoded);
 
 static inline size_t field_size(const wd_field *field) {
     return field->kind == WD_CHOICE ? sizeof(int) : sizeof(int64_t);
+}
+
+/* The model's own parameter of this name, or NULL. */
+static inline const wd_field *model_find_parameter(const struct model *model, const char *name) {
+    for (const wd_field *field = model->definition->parameters; field && field->name; field++)
+        if (strcmp(field->name, name) == 0)
+            return field;
+    return NULL;
+}
+
+/* Whether a run that branches from a checkpoint may give the parameter another value. */
+static inline bool model_is_changeable(const struct model *model, const char *name) {
+    const wd_field *field = model_find_parameter(model, name);
+    return field && field->changeable;
 }
 
 /* The file of this name under --out, or NULL. */

@@ -17,7 +17,7 @@ static int read_choice(wd_builder *builder, const wd_field *field, const char *t
     builder_escape(builder);
 }
 
-static void assign(wd_builder *builder, const char *owner, const wd_field *field, const char *text, void *target) {
+void parameter_assign(wd_builder *builder, const char *owner, const wd_field *field, const char *text, void *target) {
     const char *what = wd_format(builder, "%s: parameter %s", owner, field->name);
     switch (field->kind) {
     case WD_INTEGER: {
@@ -44,7 +44,7 @@ static void assign(wd_builder *builder, const char *owner, const wd_field *field
     }
 }
 
-static const wd_field *find_field(wd_builder *builder, const char *owner, const wd_field *fields, const char *name) {
+const wd_field *parameter_find(wd_builder *builder, const char *owner, const wd_field *fields, const char *name) {
     for (const wd_field *field = fields; field && field->name; field++)
         if (strcmp(field->name, name) == 0)
             return field;
@@ -56,8 +56,8 @@ static const wd_field *find_field(wd_builder *builder, const char *owner, const 
 
 const wd_field *parameter_set(wd_builder *builder, const char *owner, const wd_field *fields, struct setting setting,
                               void *values) {
-    const wd_field *field = find_field(builder, owner, fields, setting.name);
-    assign(builder, owner, field, setting.value, (char *)values + field->offset);
+    const wd_field *field = parameter_find(builder, owner, fields, setting.name);
+    parameter_assign(builder, owner, field, setting.value, (char *)values + field->offset);
     return field;
 }
 
@@ -81,9 +81,9 @@ static void assign_default(wd_builder *builder, const char *owner, const char *t
                            void *target) {
     const char *text = default_of(builder, type, field);
     if (text)
-        assign(builder, owner, field, text, target);
+        parameter_assign(builder, owner, field, text, target);
     else if (field->kind == WD_TIME)
-        assign(builder, owner, field, "never", target);
+        parameter_assign(builder, owner, field, "never", target);
 }
 
 /* The checkpoint cannot notice a change to a parameter that it does not hold. */
@@ -124,7 +124,8 @@ void *parameters_read(wd_builder *builder, const char *owner, const char *type, 
     }
     for (size_t i = 0; i < count; i++) {
         const wd_field *field = parameter_set(builder, owner, fields, settings[i], values);
-        if (are_models_own && builder->request->resumed && !find_resumed(builder, type, field))
+        const bool may_change = builder->request->is_branch && field->changeable;
+        if (are_models_own && builder->request->resumed && !find_resumed(builder, type, field) && !may_change)
             require_resumed_value(builder, owner, field, settings[i].value, values + field->offset);
     }
     /* What a model file sets for an atomic stands in that file, so only the defaults need to be kept. */
@@ -141,12 +142,12 @@ static bool is_given(const wd_builder *builder, const wd_field *field) {
 }
 
 void wd_default(wd_builder *builder, const char *name, const char *text, const char *origin) {
-    const wd_field *field = find_field(builder, origin, builder->request->definition->parameters, name);
+    const wd_field *field = parameter_find(builder, origin, builder->model->definition->parameters, name);
     const bool is_first = builder_add_name(builder, &field->preset, field->name, strlen(field->name), 0);
     if (!is_first || is_given(builder, field))
         return;
     struct model *model = builder->model;
-    assign(builder, origin, field, text, (char *)model->parameters + field->offset);
+    parameter_assign(builder, origin, field, text, (char *)model->parameters + field->offset);
     for (size_t i = 0; i < model->parameter_texts.count; i++) {
         struct parameter_text *noted = &model->parameter_texts.items[i];
         if (noted->type[0] == '\0' && strcmp(noted->name, name) == 0)
@@ -155,5 +156,13 @@ void wd_default(wd_builder *builder, const char *name, const char *text, const c
 }
 
 const wd_model *wd_model_being_built(const wd_builder *builder) {
-    return builder->request->definition;
+    return builder->model->definition;
+}
+
+void model_print_changeable(const struct model *model, bytes *text) {
+    bytes_append_text(text, "--branch may change the seed");
+    for (const wd_field *field = model->definition->parameters; field && field->name; field++)
+        if (field->changeable)
+            bytes_printf(text, ", %s", field->name);
+    bytes_append_text(text, " and nothing else");
 }

@@ -1,5 +1,6 @@
 /* What the first rank tells the others during a build: what each loader gave, and at last what model it has built. */
 #include "model/builder.h"
+#include "model/input_cache.h"
 #include "model/likeness.h"
 
 /* The last byte of what is shared. With it, ranks that load different numbers of times still keep in step. */
@@ -49,6 +50,58 @@ static bytes copy_of(const bytes *news) {
     return copy;
 }
 
+struct load {
+    wd_loader *loader;
+    const void *argument;
+    bool is_named; /* the argument is a text, and so tells all that the loader can know of the parameters */
+};
+
+/* Any other argument may lead anywhere, so the loader's result is only good for a build with the same settings. */
+static struct table_key key_of(wd_builder *builder, struct load load) {
+    bytes *key = &builder->scratch;
+    key->count = 0;
+    if (load.is_named) {
+        bytes_printf(key, "named %d %s", builder->model->scale.in_seconds, (const char *)load.argument);
+    } else {
+        bytes_printf(key, "call %zu", builder->model->loaded.count);
+        for (size_t i = 0; i < builder->request->setting_count; i++)
+            bytes_printf(key, "%c%s=%s", '\0', builder->request->settings[i].name, builder->request->settings[i].value);
+    }
+    return table_name_key((uintptr_t)load.loader, key->items, key->count);
+}
+
+/* A copy, since a model may write to what it has loaded while it builds. */
+static bytes repeat_load(wd_builder *builder, const struct cached_input *cached) {
+    builder->model->build_draws += cached->depends_on_seed;
+    builder_note_inputs(builder, &cached->inputs);
+    bytes_append_all(&builder->model->notices, &cached->notices);
+    return copy_of(&cached->data);
+}
+
+static bytes load_through_cache(wd_builder *builder, struct load load) {
+    struct input_cache *cache = builder->request->cache;
+    struct model *model = builder->model;
+    if (!cache)
+        return load_here(builder, load.loader, load.argument);
+    const struct table_key key = key_of(builder, load);
+    const struct cached_input *cached = input_cache_find(cache, key);
+    if (cached && (!cached->depends_on_seed || cached->seed == model->build_seed))
+        return repeat_load(builder, cached);
+    const size_t known_inputs = model->inputs.count;
+    const size_t known_notices = model->notices.count;
+    const uint64_t unseen_draws = load.is_named ? model->build_draws : 0;
+    const bytes loaded = load_here(builder, load.loader, load.argument);
+    if (kind_of(&loaded) != NEWS_LOADED)
+        return loaded;
+    struct cached_input *entry = input_cache_add(cache, key);
+    entry->data = copy_of(&loaded);
+    entry->depends_on_seed = model->build_draws > unseen_draws;
+    entry->seed = model->build_seed;
+    inputs_encode(model, known_inputs, &entry->inputs);
+    bytes_append_text(&entry->notices, bytes_text(&model->notices) + known_notices);
+    return loaded;
+}
+
 /* The first rank gives its `news` and the inputs from that position on, and the others get them. */
 static void share_news(wd_builder *builder, bytes *news, size_t known_inputs) {
     builder->request->share(builder->request->share_argument, news);
@@ -57,7 +110,7 @@ static void share_news(wd_builder *builder, bytes *news, size_t known_inputs) {
         builder_share_inputs(builder, known_inputs);
 }
 
-const void *wd_load(wd_builder *builder, wd_loader *loader, const void *argument, size_t *size) {
+static const void *load_and_share(wd_builder *builder, struct load load, size_t *size) {
     const struct model_request *request = builder->request;
     struct model *model = builder->model;
     const size_t known_inputs = model->inputs.count;
@@ -65,7 +118,7 @@ const void *wd_load(wd_builder *builder, wd_loader *loader, const void *argument
     if (request->earlier_build && model->loaded.count < request->earlier_build->loaded.count)
         loaded = copy_of(&request->earlier_build->loaded.items[model->loaded.count]);
     else if (request->loads || !request->share)
-        loaded = load_here(builder, loader, argument);
+        loaded = load_through_cache(builder, load);
     if (request->share)
         share_news(builder, &loaded, known_inputs);
     VECTOR_PUSH(model->loaded) = loaded;
@@ -78,6 +131,22 @@ const void *wd_load(wd_builder *builder, wd_loader *loader, const void *argument
     if (size)
         *size = loaded.count - 1;
     return loaded.items;
+}
+
+const void *builder_load_named(wd_builder *builder, wd_loader *loader, const char *name, size_t *size) {
+    return load_and_share(builder, (struct load){loader, name, true}, size);
+}
+
+static bool is_text_parameter(const struct model *model, const void *argument) {
+    for (size_t i = model->texts.count; i-- > 0;)
+        if (model->texts.items[i] == argument)
+            return true;
+    return false;
+}
+
+const void *wd_load(wd_builder *builder, wd_loader *loader, const void *argument, size_t *size) {
+    const bool is_named = builder->request->cache && is_text_parameter(builder->model, argument);
+    return load_and_share(builder, (struct load){loader, argument, is_named}, size);
 }
 
 bool builder_compare_ranks(wd_builder *builder, bool is_built) {

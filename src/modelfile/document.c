@@ -3,8 +3,9 @@
 enum { MOST_NAMES_SHOWN = 24 };
 
 struct document document_load(wd_builder *builder, const char *path) {
-    const struct node *root = wd_load(builder, document_parse, path, NULL);
-    return (struct document){builder, path, root, (const char *)(root + root->size)};
+    size_t size = 0;
+    const struct node *root = builder_load_named(builder, document_parse, path, &size);
+    return (struct document){builder, path, root, (const char *)(root + root->size), size - root->size * sizeof *root};
 }
 
 bytes *document_begin_refusal(const struct document *document, const struct node *node) {
@@ -37,12 +38,14 @@ void document_refuse(const struct document *document, const struct node *node, c
 }
 
 static const char *kind_name(enum node_kind kind) {
-    static const char *const names[] = {"an object", "a list", "a string", "a number", "true or false", "null"};
+    static const char *const names[] = {"an object",     "a list", "a string", "a number",
+                                        "true or false", "null",   "a number"};
     return names[kind];
 }
 
 const struct node *node_expect(const struct document *document, const struct node *node, enum node_kind kind) {
-    if (node->kind != kind)
+    const bool passes = node->kind == NODE_COMPUTED && (kind == NODE_STRING || kind == NODE_NUMBER);
+    if (node->kind != kind && !passes)
         document_refuse(document, node, "expected %s, not %s", kind_name(kind), kind_name(node->kind));
     return node;
 }
@@ -90,7 +93,7 @@ const char *node_string(const struct document *document, const struct node *node
 }
 
 const char *node_literal(const struct document *document, const struct node *node) {
-    if (node->kind != NODE_NUMBER && node->kind != NODE_STRING)
+    if (node->kind != NODE_NUMBER && node->kind != NODE_STRING && node->kind != NODE_COMPUTED)
         document_refuse(document, node, "expected a number or a string, not %s", kind_name(node->kind));
     return document->texts + node->text;
 }

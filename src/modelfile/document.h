@@ -5,7 +5,15 @@
 
 enum { MAX_MODEL_FILE_SIZE = 128 << 20 };
 
-enum node_kind { NODE_OBJECT, NODE_LIST, NODE_STRING, NODE_NUMBER, NODE_BOOLEAN, NODE_NULL };
+enum node_kind {
+    NODE_OBJECT,
+    NODE_LIST,
+    NODE_STRING,
+    NODE_NUMBER,
+    NODE_BOOLEAN,
+    NODE_NULL,
+    NODE_COMPUTED, /* a string such as "${n - 1}" that has given a number, and passes for either */
+};
 
 /* A value, which is followed by all that it holds. */
 struct node {
@@ -24,6 +32,7 @@ struct document {
     const char *path;
     const struct node *root;
     const char *texts;
+    size_t texts_size;
     bool cites_lines; /* in refusals, beside the JSON path */
 };
 

@@ -1,6 +1,7 @@
 /* Reads a model file's top level and its coupled types into the builder. */
 #include "modelfile/model_file.h"
 
+#include "modelfile/parameters.h"
 #include "modelfile/select_rules.h"
 #include "modelfile/state_table.h"
 
@@ -65,14 +66,34 @@ static const struct file_type *find_own_type(const struct file_reader *reader, c
     return position == NOT_FOUND ? NULL : &reader->types[position];
 }
 
-/* `use` is a type's name, or an object with that and settings. The file's own types hide compiled ones. */
+static int64_t read_count(const struct document *document, const struct node *node) {
+    int64_t count = 0;
+    const char *text = node_literal(document, node);
+    const char *problem = integer_parse(text, &count);
+    if (problem || count < 0)
+        document_refuse(document, node, "\"%s\" %s", text, problem ? problem : "is negative");
+    return count;
+}
+
+/* It is an array if it has a `count`. */
+static void add_atomic(const struct document *document, wd_coupled *parent, const char *name, const struct node *count,
+                       const wd_atomic *type, const void *parameters) {
+    if (count)
+        wd_add_atomic_array(parent, name, read_count(document, count), type, parameters);
+    else
+        wd_add_atomic(parent, name, type, parameters);
+}
+
+/* `use` is a type's name, or an object with that and more. The file's own types hide compiled ones. */
 static void add_component(const struct file_reader *reader, wd_coupled *parent, const char *name,
                           const struct node *use) {
     const struct document *document = reader->document;
     const struct node *type = use;
+    const struct node *count = NULL;
     const struct node *set = &(const struct node){.kind = NODE_OBJECT, .size = 1};
     if (use->kind == NODE_OBJECT) {
-        node_allow_keys(document, use, WD_NAMES("type", "set"));
+        node_allow_keys(document, use, WD_NAMES("type", "set", "count"));
+        count = node_find(document, use, "count");
         type = node_require(document, use, "type");
         set = node_members(document, use, "set", NODE_OBJECT);
     }
@@ -82,7 +103,7 @@ static void add_component(const struct file_reader *reader, wd_coupled *parent, 
         find_own_type(reader, type_name) ? NULL : find_compiled(reader->models, type_name, &home);
     if (compiled) {
         const char *owner = wd_format(document->builder, "%s.components.%s", parent->origin, name);
-        wd_add_atomic(parent, name, compiled, read_parameters(document, owner, home, compiled, set));
+        add_atomic(document, parent, name, count, compiled, read_parameters(document, owner, home, compiled, set));
         return;
     }
     const struct file_type *own = &reader->types[node_position(document, reader->type_nodes, type_name, type, "type")];
@@ -90,7 +111,9 @@ static void add_component(const struct file_reader *reader, wd_coupled *parent, 
         document_refuse(document, set, "\"%s\" is a type of this file; only compiled atomics have parameters",
                         type_name);
     if (own->table)
-        wd_add_atomic(parent, name, &own->table->type, own->table);
+        add_atomic(document, parent, name, count, &own->table->type, own->table);
+    else if (count)
+        wd_add_coupled_array(parent, name, read_count(document, count), own->coupled);
     else
         wd_add_coupled(parent, name, own->coupled);
 }
@@ -133,22 +156,23 @@ static wd_coupled *read_root(const struct file_reader *reader) {
     return wrapper;
 }
 
-static void read_clock(const struct document *document) {
+static void read_tick(const struct document *document) {
     wd_builder *builder = document->builder;
     const struct node *tick = node_find(document, document->root, "tick");
     if (tick)
         builder_set_tick(builder, node_literal(document, tick), wd_format(builder, "%s: tick", document->path));
-    const struct node *until = node_find(document, document->root, "until");
-    if (until)
-        builder->model->until = node_time(document, until);
 }
 
 static wd_coupled *build(wd_builder *builder, const void *argument) {
     const struct model_file *file = argument;
-    const struct document document = document_load(builder, file->path);
+    struct document document = document_load(builder, file->path);
     builder->model_file = file->path;
-    node_allow_keys(&document, document.root, WD_NAMES("root", "types", "until", "tick"));
-    read_clock(&document);
+    node_allow_keys(&document, document.root, WD_NAMES("root", "types", "until", "tick", "parameters"));
+    read_tick(&document);
+    file_parameters_apply(&document);
+    const struct node *until = node_find(&document, document.root, "until");
+    if (until)
+        builder->model->until = node_time(&document, until);
     const struct node *types = node_expect(&document, node_require(&document, document.root, "types"), NODE_OBJECT);
     const struct file_reader reader = {&document, file->models, types,
                                        wd_alloc(builder, types->count, sizeof *reader.types)};

@@ -69,6 +69,30 @@ static void put_run(const struct summary *summary, struct json *json) {
     json_close_object(json);
 }
 
+static void put_parameter(const struct model *model, const wd_field *field, struct json *json) {
+    const void *value = (const char *)model->parameters + field->offset;
+    if (field->kind == WD_INTEGER)
+        json_put_integer(json, field->name, *(const int64_t *)value);
+    else if (field->kind == WD_REAL)
+        json_put_real(json, field->name, *(const double *)value);
+    else if (field->kind == WD_TIME)
+        json_put_time(json, field->name, &model->scale, *(const wd_time *)value);
+    else if (field->kind == WD_CHOICE)
+        json_put_text(json, field->name, field->choices[*(const int *)value]);
+    else if (*(const char *const *)value)
+        json_put_text(json, field->name, *(const char *const *)value);
+    else
+        json_put_null(json, field->name);
+}
+
+static void put_parameters(const struct model *model, struct json *json) {
+    json_new_line(json);
+    json_open_object(json, "parameters");
+    for (const wd_field *field = model->definition->parameters; field && field->name; field++)
+        put_parameter(model, field, json);
+    json_close_object(json);
+}
+
 void summary_print_json(const struct summary *summary, bytes *text) {
     static const char *const endings[] = {"until", "passive", "stopped", "checkpoint"};
     const struct model *model = summary->model;
@@ -78,6 +102,8 @@ void summary_print_json(const struct summary *summary, bytes *text) {
     json_put_count(&json, "atomics", model->root->atomics);
     json_put_text(&json, "ended", endings[summary->ending.ended]);
     json_put_time(&json, "end_time", &model->scale, summary->end_time);
+    json_put_text(&json, "version", WD_VERSION);
+    put_parameters(model, &json);
     json_new_line(&json);
     json_open_object(&json, "transitions");
     json_put_count(&json, "internal", summary->ending.internal);

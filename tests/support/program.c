@@ -127,9 +127,14 @@ const char *outcome_text(struct outcome outcome, const char *path) {
     return json_string_value(value_at(outcome, path));
 }
 
+/* The parameters are what a run was given, and two files or spellings may be meant to give the same result. */
 static const char *outside_run(struct outcome outcome) {
     value_at(outcome, "run");
-    return text_format("%.*s", (int)(strstr(outcome.out, "\n \"run\": {") - outcome.out), outcome.out);
+    const char *run = strstr(outcome.out, "\n \"run\": {");
+    const char *parameters = strstr(outcome.out, "\n \"parameters\": {");
+    cr_assert(run && parameters, "%s", outcome.out);
+    const char *rest = strchr(parameters + 1, '\n');
+    return text_format("%.*s%.*s", (int)(parameters - outcome.out), outcome.out, (int)(run - rest), rest);
 }
 
 void assert_same_result(struct outcome expected, struct outcome actual) {

@@ -33,7 +33,7 @@ const char *launcher(int ranks);
 /* The value at a dotted path, as in "results.hops", of a run that must have succeeded. */
 double outcome_number(struct outcome outcome, const char *path);
 const char *outcome_text(struct outcome outcome, const char *path);
-/* Asserts that both runs succeeded, and that everything outside "run" is the same. */
+/* Asserts that both runs succeeded, and that everything outside "run" and "parameters" is the same. */
 void assert_same_result(struct outcome expected, struct outcome actual);
 /* Asserts the status, nothing on stdout, and that stderr holds the text exactly once. */
 void assert_fails(struct outcome outcome, int status, const char *text);
