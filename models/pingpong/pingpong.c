@@ -138,10 +138,12 @@ const wd_model pingpong_model = {
     .parameters =
         (const wd_field[]){
             {WD_FIELD(struct pingpong, pairs, WD_INTEGER), "1", "independent pairs", .min = 1, .max = 5e8},
-            {WD_FIELD(struct pingpong, send, WD_TIME), "2", "time to send a message"},
-            {WD_FIELD(struct pingpong, accept, WD_TIME), "3", "time to accept it"},
-            {WD_FIELD(struct pingpong, timeout, WD_TIME), "10", "wait before sending again, or never"},
-            {WD_FIELD(struct pingpong, loss, WD_REAL), "0", "chance that an acknowledgement is lost", .max = 1},
+            {WD_FIELD(struct pingpong, send, WD_TIME), "2", "time to send a message", .changeable = true},
+            {WD_FIELD(struct pingpong, accept, WD_TIME), "3", "time to accept it", .changeable = true},
+            {WD_FIELD(struct pingpong, timeout, WD_TIME), "10", "wait before sending again, or never",
+             .changeable = true},
+            {WD_FIELD(struct pingpong, loss, WD_REAL), "0", "chance that an acknowledgement is lost", .max = 1,
+             .changeable = true},
             {0}},
     .parameters_size = sizeof(struct pingpong),
     .build = build,

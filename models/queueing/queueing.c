@@ -60,9 +60,9 @@ const wd_model queueing_model = {
     .parameters =
         (const wd_field[]){
             {WD_FIELD(struct queueing, arrival_rate, WD_REAL), "0.5", "jobs that enter a line in a unit of time",
-             .min = 1e-6, .max = 1e6},
+             .min = 1e-6, .max = 1e6, .changeable = true},
             {WD_FIELD(struct queueing, service_rate, WD_REAL), "1", "jobs that a stage can serve in a unit of time",
-             .min = 1e-6, .max = 1e6},
+             .min = 1e-6, .max = 1e6, .changeable = true},
             {WD_FIELD(struct queueing, stages, WD_INTEGER), "1", "queues in a line", .min = 1, .max = 1e9},
             {WD_FIELD(struct queueing, lines, WD_INTEGER), "1", "independent lines", .min = 1, .max = 1e9},
             {WD_FIELD(struct queueing, server, WD_CHOICE), "simulated", "each stage, or one stand-in for them all",

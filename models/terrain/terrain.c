@@ -9,7 +9,8 @@ const wd_field terrain_parameters[] = {
      .min = 1, .max = 8000},
     {WD_FIELD(struct terrain, steps, WD_INTEGER), "100", "updates from each of the sun and the cloud", .min = 1,
      .max = 1e9},
-    {WD_FIELD(struct terrain, poll, WD_TIME), "4", "on demand: from a notice to the fetch", .max = 1e9},
+    {WD_FIELD(struct terrain, poll, WD_TIME), "4", "on demand: from a notice to the fetch", .max = 1e9,
+     .changeable = true},
     {WD_FIELD(struct terrain, delay, WD_TIME), "0", "between a module and a field's keeper", .max = 1e9},
     {0},
 };

@@ -12,6 +12,7 @@ bool checkpoint_write(const struct world *world, const char *folder, struct lp *
 
 bool checkpoint_read_manifest(const struct world *world, const char *folder, struct manifest *manifest, bytes *problem);
 /* In place of lp_initialise. `model_path` is NULL for a built-in. If it migrates any state, it empties the manifest's
- * opening, which then describes another program. */
+ * opening, which then describes another program. For a branch it empties the opening and the files, which are the
+ * trunk's, and leaves the tests of the program to the caller. */
 bool checkpoint_restore(const struct world *world, const char *folder, struct lp *lp, const char *model_path,
                         struct crash_guard *guard, struct manifest *manifest, bytes *problem);

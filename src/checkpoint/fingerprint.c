@@ -232,6 +232,10 @@ static void take(struct taking *taking) {
     add_hash(taking, "the model file", "", hash_file(taking, taking->model_path));
     bytes_printf(&taking->value, "%" PRIu64, model->seed);
     add_value(taking, SEED_SUBJECT, "");
+    if (model->build_seed != model->seed || taking->stored) {
+        bytes_printf(&taking->value, "%" PRIu64, model->build_seed);
+        add_value(taking, BUILD_SEED_SUBJECT, "");
+    }
     ticks_print(&model->scale, 1, &taking->value);
     add_value(taking, "the tick", "");
     for (const wd_field *field = model->definition->parameters; field && field->name; field++)
@@ -262,6 +266,19 @@ static void explain_difference(const struct model *model, const char *pair, cons
         bytes_printf(problem, "%s is not what it was", pair);
     else
         bytes_printf(problem, "%s was %s, and is now %s", pair, was, is);
+    if (!model->is_branch && (pair_name(pair, PARAMETER_SUBJECT) || strcmp(pair, SEED_SUBJECT) == 0)) {
+        bytes_append_text(problem, "; ");
+        model_print_changeable(model, problem);
+    }
+}
+
+static bool may_differ(const struct model *model, const char *pair) {
+    if (pair_name(pair, LAYOUT_SUBJECT) || pair_name(pair, VERSION_SUBJECT))
+        return true;
+    const char *parameter = pair_name(pair, PARAMETER_SUBJECT);
+    if (!parameter)
+        parameter = pair_name(pair, PARAMETER_FILE_SUBJECT);
+    return model->is_branch && (parameter ? model_is_changeable(model, parameter) : strcmp(pair, SEED_SUBJECT) == 0);
 }
 
 bool fingerprint_matches(const bytes *stored, uint64_t format, const struct model *model, const char *model_path,
@@ -276,8 +293,7 @@ bool fingerprint_matches(const bytes *stored, uint64_t format, const struct mode
     FOR_EACH_PAIR(pair, stored) {
         const uint64_t offset = table_get(&offsets, key_of(pair));
         const char *is = offset ? current.items + offset : NULL;
-        if (pair_name(pair, LAYOUT_SUBJECT) || pair_name(pair, VERSION_SUBJECT) ||
-            (is && strcmp(pair_value(pair), is) == 0))
+        if (may_differ(model, pair) || (is && strcmp(pair_value(pair), is) == 0))
             continue;
         explain_difference(model, pair, is, problem);
         matches = false;

@@ -8,6 +8,8 @@
 #define MODEL_SUBJECT "the model"
 #define MODEL_FILE_VALUE "a model file"
 #define SEED_SUBJECT "the seed"
+/* Only a branch has one that differs from its seed, and only then is it stored. */
+#define BUILD_SEED_SUBJECT "the seed of the structure"
 /* Each is followed by a parameter's name. */
 #define PARAMETER_SUBJECT "parameter "
 #define PARAMETER_FILE_SUBJECT "the file of parameter "
@@ -15,8 +17,9 @@
 #define NO_VALUE "none"
 
 void fingerprint_take(const struct model *model, const char *model_path, bytes *fingerprint);
-/* False, with the first difference in `problem`, unless the model has every stored subject with its stored value. The
- * atomics' states are left to fingerprint_find_migrations. */
+/* False, with the first difference in `problem`, unless the model has every stored subject with its stored value. A
+ * branch may have another seed and other changeable parameters. The atomics' states are left to
+ * fingerprint_find_migrations. */
 bool fingerprint_matches(const bytes *stored, uint64_t format, const struct model *model, const char *model_path,
                          bytes *problem);
 /* Sets each kind's migration, or NULL where its type has the stored version. False if the states cannot be read. */

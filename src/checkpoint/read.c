@@ -225,8 +225,11 @@ bool checkpoint_restore(const struct world *world, const char *folder, struct lp
     checkpoint_path(folder, &reading.path);
     reading.migrations = allocate_zeroed(reading.model.kinds.count, sizeof(const wd_migration *));
     workbench_init(&reading.bench, &reading.model, guard);
+    const bool is_branch = reading.model.is_branch;
     const bool restored = check_model(&reading, model_path) && read_records(&reading) &&
-                          check_opening(&reading, guard) && check_trials(&reading);
+                          (is_branch || (check_opening(&reading, guard) && check_trials(&reading)));
+    if (is_branch)
+        manifest->opening.count = manifest->files.count = 0;
     workbench_free(&reading.bench);
     bytes_free(&reading.migrated);
     bytes_free(&reading.path);

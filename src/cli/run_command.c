@@ -20,7 +20,8 @@ void run_command(struct invocation *invocation) {
     struct run_options options = {.run.checkpoint.heeds_signals = true};
     struct resumption resumption = {0};
     if (run_options_read(job, invocation_arguments(invocation), &options) &&
-        resumption_complete(&resumption, job, &options.model, &options.run) && job_load(job, &options.model))
+        resumption_complete(&resumption, job, &options.model, &options.run) && job_load(job, &options.model) &&
+        resumption_check_trunk(job, &options.model, &options.run))
         simulate(job, &options, &invocation->printout);
     resumption_free(&resumption);
     model_config_free(&options.model);

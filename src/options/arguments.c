@@ -23,6 +23,13 @@ static error_t add_setting(struct parse *parse, const char *text) {
     return 0;
 }
 
+static void take_option(const struct command_option *option, const char *argument) {
+    if (option->values)
+        VECTOR_PUSH(*option->values) = argument;
+    else
+        *option->value = argument ? argument : "";
+}
+
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
 static error_t take_argument(int key, char *argument, struct argp_state *state) {
     struct parse *parse = state->input;
@@ -40,7 +47,7 @@ static error_t take_argument(int key, char *argument, struct argp_state *state) 
     if (key == ARGP_KEY_ARG)
         parse->model->name = argument;
     else if (key >= KEY_FIRST_LISTED && (size_t)(key - KEY_FIRST_LISTED) < parse->options.count)
-        *parse->options.items[key - KEY_FIRST_LISTED].value = argument ? argument : "";
+        take_option(&parse->options.items[key - KEY_FIRST_LISTED], argument);
     else
         return ARGP_ERR_UNKNOWN;
     return 0;

@@ -3,12 +3,15 @@
 
 #include "run/job.h"
 
+typedef VECTOR(const char *) text_list;
+
 /* Lists end with {0}. */
 struct command_option {
     const char *name;
     const char *argument; /* NULL for a flag, whose value is "" if it is given */
     const char *help;
     const char **value;
+    text_list *values; /* in place of that, for an option that may be repeated; the caller frees it */
 };
 
 struct arguments {

@@ -11,10 +11,10 @@ static bool read_trace_format(struct job *job, const char *text, enum trace_form
 }
 
 bool run_options_read(struct job *job, struct arguments arguments, struct run_options *options) {
-    enum { CHECKPOINT_OPTIONS = 5 }; /* come first, and are not a host's */
+    enum { CHECKPOINT_OPTIONS = 6 }; /* come first, and are not a host's */
     struct run_config *run = &options->run;
     struct {
-        const char *every, *wall_time, *drop, *json, *format, *partition, *profile, *memory;
+        const char *every, *wall_time, *branch, *drop, *json, *format, *partition, *profile, *memory;
     } given = {0};
     const struct command_option list[] = {
         {"checkpoint", "DIR", "keep a checkpoint here: now and then, on SIGUSR1, SIGUSR2 and SIGTERM, and at --until",
@@ -23,6 +23,7 @@ bool run_options_read(struct job *job, struct arguments arguments, struct run_op
         {"wall-time", "WALL_TIME", "end with a checkpoint this long after the start", &given.wall_time},
         {"resume", "DIR", "go on from the checkpoint there, with its run's options unless given",
          &run->checkpoint.resume},
+        {"branch", "DIR", "start a new run there, with another --seed or changeable parameters", &given.branch},
         {"drop-outputs", NULL, "resume without the run's --out and --trace, unless given", &given.drop},
         {"json", NULL, "print one JSON object", &given.json},
         {"trace", "FILE", "write every output and transition as CSV, or as VCD to NAME.vcd", &run->trace.file},
@@ -51,6 +52,12 @@ bool run_options_read(struct job *job, struct arguments arguments, struct run_op
                         given.every ? "--checkpoint-every" : "--wall-time");
     if (given.drop && !run->checkpoint.resume)
         return job_fail(job, STATUS_BAD_INPUT, "--drop-outputs needs --resume DIR");
+    if (given.branch && run->checkpoint.resume)
+        return job_fail(job, STATUS_BAD_INPUT,
+                        "give either --resume or --branch; a branch's own checkpoint is resumed");
+    options->model.is_branch = given.branch != NULL;
+    if (given.branch)
+        run->checkpoint.resume = given.branch;
     return read_wall_time(job, "--checkpoint-every", given.every, &run->checkpoint.interval) &&
            read_wall_time(job, "--wall-time", given.wall_time, &run->checkpoint.wall_time) &&
            read_trace_format(job, given.format, &run->trace.format) &&

@@ -31,6 +31,8 @@ static void describe_parameters(const wd_model *definition, bytes *text) {
             bytes_append_names(text, field->choices);
             bytes_append_char(text, ']');
         }
+        if (field->changeable)
+            bytes_append_text(text, " [a branch may change it]");
         bytes_append_char(text, '\n');
     }
 }

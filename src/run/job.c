@@ -25,11 +25,20 @@ struct job job_new(struct world world, const char *program, const wd_model *cons
                         .started = clock_seconds()};
 }
 
+struct job job_within(const struct job *outer, struct world world, bytes *notices) {
+    struct job job = job_new(world, outer->program, outer->models);
+    job.borrows_world = true;
+    job.command = outer->command;
+    job.held_notices = notices;
+    return job;
+}
+
 void job_free(struct job *job) {
     model_free(job->model);
     claims_free(&job->files);
     bytes_free(&job->problem);
-    world_leave(&job->world);
+    if (!job->borrows_world)
+        world_leave(&job->world);
 }
 
 bool job_fail(struct job *job, enum status status, const char *format, ...) {
@@ -53,7 +62,10 @@ bool job_agree(struct job *job) {
 void job_notify(const struct job *job, bytes *lines) {
     for (const char *line = bytes_text(lines); job->world.rank == 0 && *line;) {
         const size_t length = strcspn(line, "\n");
-        (void)fprintf(stderr, "%s: %.*s\n", job->program, (int)length, line);
+        if (job->held_notices)
+            bytes_printf(job->held_notices, "%.*s\n", (int)length, line);
+        else
+            (void)fprintf(stderr, "%s: %.*s\n", job->program, (int)length, line);
         line += length + (line[length] != '\0');
     }
     lines->count = 0;
@@ -132,7 +144,7 @@ static void share_from_first(void *world, bytes *data) {
     world_broadcast(world, 0, data);
 }
 
-bool job_load(struct job *job, const struct model_config *config) {
+bool job_find_model(struct job *job, const struct model_config *config) {
     const wd_model *definition = find_model(job, config->name);
     if (!definition)
         return false;
@@ -146,7 +158,16 @@ bool job_load(struct job *job, const struct model_config *config) {
                                           .loads = job->world.rank == 0,
                                           .share = job->world.ranks > 1 ? share_from_first : NULL,
                                           .share_argument = &job->world,
-                                          .resumed = config->resumed};
+                                          .resumed = config->resumed,
+                                          .build_seed = config->build_seed,
+                                          .is_branch = config->is_branch,
+                                          .cache = config->cache};
+    return true;
+}
+
+bool job_load(struct job *job, const struct model_config *config) {
+    if (!job_find_model(job, config))
+        return false;
     job->model = model_build(&job->request, &job->problem);
     if (!job->model)
         job_fail(job, STATUS_BAD_INPUT, "%s", job->problem.count ? "" : "the model was refused");

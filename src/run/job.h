@@ -21,6 +21,9 @@ struct model_config {
     uint64_t seed;
     uint64_t max_chain;
     const parameter_texts *resumed; /* those of a checkpoint, which replace the defaults; or NULL */
+    const uint64_t *build_seed;     /* a checkpoint's; NULL if it is the seed */
+    bool is_branch;                 /* of the run whose checkpoint it goes on from */
+    struct input_cache *cache;      /* or NULL */
 };
 
 /* Adds a setting, with a copy of its name. The value must outlast the job. */
@@ -29,12 +32,14 @@ void model_config_free(struct model_config *config);
 
 struct job {
     struct world world;
+    bool borrows_world;
     const char *program;           /* starts each notice */
     const char *command;           /* how messages refer to the work */
     const wd_model *const *models; /* the built-in ones */
     double started;                /* by clock_seconds */
     bool is_hosted;                /* the signals, the CPU binding and the terminal belong to a host program */
     bool is_oversubscribed;        /* this rank shares its cores with too many others; set by place_atomics */
+    bytes *held_notices;           /* if it is set, the job prints nothing, and its notices go here */
 
     /* Set by job_load. */
     struct model *model;
@@ -51,9 +56,14 @@ struct job {
 
 /* It owns the world from now on. `models` may be NULL. */
 struct job job_new(struct world world, const char *program, const wd_model *const *models);
+/* A part of a job's work, on some of its ranks. It only borrows the world, and prints nothing. */
+struct job job_within(const struct job *outer, struct world world, bytes *notices);
 void job_free(struct job *job);
 
-/* Collective. Builds the model. The config must outlast the job, which must not move. False after a problem. */
+/* Collective. Finds the model, and fills in the job's `request` for it. False after a problem. */
+bool job_find_model(struct job *job, const struct model_config *config);
+/* Collective. Does that, and builds the model. The config must outlast the job, which must not move. False after a
+ * problem. */
 bool job_load(struct job *job, const struct model_config *config);
 
 /* Sets the status, and adds to the problem. Returns false. */

@@ -3,10 +3,10 @@
 #include "checkpoint/checkpoint.h"
 #include "checkpoint/fingerprint.h"
 #include "checkpoint/folder.h"
+#include "run/run.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* The subjects of a recipe. Stored checkpoints hold them, so they must not change. */
@@ -28,14 +28,6 @@
 static void add_if_given(bytes *recipe, const char *subject, const char *value) {
     if (value)
         pairs_add(recipe, subject, "", value);
-}
-
-/* Whether the path will lead to the same bytes in another process. /dev/stdin does not, even if it is a file now. */
-static bool is_lasting_file(const char *path) {
-    struct stat status;
-    const bool is_descriptor =
-        pair_name(path, "/dev/std") || pair_name(path, "/dev/fd/") || pair_name(path, "/proc/self/");
-    return !is_descriptor && stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 static void add_pipes(const struct model *model, bytes *recipe) {
@@ -116,6 +108,10 @@ static bool is_set(const struct model_config *model, const char *name) {
     return false;
 }
 
+static const char *option_of(const struct model_config *model) {
+    return model->is_branch ? "--branch" : "--resume";
+}
+
 static void find_inputs(const struct search *search, const struct model_config *model) {
     const struct manifest *manifest = search->manifest;
     bytes path = {0};
@@ -125,8 +121,8 @@ static void find_inputs(const struct search *search, const struct model_config *
             continue;
         if (pairs_find(&manifest->recipe, PIPE, parameter->name))
             job_fail(search->job, STATUS_BAD_INPUT,
-                     "--resume: the run read parameter %s from a pipe; give the same bytes again with --set %s=FILE",
-                     parameter->name, parameter->name);
+                     "%s: the run read parameter %s from a pipe; give the same bytes again with --set %s=FILE",
+                     option_of(model), parameter->name, parameter->name);
         else if (pairs_find(&manifest->fingerprint, PARAMETER_FILE_SUBJECT, parameter->name))
             pairs_add(search->paths, PARAMETER_SUBJECT, parameter->name, locate(search, parameter->text, &path));
     }
@@ -199,6 +195,8 @@ static void find_files(struct resumption *resumption, struct job *job, const str
     const struct search search = {manifest, job, find_origin(&manifest->recipe, config->checkpoint.resume),
                                   &resumption->paths};
     find_inputs(&search, model);
+    if (model->is_branch)
+        return;
     if (!config->out && !config->checkpoint.drops_outputs)
         find_output(&search, config, false);
     if (!config->trace.file && !config->checkpoint.drops_outputs)
@@ -249,6 +247,11 @@ static void complete_model(struct resumption *resumption, struct model_config *m
         model->seed = strtoull(seed, NULL, 10);
         model->has_seed = true;
     }
+    const char *build_seed = pairs_find(&manifest->fingerprint, BUILD_SEED_SUBJECT, "");
+    if (build_seed || seed) {
+        resumption->build_seed = strtoull(build_seed ? build_seed : seed, NULL, 10);
+        model->build_seed = &resumption->build_seed;
+    }
     const char *max_chain = pairs_find(&manifest->recipe, MAX_CHAIN, "");
     if (max_chain && model->max_chain == 0)
         model->max_chain = strtoull(max_chain, NULL, 10);
@@ -273,10 +276,11 @@ static void complete_outputs(const struct resumption *resumption, struct run_con
         config->trace.format = strcmp(format, "vcd") == 0 ? TRACE_VCD : TRACE_CSV;
 }
 
-static bool read_manifest(struct resumption *resumption, struct job *job, const char *folder) {
+static bool read_manifest(struct resumption *resumption, struct job *job, const char *option, const char *folder) {
     bytes path = {0};
     if (job->world.rank == 0 && access(checkpoint_path(folder, &path), R_OK) != 0)
-        job_fail(job, STATUS_BAD_INPUT, "--resume: there is no checkpoint to read in %s: %s", folder, strerror(errno));
+        job_fail(job, STATUS_BAD_INPUT, "%s: there is no checkpoint to read in %s: %s", option, folder,
+                 strerror(errno));
     bytes_free(&path);
     if (!job_agree(job))
         return false;
@@ -289,8 +293,15 @@ bool resumption_complete(struct resumption *resumption, struct job *job, struct 
                          struct run_config *config) {
     if (!config->checkpoint.resume)
         return true;
-    if (!read_manifest(resumption, job, config->checkpoint.resume))
+    if (model->is_branch && job->world.rank == 0 && config->checkpoint.folder &&
+        is_same_file(config->checkpoint.folder, config->checkpoint.resume))
+        job_fail(job, STATUS_BAD_INPUT,
+                 "--checkpoint: a branch would replace the checkpoint that it starts from in %s; choose another folder",
+                 config->checkpoint.folder);
+    if (!read_manifest(resumption, job, option_of(model), config->checkpoint.resume))
         return false;
+    if (model->is_branch && !model->cache)
+        model->cache = &resumption->inputs;
     struct manifest *manifest = &resumption->manifest;
     const wd_model *definition = find_built_in(job, pairs_find(&manifest->fingerprint, MODEL_SUBJECT, ""));
     /* Another model gets nothing from it, and is refused once its fingerprint is known. */
@@ -304,11 +315,46 @@ bool resumption_complete(struct resumption *resumption, struct job *job, struct 
     if (manifest->format == 1)
         read_format_1_parameters(manifest, definition);
     complete_model(resumption, model);
-    complete_outputs(resumption, config);
+    if (!model->is_branch)
+        complete_outputs(resumption, config);
     return true;
 }
 
+/* The other settings may tell where a file has moved to, and are refused if they change anything. */
+static struct model_config trunk_of(const struct model *branch, const struct model_config *config) {
+    struct model_config trunk = {.name = config->name, .until = "never", .cache = config->cache};
+    for (size_t i = 0; i < config->settings.count; i++) {
+        const struct setting setting = config->settings.items[i];
+        if (!model_is_changeable(branch, setting.name))
+            model_config_set(&trunk, setting.name, strlen(setting.name), setting.value);
+    }
+    return trunk;
+}
+
+bool resumption_check_trunk(struct job *job, const struct model_config *model, const struct run_config *config) {
+    if (!model->is_branch)
+        return true;
+    struct model_config trunk_model = trunk_of(job->model, model);
+    struct run_config trunk_config = {.checkpoint = {.resume = config->checkpoint.resume, .drops_outputs = true},
+                                      .memory = config->memory,
+                                      .placement = {PLACE_BLOCK}, /* the quickest to find */
+                                      .drops_log = true};
+    bytes notices = {0};
+    struct job trunk = job_within(job, job->world, &notices);
+    struct resumption resumption = {0};
+    if (resumption_complete(&resumption, &trunk, &trunk_model, &trunk_config) && job_load(&trunk, &trunk_model))
+        run_free(run_open(&trunk, &trunk_config));
+    if (trunk.problem.count > 0)
+        job_fail(job, trunk.status, "%s", bytes_text(&trunk.problem));
+    resumption_free(&resumption);
+    job_free(&trunk);
+    model_config_free(&trunk_model);
+    bytes_free(&notices);
+    return job->problem.count == 0;
+}
+
 void resumption_free(struct resumption *resumption) {
+    input_cache_free(&resumption->inputs);
     manifest_free(&resumption->manifest);
     bytes_free(&resumption->paths);
 }

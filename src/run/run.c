@@ -127,7 +127,7 @@ void run_attend(struct run *run, double now) {
     if (run->owes_pause || run->owes_checkpoint || run->owes_review || sampling_wants_pause(run, now))
         lp_request_pause(run->lp);
     const double seconds = run->summary.simulate_seconds + now - run->simulating_since;
-    if (seconds >= run->progress_due && !run->job->is_hosted)
+    if (seconds >= run->progress_due && !run->job->is_hosted && !run->job->held_notices)
         show_progress(run, seconds);
 }
 
