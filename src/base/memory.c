@@ -1,5 +1,7 @@
 #include "base/memory.h"
 
+#include "base/last_words.h"
+
 #include <malloc.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -21,7 +23,9 @@ static void *checked(void *memory, size_t size) {
     if (!memory && refusal_escape)
         longjmp(*refusal_escape, 1);
     if (!memory) {
-        (void)fprintf(stderr, "warpdevs: the system refused %zu more bytes of memory\n", size);
+        char text[96];
+        (void)snprintf(text, sizeof text, "warpdevs: the system refused %zu more bytes of memory\n", size);
+        last_words_say(text, strlen(text));
         _Exit(EXIT_FAILURE);
     }
     return memory;

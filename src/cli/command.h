@@ -24,6 +24,7 @@ bool invocation_load(struct invocation *invocation, const struct command_option 
 void invocation_free(struct invocation *invocation);
 
 void run_command(struct invocation *invocation);
+void sweep_command(struct invocation *invocation);
 void check_command(struct invocation *invocation);
 void partition_command(struct invocation *invocation);
 void profile_command(struct invocation *invocation);

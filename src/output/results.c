@@ -229,6 +229,53 @@ void results_put_json(wd_results *results, struct json *json) {
             put_result(results, &results->list.items[i], json);
 }
 
+struct listing {
+    void (*take)(void *argument, const char *name, const char *value);
+    void *argument;
+    bytes name, value;
+};
+
+/* Gives away the value that has been written. `figure` is NULL for the result's main one. */
+static void list_value(struct listing *listing, const struct result *result, const char *figure) {
+    bytes_append_text(&listing->name, result->name);
+    if (figure)
+        bytes_printf(&listing->name, ".%s", figure);
+    listing->take(listing->argument, bytes_text(&listing->name), bytes_text(&listing->value));
+    listing->name.count = listing->value.count = 0;
+}
+
+static void list_real(struct listing *listing, const struct result *result, const char *figure, double value) {
+    if (isfinite(value))
+        bytes_append_real(&listing->value, value);
+    list_value(listing, result, figure);
+}
+
+static void list_result(struct listing *listing, wd_results *results, const struct result *result) {
+    if (is_distribution(result)) {
+        const struct figures figures = figures_of(results, result);
+        list_real(listing, result, NULL, figures.items[0].value);
+        bytes_append_integer(&listing->value, result->tally.count);
+        list_value(listing, result, "count");
+        for (size_t i = 1; i < figures.count; i++)
+            list_real(listing, result, figures.items[i].name, figures.items[i].value);
+    } else if (result->kind == RESULT_COUNT) {
+        bytes_append_integer(&listing->value, result->count);
+        list_value(listing, result, NULL);
+    } else {
+        list_real(listing, result, NULL, result->value);
+    }
+}
+
+void results_list(wd_results *results, void (*take)(void *argument, const char *name, const char *value),
+                  void *argument) {
+    struct listing listing = {take, argument};
+    for (size_t i = 0; i < results->list.count; i++)
+        if (is_shown(&results->list.items[i]))
+            list_result(&listing, results, &results->list.items[i]);
+    bytes_free(&listing.name);
+    bytes_free(&listing.value);
+}
+
 /* Processors differ in the bits of a NaN, and the C library in which zero is the greater. */
 static uint64_t mix_real(uint64_t hash, double value) {
     uint64_t bits = isnan(value) ? UINT64_MAX : 0;

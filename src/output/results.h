@@ -32,5 +32,9 @@ void results_free(wd_results *results);
 void results_print(wd_results *results, bytes *text);
 /* A member for each. */
 void results_put_json(wd_results *results, struct json *json);
+/* Calls `take` for each figure that is shown, with its value as in JSON, or empty for null. A distribution's mean has
+ * the result's own name, and its other figures have names such as "wait.p99". */
+void results_list(wd_results *results, void (*take)(void *argument, const char *name, const char *value),
+                  void *argument);
 /* Of every name and figure that is shown, in any order. 0 if there are none. */
 uint64_t results_hash(wd_results *results);

@@ -1,6 +1,7 @@
 #include "runtime/crash_guard.h"
 
 #include "base/clock.h"
+#include "base/last_words.h"
 #include "base/simulated.h"
 #include "model/cursor.h"
 #include "runtime/c_library.h"
@@ -117,7 +118,7 @@ static NORETURN void handle_crash_of_model(struct crash_guard *guard, size_t whi
                  ctx->is_speculative ? "speculative, but this cannot be undone" : "not speculative");
     if (obstacle) {
         bytes_append_char(text, '\n');
-        print_message(guard);
+        last_words_say(text->items, text->count);
         _exit(EXIT_FAILURE);
     }
     const size_t skipped = strlen(guard->program) + strlen(": ");
@@ -138,7 +139,7 @@ static void handle_crash(int number, siginfo_t *cause, void *interrupted) {
                      "crashed with %s outside any atomic's function. The cause is a Select or wiring function, an "
                      "earlier write out of bounds, or a fault in warpdevs\n",
                      fatal_signals[which].name);
-        print_message(guard);
+        last_words_say(guard->message.items, guard->message.count);
     }
     /* The signal takes its usual course: MPI's backtrace, or a core dump. A fault comes again by itself. */
     const struct sigaction by_default = {.sa_handler = SIG_DFL};

@@ -8,7 +8,7 @@
 enum { LARGEST_PIECE = 1 << 30 };
 
 /* Messages with tag 0 belong to collective calls. */
-enum tag { PARCEL_TAG = 1, LONG_PARCEL_TAG, CALL_TAG, ANSWER_TAG };
+enum tag { PARCEL_TAG = 1, LONG_PARCEL_TAG, CALL_TAG, ANSWER_TAG, LETTER_TAG };
 
 struct communicator {
     MPI_Comm all, node;

@@ -1,0 +1,90 @@
+#include "sweep/columns.h"
+
+static struct table_key key_of(const char *text) {
+    return table_name_key(0, text, strlen(text));
+}
+
+static struct column *find(const struct columns *columns, const char *subject) {
+    const uint64_t position = table_get(&columns->positions, key_of(subject));
+    return position ? &columns->list.items[position - 1] : NULL;
+}
+
+static bool is_taken(const struct design *design, const char *name) {
+    static const char *const fixed[] = {"seed", "digest", "end_time", "transitions", "files", "error"};
+    for (size_t i = 0; i < LENGTH(fixed); i++)
+        if (strcmp(name, fixed[i]) == 0)
+            return true;
+    for (size_t i = 0; i < design->columns.count; i++)
+        if (strcmp(name, design->columns.items[i].name) == 0)
+            return true;
+    return false;
+}
+
+static void add_figures(struct columns *columns, const struct design *design, const struct slip *outcome,
+                        const char *subject) {
+    const bool are_results = strcmp(subject, FIGURE_SUBJECT) == 0;
+    const bytes pairs = slip_pairs(outcome);
+    FOR_EACH_PAIR(pair, &pairs) {
+        const char *name = pair_name(pair, subject);
+        if (!name)
+            continue;
+        struct column *column = find(columns, pair);
+        if (!column) {
+            column = &VECTOR_PUSH(columns->list);
+            *column = (struct column){.is_minor = strchr(name, '.') != NULL};
+            bytes_printf(&column->heading, "%s%s", are_results && is_taken(design, name) ? "results." : "", name);
+            table_put(&columns->positions, key_of(pair), columns->list.count);
+        }
+        column->values += pair_value(pair)[0] != '\0';
+    }
+}
+
+struct columns columns_find(const struct schedule *schedule) {
+    struct columns columns = {0};
+    bytes first_done = {0};
+    for (size_t point = 0; point < schedule->point_count; point++) {
+        for (uint32_t replication = 0; replication < schedule->points[point].ended; replication++) {
+            const struct slip *outcome = schedule_outcome(schedule, point, replication);
+            add_figures(&columns, schedule->design, outcome, FIGURE_SUBJECT);
+            if (outcome->kind == SLIP_DONE && first_done.count == 0)
+                bytes_append(&first_done, outcome, outcome->size);
+        }
+    }
+    /* Every run that is done has the same totals. */
+    const size_t results = columns.list.count;
+    if (first_done.count > 0)
+        add_figures(&columns, schedule->design, slip_at(&first_done, 0), TOTAL_SUBJECT);
+    for (size_t i = results; i < columns.list.count; i++)
+        columns.list.items[i].values = schedule->ended - schedule->failed;
+    bytes_free(&first_done);
+    return columns;
+}
+
+void columns_begin_point(const struct columns *columns) {
+    for (size_t i = 0; i < columns->list.count; i++) {
+        columns->list.items[i].tally = (wd_tally){0};
+        columns->list.items[i].sum = 0;
+    }
+}
+
+void columns_take(const struct columns *columns, const struct slip *outcome) {
+    for (size_t i = 0; i < columns->list.count; i++)
+        columns->list.items[i].value = NULL;
+    const bytes pairs = slip_pairs(outcome);
+    FOR_EACH_PAIR(pair, &pairs) {
+        struct column *column = find(columns, pair);
+        if (!column || pair_value(pair)[0] == '\0')
+            continue;
+        column->value = pair_value(pair);
+        const double value = strtod(column->value, NULL);
+        wd_tally_add(&column->tally, value);
+        column->sum += value;
+    }
+}
+
+void columns_free(struct columns *columns) {
+    for (size_t i = 0; i < columns->list.count; i++)
+        bytes_free(&columns->list.items[i].heading);
+    free(columns->list.items);
+    table_free(&columns->positions);
+}

@@ -1,0 +1,32 @@
+/* The columns of figures in a sweep's tables. Runs may differ in their results, so these are all that any run has, in
+ * the order in which they first appear. */
+#pragma once
+
+#include "sweep/schedule.h"
+
+#include <math.h>
+
+struct column {
+    bytes heading;
+    bool is_minor; /* it is not a result's main figure */
+    size_t values; /* how many runs have one */
+
+    const char *value; /* in the outcome that was last taken; NULL if it has none */
+    wd_tally tally;    /* of the point's runs so far */
+    long double sum;   /* of those, since the tally's own mean of whole numbers could be 9.465000000000002 */
+};
+
+/* NaN if the point has no value. */
+static inline double column_mean(const struct column *column) {
+    return column->tally.count > 0 ? (double)(column->sum / (long double)column->tally.count) : NAN;
+}
+
+struct columns {
+    VECTOR(struct column) list;
+    struct table positions; /* from a pair's subject, counted from 1 */
+};
+
+struct columns columns_find(const struct schedule *schedule);
+void columns_begin_point(const struct columns *columns);
+void columns_take(const struct columns *columns, const struct slip *outcome);
+void columns_free(struct columns *columns);

@@ -1,0 +1,20 @@
+/* The corner of summary.csv that fits on a screen: the first points, and the first results or those that were to be
+ * made precise. */
+#pragma once
+
+#include "sweep/columns.h"
+
+enum { MOST_PREVIEWED_RESULTS = 4 };
+
+struct preview {
+    const struct schedule *schedule;
+    const struct column *results[MOST_PREVIEWED_RESULTS];
+    size_t result_count;
+    bytes cells; /* row by row, each ended by a zero */
+};
+
+struct preview preview_begin(const struct schedule *schedule, const struct columns *columns);
+/* While the columns hold the point's tallies. */
+void preview_add_point(struct preview *preview, size_t point);
+/* Prints it, unless `text` is NULL, and frees it. */
+void preview_end(struct preview *preview, bytes *text);

@@ -1,0 +1,152 @@
+/* What a sweep's tables hold, on any number of ranks. */
+#include "sweep/interval.h"
+#include "sweep/table.h"
+
+#include <math.h>
+#include <string.h>
+
+ProgramSuite(sweep_results);
+
+Test(sweep_results, each_row_is_what_run_gives) {
+    succeeded(run_program(
+        1, "sweep queueing --set stages=2 --vary arrival_rate=0.3,0.6 --until 300 --seed 7 --replications 2 --out s"));
+    cr_assert_str_eq(table_column("s/runs.csv", "seed"), "7 8 7 8");
+    for (size_t row = 0; row < 4; row++) {
+        const struct outcome run =
+            run_program(1, "run queueing --set stages=2 --set arrival_rate=%s --until 300 --seed %s --json",
+                        table_cell("s/runs.csv", row, "arrival_rate"), table_cell("s/runs.csv", row, "seed"));
+        cr_assert_str_eq(table_cell("s/runs.csv", row, "digest"), outcome_text(run, "digest"));
+        const char *name = NULL;
+        json_t *value = NULL;
+        json_object_foreach(json_object_get(run.json, "results"), name, value) {
+            cr_assert_eq(table_number("s/runs.csv", row, name), json_number_value(value), "%s", name);
+        }
+    }
+}
+
+Test(sweep_results, the_files_are_the_same_on_any_ranks_and_teams) {
+#define SWEEP "sweep phold --vary lps=2,40 --vary until=1,9 --replications 6 --precision hops=3%% --max-replications 15"
+    succeeded(run_program(1, SWEEP " --out alone"));
+    succeeded(run_program(3, SWEEP " --out dealt"));
+    succeeded(run_program(5, SWEEP " --ranks-per-run 2 --partition scatter --out teams"));
+    assert_same_folder("alone", "dealt");
+    assert_same_folder("alone", "teams");
+}
+
+Test(sweep_results, runs_may_differ_in_their_results) {
+    succeeded(run_fixture(1, "sweep unlucky --vary fault=none,extra-result --replications 2 --out s"));
+    cr_assert_str_eq(table_column("s/runs.csv", "spread.count"), "  1 1");
+    cr_assert_str_eq(table_cell("s/runs.csv", 3, "spread"), table_cell("s/runs.csv", 3, "draw"));
+    cr_assert_str_eq(table_column("s/summary.csv", "results.fault_mean"), " 7");
+    cr_assert_str_eq(table_column("s/summary.csv", "spread_runs"), "0 2");
+}
+
+Test(sweep_results, students_point_has_the_chance_that_it_claims) {
+    enum { STEPS = 20000 };
+    static const int64_t freedoms[] = {1, 2, 3, 4, 9, 30, 199, 200, 5000};
+    for (size_t i = 0; i < sizeof freedoms / sizeof *freedoms; i++) {
+        const double n = (double)freedoms[i];
+        const double step = student_975(freedoms[i]) / STEPS;
+        double simpson = 0;
+        for (int at = 0; at <= STEPS; at++)
+            simpson += (at % STEPS == 0 ? 1 : 2 + 2 * (at % 2)) * pow(1 + at * step * at * step / n, -(n + 1) / 2);
+        const double chance =
+            simpson * step / 3 * tgamma(0.5) * exp(lgamma((n + 1) / 2) - lgamma(n / 2)) / M_PI / sqrt(n);
+        cr_assert_float_eq(chance, 0.475, 1e-10, "%g degrees: %.15g", n, chance);
+    }
+}
+
+Test(sweep_results, the_summary_has_the_mean_and_students_interval) {
+    succeeded(run_fixture(1, "sweep unlucky --replications 3 --out s"));
+    double sum = 0;
+    double squares = 0;
+    for (size_t row = 0; row < 3; row++) {
+        sum += table_number("s/runs.csv", row, "draw");
+        squares += pow(table_number("s/runs.csv", row, "draw"), 2);
+    }
+    cr_assert_float_eq(table_number("s/summary.csv", 0, "draw_mean"), sum / 3, 1e-14);
+    cr_assert_float_eq(table_number("s/summary.csv", 0, "draw_ci95"),
+                       4.302652729749 * sqrt((squares - sum * sum / 3) / 6), 1e-9);
+    succeeded(run_fixture(1, "sweep unlucky --out s"));
+    cr_assert_str_empty(table_cell("s/summary.csv", 0, "draw_ci95"));
+}
+
+/* Each five rows are one trial. Outside 181 to 198 of 200, the chance of a true 95% is below one in 300. */
+Test(sweep_results, the_intervals_of_a_queue_cover_theory) {
+    enum { TRIALS = 200, REPLICATIONS = 5 };
+    succeeded(
+        run_program(1, "sweep queueing --set warmup=50 --until 1500 --replications %d --out s", TRIALS * REPLICATIONS));
+    cr_assert(strstr(file_read("s/runs.csv"), "seed,digest,jobs,throughput,throughput_ci95,mean_system_time,"));
+    const char *rest = run_shell("sed 1d s/runs.csv | cut -d, -f6").out;
+    int covered = 0;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        wd_tally tally = {0};
+        for (char *end = NULL; tally.count < REPLICATIONS; rest = end)
+            wd_tally_add(&tally, strtod(rest, &end));
+        covered += fabs(tally.mean - 1 / (1 - 0.5)) <= interval_half_width(&tally);
+    }
+    cr_assert(covered >= 181 && covered <= 198, "%d", covered);
+}
+
+Test(sweep_results, each_point_is_replicated_until_it_is_precise) {
+    const struct outcome outcome = succeeded(
+        run_fixture(1, "sweep unlucky --vary level=1000,10,0 --precision draw=2%% --max-replications 300 --out s"));
+    cr_assert_str_eq(table_column("s/summary.csv", "precise"), "1 1 0");
+    cr_assert_eq(table_number("s/summary.csv", 0, "runs"), 10);
+    /* A deviation of 1 needs (1.96 / 0.2)^2 runs. */
+    cr_assert_float_eq(table_number("s/summary.csv", 1, "runs"), 96, 40);
+    cr_assert_leq(table_number("s/summary.csv", 1, "draw_ci95"), 0.02 * table_number("s/summary.csv", 1, "draw_mean"));
+    cr_assert_eq(table_number("s/summary.csv", 2, "runs"), 300);
+    cr_assert(strstr(outcome.err, "1 of 3 points fall short"), "%s", outcome.err);
+
+    succeeded(run_fixture(1, "sweep unlucky --precision draw=0.5 --precision builds=1 --out s"));
+    cr_assert_float_eq(table_number("s/summary.csv", 0, "draw_ci95"), 0.4, 0.1);
+    const struct outcome mistyped = run_fixture(1, "sweep unlucky --precision drew=0.5 --out s");
+    cr_assert(mistyped.status == 2 && strstr(mistyped.err, "no run has a result \"drew\""), "%s", mistyped.err);
+}
+
+Test(sweep_results, a_file_is_loaded_once_but_what_depends_on_the_run_is_not_shared) {
+    file_write("number", "42");
+    const struct outcome outcome =
+        succeeded(run_fixture(1, "sweep unlucky --set file=number --vary level=0,1 --replications 2 --out s"));
+    cr_assert_str_eq(outcome.err, "loading the file\n");
+    cr_assert_str_eq(table_column("s/runs.csv", "loaded"), "42 42 42 42");
+    for (size_t row = 0; row < 4; row++)
+        cr_assert_eq(
+            table_number("s/runs.csv", row, "seeded"),
+            outcome_number(run_fixture(1, "run unlucky --set level=%zu --seed %zu --json", row / 2, row % 2 + 1),
+                           "results.seeded"));
+}
+
+Test(sweep_results, a_pipe_serves_every_run_on_every_rank) {
+    succeeded(run_shell("mkfifo pipe && { timeout 60 sh -c 'echo 5 > pipe' & } && %s '" FIXTURES
+                        "' sweep unlucky --set file=pipe --vary fault=none,global --replications 2 --out s",
+                        launcher(2)));
+    cr_assert_str_eq(table_column("s/runs.csv", "loaded"), "5 5 5 5");
+}
+
+Test(sweep_results, no_run_sees_the_global_variables_of_another) {
+    succeeded(run_fixture(1, "sweep unlucky --set fault=global --replications 5 --out s"));
+    cr_assert_str_eq(table_column("s/runs.csv", "builds"), "1 1 1 1 1");
+}
+
+Test(sweep_results, each_runs_own_files_can_be_kept) {
+    succeeded(run_program(1, "sweep room --vary power=100,300 --sample 6 --until 24 --out s"));
+    succeeded(run_program(1, "run room --set power=300 --sample 6 --until 24 --out alone"));
+    const char *folder = text_format("s/%s", table_cell("s/runs.csv", 1, "files"));
+    assert_same_folder("alone", folder);
+    succeeded(run_shell("rm -r %s", folder));
+    succeeded(run_program(1, "sweep room --vary power=100,300 --sample 6 --until 24 --out s"));
+    assert_same_folder("alone", folder);
+}
+
+Test(sweep_results, the_plot_has_a_curve_for_each_setting_of_the_other_names) {
+#define PLOT "'" PROJECT_DIR "/scripts/plot-sweep' s "
+    succeeded(run_fixture(1, "sweep unlucky --vary 'label=$a$,<b>' --vary level=1..3 --replications 3 --out s"));
+    cr_assert_str_eq(succeeded(run_shell(PLOT "draw -o p.svg")).out,
+                     "p.svg: draw against level, 6 points on 2 curves\n");
+    cr_assert(strstr(file_read("p.svg"), "label=$a$") && strstr(file_read("p.svg"), "label=&lt;b&gt;"));
+    assert_fails(run_shell(PLOT "drew"), 2, "the results are draw, loaded");
+    assert_fails(run_shell(PLOT "draw -x fault"), 2, "it varies label, level");
+    assert_fails(run_shell(PLOT "draw --where level=4"), 2, "no point has level=4");
+}
