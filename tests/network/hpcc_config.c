@@ -84,6 +84,24 @@ Test(hpcc_config, pauses_are_written_where_they_arrive) {
     cr_assert_str_eq(file_read("out/pfc.txt"), text);
 }
 
+Test(hpcc_config, a_switch_within_a_server_needs_no_thresholds_and_never_marks) {
+    write_study("2\n0 2 3 100 900000 2\n1 2 3 100 900000 2\n",
+                "HAS_WIN 0\nKMIN_MAP 1 100000000000 1\nKMAX_MAP 1 100000000000 2\nPMAX_MAP 1 100000000000 1\n");
+    for (int is_in_server = 0; is_in_server <= 1; is_in_server++) {
+        const char *rate = is_in_server ? "2880Gbps" : "100Gbps";
+        file_write("study/mix/star.txt", text_format("4 3 %d %d 3 H100\n3\n0 3 %s 1us 0\n1 3 %s 1us 0\n2 3 %s 1us 0\n",
+                                                     is_in_server, !is_in_server, rate, rate, rate));
+        cr_assert_eq(result_of(run_study(""), "marks") == 0, is_in_server);
+    }
+}
+
+Test(hpcc_config, a_map_ends_at_its_declared_count) {
+    write_study(ONE_FLOW, "KMIN_MAP 1 100000000000 20 25000000000 5\n");
+    const struct outcome run = run_study("");
+    cr_assert(result_of(run, "flows_completed") == 1 &&
+              strstr(run.err, "config.txt:3: the rest of KMIN_MAP is ignored"));
+}
+
 Test(hpcc_config, files_that_are_not_written_are_named) {
     write_study(ONE_FLOW, "ENABLE_TRACE 1\nTRACE_OUTPUT_FILE mix.tr\nQLEN_MON_FILE qlen.txt\n");
     cr_assert_not_null(strstr(run_study("").err, "no file is written for TRACE_OUTPUT_FILE, QLEN_MON_FILE;"));
@@ -102,12 +120,13 @@ Test(hpcc_config, what_is_not_modelled_is_refused_by_name) {
         {"PACKET_PAYLOAD_SIZE 0\n", "config.txt:3: PACKET_PAYLOAD_SIZE"},
         {"RP_TIMER\n", "config.txt:3: RP_TIMER has 0 values, and takes 1"},
         {"KMIN_MAP 2 100000000000 400\n", "config.txt:3: KMIN_MAP has 3 values, and takes 5"},
+        {"FLOW_FILE none.txt\n", "config.txt:3: FLOW_FILE: there is no file none.txt; --set flows="},
         {"HAS_WIN 2\n", "config.txt:3: HAS_WIN: 2 is not between 0 and 1"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         write_study(ONE_FLOW, cases[i][0]);
         assert_fails(run_study(""), 2, cases[i][1]);
     }
-    write_study(ONE_FLOW, "CC_MODE 10\n");
-    cr_assert_eq(result_of(run_study("cc=dcqcn"), "flows_completed"), 1);
+    write_study(ONE_FLOW, "CC_MODE 10\nFLOW_FILE none.txt\n");
+    cr_assert_eq(result_of(run_study("cc=dcqcn flows=incast:2 bytes=1kB"), "flows_completed"), 2);
 }

@@ -52,6 +52,27 @@ Test(schedules, a_ring_passes_each_chunk_on_when_it_has_arrived) {
     }
 }
 
+Test(schedules, a_ring_may_wait_for_the_acknowledgement_as_htsims_does) {
+    const struct outcome run = run_network(FABRIC "topology=leaf-spine:1x1x4 flows=all-reduce ring_waits=acknowledged");
+    struct timed_flow flows[MOST_TEST_FLOWS];
+    cr_assert(read_flows(flows) == 24 && result_of(run, "flows_completed") == 24);
+    for (int i = 0; i < 24; i++)
+        cr_assert_eq(flows[i].start, i % 6 == 0 ? 0 : flows[i - 1].finish);
+}
+
+Test(schedules, options_of_another_pattern_are_named) {
+    static const char *const cases[][2] = {
+        {"group_size=4", "group_size has no effect on flows=permutation"},
+        {"flows=pairs host_order=random", "host_order has no effect on flows=pairs"},
+        {"flows=all-reduce chunks=2", "chunks has no effect on flows=all-reduce;"},
+        {"flows=all-reduce:tree ring_waits=acknowledged", "ring_waits has no effect"},
+        {"server_rate=1Gbps", "server_rate and server_delay have no effect on topology=fat-tree:4"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        cr_assert_not_null(strstr(run_network("bytes=100 %s", cases[i][0]).err, cases[i][1]), "%s", cases[i][0]);
+    cr_assert_str_empty(run_network("bytes=100 flows=all-reduce:tree chunks=2 group_size=4 host_order=random").err);
+}
+
 Test(schedules, a_tree_sums_upwards_and_then_hands_down) {
     run_network(FABRIC "topology=leaf-spine:1x1x6 flows=all-reduce:tree bytes=100kB");
     struct timed_flow flows[MOST_TEST_FLOWS];
@@ -241,6 +262,62 @@ Test(schedules, goal_matches_receives_by_source_and_tag) {
     cr_assert_eq(result_of(run, "receives_unmatched"), 1);
 }
 
+enum { SENDERS = 3, TAGS = 3, MESSAGES = 40, RECEIVES = 24 };
+
+struct envelope {
+    int source, tag; /* -1 is any */
+};
+
+static bool fits(struct envelope wanted, struct envelope sent) {
+    return (wanted.source < 0 || wanted.source == sent.source) && (wanted.tag < 0 || wanted.tag == sent.tag);
+}
+
+/* Message m leaves at 10m us, and receive r is posted at 20r + 5 us. A match starts a flow that shows its time. */
+static const char *goal_of_matches(const struct envelope *sent, const struct envelope *wanted) {
+    const char *text = text_format("num_ranks %d\nrank %d {\n", SENDERS + 2, SENDERS);
+    for (int r = 0; r < RECEIVES; r++)
+        text = text_format("%sc%d: calc %d cpu %d\nr%d: recv 1b from %d tag %d\ns%d: send 1b to %d\n"
+                           "r%d requires c%d\ns%d requires r%d\n",
+                           text, r, 20000 * r + 5000, r + 1, r, wanted[r].source, wanted[r].tag, r, SENDERS + 1, r, r,
+                           r, r);
+    for (int rank = 0; rank < SENDERS; rank++) {
+        text = text_format("%s}\nrank %d {\n", text, rank);
+        for (int m = 0; m < MESSAGES; m++)
+            if (sent[m].source == rank)
+                text = text_format("%sc%d: calc %d cpu %d\ns%d: send 1b to %d tag %d\ns%d requires c%d\n", text, m,
+                                   10000 * m, m + 1, m, SENDERS, sent[m].tag, m, m);
+    }
+    return text_format("%s}\n", text);
+}
+
+Test(schedules, each_receive_takes_the_earliest_message_that_is_left_and_fits) {
+    for (unsigned round = 1; round <= 8; round++) {
+        unsigned seed = round;
+        struct envelope sent[MESSAGES];
+        struct envelope wanted[RECEIVES];
+        for (int m = 0; m < MESSAGES; m++)
+            sent[m] = (struct envelope){rand_r(&seed) % SENDERS, rand_r(&seed) % TAGS};
+        for (int r = 0; r < RECEIVES; r++)
+            wanted[r] = (struct envelope){rand_r(&seed) % (SENDERS + 1) - 1, rand_r(&seed) % (TAGS + 1) - 1};
+        run_file(goal_of_matches(sent, wanted), "topology=leaf-spine:1x1x5");
+        struct timed_flow flows[MOST_TEST_FLOWS];
+        cr_assert_eq(read_flows(flows), RECEIVES + MESSAGES);
+        bool is_taken[MESSAGES] = {false};
+        for (int r = 0; r < RECEIVES; r++) {
+            int m = 0;
+            while (m < MESSAGES && (is_taken[m] || !fits(wanted[r], sent[m])))
+                m++;
+            cr_assert_eq(isnan(flows[r].start) != 0, m == MESSAGES, "round %u, receive %d", round, r);
+            if (m == MESSAGES)
+                continue;
+            is_taken[m] = true;
+            cr_assert_eq(floor(flows[r].start / 1e6), fmax(10 * m + 2, 20 * r + 5), "round %u, receive %d", round, r);
+        }
+    }
+    const struct outcome checked = run_program(1, "check network --set transport=roce --set flows=flows");
+    cr_assert_eq(checked.status, 0, "%s%s", checked.out, checked.err);
+}
+
 enum { RANDOM_RANKS = 4, RANDOM_SENDS = 12 };
 
 /* Each send may require any earlier ones of its rank. */
@@ -286,6 +363,7 @@ Test(schedules, mistakes_in_goal_are_refused_with_their_line) {
         {"a: send 9 to 1\n}", "flows:3: \"b\" is expected, and not \"to\""},
         {"a: send 9b to 2\n}", "flows:3: to: 2 is not between 0 and 1"},
         {"a: send 9b to -1\n}", "flows:3: to: -1 is not between 0 and 1"},
+        {"a: send 9b to 1 tag -1\n}", "flows:3: tag: -1 is not between 0 and"},
         {"a: send 9b to\n}", "flows:3: the line ends where a number for to is expected"},
         {"a: calc 1.5\n}", "flows:3: the line's end is expected, and not \".\""},
         {"a: sleep 1\n}", "flows:3: send, recv or calc is expected"},

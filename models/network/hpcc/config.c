@@ -23,6 +23,7 @@ struct verdict {
     wd_time until;
     size_t default_count;
     bool wants_multi_rate;
+    bool lacks_topology, lacks_flows; /* it names a file that is not there */
 };
 
 struct config {
@@ -69,8 +70,12 @@ static void read_line(const struct config *config, char *line) {
     for (size_t i = 1; i < count && i < MOST_WORDS; i++)
         entry->words[i - 1] = words[i];
     const size_t needed = words_needed(input, &config_keys[key], entry);
-    if (entry->count != needed)
+    if (entry->count > needed && is_map(config_keys[key].form))
+        wd_notice(input->builder, "%s:%zu: the rest of %s is ignored, as it declares %zu pairs", input->path,
+                  input->line, words[0], needed / 2);
+    else if (entry->count != needed)
         wd_reader_refuse(input, "%s has %zu values, and takes %zu", words[0], entry->count, needed);
+    entry->count = needed;
 }
 
 /* Refusals then point at its line. */
@@ -178,7 +183,8 @@ static void give_plain_keys(struct config *config) {
 
 /* A mode that we lack is given as a choice that `cc` lacks, so that it is refused unless --set replaces it. */
 static void give_control(struct config *config) {
-    static const char *const controls[] = {[0] = "none", [1] = "dcqcn", [3] = "hpcc", [7] = "timely", [8] = "dctcp", [10] = "hpcc-pint"};
+    static const char *const controls[] = {
+        [0] = "none", [1] = "dcqcn", [3] = "hpcc", [7] = "timely", [8] = "dctcp", [10] = "hpcc-pint"};
     const char *word = visit(config, "CC_MODE")->words[0];
     const size_t mode = (size_t)wd_reader_integer(config->input, word, "CC_MODE", 0, UINT32_MAX);
     const bool is_known = mode < sizeof controls / sizeof *controls && controls[mode];
@@ -211,6 +217,11 @@ static wd_time stop_time(const struct config *config) {
     return wd_reader_time(config->input, word, "SIMULATOR_STOP_TIME");
 }
 
+static bool is_missing(const struct config *config, const char *name) {
+    const struct entry *entry = visit(config, name);
+    return entry->count > 0 && access(locate(config->input, entry->words[0]), F_OK) != 0;
+}
+
 /* These files change nothing in the run, so it goes on without them. */
 static void notice_monitors(const struct config *config) {
     wd_builder *builder = config->input->builder;
@@ -223,7 +234,8 @@ static void notice_monitors(const struct config *config) {
             names = names ? wd_format(builder, "%s, %s", names, key->name) : key->name;
     }
     if (names)
-        wd_notice(builder, "%s: no file is written for %s; --sample with watch_ports and watch_flows follows queues and rates",
+        wd_notice(builder,
+                  "%s: no file is written for %s; --sample with watch_ports and watch_flows follows queues and rates",
                   config->input->path, names);
 }
 
@@ -251,6 +263,8 @@ static void *load(wd_builder *builder, const void *path, size_t *size) {
     give_control(&config);
     give_failure(&config);
     config.verdict.until = stop_time(&config);
+    config.verdict.lacks_topology = is_missing(&config, "TOPOLOGY_FILE");
+    config.verdict.lacks_flows = is_missing(&config, "FLOW_FILE");
     notice_monitors(&config);
     memcpy(config.block, &config.verdict, sizeof config.verdict);
     return wd_loader_result(builder, config.block, config.block_size, size);
@@ -267,6 +281,13 @@ static bool runs_hpcc(const wd_builder *builder, const struct settings *settings
     return strcmp(field->choices[settings->rdma.control.position], "hpcc") == 0;
 }
 
+static bool is_in_use_and_missing(const struct verdict *verdict, const struct settings *settings, const char *parameter,
+                                  const char *path) {
+    if (strcmp(parameter, "topology") == 0)
+        return verdict->lacks_topology && strcmp(settings->topology, path) == 0;
+    return strcmp(parameter, "flows") == 0 && verdict->lacks_flows && strcmp(settings->flows, path) == 0;
+}
+
 void hpcc_config_apply(wd_builder *builder, const struct settings *settings) {
     if (!settings->hpcc.config)
         return;
@@ -276,10 +297,13 @@ void hpcc_config_apply(wd_builder *builder, const struct settings *settings) {
         const char *text = next_text(parameter);
         const char *origin = next_text(text);
         wd_default(builder, parameter, text, origin);
+        if (is_in_use_and_missing(verdict, settings, parameter, text))
+            wd_refuse(builder, "%s: there is no file %s; --set %s=... gives another", origin, text, parameter);
         parameter = next_text(origin);
     }
     wd_default_until(builder, verdict->until);
     if (verdict->wants_multi_rate && runs_hpcc(builder, settings))
-        wd_refuse(builder, "%s: MULTI_RATE 1, which is also its default, asks for a rate for each hop, which is not modelled",
+        wd_refuse(builder,
+                  "%s: MULTI_RATE 1, which is also its default, asks for a rate for each hop, which is not modelled",
                   settings->hpcc.config);
 }

@@ -103,7 +103,10 @@ static const struct port_rule *make_rules(wd_builder *builder, const struct fabr
         for (uint32_t port = fabric->links.first[node]; port < fabric->links.first[node + 1]; port++) {
             const struct link *link = fabric_link(fabric, port);
             const uint32_t room = link->queue[link->ends[1] == node];
-            set_ramp(&ramps, link->rate, &rules[port]);
+            if (fabric->topology.nodes[node].role & ROLE_IN_SERVER) /* it never marks, as in SimAI */
+                rules[port].ecn_min = rules[port].ecn_max = (int64_t)NO_LIMIT;
+            else
+                set_ramp(&ramps, link->rate, &rules[port]);
             rules[port].share = share_at_rate(options->buffer_share, link->rate, host_rate);
             rules[port].room = room > 0 ? room : (int64_t)NO_LIMIT;
         }

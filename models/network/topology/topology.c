@@ -24,8 +24,9 @@ static size_t block_size(const struct header *header) {
 }
 
 static struct topology view_of(struct header *header) {
-    struct topology topology = {header->node_count,     header->link_count, .links = (struct link *)(header + 1),
-                                .sides = header->sides, .tiers = header->tiers, .block = header,    .block_size = block_size(header)};
+    struct topology topology = {
+        header->node_count,     header->link_count, .links = (struct link *)(header + 1), .sides = header->sides,
+        .tiers = header->tiers, .block = header,    .block_size = block_size(header)};
     topology.nodes = (struct node *)(topology.links + topology.link_count);
     if (header->names_size) {
         topology.by_name = (uint32_t *)(topology.nodes + topology.node_count);
@@ -150,16 +151,20 @@ struct topology topology_read(wd_reader *input, const struct settings *settings)
 static void *load_file(wd_builder *builder, const void *argument, size_t *size) {
     const struct settings *settings = argument;
     if (access(settings->topology, F_OK) != 0)
-        wd_refuse(builder,
-                  "network: parameter topology: \"%s\" is not a file, nor one of dumbbell:N, fat-tree:K, "
-                  "leaf-spine:LEAVESxSPINESxHOSTS, rail:SERVERSxGPUSxSPINES, dragonfly:HOSTSxROUTERSxGLOBAL and torus:XxY...",
-                  settings->topology);
+        wd_refuse(
+            builder,
+            "network: parameter topology: \"%s\" is not a file, nor one of dumbbell:N, fat-tree:K, "
+            "leaf-spine:LEAVESxSPINESxHOSTS, rail:SERVERSxGPUSxSPINES, dragonfly:HOSTSxROUTERSxGLOBAL and torus:XxY...",
+            settings->topology);
     wd_reader input = wd_reader_open(builder, settings->topology);
     const struct topology topology = topology_read(&input, settings);
     return wd_loader_result(builder, topology.block, topology.block_size, size);
 }
 
 struct topology topology_load(wd_builder *builder, const struct settings *settings) {
+    if ((settings->server_rate != 0 || settings->server_delay != WD_NEVER) && !after_name(settings->topology, "rail"))
+        wd_notice(builder, "network: server_rate and server_delay have no effect on topology=%s; they are for rail",
+                  settings->topology);
     struct topology topology;
     if (topology_generate(builder, settings, &topology))
         return view_of(memcpy(wd_alloc(builder, topology.block_size, 1), topology.block, topology.block_size));

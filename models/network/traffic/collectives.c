@@ -1,4 +1,5 @@
-/* All-reduce and all-to-all. A host only ever waits for its own flows, so that no signal crosses to another. */
+/* All-reduce and all-to-all. A host waits only for flows that it sends or receives, so that no signal crosses to
+ * another. The exception is a ring that waits for acknowledgements, as htsim's does. */
 #include "network/loading.h"
 #include "network/traffic/generator.h"
 
@@ -57,8 +58,8 @@ static void for_each_group(struct generator *generator, double flows_per_host, v
 static int64_t part_size(const struct generator *generator, uint32_t part, uint32_t parts) {
     const int64_t bytes = llround(generator->settings->bytes);
     if (bytes < parts)
-        wd_refuse(generator->builder, "network: parameter bytes: this all-reduce has %u chunks, so it needs as many bytes",
-                  parts);
+        wd_refuse(generator->builder,
+                  "network: parameter bytes: this all-reduce has %u chunks, so it needs as many bytes", parts);
     return bytes / parts + (part < bytes % parts);
 }
 
@@ -74,12 +75,15 @@ static struct flow *flow_at(const struct group *group, uint32_t flow) {
 /* Each chunk goes round nearly twice: once to be summed, and once to be handed out. */
 static void ring(const struct group *group) {
     const uint32_t size = group->size;
+    const bool waits_for_sender = group->generator->settings->traffic.ring_waits == RING_WAITS_ACKNOWLEDGED;
     for (uint32_t chunk = 0; chunk < size; chunk++) {
         const int64_t bytes = part_size(group->generator, chunk, size);
         for (uint32_t step = 0; step < 2 * (size - 1); step++) {
             const uint32_t flow = add_transfer(group, (chunk + step) % size, (chunk + step + 1) % size, bytes);
             if (step == 0)
                 flow_at(group, flow)->start = draw_start(group->generator);
+            else if (waits_for_sender)
+                flow_at(group, flow - 1)->on_sent = flow_target(flow);
             else
                 flow_at(group, flow - 1)->on_received = flow_target(flow);
         }

@@ -56,7 +56,8 @@ static void read_options(struct goal *goal, struct task *task) {
     struct goal_words *words = &goal->words;
     for (;;) {
         if (task->kind != TASK_COMPUTE && goal_accept(words, "tag")) {
-            task->envelope.tag = (uint32_t)goal_integer(words, "tag", -1, UINT32_MAX);
+            task->envelope.tag = (uint32_t)goal_integer(words, "tag", task->kind == TASK_RECEIVE ? -1 : 0,
+                                                        ANY_TAG - (task->kind == TASK_SEND));
         } else if (goal_accept(words, "cpu")) {
             task->processor = (uint16_t)goal_integer(words, "cpu", 0, UINT16_MAX);
         } else if (goal_accept(words, "nic")) {
@@ -82,7 +83,8 @@ static struct operation read_send(struct goal *goal) {
     struct task send = {goal->host, .kind = TASK_SEND, .envelope = {goal->host}};
     read_options(goal, &send);
     struct operation operation = {.task = add_task(goal, send), .flow = NO_FLOW};
-    signal_target target = task_target(add_task(goal, (struct task){peer, 1, .kind = TASK_ARRIVAL, .envelope = send.envelope}));
+    signal_target target =
+        task_target(add_task(goal, (struct task){peer, 1, .kind = TASK_ARRIVAL, .envelope = send.envelope}));
     if (peer != goal->host) {
         struct flow flow = plain_flow(goal->host, peer, bytes > 0 ? bytes : 1, WD_NEVER);
         flow.on_received = target;
@@ -96,8 +98,10 @@ static struct operation read_send(struct goal *goal) {
 static struct operation read_receive(struct goal *goal) {
     read_size(goal, "from");
     const int64_t peer = goal_integer(&goal->words, "from", -1, (int64_t)goal->rank_count - 1);
-    struct task task = {goal->host, .kind = TASK_RECEIVE, .envelope = {peer < 0 ? ANY_SOURCE : goal->hosts.nodes[peer]}};
+    struct task task = {goal->host, .kind = TASK_RECEIVE,
+                        .envelope = {peer < 0 ? ANY_SOURCE : goal->hosts.nodes[peer]}};
     read_options(goal, &task);
+    goal->draft.flows.schedule.wildcards |= 1U << wildcard_of(task.envelope);
     return (struct operation){.task = add_task(goal, task), .flow = NO_FLOW};
 }
 

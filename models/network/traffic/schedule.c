@@ -9,12 +9,6 @@ struct step {
     signal_target target;
 };
 
-/* An item of the queues in `receives` and `mail`. */
-struct posting {
-    uint64_t order;
-    uint64_t task;
-};
-
 struct runner {
     wd_context *ctx;
     struct progress *progress;
@@ -78,89 +72,11 @@ static void end_task(const struct runner *runner, uint32_t task) {
                    task_target_count(runner->schedule, task));
 }
 
-static uint64_t key_of(uint32_t source, uint32_t tag) {
-    return (uint64_t)source << 32 | tag;
-}
-
-static void post(const struct runner *runner, wd_map *queues, uint32_t task) {
-    const struct envelope *envelope = &runner->schedule->tasks[task].envelope;
-    const struct posting posting = {runner->progress->postings++, task};
-    wd_fifo *queue = wd_map_edit(runner->ctx, queues, key_of(envelope->source, envelope->tag), sizeof *queue);
-    wd_fifo_push(runner->ctx, queue, &posting, sizeof posting);
-}
-
-/* The earliest posting among the queues that were looked at. */
-struct match {
-    bool is_found;
-    uint64_t key;
-    struct posting posting;
-};
-
-static void consider(wd_context *ctx, const wd_map *queues, uint64_t key, struct match *match) {
-    const wd_fifo *queue = wd_map_find(ctx, queues, key);
-    if (!queue)
-        return;
-    const struct posting *first = wd_fifo_at(ctx, queue, 0);
-    if (!match->is_found || first->order < match->posting.order)
-        *match = (struct match){true, key, *first};
-}
-
-static void take(wd_context *ctx, wd_map *queues, uint64_t key) {
-    wd_fifo *queue = wd_map_edit(ctx, queues, key, sizeof *queue);
-    wd_fifo_pop(ctx, queue);
-    if (queue->count == 0) {
-        wd_fifo_clear(ctx, queue);
-        wd_map_remove(ctx, queues, key);
-    }
-}
-
-static bool accepts(struct envelope wanted, uint64_t key) {
-    return (wanted.source == ANY_SOURCE || wanted.source == key >> 32) &&
-           (wanted.tag == ANY_TAG || wanted.tag == (uint32_t)key);
-}
-
-static void receive(const struct runner *runner, uint32_t task) {
-    wd_context *ctx = runner->ctx;
-    wd_map *mail = &runner->progress->mail;
-    const struct envelope wanted = runner->schedule->tasks[task].envelope;
-    struct match match = {0};
-    if (wanted.source != ANY_SOURCE && wanted.tag != ANY_TAG) {
-        consider(ctx, mail, key_of(wanted.source, wanted.tag), &match);
-    } else {
-        for (size_t i = 0; i < mail->count; i++)
-            if (accepts(wanted, wd_map_key_at(ctx, mail, i)))
-                consider(ctx, mail, wd_map_key_at(ctx, mail, i), &match);
-    }
-    if (match.is_found) {
-        take(ctx, mail, match.key);
-        end_task(runner, task);
-    } else {
-        post(runner, &runner->progress->receives, task);
-        runner->progress->unmatched++;
-    }
-}
-
-static void arrive(const struct runner *runner, uint32_t task) {
-    wd_map *receives = &runner->progress->receives;
-    const struct envelope sent = runner->schedule->tasks[task].envelope;
-    struct match match = {0};
-    consider(runner->ctx, receives, key_of(sent.source, sent.tag), &match);
-    consider(runner->ctx, receives, key_of(sent.source, ANY_TAG), &match);
-    consider(runner->ctx, receives, key_of(ANY_SOURCE, sent.tag), &match);
-    consider(runner->ctx, receives, key_of(ANY_SOURCE, ANY_TAG), &match);
-    if (match.is_found) {
-        take(runner->ctx, receives, match.key);
-        runner->progress->unmatched--;
-        end_task(runner, (uint32_t)match.posting.task);
-    } else {
-        post(runner, &runner->progress->mail, task);
-    }
-}
-
 static void start_task(const struct runner *runner, uint32_t task) {
     signal_targets(runner, task, 0, runner->schedule->tasks[task].start_targets);
-    if (runner->schedule->tasks[task].kind == TASK_RECEIVE)
-        receive(runner, task);
+    if (runner->schedule->tasks[task].kind == TASK_RECEIVE &&
+        mailbox_receive(runner->ctx, &runner->progress->mailbox, runner->schedule, task))
+        end_task(runner, task);
 }
 
 /* A processor serves its tasks in the order in which they became ready. */
@@ -205,7 +121,9 @@ static void signal_task(const struct runner *runner, uint32_t task) {
         if (next < task_target_count(runner->schedule, task))
             signal_targets(runner, task, next, next + 1);
     } else if (kind == TASK_ARRIVAL) {
-        arrive(runner, task);
+        uint32_t receive = 0;
+        if (mailbox_deliver(runner->ctx, &runner->progress->mailbox, runner->schedule, task, &receive))
+            end_task(runner, receive);
     } else if (is_ready(runner, task)) {
         if (kind == TASK_JOIN || kind == TASK_BARRIER)
             end_task(runner, task);
@@ -252,5 +170,5 @@ void progress_report(wd_context *ctx, const struct progress *progress, const str
     if (!flows->schedule.has_operations)
         return;
     wd_report_max(ctx, "last_operation", wd_to_units(ctx, progress->last_task));
-    wd_report_count(ctx, "receives_unmatched", progress->unmatched);
+    wd_report_count(ctx, "receives_unmatched", progress->mailbox.unmatched);
 }

@@ -5,11 +5,11 @@
  * stay there. Only htsim's triggers cross to another host, in no time, over one of the schedule's wires. */
 #pragma once
 
-#include "network/traffic/traffic.h"
+#include "network/traffic/mailbox.h"
 
 /* What a task does when it has the signals that it needs. */
 enum task_kind {
-    TASK_JOIN, /* signals all its targets */
+    TASK_JOIN,    /* signals all its targets */
     TASK_BARRIER, /* the same, and takes no notice of further signals */
     TASK_DEALER,  /* signals its next target, and does so again on each further signal */
     /* These three first wait until their processor is free, and then signal the targets that wait for their start. */
@@ -17,14 +17,6 @@ enum task_kind {
     TASK_RECEIVE, /* signals the rest when it is matched with an arrival */
     TASK_COMPUTE, /* holds the processor for its duration, and then signals the rest */
     TASK_ARRIVAL, /* offers a message to the host's receives */
-};
-
-#define ANY_SOURCE UINT32_MAX
-#define ANY_TAG UINT32_MAX
-
-/* What a receive and an arrival are matched by. */
-struct envelope {
-    uint32_t source, tag;
 };
 
 struct task {
@@ -77,13 +69,11 @@ uint32_t schedule_wire_end(const struct schedule *schedule, uint32_t host, uint3
 /* How far one host has come. It is a part of the host's state. */
 struct progress {
     uint32_t host;
-    uint32_t unmatched;    /* receives that wait for a message */
-    wd_heap agenda;        /* signals and the steps of tasks, by when they are due */
-    wd_map signals;        /* by task, those that it has had while it needs more */
-    wd_map busy_until;     /* by processor */
-    wd_map receives, mail; /* by envelope, the receives and the arrivals that wait for each other */
-    uint64_t postings;     /* to either, which gives their order */
-    wd_time last_task;     /* when one last ended */
+    wd_heap agenda;    /* signals and the steps of tasks, by when they are due */
+    wd_map signals;    /* by task, those that it has had while it needs more */
+    wd_map busy_until; /* by processor */
+    struct mailbox mailbox;
+    wd_time last_task; /* when one last ended */
 };
 
 /* What the host is to do for the schedule. */

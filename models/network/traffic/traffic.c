@@ -24,7 +24,7 @@ static struct flows read_file(wd_builder *builder, const struct settings *settin
     if (access(settings->flows, F_OK) != 0)
         wd_refuse(builder,
                   "network: parameter flows: \"%s\" is not a file, nor one of permutation, pairs, incast, incast:N, "
- "poisson, all-reduce, all-reduce:tree, all-to-all and all-to-all:N",
+                  "poisson, all-reduce, all-reduce:tree, all-to-all and all-to-all:N",
                   settings->flows);
     if (settings->workload)
         wd_refuse(builder, "network: a file of flows gives their sizes, so it cannot be combined with a workload");
@@ -95,7 +95,30 @@ static void *load(wd_builder *builder, const void *argument, size_t *size) {
     return pack(builder, flows, size);
 }
 
+/* These are not refused, so that a sweep may vary the pattern and keep them. */
+static void notice_idle_options(wd_builder *builder, const struct settings *settings) {
+    const struct traffic_options *options = &settings->traffic;
+    const char *pattern = pattern_of(settings);
+    const bool is_all_reduce = after_name(pattern, "all-reduce");
+    const bool is_tree = strcmp(pattern, "all-reduce:tree") == 0;
+    const bool is_collective = is_all_reduce || after_name(pattern, "all-to-all");
+    const struct {
+        const char *name, *pattern;
+        bool is_idle;
+    } uses[] = {
+        {"group_size", "all-reduce and all-to-all", options->group_size != 0 && !is_collective},
+        {"host_order", "all-reduce and all-to-all", options->host_order != ORDER_CONSECUTIVE && !is_collective},
+        {"chunks", "all-reduce:tree", options->chunks > 1 && !is_tree},
+        {"ring_waits", "all-reduce:ring", options->ring_waits != RING_WAITS_RECEIVED && (!is_all_reduce || is_tree)},
+    };
+    for (size_t i = 0; i < sizeof uses / sizeof *uses; i++)
+        if (uses[i].is_idle)
+            wd_notice(builder, "network: %s has no effect on flows=%s; it is for %s", uses[i].name, pattern,
+                      uses[i].pattern);
+}
+
 struct flows flows_load(wd_builder *builder, const struct settings *settings, const struct topology *topology) {
+    notice_idle_options(builder, settings);
     const struct flows flows = unpack(wd_load(builder, load, &(struct request){settings, topology}, NULL));
     if (flows.has_endless_flows) {
         wd_default_until(builder, wd_parse_time(builder, "1ms", "htsim's end"));

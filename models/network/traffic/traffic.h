@@ -37,6 +37,7 @@ struct schedule {
     uint32_t *first_tasks;     /* those that wait for nothing, sorted by host */
     struct signal_wire *wires; /* sorted, and without repeats */
     uint32_t task_count, target_count, first_task_count, wire_count;
+    uint8_t wildcards;   /* a bit for each enum wildcard that some receive has */
     bool is_used;        /* some flow has a target, or there are tasks */
     bool has_operations; /* it has the sends, receives and computations of GOAL */
 };
