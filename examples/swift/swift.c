@@ -75,5 +75,5 @@ static const struct rate_control swift_control = {
 };
 
 int main(int argc, char **argv) {
-    return network_main(argc, argv, &(struct network_extensions){.cc = ALGORITHMS(&swift_control.about)});
+    return network_main(argc, argv, &(struct network_extensions){.cc = RATE_CONTROLS(&swift_control)});
 }

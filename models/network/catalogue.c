@@ -73,9 +73,13 @@ static void add_algorithm(struct catalogue *catalogue, enum family family, const
     }
 }
 
+static void add_named(struct catalogue *catalogue, enum family family, const struct algorithm *algorithm) {
+    add_algorithm(catalogue, family, algorithm->name, algorithm);
+}
+
 static void add_all(struct catalogue *catalogue, enum family family, const struct algorithm *const *algorithms) {
-    for (; algorithms && *algorithms; algorithms++)
-        add_algorithm(catalogue, family, (*algorithms)->name, *algorithms);
+    for (; *algorithms; algorithms++)
+        add_named(catalogue, family, *algorithms);
 }
 
 void catalogue_fill(struct catalogue *catalogue, const wd_field *own_fields, const struct network_extensions *added) {
@@ -90,13 +94,17 @@ void catalogue_fill(struct catalogue *catalogue, const wd_field *own_fields, con
     add_all(catalogue, FAMILY_ROUTING, builtin_path_choices);
     add_all(catalogue, FAMILY_DISCIPLINE, builtin_disciplines);
 
-    add_all(catalogue, FAMILY_CC, added->cc);
-    add_all(catalogue, FAMILY_TCP, added->tcp);
-    add_all(catalogue, FAMILY_ROUTING, added->routing);
-    add_all(catalogue, FAMILY_DISCIPLINE, added->discipline);
+    for (size_t i = 0; added->cc && added->cc[i]; i++)
+        add_named(catalogue, FAMILY_CC, &added->cc[i]->about);
+    for (size_t i = 0; added->tcp && added->tcp[i]; i++)
+        add_named(catalogue, FAMILY_TCP, &added->tcp[i]->about);
+    for (size_t i = 0; added->routing && added->routing[i]; i++)
+        add_named(catalogue, FAMILY_ROUTING, &added->routing[i]->about);
+    for (size_t i = 0; added->discipline && added->discipline[i]; i++)
+        add_named(catalogue, FAMILY_DISCIPLINE, &added->discipline[i]->about);
 }
 
-static void apply_defaults(wd_builder *builder, const char *origin, const char *const *defaults) {
+void apply_defaults(wd_builder *builder, const char *origin, const char *const *defaults) {
     for (; defaults && *defaults; defaults++) {
         const char *equals = strchr(*defaults, '=');
         if (!equals)

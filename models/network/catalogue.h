@@ -32,3 +32,5 @@ struct catalogue {
 void catalogue_fill(struct catalogue *catalogue, const wd_field *own_fields, const struct network_extensions *added);
 /* The algorithm at this position among the family's choices, with its parameters. Applies its defaults. */
 struct chosen catalogue_choose(wd_builder *builder, const struct settings *settings, enum family family, int position);
+/* Each is NAME=VALUE. The list may be NULL. `origin` starts a refusal. */
+void apply_defaults(wd_builder *builder, const char *origin, const char *const *defaults);

@@ -1,4 +1,4 @@
-/* All that a program needs to add its own algorithms to the `network` model. See docs/algorithms.md. */
+/* All that a program needs to add its own algorithms to the `network` model. See docs/extending.md. */
 #pragma once
 
 #include "network/ports/discipline.h"
@@ -6,15 +6,18 @@
 #include "network/routes/path_choice.h"
 #include "network/tcp/congestion.h"
 
-/* The parameters that choose an algorithm, each with the struct whose `about` it takes. */
+/* Further choices for the parameters of these names. Any may be left out. */
 struct network_extensions {
-    const struct algorithm *const *cc;         /* rate_control */
-    const struct algorithm *const *tcp;        /* congestion_control */
-    const struct algorithm *const *routing;    /* path_choice */
-    const struct algorithm *const *discipline; /* queue_discipline */
+    const struct rate_control *const *cc;
+    const struct congestion_control *const *tcp;
+    const struct path_choice *const *routing;
+    const struct queue_discipline *const *discipline;
 };
 
-#define ALGORITHMS(...) WD_LIST(const struct algorithm *, __VA_ARGS__)
+#define RATE_CONTROLS(...) WD_LIST(const struct rate_control *, __VA_ARGS__)
+#define TCP_CONTROLS(...) WD_LIST(const struct congestion_control *, __VA_ARGS__)
+#define PATH_CHOICES(...) WD_LIST(const struct path_choice *, __VA_ARGS__)
+#define QUEUE_DISCIPLINES(...) WD_LIST(const struct queue_discipline *, __VA_ARGS__)
 
 #pragma GCC visibility push(default)
 

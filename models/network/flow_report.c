@@ -45,8 +45,7 @@ void flow_report(wd_context *ctx, uint32_t flow, const struct flow_figures *figu
     if (figures->finish > totals->last_finish)
         totals->last_finish = figures->finish;
     wd_report_sample(ctx, "_fct", wd_to_units(ctx, row.fct));
-    if (fabric->rdma)
-        wd_report_sample(ctx, "_slowdown", fmax((double)row.fct / (double)row.ideal_fct, 1));
+    wd_report_sample(ctx, "_slowdown", fmax((double)row.fct / (double)row.ideal_fct, 1));
 }
 
 void flow_totals_report(wd_context *ctx, const struct flow_totals *totals) {
@@ -81,8 +80,6 @@ void flows_summarize(wd_results *results, const void *parameters) {
     const double span = wd_results_value(results, "_span");
     wd_results_set(results, "goodput", span > 0 ? 8 * wd_results_value(results, "_measured_bytes") / span : NAN);
     wd_results_set(results, "last_finish", any ? wd_results_value(results, "_last_finish") : NAN);
-    if (((const struct settings *)parameters)->transport == TRANSPORT_TCP)
-        return;
     wd_results_set(results, "mean_slowdown", any ? wd_results_value(results, "_slowdown") : NAN);
     set_quantile(results, any, "p50_slowdown", "_slowdown", 0.5);
     set_quantile(results, any, "p95_slowdown", "_slowdown", 0.95);

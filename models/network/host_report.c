@@ -30,6 +30,9 @@ void host_report(wd_context *ctx, const void *state) {
     wd_report_count(ctx, "retransmits", host->retransmits);
     wd_report_count(ctx, "timeouts", host->timeouts);
     wd_report_count(ctx, "syn_timeouts", host->syn_timeouts);
+    /* So that a table of runs under several transports has these columns in every row. */
+    wd_report_count(ctx, "trims", 0);
+    wd_report_count(ctx, "pauses", 0);
     flow_totals_report(ctx, &totals);
     if (fabric->flows.schedule.is_used)
         progress_report(ctx, &((const struct waiting_host *)host)->progress, &fabric->flows);

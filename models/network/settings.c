@@ -3,41 +3,52 @@
 
 #include <string.h>
 
-struct preset {
-    const char *name, *text;
+static const char *const transport_names[] = {"tcp", "roce", "ndp"};
+
+static const char *const *const transport_defaults[] = {
+    [TRANSPORT_TCP] = NULL,
+    [TRANSPORT_ROCE] = WD_NAMES("mtu=1000", "pfc=dynamic", "min_rto=1ms"),
+    [TRANSPORT_NDP] = WD_NAMES("mtu=4000", "header=64", "ack_size=64", "ack_priority=high", "discipline=trim",
+                               "queue=15", "routing=spray", "min_rto=1ms"),
 };
 
-static const struct preset roce_presets[] = {{"mtu", "1000"}, {"pfc", "dynamic"}, {"min_rto", "1ms"}, {0}};
-static const struct preset ndp_presets[] = {
-    {"mtu", "4000"}, {"header", "64"},     {"ack_size", "64"}, {"discipline", "trim"},
-    {"queue", "15"}, {"routing", "spray"}, {"min_rto", "1ms"}, {0}};
-
-static void apply_presets(wd_builder *builder, const struct preset *presets) {
-    for (; presets->name; presets++)
-        wd_default(builder, presets->name, presets->text, "network");
-}
-
-static void require_transport(wd_builder *builder, const struct settings *settings, bool is_set, const char *name,
-                              enum transport transport) {
-    static const char *const names[] = {"tcp", "roce", "ndp"};
-    if (is_set && settings->transport != (int)transport)
-        wd_refuse(builder, "network: parameter %s: it needs transport=%s, and this run has %s", name, names[transport],
-                  names[settings->transport]);
+static void check_transport(wd_builder *builder, const struct settings *settings) {
+    const struct rdma_options *rdma = &settings->rdma;
+    const char *tcp = settings->tcp.chosen->about.name;
+    const bool is_tcp = settings->transport == TRANSPORT_TCP;
+    const bool is_roce = settings->transport == TRANSPORT_ROCE;
+    const bool is_ndp = settings->transport == TRANSPORT_NDP;
+    const struct {
+        const char *name;
+        bool is_set, applies;
+        const char *needs;
+    } parameters[] = {
+        {"cc", strcmp(rdma->control.algorithm->name, "none") != 0, is_roce, "roce"},
+        {"window", rdma->window != WINDOW_NONE, is_roce, "roce"},
+        {"base_rtt", rdma->base_rtt != BASE_RTT_LONGEST, is_roce, "roce"},
+        {"pacing", !rdma->is_paced, is_roce, "roce"},
+        {"min_rate", rdma->min_rate != DEFAULT_MIN_RATE, is_roce, "roce"},
+        {"recovery", rdma->recovery != RECOVERY_GO_BACK_N, is_roce, "roce"},
+        {"pull_rate", rdma->pull_rate != DEFAULT_PULL_RATE, is_ndp, "ndp"},
+        {"mtu", rdma->mtu != SEGMENT_SIZE, !is_tcp, "roce or ndp"},
+        {"header", rdma->header != DEFAULT_HEADER, !is_tcp, "roce or ndp"},
+        {"ack_size", rdma->ack_size != DEFAULT_ACK_SIZE, !is_tcp, "roce or ndp"},
+        {"ack_priority", rdma->ack_priority != ACKS_SAME, !is_tcp, "roce or ndp"},
+        {"initial_window", settings->tcp.initial_window != DEFAULT_INITIAL_WINDOW, !is_roce, "tcp or ndp"},
+        {"buffer", settings->tcp.buffer != DEFAULT_TCP_BUFFER, is_tcp, "tcp"},
+        {"tcp", !tcp || strcmp(tcp, "newreno") != 0, is_tcp, "tcp"},
+        {"pcap", settings->pcap != NULL, is_tcp, "tcp"},
+    };
+    for (size_t i = 0; i < sizeof parameters / sizeof *parameters; i++)
+        if (parameters[i].is_set && !parameters[i].applies)
+            wd_refuse(builder, "network: parameter %s: it needs transport=%s, and this run has %s", parameters[i].name,
+                      parameters[i].needs, transport_names[settings->transport]);
 }
 
 static void check(wd_builder *builder, const struct settings *settings) {
-    const struct rdma_options *rdma = &settings->rdma;
-    const char *tcp = settings->tcp.chosen->about.name;
-    const bool has_default_tcp = tcp && strcmp(tcp, "newreno") == 0;
     if (settings->core_rate != 0 && settings->core_rate < LEAST_RATE)
         wd_refuse(builder, "network: parameter core_rate: it is below the least value, %g", LEAST_RATE);
-    require_transport(builder, settings, strcmp(rdma->control.algorithm->name, "none") != 0, "cc", TRANSPORT_ROCE);
-    require_transport(builder, settings, rdma->window != WINDOW_NONE, "window", TRANSPORT_ROCE);
-    require_transport(builder, settings, !rdma->is_paced, "pacing", TRANSPORT_ROCE);
-    require_transport(builder, settings, rdma->ack_priority != ACKS_HIGH, "ack_priority", TRANSPORT_ROCE);
-    require_transport(builder, settings, rdma->recovery != RECOVERY_GO_BACK_N, "recovery", TRANSPORT_ROCE);
-    require_transport(builder, settings, !has_default_tcp, "tcp", TRANSPORT_TCP);
-    require_transport(builder, settings, settings->pcap, "pcap", TRANSPORT_TCP);
+    check_transport(builder, settings);
 }
 
 /* An earlier default wins, and each step may depend on those before it. */
@@ -46,8 +57,7 @@ const struct settings *settings_complete(wd_builder *builder, const struct setti
     if (strcmp(control.algorithm->name, "none") != 0)
         wd_default(builder, "transport", "roce", "network");
     const struct chosen tcp = catalogue_choose(builder, given, FAMILY_TCP, given->tcp.control);
-    if (given->transport != TRANSPORT_TCP)
-        apply_presets(builder, given->transport == TRANSPORT_ROCE ? roce_presets : ndp_presets);
+    apply_defaults(builder, "network", transport_defaults[given->transport]);
     const struct chosen routing = catalogue_choose(builder, given, FAMILY_ROUTING, given->routing.position);
     const struct chosen discipline = catalogue_choose(builder, given, FAMILY_DISCIPLINE, given->discipline.position);
     if (given->transport == TRANSPORT_ROCE && routing.position != ROUTING_ECMP)

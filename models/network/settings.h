@@ -40,6 +40,13 @@ const struct settings *settings_complete(wd_builder *builder, const struct setti
 /* In seconds: beyond any use, and far enough from overflow to add to. */
 #define LONGEST_TIME 1e6
 
+#define DEFAULT_INITIAL_WINDOW 10
+#define DEFAULT_TCP_BUFFER 16777216
+
+/* A default as the text that a field takes. */
+#define PRESET(number) PRESET_TEXT(number)
+#define PRESET_TEXT(number) #number
+
 #define SETTING(member, kind_) WD_FIELD(struct settings, member, kind_)
 #define NESTED_SETTING(name_, member, kind_)                                                                           \
     .name = (name_), .offset = offsetof(struct settings, member), .kind = (kind_)
@@ -61,9 +68,10 @@ const struct settings *settings_complete(wd_builder *builder, const struct setti
 #define TCP_SETTINGS \
     {SETTING(bytes, WD_REAL), "1MB", "size of a flow, unless a file gives it", "B", 1, MOST_FLOW_BYTES}, \
     {NESTED_SETTING("tcp", tcp.control, WD_CHOICE), "newreno", "congestion control", .choices = congestion_names}, \
-    {NESTED_SETTING("initial_window", tcp.initial_window, WD_INTEGER), "10", "TCP's first window", "segments", 1, 1e6}, \
-    {NESTED_SETTING("buffer", tcp.buffer, WD_REAL), "16777216", "the most that a flow has unacknowledged", "B", \
-     SEGMENT_SIZE, 1 << 29}, \
+    {NESTED_SETTING("initial_window", tcp.initial_window, WD_INTEGER), PRESET(DEFAULT_INITIAL_WINDOW), \
+     "a flow's first window; ndp: 1.15 round trips", "segments", 1, 1e6}, \
+    {NESTED_SETTING("buffer", tcp.buffer, WD_REAL), PRESET(DEFAULT_TCP_BUFFER), \
+     "tcp: the most that a flow has unacknowledged", "B", SEGMENT_SIZE, 1 << 29}, \
     {NESTED_SETTING("min_rto", tcp.min_rto, WD_TIME), "200ms", "least retransmission timeout", .min = 1e-9, .max = 60}, \
     {NESTED_SETTING("initial_rto", tcp.initial_rto, WD_TIME), "1s", "timeout of a SYN", .min = 1e-9, .max = 60}
 // clang-format on

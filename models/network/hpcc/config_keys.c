@@ -25,7 +25,7 @@ const struct config_key config_keys[] = {
     {"L2_ACK_INTERVAL", FORM_ONLY, "1", .feature = "fewer acknowledgements than packets"},
     {"L2_BACK_TO_ZERO", FORM_ONLY, "0", .feature = "going back to the start of a chunk"},
     {"L2_CHUNK_SIZE", FORM_NO_EFFECT},
-    {"ACK_HIGH_PRIO", FORM_CHOICE, "0", WD_NAMES("ack_priority"), WD_NAMES("same", "high")},
+    {"ACK_HIGH_PRIO", FORM_CHOICE, "0", WD_NAMES("ack_priority"), WD_NAMES("same", "unpaused")},
     {"HAS_WIN", FORM_OWN, "1"},
     {"VAR_WIN", FORM_OWN, "0"},
     {"GLOBAL_T", FORM_CHOICE, "1", WD_NAMES("base_rtt"), WD_NAMES("own", "longest")},

@@ -9,6 +9,8 @@ struct parameters {
     int clamps;
 };
 
+/* A real NIC's three timers tick all the time. Here alpha is worked out when it is needed, and the one timer stands for
+ * the next tick that changes the rate. */
 struct dcqcn {
     double alpha, target;
     wd_time next_alpha, next_decrease, next_increase;
@@ -17,9 +19,32 @@ struct dcqcn {
     bool has_news_for_alpha, has_news_for_rate;
 };
 
-static wd_time earliest_timer(const struct dcqcn *dcqcn) {
-    const wd_time first = dcqcn->next_alpha < dcqcn->next_decrease ? dcqcn->next_alpha : dcqcn->next_decrease;
-    return first < dcqcn->next_increase ? first : dcqcn->next_increase;
+static void set_timer(struct controlled_flow *flow, const struct dcqcn *dcqcn) {
+    const bool cuts_first = dcqcn->has_news_for_rate && dcqcn->next_decrease < dcqcn->next_increase;
+    flow->timer = cuts_first ? dcqcn->next_decrease : dcqcn->next_increase;
+}
+
+/* Moves a periodic timer past `now`, and returns how often it has ticked. */
+static int64_t count_ticks(wd_time *next, wd_time interval, wd_time now) {
+    if (*next > now)
+        return 0;
+    const int64_t ticks = (now - *next) / interval + 1;
+    *next += ticks * interval;
+    return ticks;
+}
+
+static void update_alpha(const struct parameters *parameters, struct dcqcn *dcqcn, wd_time now) {
+    const int64_t ticks = count_ticks(&dcqcn->next_alpha, parameters->alpha_interval, now);
+    if (ticks == 0)
+        return;
+    double decay = 1 - parameters->gain;
+    dcqcn->alpha = decay * dcqcn->alpha + parameters->gain * dcqcn->has_news_for_alpha;
+    dcqcn->has_news_for_alpha = false;
+    for (int64_t quiet = ticks - 1; quiet > 0; quiet /= 2) {
+        if (quiet % 2 == 1)
+            dcqcn->alpha *= decay;
+        decay *= decay;
+    }
 }
 
 static void take_feedback(const struct control_call *call, const struct feedback *feedback) {
@@ -28,33 +53,23 @@ static void take_feedback(const struct control_call *call, const struct feedback
     if (!feedback->is_marked)
         return;
     if (dcqcn->was_notified) {
-        dcqcn->has_news_for_alpha = dcqcn->has_news_for_rate = true;
-        return;
+        update_alpha(parameters, dcqcn, call->now);
+        count_ticks(&dcqcn->next_decrease, parameters->decrease_interval, call->now);
+        dcqcn->has_news_for_alpha = true;
+    } else {
+        *dcqcn = (struct dcqcn){.alpha = 1,
+                                .target = call->flow->rate,
+                                .next_alpha = call->now + parameters->alpha_interval,
+                                .next_decrease = call->now + parameters->decrease_interval,
+                                .next_increase = WD_NEVER,
+                                .was_notified = true};
     }
-    *dcqcn = (struct dcqcn){.alpha = 1,
-                            .target = call->flow->rate,
-                            .next_alpha = call->now + parameters->alpha_interval,
-                            .next_decrease = call->now + parameters->decrease_interval,
-                            .next_increase = WD_NEVER,
-                            .was_notified = true,
-                            .has_news_for_rate = true};
-    call->flow->timer = earliest_timer(dcqcn);
+    dcqcn->has_news_for_rate = true;
+    set_timer(call->flow, dcqcn);
 }
 
-static void update_alpha(const struct parameters *parameters, struct dcqcn *dcqcn) {
-    /* Far below any effect on the rate. Left to decay further, it would become subnormal, and slow to compute with. */
-    static const double NEGLIGIBLE = 1e-100;
-    dcqcn->alpha = (1 - parameters->gain) * dcqcn->alpha + parameters->gain * dcqcn->has_news_for_alpha;
-    if (dcqcn->alpha < NEGLIGIBLE)
-        dcqcn->alpha = 0;
-    dcqcn->has_news_for_alpha = false;
-    dcqcn->next_alpha += parameters->alpha_interval;
-}
-
-static void consider_cut(const struct control_call *call, const struct parameters *parameters, struct dcqcn *dcqcn) {
-    dcqcn->next_decrease += parameters->decrease_interval;
-    if (!dcqcn->has_news_for_rate)
-        return;
+static void cut(const struct control_call *call, const struct parameters *parameters, struct dcqcn *dcqcn) {
+    update_alpha(parameters, dcqcn, call->now);
     if (parameters->clamps || dcqcn->increases > 0)
         dcqcn->target = call->flow->rate;
     call->flow->rate *= 1 - dcqcn->alpha / 2;
@@ -72,18 +87,20 @@ static void increase(struct controlled_flow *flow, const struct parameters *para
     dcqcn->target = within_bounds(flow, dcqcn->target);
     flow->rate = (flow->rate + dcqcn->target) / 2;
     dcqcn->increases++;
+    if (flow->line_rate - flow->rate < 1) {
+        flow->rate = flow->line_rate;
+        dcqcn->next_increase = WD_NEVER;
+    }
 }
 
 /* When the timers coincide, a cut uses the new alpha, and comes after the increase. */
 static void expire(const struct control_call *call) {
     struct dcqcn *dcqcn = call->state;
-    if (dcqcn->next_alpha == call->now)
-        update_alpha(call->parameters, dcqcn);
     if (dcqcn->next_increase == call->now)
         increase(call->flow, call->parameters, dcqcn);
-    if (dcqcn->next_decrease == call->now)
-        consider_cut(call, call->parameters, dcqcn);
-    call->flow->timer = earliest_timer(dcqcn);
+    if (dcqcn->has_news_for_rate && dcqcn->next_decrease == call->now)
+        cut(call, call->parameters, dcqcn);
+    set_timer(call->flow, dcqcn);
 }
 
 #define FIELD(name_, member, kind_) ALGORITHM_FIELD(name_, struct parameters, member, kind_)

@@ -50,8 +50,7 @@ static const wd_field fields[] = {
     {0}};
 
 const struct rate_control dctcp_rate_control = {
-    .about = {"dctcp", fields, sizeof(struct parameters),
-              WD_NAMES("window=scaled", "ack_priority=same", "ecn_min=300kB", "ecn_max=300kB")},
+    .about = {"dctcp", fields, sizeof(struct parameters), WD_NAMES("window=scaled", "ecn_min=300kB", "ecn_max=300kB")},
     .state_size = sizeof(struct dctcp),
     .uses_ecn = true,
     .feedback = take_feedback,

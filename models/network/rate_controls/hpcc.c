@@ -108,7 +108,7 @@ static const wd_field fields[] = {
     {0}};
 
 const struct rate_control hpcc_rate_control = {
-    .about = {"hpcc", fields, sizeof(struct parameters), WD_NAMES("window=scaled", "ack_priority=same")},
+    .about = {"hpcc", fields, sizeof(struct parameters), WD_NAMES("window=scaled")},
     .state_size = sizeof(struct hpcc),
     .uses_telemetry = true,
     .start = start,

@@ -94,6 +94,24 @@ __attribute__((noinline)) static void start_flows(const struct nic_work *work) {
         rdma_sender_open(work, flow);
 }
 
+void nic_set_alarm(const struct nic_work *work, const struct rdma_sender *sender, enum alarm_kind kind, wd_time time) {
+    const struct alarm alarm = {sender->pace.number, kind};
+    wd_heap_push(work->ctx, &work->nic->alarms, time, &alarm, sizeof alarm);
+    work->nic->next_alarm = earlier_of(work->nic->next_alarm, time);
+}
+
+__attribute__((noinline)) static void ring_alarm(const struct nic_work *work) {
+    struct nic *nic = work->nic;
+    const struct alarm alarm = *(const struct alarm *)wd_heap_top(work->ctx, &nic->alarms);
+    wd_heap_pop(work->ctx, &nic->alarms);
+    nic->next_alarm = nic->alarms.count > 0 ? wd_heap_top_priority(work->ctx, &nic->alarms) : WD_NEVER;
+    struct rdma_sender *sender = sender_of(work, alarm.flow);
+    if (sender && alarm.kind == ALARM_TIMEOUT)
+        timeouts_check(work, sender);
+    else if (sender)
+        control_ring(work, sender);
+}
+
 INLINES_ITS_CALLS static void nic_internal(wd_context *ctx, void *state) {
     const struct nic_work work = begin_work(ctx, state);
     struct nic *nic = state;
@@ -104,8 +122,8 @@ INLINES_ITS_CALLS static void nic_internal(wd_context *ctx, void *state) {
     for (uint32_t port = 0; port <= nic->more_outlets.count; port++)
         while (pull_due(read_outlet(&work, port)) <= now)
             rdma_receiver_pull(&work, port);
-    if (nic->next_alarm <= now)
-        timeouts_ring(&work);
+    while (nic->next_alarm <= now)
+        ring_alarm(&work);
     if (nic->next_start == now || progress_due(ctx, &nic->progress) <= now)
         start_flows(&work);
     end_work(&work);
@@ -136,7 +154,7 @@ static void nic_print(wd_context *ctx, const void *state) {
     wd_print(ctx, "node %s", topology_name(&fabric_of(ctx)->topology, nic->ports.node, &name));
     for (size_t i = 0; i < nic->senders.count && i < MOST_SHOWN; i++) {
         const struct rdma_sender *sender = wd_map_find(ctx, &nic->senders, wd_map_key_at(ctx, &nic->senders, i));
-        wd_print(ctx, " flow %u sent %u rate %.4g", sender->flow, sender->pace.sent, sender->pace.rate);
+        wd_print(ctx, " flow %u sent %u rate %.4g", sender->pace.number, sender->pace.sent, sender->pace.rate);
     }
 }
 

@@ -2,7 +2,7 @@
  *
  *   nic.c       the atomic
  *   outlet.c    what a port sends next
- *   sender.c    a flow at its source, and timeouts.c its losses
+ *   sender.c    a flow at its source, with timeouts.c for its losses and control.c for its congestion control
  *   receiver.c  a flow at its destination, with NDP's pulls */
 #pragma once
 
@@ -45,30 +45,40 @@ struct rdma_sender {
     struct controlled_flow pace;
     double ticks_per_byte; /* at its rate */
     wd_time last_start;    /* of a packet */
+    wd_time last_progress; /* when the first missing packet last changed */
     wd_time due;           /* of its turn */
+    wd_time timer_alarm;   /* its entry in the host's alarms that stands for the control's timer */
     struct packet_set acknowledged;
-    uint32_t flow, packets;
     uint32_t highest;        /* the first packet that was never sent */
+    uint32_t answered;       /* selective recovery on one path: the packet after the highest that had a reply */
     uint32_t pulls, credit;  /* NDP: the greatest count so far, and how many packets it may send */
     uint32_t ticket, outlet; /* of its turn */
     uint32_t route;          /* of its next frame, as is `routed_turn` */
     uint16_t routed_turn, turn;
     uint16_t last_size, last_payload;
+    uint16_t idle_expiries; /* of the control's timer, since the last packet */
     uint8_t priority;
     uint8_t timeouts; /* in a row */
+    uint8_t probes;   /* NDP: timeouts for want of a pull */
     bool has_turn, has_alarm;
-    bool has_new_rate; /* from a timer, which `ticks_per_byte` takes up with the next packet */
 
+    /* The packets before `watched_end` that are not in `resends` were last sent by `watched_since`. */
+    bool has_sent_since;
+    uint32_t watched_end;
     /* Packets to send again. The first `resent` have gone, and stay until the next check for losses. */
     wd_fifo resends;
     uint32_t resent;
     uint32_t retransmits;
-    /* The packets before `watched_end` that are not in `resends` were last sent by `watched_since`. */
-    uint32_t watched_end;
-    bool has_sent_since;
     wd_time watched_since, rto;
 
     _Alignas(8) unsigned char control[];
+};
+
+enum alarm_kind { ALARM_TIMEOUT, ALARM_CONTROL };
+
+struct alarm {
+    uint32_t flow;
+    enum alarm_kind kind;
 };
 
 /* A flow at its destination, until it has every packet. */
@@ -87,8 +97,9 @@ enum outcome_phase { FLOW_UNSTARTED, FLOW_OPEN, FLOW_FINISHED, FLOW_GIVEN_UP };
 /* What is kept of every flow at its source. */
 struct outcome {
     wd_time start, end;
-    uint32_t acknowledged, retransmits;
-    uint32_t phase;
+    int64_t acknowledged_bytes;
+    uint32_t retransmits;
+    enum outcome_phase phase;
 };
 
 struct nic {
@@ -100,7 +111,7 @@ struct nic {
     struct outlet outlet;
     wd_array more_outlets;
     uint32_t next_flow; /* a position in the fabric's outgoing flows */
-    wd_heap alarms;     /* flows, by when to check them for losses */
+    wd_heap alarms;     /* each a struct alarm */
     wd_array outcomes;  /* by position among the host's outgoing flows */
     wd_array completed; /* a bit for each incoming flow */
     struct packet_set scratch;
@@ -130,6 +141,8 @@ static inline struct outlet *outlet_at(const struct nic_work *work, uint32_t por
     return port == 0 ? &work->nic->outlet : wd_array_edit(work->ctx, &work->nic->more_outlets, port - 1);
 }
 
+void nic_set_alarm(const struct nic_work *work, const struct rdma_sender *sender, enum alarm_kind kind, wd_time time);
+
 /* NULL if the flow is not open. */
 struct rdma_sender *sender_of(const struct nic_work *work, uint32_t flow);
 
@@ -149,6 +162,7 @@ void outlet_reply(const struct nic_work *work, struct frame *reply);
 void rdma_sender_open(const struct nic_work *work, uint32_t flow);
 void rdma_sender_close(const struct nic_work *work, struct rdma_sender *sender, enum outcome_phase phase);
 bool rdma_sender_is_ready(const struct rdma_plan *plan, const struct rdma_sender *sender);
+int64_t rdma_sender_acknowledged_bytes(wd_context *ctx, const struct rdma_sender *sender);
 /* In bytes. Infinite if there is none. */
 double rdma_sender_window(const struct rdma_plan *plan, const struct rdma_sender *sender);
 /* Fills in the frame that leaves at `now`. False if it turns out to have none. */
@@ -161,7 +175,20 @@ void rdma_sender_note_loss(const struct nic_work *work, struct rdma_sender *send
 
 /* For a sender that has no alarm. */
 void timeouts_watch(const struct nic_work *work, struct rdma_sender *sender, wd_time now);
-void timeouts_ring(const struct nic_work *work);
+/* For when its alarm has come. It may close the sender. */
+void timeouts_check(const struct nic_work *work, struct rdma_sender *sender);
+
+/* ---- control.c ---- */
+
+/* Sets the rest of a new sender's pace. */
+void control_start(const struct nic_work *work, struct rdma_sender *sender, const struct path_figures *path);
+/* Lets the timer run out, if it has by `now`. */
+void control_catch_up(const struct nic_work *work, struct rdma_sender *sender, wd_time now);
+void control_ring(const struct nic_work *work, struct rdma_sender *sender);
+void control_send(const struct nic_work *work, struct rdma_sender *sender, struct frame *frame, wd_time now);
+void control_feedback(const struct nic_work *work, struct rdma_sender *sender, const struct frame *reply,
+                      uint32_t delivered);
+void control_loss(const struct nic_work *work, struct rdma_sender *sender, bool is_timeout);
 
 /* ---- receiver.c ---- */
 

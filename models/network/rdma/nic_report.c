@@ -10,22 +10,10 @@ static struct outcome outcome_so_far(wd_context *ctx, const struct nic *nic, uin
         *(const struct outcome *)wd_array_at(ctx, &nic->outcomes, fabric_of(ctx)->rdma->positions[flow]);
     if (outcome.phase == FLOW_OPEN) {
         const struct rdma_sender *sender = wd_map_find(ctx, &nic->senders, flow);
-        outcome.acknowledged = sender->acknowledged.count;
+        outcome.acknowledged_bytes = rdma_sender_acknowledged_bytes(ctx, sender);
         outcome.retransmits = sender->retransmits;
     }
     return outcome;
-}
-
-static int64_t acknowledged_bytes(wd_context *ctx, const struct nic *nic, uint32_t flow,
-                                  const struct outcome *outcome) {
-    const struct fabric *fabric = fabric_of(ctx);
-    if (outcome->phase == FLOW_FINISHED)
-        return fabric->flows.items[flow].bytes;
-    const int64_t if_full = outcome->acknowledged * fabric->rdma->options.mtu;
-    const struct rdma_sender *sender = wd_map_find(ctx, &nic->senders, flow);
-    if (sender && packet_set_has(ctx, &sender->acknowledged, sender->packets - 1))
-        return if_full - fabric->rdma->options.mtu + sender->last_payload;
-    return if_full;
 }
 
 void nic_report(wd_context *ctx, const void *state) {
@@ -41,7 +29,7 @@ void nic_report(wd_context *ctx, const void *state) {
                                                                                       : outcome.start,
                                              .finish = outcome.phase == FLOW_FINISHED ? outcome.end : WD_NEVER,
                                              .ideal_fct = rdma_ideal_time(fabric, flow),
-                                             .delivered = acknowledged_bytes(ctx, nic, flow, &outcome),
+                                             .delivered = outcome.acknowledged_bytes,
                                              .retransmits = outcome.retransmits};
         flow_report(ctx, flow, &figures, &totals);
         totals.given_up += outcome.phase == FLOW_GIVEN_UP;
@@ -64,7 +52,7 @@ static bool observe_flow(wd_context *ctx, const void *host, uint32_t flow, doubl
     const struct nic *nic = host;
     const struct rdma_plan *plan = fabric_of(ctx)->rdma;
     const struct outcome outcome = outcome_so_far(ctx, nic, flow);
-    values[FLOW_THROUGHPUT] = 8 * (double)acknowledged_bytes(ctx, nic, flow, &outcome);
+    values[FLOW_THROUGHPUT] = 8 * (double)outcome.acknowledged_bytes;
     const struct rdma_sender *sender = wd_map_find(ctx, &nic->senders, flow);
     if (sender) {
         values[FLOW_IN_FLIGHT] = (double)(sender->pace.sent - sender->acknowledged.count) * sender->pace.mtu;

@@ -1,5 +1,6 @@
 /* A port holds no queue of data. When it is free, it sends a waiting reply, or else a packet of the flow that has been
  * due for longest. Flows at the line rate therefore take turns. */
+#include "network/ports/plan.h"
 #include "network/rdma/nic.h"
 
 #include <assert.h>
@@ -37,9 +38,9 @@ static void make_first(const struct nic_work *work, struct outlet *outlet, const
                        wd_time due) {
     outlet->has_first = true;
     outlet->first_due = due;
-    outlet->first_flow = sender->flow;
+    outlet->first_flow = sender->pace.number;
     outlet->first_is_full = sender->last_payload == work->plan->format.payload ||
-                            (sender->pace.sent + 1 < sender->packets && sender->resent == sender->resends.count);
+                            (sender->pace.sent + 1 < sender->pace.packets && sender->resent == sender->resends.count);
 }
 
 /* NULL if the turn no longer counts. */
@@ -60,7 +61,7 @@ static void promote_next(const struct nic_work *work, struct outlet *outlet) {
 }
 
 static struct turn turn_of(const struct rdma_sender *sender) {
-    return (struct turn){sender->flow, sender->ticket};
+    return (struct turn){sender->pace.number, sender->ticket};
 }
 
 static void join_line(const struct nic_work *work, struct outlet *outlet, const struct rdma_sender *sender,
@@ -79,7 +80,7 @@ static void join_line(const struct nic_work *work, struct outlet *outlet, const 
 static void leave_line(const struct nic_work *work, struct outlet *outlet, struct rdma_sender *sender) {
     sender->has_turn = false;
     sender->ticket++;
-    if (outlet->has_first && outlet->first_flow == sender->flow)
+    if (outlet->has_first && outlet->first_flow == sender->pace.number)
         promote_next(work, outlet);
 }
 
@@ -95,7 +96,7 @@ void outlet_unseat(const struct nic_work *work, struct rdma_sender *sender, wd_t
 static bool route_next(const struct nic_work *work, struct rdma_sender *sender) {
     struct frame frame;
     memset(&frame, 0, BARE_FRAME_SIZE);
-    frame.flow = sender->flow;
+    frame.flow = sender->pace.number;
     frame.turn = sender->turn;
     sender->outlet = ports_route(work->ctx, &work->nic->ports, &frame);
     sender->route = frame.route;
@@ -195,7 +196,7 @@ void outlet_resume(const struct nic_work *work, uint32_t port) {
  * back any more, so a reply that heeds pauses does that only if it is next. */
 static bool must_wait(const struct nic_work *work, const struct outlet *outlet, uint32_t port,
                       const struct frame *reply) {
-    if (reply->flags & FRAME_URGENT || !work->plan->has_pauses)
+    if (!work->plan->replies_heed_pauses)
         return false;
     return outlet->replies.count > 0 || is_paused(work, port, reply->priority) ||
            outlet->free_at - wd_now(work->ctx) > line_time(&port_of(work, port)->line, work->plan->format.full_size);
@@ -204,10 +205,13 @@ static bool must_wait(const struct nic_work *work, const struct outlet *outlet, 
 /* A container's items must have every byte set. */
 __attribute__((noinline)) static void hold_reply(const struct nic_work *work, struct outlet *outlet,
                                                  const struct frame *reply) {
-    struct frame held = {0};
-    memcpy(&held, reply, BARE_FRAME_SIZE + work->plan->format.header_bytes);
-    memcpy(held.hops, reply->hops, reply->hop_count * sizeof *held.hops);
-    wd_fifo_push(work->ctx, &outlet->replies, &held, sizeof held);
+    const size_t size = work->fabric->plan->frame_bytes;
+    const size_t used = frame_message_size(&work->plan->format, reply->hop_count);
+    wd_require(work->ctx, used <= size);
+    struct frame held;
+    memcpy(&held, reply, used);
+    memset((char *)&held + used, 0, size - used);
+    wd_fifo_push(work->ctx, &outlet->replies, &held, size);
 }
 
 void outlet_reply(const struct nic_work *work, struct frame *reply) {

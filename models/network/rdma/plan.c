@@ -47,7 +47,9 @@ struct rdma_plan *rdma_plan_new(wd_builder *builder, const struct settings *sett
     plan->is_ndp = settings->transport == TRANSPORT_NDP;
     plan->is_selective = plan->is_ndp || plan->options.recovery == RECOVERY_SELECTIVE;
     plan->has_one_path = settings->routing.position == ROUTING_ECMP;
+    plan->finds_gaps = plan->is_selective && plan->has_one_path && !plan->is_ndp;
     plan->has_pauses = settings->ports.pfc != PFC_OFF;
+    plan->replies_heed_pauses = plan->has_pauses && plan->options.ack_priority == ACKS_SAME;
     plan->min_rto = settings->tcp.min_rto;
     plan->pull_spacing = plan->format.full_size / plan->options.pull_rate;
     plan->data_flags =
@@ -61,7 +63,7 @@ static bool can_lose(const struct rdma_plan *plan, const struct fabric *fabric, 
     for (size_t port = 0; port < 2 * (size_t)fabric->topology.link_count; port++)
         if (fabric->ports[port].line.loss > 0)
             return true;
-    return !plan->has_pauses || settings->ports.failures || settings->discipline.position != 0 ||
+    return !plan->has_pauses || fabric->failures || settings->discipline.position != 0 ||
            (!plan->is_selective && !plan->has_one_path);
 }
 

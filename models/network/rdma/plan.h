@@ -11,7 +11,8 @@ struct rdma_plan {
     uint32_t overhead, reply_size; /* on the wire: what a data frame has besides its payload, and a whole reply */
     uint8_t data_flags, reply_flags;
     bool is_ndp, is_selective, has_one_path;
-    bool has_pauses, has_one_priority;
+    bool finds_gaps; /* a sender takes the packets that a reply skips as lost */
+    bool has_pauses, replies_heed_pauses, has_one_priority;
     bool can_lose; /* if not, no flow needs a timeout */
     wd_time min_rto;
     uint32_t first_window; /* NDP's, in packets */

@@ -1,4 +1,4 @@
-/* The interface of a congestion control for transport=roce. See docs/algorithms.md. */
+/* The interface of a congestion control for transport=roce. See docs/extending.md. */
 #pragma once
 
 #include "network/algorithm.h"
@@ -14,13 +14,15 @@ struct controlled_flow {
     /* The control sets these three. */
     double rate;   /* starts at `line_rate`, and is held between `min_rate` and that */
     double window; /* payload bytes that may be in flight; 0 leaves it to the parameter `window` */
-    wd_time timer; /* when `expire` is to run, or WD_NEVER */
+    wd_time timer; /* when `expire` is to run: after `now`, or WD_NEVER */
 
     double line_rate, min_rate;
     double bdp; /* the base round trip in bytes */
     wd_time base_rtt;
-    uint32_t mtu;
+    uint32_t number;   /* the flow's, as in flows.csv */
+    uint32_t packets;  /* in the whole flow */
     uint32_t sent;     /* the number of the next packet, from 0 */
+    uint16_t mtu;      /* the payload of a full packet */
     bool has_one_path; /* false if its packets are spread over several */
 };
 
@@ -33,8 +35,20 @@ struct control_call {
     wd_time now;                  /* of the call, which may be before wd_now */
 };
 
+/* A data packet at its receiver. */
+struct data_packet {
+    uint32_t flow, number;
+    uint32_t size;       /* on the wire */
+    bool is_marked;      /* by ECN */
+    uint32_t open_flows; /* that this host is receiving, with this one */
+    double line_rate;    /* of the link that it came by */
+    uint32_t hop_count;
+    const struct telemetry *hops;
+};
+
 /* An acknowledgement, be it positive or negative. */
 struct feedback {
+    uint32_t packet;       /* the one that it answers */
     uint32_t acknowledged; /* all packets before this one have arrived */
     uint32_t delivered;    /* packets that it is the first to acknowledge */
     bool is_marked;        /* the data packet had an ECN mark */
@@ -43,7 +57,7 @@ struct feedback {
     const struct telemetry *hops; /* of the data packet, if the control uses telemetry */
 };
 
-/* Any function may be left out. */
+/* Any function may be left out. A new rate or window applies at once, also to the packet that is waiting. */
 struct rate_control {
     struct algorithm about;
     size_t state_size, receiver_state_size;
@@ -54,11 +68,9 @@ struct rate_control {
     /* As a data packet leaves. The header is zeroed. */
     void (*send)(const struct control_call *call, void *header);
     /* At the receiver, for each data packet. It may change the header, which goes back in the acknowledgement. */
-    void (*receive)(const struct control_call *call, void *header, bool is_marked);
-    /* A new rate also moves the packet that is waiting. */
+    void (*receive)(const struct control_call *call, const struct data_packet *packet, void *header);
     void (*feedback)(const struct control_call *call, const struct feedback *feedback);
-    /* The timer has run out, and is off. No host wakes for it: it runs before the flow's next packet or
-     * acknowledgement, with its own time as `now`. */
+    /* The timer has run out, and is off. */
     void (*expire)(const struct control_call *call);
     /* A negative acknowledgement or a timeout makes the sender send again. */
     void (*loss)(const struct control_call *call, bool is_timeout);

@@ -101,16 +101,28 @@ static void send_reply(const struct nic_work *work, struct rdma_receiver *receiv
     outlet_reply(work, reply);
 }
 
+static void tell_control(const struct nic_work *work, uint32_t port, struct rdma_receiver *receiver,
+                         struct frame *frame) {
+    const struct control_call call = {work->ctx, work->plan->options.control.parameters, receiver->control, NULL,
+                                      wd_now(work->ctx)};
+    const struct data_packet packet = {.flow = frame->flow,
+                                       .number = frame->number,
+                                       .size = frame->size,
+                                       .is_marked = frame->flags & FRAME_MARKED,
+                                       .open_flows = work->nic->receivers.count,
+                                       .line_rate = fabric_link(work->fabric, work->nic->ports.first_port + port)->rate,
+                                       .hop_count = frame->hop_count,
+                                       .hops = frame->hops};
+    work->plan->control->receive(&call, &packet, frame->header);
+}
+
 void rdma_receiver_take_data(const struct nic_work *work, uint32_t port, struct frame *frame) {
     const struct rdma_plan *plan = work->plan;
     struct rdma_receiver *receiver = edit_receiver(work, frame->flow);
     const bool was_complete = receiver->packets == 0 && open_receiver(work, receiver, frame);
     const bool is_marked = frame->flags & FRAME_MARKED;
-    if (plan->control->receive) {
-        const struct control_call call = {work->ctx, plan->options.control.parameters, receiver->control, NULL,
-                                          wd_now(work->ctx)};
-        plan->control->receive(&call, frame->header, is_marked);
-    }
+    if (plan->control->receive)
+        tell_control(work, port, receiver, frame);
     frame->kind = (uint8_t)accept(work, port, receiver, frame);
     if (frame->kind == KIND_DATA)
         return;

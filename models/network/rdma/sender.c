@@ -14,7 +14,7 @@ static size_t sender_size(const struct rdma_plan *plan) {
 /* Packets of a closed flow are rare, so adding it and removing it again is cheaper than always looking twice. */
 struct rdma_sender *sender_of(const struct nic_work *work, uint32_t flow) {
     struct rdma_sender *sender = wd_map_edit(work->ctx, &work->nic->senders, flow, sender_size(work->plan));
-    if (sender->packets > 0)
+    if (sender->pace.packets > 0)
         return sender;
     wd_map_remove(work->ctx, &work->nic->senders, flow);
     return NULL;
@@ -22,55 +22,6 @@ struct rdma_sender *sender_of(const struct nic_work *work, uint32_t flow) {
 
 static struct outcome *outcome_of(const struct nic_work *work, uint32_t flow) {
     return wd_array_edit(work->ctx, &work->nic->outcomes, work->plan->positions[flow]);
-}
-
-static struct control_call call_for(const struct nic_work *work, struct rdma_sender *sender, wd_time now) {
-    return (struct control_call){work->ctx, work->plan->options.control.parameters, sender->control, &sender->pace,
-                                 now};
-}
-
-/* Follows each call of the control, which found the flow at `rate`. Returns whether that has changed. */
-static bool settle_rate(struct controlled_flow *pace, double rate) {
-    if (pace->rate == rate)
-        return false;
-    pace->rate = within_bounds(pace, pace->rate);
-    return true;
-}
-
-static void space_packets(const struct rdma_plan *plan, struct rdma_sender *sender) {
-    sender->ticks_per_byte =
-        8 * TICKS_PER_SECOND / (plan->options.is_paced ? sender->pace.rate : sender->pace.line_rate);
-}
-
-static void run_timers(const struct nic_work *work, struct rdma_sender *sender, wd_time now) {
-    struct controlled_flow *pace = &sender->pace;
-    while (pace->timer <= now) {
-        const struct control_call call = call_for(work, sender, pace->timer);
-        const double rate = pace->rate;
-        pace->timer = WD_NEVER;
-        if (work->plan->control->expire)
-            work->plan->control->expire(&call);
-        if (pace->timer <= call.now)
-            wd_fail(work->ctx, "cc=%s: `expire` must set the timer to a time after `now`",
-                    work->plan->control->about.name);
-        sender->has_new_rate |= settle_rate(pace, rate);
-    }
-}
-
-static struct controlled_flow first_pace(const struct rdma_plan *plan, const struct path_figures *path) {
-    struct controlled_flow pace = {.rate = path->first_rate,
-                                   .timer = WD_NEVER,
-                                   .line_rate = path->first_rate,
-                                   .min_rate = fmin(plan->options.min_rate, path->first_rate),
-                                   .bdp = path_bdp(path),
-                                   .base_rtt = path->rtt,
-                                   .mtu = plan->format.payload,
-                                   .has_one_path = plan->has_one_path};
-    if (plan->options.base_rtt == BASE_RTT_LONGEST) {
-        pace.bdp = fmax(pace.bdp, plan->greatest_bdp);
-        pace.base_rtt = later_of(pace.base_rtt, plan->longest_rtt);
-    }
-    return pace;
 }
 
 void rdma_sender_open(const struct nic_work *work, uint32_t flow) {
@@ -85,19 +36,14 @@ void rdma_sender_open(const struct nic_work *work, uint32_t flow) {
     const struct flow *wanted = &work->fabric->flows.items[flow];
     const struct path_figures path = rdma_path(work->fabric, plan, flow);
     struct rdma_sender *sender = wd_map_edit(work->ctx, &work->nic->senders, flow, sender_size(plan));
-    sender->pace = first_pace(plan, &path);
-    sender->flow = flow;
-    sender->packets = rdma_packet_count(plan, wanted->bytes);
-    sender->last_payload = (uint16_t)(wanted->bytes - (sender->packets - 1) * plan->options.mtu);
+    sender->pace.number = flow;
+    sender->pace.packets = rdma_packet_count(plan, wanted->bytes);
+    sender->last_payload = (uint16_t)(wanted->bytes - (sender->pace.packets - 1) * plan->options.mtu);
     sender->priority = wanted->priority;
-    sender->credit = plan->first_window;
+    /* What a short flow leaves of the first window is not for sending again: that must wait for pulls. */
+    sender->credit = plan->first_window < sender->pace.packets ? plan->first_window : sender->pace.packets;
     sender->rto = later_of(plan->min_rto, ROUND_TRIPS_PER_TIMEOUT * path.rtt);
-    if (plan->control->start) {
-        const struct control_call call = call_for(work, sender, now);
-        plan->control->start(&call);
-        settle_rate(&sender->pace, path.first_rate);
-    }
-    space_packets(plan, sender);
+    control_start(work, sender, &path);
     outlet_seat(work, sender, now);
 }
 
@@ -113,11 +59,11 @@ __attribute__((noinline)) void rdma_sender_close(const struct nic_work *work, st
                                                  enum outcome_phase phase) {
     wd_context *ctx = work->ctx;
     struct nic *nic = work->nic;
-    const uint32_t flow = sender->flow;
+    const uint32_t flow = sender->pace.number;
     struct outcome *outcome = outcome_of(work, flow);
     outcome->phase = phase;
     outcome->end = wd_now(ctx);
-    outcome->acknowledged = sender->acknowledged.count;
+    outcome->acknowledged_bytes = rdma_sender_acknowledged_bytes(ctx, sender);
     outcome->retransmits = sender->retransmits;
     outlet_unseat(work, sender, outcome->end);
     wd_fifo_clear(ctx, &sender->resends);
@@ -129,6 +75,13 @@ __attribute__((noinline)) void rdma_sender_close(const struct nic_work *work, st
     }
     if (phase == FLOW_FINISHED)
         announce_finish(work, flow, outcome->start);
+}
+
+int64_t rdma_sender_acknowledged_bytes(wd_context *ctx, const struct rdma_sender *sender) {
+    const int64_t if_full = (int64_t)sender->acknowledged.count * sender->pace.mtu;
+    if (packet_set_has(ctx, &sender->acknowledged, sender->pace.packets - 1))
+        return if_full - sender->pace.mtu + sender->last_payload;
+    return if_full;
 }
 
 double rdma_sender_window(const struct rdma_plan *plan, const struct rdma_sender *sender) {
@@ -150,7 +103,7 @@ static bool window_is_open(const struct rdma_plan *plan, const struct rdma_sende
 }
 
 bool rdma_sender_is_ready(const struct rdma_plan *plan, const struct rdma_sender *sender) {
-    const bool has_more = sender->pace.sent < sender->packets;
+    const bool has_more = sender->pace.sent < sender->pace.packets;
     if (plan->is_ndp)
         return sender->credit > 0 && (has_more || has_resends(sender));
     return has_resends(sender) || (has_more && window_is_open(plan, sender));
@@ -185,57 +138,26 @@ static void count_departure(const struct nic_work *work, struct rdma_sender *sen
 
 bool rdma_sender_next(const struct nic_work *work, struct rdma_sender *sender, wd_time now, struct frame *frame) {
     const struct rdma_plan *plan = work->plan;
-    run_timers(work, sender, now);
+    control_catch_up(work, sender, now);
     memset(frame, 0, BARE_FRAME_SIZE + MOST_HEADER_BYTES);
     if (!next_number(work, sender, &frame->number))
         return false;
-    frame->flow = sender->flow;
+    frame->flow = sender->pace.number;
     frame->route = sender->route;
     frame->turn = sender->routed_turn;
-    frame->size = (uint16_t)(frame->number + 1 == sender->packets ? sender->last_payload + plan->overhead
-                                                                  : plan->format.full_size);
+    frame->size = (uint16_t)(frame->number + 1 == sender->pace.packets ? sender->last_payload + plan->overhead
+                                                                       : plan->format.full_size);
     frame->flags = plan->data_flags;
     frame->priority = sender->priority & (PRIORITIES - 1U);
     count_departure(work, sender, frame, now);
-    if (plan->control->send) {
-        const struct control_call call = call_for(work, sender, now);
-        const double rate = sender->pace.rate;
-        plan->control->send(&call, frame->header);
-        sender->has_new_rate |= settle_rate(&sender->pace, rate);
-    }
-    if (sender->has_new_rate)
-        space_packets(plan, sender);
-    sender->has_new_rate = false;
+    control_send(work, sender, frame, now);
     return true;
 }
 
 void rdma_sender_note_loss(const struct nic_work *work, struct rdma_sender *sender, bool is_timeout) {
     if (!work->plan->is_selective)
         sender->watched_end = sender->pace.sent = sender->acknowledged.next;
-    if (!work->plan->control->loss)
-        return;
-    run_timers(work, sender, wd_now(work->ctx));
-    const struct control_call call = call_for(work, sender, wd_now(work->ctx));
-    const double rate = sender->pace.rate;
-    work->plan->control->loss(&call, is_timeout);
-    if (settle_rate(&sender->pace, rate))
-        space_packets(work->plan, sender);
-}
-
-static void tell_control(const struct nic_work *work, struct rdma_sender *sender, const struct frame *reply,
-                         uint32_t delivered) {
-    run_timers(work, sender, wd_now(work->ctx));
-    const struct control_call call = call_for(work, sender, wd_now(work->ctx));
-    const struct feedback feedback = {.acknowledged = sender->acknowledged.next,
-                                      .delivered = delivered,
-                                      .is_marked = reply->transport_flags & REPLY_ECHOES_MARK,
-                                      .header = reply->header,
-                                      .hop_count = reply->hop_count,
-                                      .hops = reply->hops};
-    const double rate = sender->pace.rate;
-    work->plan->control->feedback(&call, &feedback);
-    if (settle_rate(&sender->pace, rate))
-        space_packets(work->plan, sender);
+    control_loss(work, sender, is_timeout);
 }
 
 /* Pulls carry their count, so one that is lost or overtaken costs nothing. */
@@ -253,6 +175,7 @@ static uint32_t take_acknowledgement(const struct nic_work *work, struct rdma_se
                                      const struct frame *reply) {
     struct packet_set *acknowledged = &sender->acknowledged;
     const uint32_t before = acknowledged->count;
+    const uint32_t first_missing = acknowledged->next;
     /* A speculative input may be of packets that this run of the host has not sent. */
     wd_require(work->ctx, reply->number < sender->highest);
     if (work->plan->is_selective && reply->kind == KIND_ACK)
@@ -263,10 +186,24 @@ static uint32_t take_acknowledgement(const struct nic_work *work, struct rdma_se
     }
     if (acknowledged->count == before)
         return 0;
+    if (acknowledged->next > first_missing)
+        sender->last_progress = wd_now(work->ctx);
     if (sender->pace.sent < acknowledged->next)
         sender->pace.sent = acknowledged->next;
     sender->timeouts = 0;
     return acknowledged->count - before;
+}
+
+/* Packets on one path keep their order, so those that a reply skips are lost. Only a trimmed header overtakes. */
+static void find_skipped_packets(const struct nic_work *work, struct rdma_sender *sender, const struct frame *reply) {
+    const uint32_t known = sender->resends.count;
+    for (uint32_t number = sender->answered; number < reply->number && reply->kind == KIND_ACK; number++)
+        if (!packet_set_has(work->ctx, &sender->acknowledged, number))
+            wd_fifo_push(work->ctx, &sender->resends, &number, sizeof number);
+    if (reply->number >= sender->answered)
+        sender->answered = reply->number + 1;
+    if (sender->resends.count > known)
+        rdma_sender_note_loss(work, sender, false);
 }
 
 void rdma_sender_take_reply(const struct nic_work *work, const struct frame *reply) {
@@ -277,7 +214,7 @@ void rdma_sender_take_reply(const struct nic_work *work, const struct frame *rep
         take_pulls(sender, reply->word);
     if (reply->kind != KIND_PULL) {
         const uint32_t delivered = take_acknowledgement(work, sender, reply);
-        if (sender->acknowledged.next == sender->packets) {
+        if (sender->acknowledged.next == sender->pace.packets) {
             rdma_sender_close(work, sender, FLOW_FINISHED);
             return;
         }
@@ -286,8 +223,9 @@ void rdma_sender_take_reply(const struct nic_work *work, const struct frame *rep
                 wd_fifo_push(work->ctx, &sender->resends, &reply->number, sizeof reply->number);
             rdma_sender_note_loss(work, sender, false);
         }
-        if (work->plan->control->feedback)
-            tell_control(work, sender, reply, delivered);
+        if (work->plan->finds_gaps)
+            find_skipped_packets(work, sender, reply);
+        control_feedback(work, sender, reply, delivered);
     }
     outlet_seat(work, sender, wd_now(work->ctx));
 }

@@ -1,18 +1,23 @@
 /* Finds the packets that were lost without a trace. No packet has a timer of its own, and an acknowledgement moves
  * none. A flow is checked one timeout after the last packet that it had sent by its previous check, and whatever it had
- * sent by then must be acknowledged. So the loss of a flow's last packet is found after one timeout, and that of any
- * other within two. */
+ * sent by then must be acknowledged, unless the flow is still making progress. So the loss of a flow's last packet is
+ * found after one timeout, and that of any other within two. */
 #include "network/rdma/nic.h"
 
 enum { MOST_TIMEOUTS = 16 };
 
 #define LONGEST_BACKOFF ((wd_time)(60 * TICKS_PER_SECOND))
 
-static wd_time deadline_of(const struct rdma_sender *sender) {
+static wd_time after_timeout(const struct rdma_sender *sender, wd_time since, uint32_t doublings) {
     wd_time rto = sender->rto;
-    for (uint32_t i = 0; i < sender->timeouts && rto < LONGEST_BACKOFF; i++)
+    for (uint32_t i = 0; i < doublings && rto < LONGEST_BACKOFF; i++)
         rto = earlier_of(2 * rto, LONGEST_BACKOFF);
-    return sender->watched_since + earlier_of(rto, WD_NEVER - 1 - sender->watched_since);
+    return since + earlier_of(rto, WD_NEVER - 1 - since);
+}
+
+static void check_at(const struct nic_work *work, struct rdma_sender *sender, wd_time time) {
+    sender->has_alarm = true;
+    nic_set_alarm(work, sender, ALARM_TIMEOUT, later_of(time, wd_now(work->ctx)));
 }
 
 __attribute__((noinline)) void timeouts_watch(const struct nic_work *work, struct rdma_sender *sender, wd_time now) {
@@ -21,10 +26,7 @@ __attribute__((noinline)) void timeouts_watch(const struct nic_work *work, struc
     sender->watched_end = sender->pace.sent;
     sender->watched_since = now;
     sender->has_sent_since = false;
-    sender->has_alarm = true;
-    const wd_time alarm = later_of(deadline_of(sender), wd_now(work->ctx));
-    wd_heap_push(work->ctx, &work->nic->alarms, alarm, &sender->flow, sizeof sender->flow);
-    work->nic->next_alarm = earlier_of(work->nic->next_alarm, alarm);
+    check_at(work, sender, after_timeout(sender, now, sender->timeouts));
 }
 
 /* Queues the watched packets that are neither acknowledged nor queued already, and returns their count. */
@@ -43,51 +45,54 @@ static uint32_t queue_lost_packets(const struct nic_work *work, struct rdma_send
     return sender->resends.count - known;
 }
 
+static bool has_overdue_packets(const struct rdma_sender *sender) {
+    return sender->acknowledged.next < sender->watched_end;
+}
+
 static uint32_t count_lost_packets(const struct nic_work *work, struct rdma_sender *sender) {
-    if (sender->acknowledged.next >= sender->watched_end)
+    if (!has_overdue_packets(sender))
         return 0;
     return work->plan->is_selective ? queue_lost_packets(work, sender)
                                     : sender->watched_end - sender->acknowledged.next;
 }
 
-/* False if the flow has given up. */
-static bool time_out(const struct nic_work *work, struct rdma_sender *sender, uint32_t lost) {
+static void time_out(const struct nic_work *work, struct rdma_sender *sender, uint32_t lost) {
+    const wd_time now = wd_now(work->ctx);
     work->nic->timeouts++;
     if (++sender->timeouts == MOST_TIMEOUTS) {
         rdma_sender_close(work, sender, FLOW_GIVEN_UP);
-        return false;
+        return;
     }
-    /* A lost packet brings no pull. With none lost, the last pull was, and one packet will bring a new one. */
-    if (work->plan->is_ndp)
+    /* A lost packet brings no pull. With none lost, the last pull may have been, and one packet will bring a new one.
+     */
+    if (work->plan->is_ndp) {
         sender->credit += lost > 0 ? lost : 1;
+        if (lost == 0 && sender->probes < MOST_TIMEOUTS)
+            sender->probes++;
+    }
     rdma_sender_note_loss(work, sender, true);
-    return true;
+    timeouts_watch(work, sender, now);
+    outlet_seat(work, sender, now);
 }
 
-static void check(const struct nic_work *work, struct rdma_sender *sender) {
+void timeouts_check(const struct nic_work *work, struct rdma_sender *sender) {
     const wd_time now = wd_now(work->ctx);
+    sender->has_alarm = false;
+    /* Packets may only be in a long queue, for as long as the earlier ones keep arriving. */
+    const wd_time stalled_at = after_timeout(sender, sender->last_progress, 0);
+    if (has_overdue_packets(sender) && now < stalled_at) {
+        check_at(work, sender, stalled_at);
+        return;
+    }
     const uint32_t lost = count_lost_packets(work, sender);
     const bool is_stuck = !sender->has_sent_since && !sender->has_turn;
-    sender->has_alarm = false;
-    if (lost > 0 || is_stuck) {
-        if (!time_out(work, sender, lost))
-            return;
-        timeouts_watch(work, sender, now);
-        outlet_seat(work, sender, now);
-    } else if (sender->has_sent_since) {
+    /* In a large incast, an NDP flow waits long for every pull. It learns that, or it would add to the incast. */
+    const wd_time probe_at = after_timeout(sender, sender->watched_since, sender->probes);
+    if (lost > 0 || (is_stuck && now >= probe_at))
+        time_out(work, sender, lost);
+    else if (is_stuck)
+        check_at(work, sender, probe_at);
+    else if (sender->has_sent_since)
         timeouts_watch(work, sender, sender->last_start);
-    }
     /* Otherwise it only waits for its port, perhaps for ever in a deadlock. Its next packet sets the alarm again. */
-}
-
-__attribute__((noinline)) void timeouts_ring(const struct nic_work *work) {
-    struct nic *nic = work->nic;
-    while (nic->next_alarm <= wd_now(work->ctx)) {
-        const uint32_t flow = *(const uint32_t *)wd_heap_top(work->ctx, &nic->alarms);
-        wd_heap_pop(work->ctx, &nic->alarms);
-        nic->next_alarm = nic->alarms.count > 0 ? wd_heap_top_priority(work->ctx, &nic->alarms) : WD_NEVER;
-        struct rdma_sender *sender = sender_of(work, flow);
-        if (sender)
-            check(work, sender);
-    }
 }
