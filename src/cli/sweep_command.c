@@ -8,7 +8,7 @@
 enum { DEFAULT_REPLICATIONS_FOR_PRECISION = 10 };
 
 struct given {
-    text_list lists, precisions;
+    text_list lists, precisions, shown;
     const char *replications, *most_replications, *ranks_per_run, *time_limit, *keep_files, *memory, *partition;
 };
 
@@ -60,9 +60,10 @@ static bool read_options(struct invocation *invocation, struct given *given, str
          .values = &given->precisions},
         {"max-replications", "N", "where --precision gives up; default 1000", &given->most_replications},
         {"out", "DIR", "for runs.csv and summary.csv; a sweep goes on from the runs that it holds", &config->out},
+        {"show", "RESULT", "print this one; default: the first four that differ between runs", .values = &given->shown},
         {"keep-files", NULL, "write each run's own files too", &given->keep_files},
-        {"sample", "TIME", "keep them, with the observables at this interval", &config->run.sample.interval},
-        {"sample-each", "PATHS", "and with the values of each atomic at and below these", &config->run.sample.each},
+        {"sample", "TIME", "as --keep-files, with the observables at this interval", &config->run.sample.interval},
+        {"sample-each", "PATHS", "also sample each atomic at and below these", &config->run.sample.each},
         {"branch", "DIR", "start every run from the checkpoint there", &config->run.checkpoint.resume},
         {"time-limit", "WALL_TIME", "fail a run that takes longer, as 90s or 15m", &given->time_limit},
         {"ranks-per-run", "N", "for runs that need several; default 1", &given->ranks_per_run},
@@ -73,6 +74,8 @@ static bool read_options(struct invocation *invocation, struct given *given, str
         return false;
     config->lists = given->lists.items;
     config->list_count = given->lists.count;
+    config->shown = given->shown.items;
+    config->shown_count = given->shown.count;
     config->keeps_files = given->keep_files || config->run.sample.interval;
     config->model.is_branch = config->run.checkpoint.resume != NULL;
     config->run.placement = read_placement(given->partition, NULL);
@@ -95,4 +98,5 @@ void sweep_command(struct invocation *invocation) {
     model_config_free(&config.model);
     free((void *)given.lists.items);
     free((void *)given.precisions.items);
+    free((void *)given.shown.items);
 }

@@ -30,6 +30,7 @@ struct crash_guard {
     struct c_library c_library;
     volatile bool is_leaving; /* a crashed function, so that a second crash on the way out is final */
     bool has_marked_overdue;
+    double deadline; /* 0 for none */
     fenv_t floating_point;
     bytes message; /* reserved, as the heap may be broken or in use when a signal comes */
     struct sigaction former_fatal[LENGTH(fatal_signals)], former_alarm;
@@ -103,6 +104,13 @@ static const char *find_obstacle(const struct crash_guard *guard, int number, co
     return NULL;
 }
 
+/* As if it had called wd_fail with the guard's message. */
+static NORETURN void fail_function(struct crash_guard *guard, const ucontext_t *interrupted) {
+    const size_t skipped = strlen(guard->program) + strlen(": ");
+    guard->context->emit(guard->context, EFFECT_ERROR, guard->message.items + skipped, guard->message.count - skipped);
+    leave_function(guard, interrupted, ESCAPE_FAILED);
+}
+
 static NORETURN void handle_crash_of_model(struct crash_guard *guard, size_t which, const siginfo_t *cause,
                                            const ucontext_t *interrupted) {
     wd_context *ctx = guard->context;
@@ -121,9 +129,7 @@ static NORETURN void handle_crash_of_model(struct crash_guard *guard, size_t whi
         last_words_say(text->items, text->count);
         _exit(EXIT_FAILURE);
     }
-    const size_t skipped = strlen(guard->program) + strlen(": ");
-    ctx->emit(ctx, EFFECT_ERROR, text->items + skipped, text->count - skipped);
-    leave_function(guard, interrupted, ESCAPE_FAILED);
+    fail_function(guard, interrupted);
 }
 
 static void handle_crash(int number, siginfo_t *cause, void *interrupted) {
@@ -165,9 +171,15 @@ static void look_at_transition(struct crash_guard *guard, const ucontext_t *inte
         name_long_transition(guard);
     /* If the function cannot be left here, its next effect or message will do it, or else a later look. */
     guard->has_marked_overdue = ctx->is_overdue = verdict == VERDICT_POSTPONE;
-    if (verdict == VERDICT_POSTPONE && ctx->activity == ACTIVITY_MODEL &&
-        !c_library_is_running(&guard->c_library, interrupted))
+    const bool is_too_late =
+        guard->deadline > 0 && guard->watchdog.age > 0 && !ctx->is_speculative && clock_seconds() > guard->deadline;
+    if ((verdict != VERDICT_POSTPONE && !is_too_late) || ctx->activity != ACTIVITY_MODEL ||
+        c_library_is_running(&guard->c_library, interrupted))
+        return;
+    if (!is_too_late)
         leave_function(guard, interrupted, ESCAPE_POSTPONED);
+    bytes_printf(begin_message(guard), "its %s function was still running at the time limit", phase_name(ctx->phase));
+    fail_function(guard, interrupted);
 }
 
 static void handle_alarm(int number, siginfo_t *cause, void *interrupted) {
@@ -205,6 +217,10 @@ struct crash_guard *crash_guard_new(const char *program) {
 void crash_guard_watch(struct crash_guard *guard, wd_context *ctx) {
     if (guard)
         guard->context = ctx;
+}
+
+void crash_guard_set_deadline(struct crash_guard *guard, double deadline) {
+    guard->deadline = deadline;
 }
 
 void crash_guard_free(struct crash_guard *guard) {

@@ -15,4 +15,6 @@ struct crash_guard;
 struct crash_guard *crash_guard_new(const char *program);
 /* The context in which model functions run from now on, or NULL. The guard may be NULL too. */
 void crash_guard_watch(struct crash_guard *guard, wd_context *ctx);
+/* From this time on, by clock_seconds, a function that runs on and on fails, if it is not speculative. */
+void crash_guard_set_deadline(struct crash_guard *guard, double deadline);
 void crash_guard_free(struct crash_guard *guard);

@@ -1,5 +1,7 @@
 #include "sweep/columns.h"
 
+#include "base/hash.h"
+
 static struct table_key key_of(const char *text) {
     return table_name_key(0, text, strlen(text));
 }
@@ -29,13 +31,15 @@ static void add_figures(struct columns *columns, const struct design *design, co
         if (!name)
             continue;
         struct column *column = find(columns, pair);
+        const uint64_t value = hash_bytes(pair_value(pair), strlen(pair_value(pair)));
         if (!column) {
             column = &VECTOR_PUSH(columns->list);
-            *column = (struct column){.is_minor = strchr(name, '.') != NULL};
+            *column = (struct column){.is_minor = strchr(name, '.') != NULL, .first_value = value};
             bytes_printf(&column->heading, "%s%s", are_results && is_taken(design, name) ? "results." : "", name);
             table_put(&columns->positions, key_of(pair), columns->list.count);
         }
         column->values += pair_value(pair)[0] != '\0';
+        column->differs |= value != column->first_value;
     }
 }
 
@@ -58,6 +62,18 @@ struct columns columns_find(const struct schedule *schedule) {
         columns.list.items[i].values = schedule->ended - schedule->failed;
     bytes_free(&first_done);
     return columns;
+}
+
+const struct column *columns_look_up(const struct columns *columns, const char *name) {
+    static const char *const subjects[] = {FIGURE_SUBJECT, TOTAL_SUBJECT};
+    const struct column *column = NULL;
+    for (size_t i = 0; i < LENGTH(subjects) && !column; i++) {
+        bytes subject = {0};
+        bytes_printf(&subject, "%s%s", subjects[i], name);
+        column = find(columns, subject.items);
+        bytes_free(&subject);
+    }
+    return column;
 }
 
 void columns_begin_point(const struct columns *columns) {

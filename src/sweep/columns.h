@@ -8,8 +8,10 @@
 
 struct column {
     bytes heading;
-    bool is_minor; /* it is not a result's main figure */
-    size_t values; /* how many runs have one */
+    bool is_minor;        /* it is not a result's main figure */
+    size_t values;        /* how many runs have one */
+    uint64_t first_value; /* its hash */
+    bool differs;         /* between runs */
 
     const char *value; /* in the outcome that was last taken; NULL if it has none */
     wd_tally tally;    /* of the point's runs so far */
@@ -27,6 +29,8 @@ struct columns {
 };
 
 struct columns columns_find(const struct schedule *schedule);
+/* The column of a figure, or NULL. A result of the model hides a total. */
+const struct column *columns_look_up(const struct columns *columns, const char *name);
 void columns_begin_point(const struct columns *columns);
 void columns_take(const struct columns *columns, const struct slip *outcome);
 void columns_free(struct columns *columns);

@@ -17,6 +17,8 @@ struct sweep_config {
     const char *const *lists; /* of --vary */
     size_t list_count;
     const char *design_path;
+    const char *const *shown; /* the results to print */
+    size_t shown_count;
     uint64_t replications;
     uint64_t most_replications; /* with `precisions`; 0 for the default */
     VECTOR(struct precision) precisions;

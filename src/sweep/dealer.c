@@ -78,6 +78,12 @@ static void record(struct dealer *dealer, uint32_t run, const struct slip *outco
                            &dealer->first_failure);
         bytes_printf(&dealer->first_failure, " has failed: %s", slip_find(outcome, CAUSE_SUBJECT, ""));
     }
+    const char *changed = file_hashes_find_change(&schedule->hashes, outcome);
+    if (changed && dealer->job->problem.count == 0)
+        job_fail(dealer->job, STATUS_FAILED,
+                 "%s has changed during the sweep; the same command keeps the runs that read it as it is then, and "
+                 "does the others",
+                 changed);
     schedule_record(schedule, run, outcome);
 }
 

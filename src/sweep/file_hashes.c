@@ -35,36 +35,57 @@ void file_hashes_adopt(struct file_hashes *hashes, const struct model *model) {
         table_put(&hashes->known, key_of(model->inputs.items[i].path), model->inputs.items[i].hash | 1);
 }
 
-static void list_file(struct file_hashes *hashes, const char *path, struct table *listed, bytes *pairs) {
+static void list_file(struct file_hashes *hashes, const char *subject, const char *path, struct table *listed,
+                      bytes *pairs) {
     const uint64_t hash = hash_of(hashes, path);
     if (hash == NO_FILE || table_get(listed, key_of(path)))
         return;
     table_put(listed, key_of(path), 1);
     char digits[2 * sizeof hash + 1];
     (void)snprintf(digits, sizeof digits, "%" PRIx64, hash);
-    pairs_add(pairs, FILE_SUBJECT, path, digits);
+    pairs_add(pairs, subject, path, digits);
 }
 
 void file_hashes_list(struct file_hashes *hashes, const struct model *model, bytes *pairs) {
     struct table listed = {0};
     file_hashes_adopt(hashes, model);
     for (size_t i = 0; i < model->inputs.count; i++)
-        list_file(hashes, model->inputs.items[i].path, &listed, pairs);
-    /* A model may open a file by itself. */
+        list_file(hashes, FILE_SUBJECT, model->inputs.items[i].path, &listed, pairs);
     for (size_t i = 0; i < model->texts.count; i++)
         if (!model_find_output(model, model->texts.items[i]))
-            list_file(hashes, model->texts.items[i], &listed, pairs);
+            list_file(hashes, NAMED_SUBJECT, model->texts.items[i], &listed, pairs);
     table_free(&listed);
+}
+
+static uint64_t listed_hash(const char *pair) {
+    return strtoull(pair_value(pair), NULL, 16);
 }
 
 bool file_hashes_match(struct file_hashes *hashes, const struct slip *outcome) {
     const bytes pairs = slip_pairs(outcome);
     FOR_EACH_PAIR(pair, &pairs) {
         const char *path = pair_name(pair, FILE_SUBJECT);
-        if (path && hash_of(hashes, path) != strtoull(pair_value(pair), NULL, 16))
+        if (!path)
+            path = pair_name(pair, NAMED_SUBJECT);
+        if (path && hash_of(hashes, path) != listed_hash(pair))
             return false;
     }
     return true;
+}
+
+const char *file_hashes_find_change(struct file_hashes *hashes, const struct slip *outcome) {
+    const bytes pairs = slip_pairs(outcome);
+    FOR_EACH_PAIR(pair, &pairs) {
+        const char *path = pair_name(pair, FILE_SUBJECT);
+        if (!path)
+            continue;
+        const uint64_t known = table_get(&hashes->known, key_of(path));
+        if (known == 0 || known == NO_FILE)
+            table_put(&hashes->known, key_of(path), listed_hash(pair));
+        else if (known != listed_hash(pair))
+            return path;
+    }
+    return NULL;
 }
 
 void file_hashes_free(struct file_hashes *hashes) {

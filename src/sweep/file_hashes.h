@@ -16,6 +16,9 @@ void file_hashes_adopt(struct file_hashes *hashes, const struct model *model);
 void file_hashes_list(struct file_hashes *hashes, const struct model *model, bytes *pairs);
 /* Whether each file that the outcome lists is as it was. */
 bool file_hashes_match(struct file_hashes *hashes, const struct slip *outcome);
+/* The path of an input that the outcome's run has read with other contents than were known, or NULL. It reads no file,
+ * and takes the outcome's word for those that are new. */
+const char *file_hashes_find_change(struct file_hashes *hashes, const struct slip *outcome);
 void file_hashes_free(struct file_hashes *hashes);
 
 /* Of the executable and the libraries that hold the model. */

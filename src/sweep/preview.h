@@ -1,15 +1,11 @@
-/* The corner of summary.csv that fits on a screen: the first points, and the first results or those that were to be
- * made precise. */
+/* The corner of summary.csv that fits on a screen: the first points, and the results that were named or else a few. */
 #pragma once
 
 #include "sweep/columns.h"
 
-enum { MOST_PREVIEWED_RESULTS = 4 };
-
 struct preview {
     const struct schedule *schedule;
-    const struct column *results[MOST_PREVIEWED_RESULTS];
-    size_t result_count;
+    VECTOR(const struct column *) results;
     bytes cells; /* row by row, each ended by a zero */
 };
 

@@ -60,12 +60,16 @@ bool runner_check_trunk(struct runner *runner, struct job *job, uint64_t *seed) 
     return job->problem.count == 0;
 }
 
+static bool is_overdue(const struct runner *runner, double now) {
+    return runner->deadline > 0 && now > runner->deadline;
+}
+
 static bool attend(void *argument, const struct run *run) {
     const struct runner *runner = argument;
     const double now = clock_seconds();
     if (runner->attend)
         runner->attend(runner->attend_argument, now);
-    return runner->deadline > 0 && now > runner->deadline;
+    return is_overdue(runner, now);
 }
 
 static void follow_order(struct attempt *attempt, struct runner *runner, const struct slip *order) {
@@ -115,7 +119,14 @@ static void simulate(struct attempt *attempt, struct runner *runner, struct slip
     struct run *run = run_open(job, &attempt->run);
     if (!run)
         return;
-    if (run_advance(run, job->model->until) == RUN_PAUSED) {
+    /* A function in an endless loop never lets the run pause. The ranks' deadlines differ a little, and all have passed
+     * when the first of them gives up on such a function. */
+    const double grace_seconds = 0.5;
+    if (runner->deadline > 0)
+        crash_guard_set_deadline(run->guard, runner->deadline + grace_seconds);
+    const enum run_state state = run_advance(run, job->model->until);
+    if (state == RUN_PAUSED || (state == RUN_FAILED && is_overdue(runner, clock_seconds()))) {
+        job->problem.count = 0;
         time_limit_print(runner->config, &job->problem);
     } else if (run_conclude(run) && job->world.rank == 0) {
         outcome->digest = run->summary.digest;

@@ -47,6 +47,9 @@ static struct run_identity identify(struct schedule *schedule, uint32_t run) {
     whole->count = 0;
     bytes_append(whole, &schedule->shared_key, sizeof schedule->shared_key);
     bytes_append(whole, &seed, sizeof seed);
+    /* Or two ranks could write to one run's folder at once. */
+    const uint32_t repeat = schedule->points[run / schedule->most_replications].repeat;
+    bytes_append(whole, &repeat, sizeof repeat);
     bytes_append_all(whole, &schedule->pairs);
     return (struct run_identity){table_name_key(0, whole->items, whole->count), schedule->program, seed};
 }
@@ -78,7 +81,7 @@ static bool reuse(struct schedule *schedule, uint32_t run) {
     const struct slip *outcome = journal_read(schedule->journal, position);
     if (outcome->kind != SLIP_DONE && outcome->kind != SLIP_FATAL)
         return false;
-    if (!file_hashes_match(schedule->hashes, outcome)) {
+    if (!file_hashes_match(&schedule->hashes, outcome)) {
         schedule->outdated++;
         return false;
     }
@@ -156,6 +159,18 @@ static uint64_t most_replications(const struct sweep_config *config, size_t poin
     return MAX(config->replications, MIN(DEFAULT_MOST_REPLICATIONS, MOST_RUNS / points));
 }
 
+static void number_repeats(struct schedule *schedule) {
+    struct table counts = {0};
+    for (size_t point = 0; point < schedule->point_count; point++) {
+        const struct table_key key = identify(schedule, (uint32_t)point * schedule->most_replications).key;
+        const uint64_t earlier = table_get(&counts, key);
+        table_put(&counts, key, earlier + 1);
+        schedule->points[point].repeat = (uint32_t)earlier;
+        schedule->repeated += earlier > 0;
+    }
+    table_free(&counts);
+}
+
 void schedule_begin(struct schedule *schedule) {
     schedule->shared_key = key_of_shared(schedule);
     schedule->point_count = design_points(schedule->design);
@@ -163,6 +178,7 @@ void schedule_begin(struct schedule *schedule) {
     assert(schedule->point_count * schedule->most_replications <= MOST_RUNS);
     schedule->points = allocate_zeroed(schedule->point_count, sizeof *schedule->points);
     schedule->positions = allocate_zeroed(schedule->point_count * schedule->most_replications, sizeof(uint64_t));
+    number_repeats(schedule);
     for (size_t point = 0; point < schedule->point_count; point++) {
         want(schedule, point, (uint32_t)schedule->config->replications);
         review(schedule, point);
@@ -170,6 +186,7 @@ void schedule_begin(struct schedule *schedule) {
 }
 
 void schedule_free(struct schedule *schedule) {
+    file_hashes_free(&schedule->hashes);
     free(schedule->points);
     free(schedule->positions);
     free(schedule->waiting.items);

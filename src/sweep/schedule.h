@@ -9,6 +9,7 @@
 
 struct point_state {
     uint32_t wanted, ended; /* of its replications */
+    uint32_t repeat;        /* how many earlier points have the same values */
     bool is_precise;
 };
 
@@ -18,7 +19,7 @@ struct schedule {
     const struct sweep_config *config;
     const struct design *design;
     struct journal *journal;
-    struct file_hashes *hashes;
+    struct file_hashes hashes;    /* of the inputs, as every run must have found them */
     uint64_t program, checkpoint; /* hashes */
     uint64_t first_seed;
 
@@ -31,6 +32,7 @@ struct schedule {
     size_t dealt;
     size_t wanted, ended, reused, failed, refused; /* runs; the refused are among the failed */
     size_t outdated;                               /* earlier outcomes whose inputs have changed */
+    size_t repeated;                               /* points */
     bytes pairs, text;
 };
 

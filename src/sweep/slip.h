@@ -35,6 +35,8 @@ struct slip {
 #define FIGURE_SUBJECT "result "
 #define TOTAL_SUBJECT "total " /* a figure of the run that is not the model's */
 #define FILE_SUBJECT "file "   /* an input, whose value is its hash */
+#define NAMED_SUBJECT "named " /* the same for a file that a text names, and that the model may have opened by itself  \
+                                */
 #define UNTIL_SUBJECT "until"
 #define CAUSE_SUBJECT "cause"
 #define NOTICES_SUBJECT "notices"

@@ -48,7 +48,7 @@ static void draft(wd_builder *builder, void *argument) {
     job_protect_input(sweep->job, sweep->job->model_path);
     for (size_t i = 0; i < model->texts.count; i++)
         note_possible_input(sweep, builder, model->texts.items[i]);
-    file_hashes_adopt(&sweep->runner.hashes, model);
+    file_hashes_adopt(&sweep->schedule.hashes, model);
     sweep->schedule.program = hash_program(model);
     bytes_append_all(&sweep->notices, &model->notices);
 }
@@ -91,9 +91,14 @@ static bool check_trunk(struct sweep *sweep) {
     return job_agree(job);
 }
 
-static void tell_of_earlier_runs(struct sweep *sweep) {
+static void tell_of_schedule(struct sweep *sweep) {
     const struct schedule *schedule = &sweep->schedule;
     const char *folder = sweep->config->out;
+    if (schedule->repeated > 0)
+        bytes_printf(
+            &sweep->notices,
+            "%zu of the %zu points repeat earlier ones, with the same seeds; for other seeds, give --replications\n",
+            schedule->repeated, schedule->point_count);
     if (schedule->reused > 0)
         bytes_printf(&sweep->notices, "%s already holds %zu of the runs\n", folder, schedule->reused);
     if (schedule->outdated > 0)
@@ -116,10 +121,9 @@ static void open_books(struct sweep *sweep) {
     schedule->config = sweep->config;
     schedule->design = &sweep->design;
     schedule->journal = &sweep->journal;
-    schedule->hashes = &sweep->runner.hashes;
     schedule->checkpoint = sweep->runner.checkpoint;
     schedule_begin(schedule);
-    tell_of_earlier_runs(sweep);
+    tell_of_schedule(sweep);
 }
 
 static void explain_failures(const struct sweep *sweep, bool has_tables) {
@@ -150,17 +154,28 @@ static bool has_any_run_figure(const struct schedule *schedule, const char *name
     return false;
 }
 
+/* A model declares no results, so a mistyped name shows only once runs have ended. */
+static bool require_figure(const struct sweep *sweep, const char *option, const char *name) {
+    const struct schedule *schedule = &sweep->schedule;
+    return schedule->failed == schedule->ended || has_any_run_figure(schedule, name) ||
+           job_fail(sweep->job, STATUS_BAD_INPUT,
+                    "%s: no run has a result \"%s\"; the header of %s/runs.csv names those that there are", option,
+                    name, sweep->config->out);
+}
+
+static bool require_named_figures(const struct sweep *sweep) {
+    const struct sweep_config *config = sweep->config;
+    for (size_t i = 0; i < config->precisions.count; i++)
+        if (!require_figure(sweep, "--precision", config->precisions.items[i].result))
+            return false;
+    for (size_t i = 0; i < config->shown_count; i++)
+        if (!require_figure(sweep, "--show", config->shown[i]))
+            return false;
+    return true;
+}
+
 static void judge_precision(struct sweep *sweep) {
     const struct schedule *schedule = &sweep->schedule;
-    for (size_t i = 0; i < sweep->config->precisions.count && schedule->failed < schedule->ended; i++) {
-        const char *name = sweep->config->precisions.items[i].result;
-        if (!has_any_run_figure(schedule, name)) {
-            job_fail(sweep->job, STATUS_BAD_INPUT,
-                     "--precision: no run has a result \"%s\"; the header of %s/runs.csv names those that there are",
-                     name, sweep->config->out);
-            return;
-        }
-    }
     size_t imprecise = 0;
     for (size_t point = 0; point < schedule->point_count; point++)
         imprecise += !schedule->points[point].is_precise;
@@ -186,8 +201,10 @@ static void conclude(struct sweep *sweep, bytes *printout) {
     bytes_printf(printout, "%zu run%s in %.3f s on %u rank%s; see %s/runs.csv and summary.csv\n", schedule->ended,
                  schedule->ended == 1 ? "" : "s", clock_seconds() - sweep->job->started, sweep->teams.ranks,
                  sweep->teams.ranks == 1 ? "" : "s", sweep->config->out);
+    if (!require_named_figures(sweep))
+        return;
     judge_precision(sweep);
-    if (schedule->failed > 0 && sweep->job->problem.count == 0)
+    if (schedule->failed > 0)
         explain_failures(sweep, true);
 }
 

@@ -140,6 +140,28 @@ Test(sweep_results, each_runs_own_files_can_be_kept) {
     assert_same_folder("alone", folder);
 }
 
+Test(sweep_results, a_repeated_point_is_noticed_and_has_its_own_files) {
+    const struct outcome outcome =
+        succeeded(run_program(2, "sweep room --vary power=100,300,100 --keep-files --out s"));
+    cr_assert(strstr(outcome.err, "1 of the 3 points repeat"), "%s", outcome.err);
+    cr_assert_str_eq(table_cell("s/runs.csv", 0, "digest"), table_cell("s/runs.csv", 2, "digest"));
+    cr_assert_str_neq(table_cell("s/runs.csv", 0, "files"), table_cell("s/runs.csv", 2, "files"));
+}
+
+static const char *printed_header(const char *options) {
+    const char *out = succeeded(run_fixture(1, "sweep unlucky --out s %s", options)).out;
+    file_write("printed", out);
+    return run_shell("head -1 printed | tr -s ' '").out;
+}
+
+Test(sweep_results, the_printout_has_the_results_that_are_named_or_that_differ) {
+    cr_assert_str_eq(printed_header(""), "runs draw loaded seeded builds\n");
+    cr_assert_str_eq(printed_header("--vary level=1,2"), "level runs draw seeded\n");
+    cr_assert_str_eq(printed_header("--show transitions --show draw --precision draw=9"), "runs transitions draw\n");
+    const struct outcome mistyped = run_fixture(1, "sweep unlucky --show drew --out s");
+    cr_assert(mistyped.status == 2 && strstr(mistyped.err, "--show: no run has a result"), "%s", mistyped.err);
+}
+
 Test(sweep_results, the_plot_has_a_curve_for_each_setting_of_the_other_names) {
 #define PLOT "'" PROJECT_DIR "/scripts/plot-sweep' s "
     succeeded(run_fixture(1, "sweep unlucky --vary 'label=$a$,<b>' --vary level=1..3 --replications 3 --out s"));

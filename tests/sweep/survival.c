@@ -42,6 +42,12 @@ Test(sweep_survival, a_run_that_does_not_end_is_cut_off) {
                      .status,
                  1);
     assert_holds(table_cell("t/runs.csv", 0, "error"), "--time-limit");
+    cr_assert_eq(
+        run_fixture(
+            2, "sweep unlucky --vary fault=none,endless-loop,extra-result --time-limit 1 --ranks-per-run 2 --out team")
+            .status,
+        1);
+    assert_same_folder("s", "team");
 }
 
 Test(sweep_survival, a_long_sweep_shows_its_progress_and_its_first_failure) {
@@ -109,6 +115,16 @@ Test(sweep_survival, runs_are_done_again_after_their_input_or_the_program_has_ch
     const struct outcome rebuilt = succeeded(run_shell("cp '" FIXTURES "' other && echo >> other && ./other " BOTH));
     assert_holds(rebuilt.err, "the program has changed since 2 of");
     cr_assert_null(strstr(rebuilt.err, "already holds"));
+}
+
+Test(sweep_survival, no_table_mixes_two_versions_of_an_input) {
+#define EDITED "sweep unlucky --set file=number --vary fault=none,edit-once,extra-result --out s"
+    file_write("number", "1");
+    file_write("edited", "2");
+    assert_fails(run_fixture(1, EDITED), 1, "number has changed during the sweep");
+    cr_assert_neq(access("s/runs.csv", F_OK), 0);
+    assert_holds(succeeded(run_fixture(1, EDITED)).err, "already holds 1 of");
+    cr_assert_str_eq(table_column("s/runs.csv", "loaded"), "2 2 2");
 }
 
 Test(sweep_survival, a_sweep_whose_runs_are_all_refused_leaves_the_older_tables) {
