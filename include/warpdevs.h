@@ -116,6 +116,16 @@ typedef struct {
 
 #define WD_TABLES(...) WD_LIST(const wd_table *, __VA_ARGS__)
 
+/* What the messages on a port hold, for those outside the model. Lists end with {0}. */
+typedef struct {
+    const char *port;
+    /* Of any kind but WD_TEXT. A range counts only if `min` or `max` is given. NULL for bytes with no named parts. */
+    const wd_field *fields;
+    size_t size; /* of the struct; without fields, the most bytes, or 0 for any number */
+    /* Optional. Examines a message from outside, and returns NULL or what is wrong with it. */
+    const char *(*check)(const void *data, size_t size);
+} wd_port_type;
+
 /* ---- Observables: numbers that --sample reads from states. See docs/samples.md. ---- */
 
 #define WD_MAX_OBSERVABLES 32 /* in one list */
@@ -250,6 +260,8 @@ struct wd_atomic {
     /* For --sample-each: the names of coordinates, and those of the atomic with this wd_index. */
     const char *const *axes;
     void (*locate)(const void *parameters, uint32_t index, int64_t *at);
+
+    const wd_port_type *input_types, *output_types; /* of any of its ports */
 };
 
 /* In a wd_message_migration. The bytes are copied. */
@@ -455,6 +467,10 @@ void wd_results_set(wd_results *results, const char *name, double value); /* NaN
 
 wd_coupled *wd_coupled_new(wd_builder *builder, const char *name, const char *const *inputs,
                            const char *const *outputs);
+/* Give one of its ports a type, in place of the one that it would take from its couplings. They add the port if it has
+ * none of that name. The fields must last for the run. */
+void wd_declare_input(wd_coupled *coupled, const wd_port_type *type);
+void wd_declare_output(wd_coupled *coupled, const wd_port_type *type);
 /* The type and the parameters are not copied: they must last for the run. */
 void wd_add_atomic(wd_coupled *parent, const char *name, const wd_atomic *type, const void *parameters);
 void wd_add_atomic_array(wd_coupled *parent, const char *name, int64_t count, const wd_atomic *type,

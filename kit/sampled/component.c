@@ -210,9 +210,13 @@ static void sampler_summarize(wd_results *results, const void *parameters) {
         wd_results_set(results, plan->given.result, wd_results_value(results, plan->hidden_result));
 }
 
+static const wd_field value_fields[] = {{.name = "value", .kind = WD_REAL}, {0}};
+
 static const wd_atomic sampler_type = {
     .inputs = WD_NAMES("in[]", "asked", "set"),
     .outputs = WD_NAMES("value", "ask[]"),
+    .input_types = (const wd_port_type[]){{"set", value_fields, sizeof(double)}, {0}},
+    .output_types = (const wd_port_type[]){{"value", value_fields, sizeof(double)}, {0}},
     .state_size = sizeof(struct sampler),
     .init = sampler_init,
     .time_advance = sampler_time_advance,

@@ -145,7 +145,8 @@ static const struct snapshot_record *admit(void *argument, const struct snapshot
         return migrate(reading, atomic, record);
     }
     const struct message_record *message = message_record_of(record, atomic);
-    if (!message || message->sender >= reading->model.root->atomics || message->tick < manifest_time(reading->manifest))
+    /* A host's inputs come from the place after the last atomic's. */
+    if (!message || message->sender > reading->model.root->atomics || message->tick < manifest_time(reading->manifest))
         return NULL;
     return migrate(reading, atomic, record);
 }

@@ -65,7 +65,9 @@ static void add_trials(const struct world *world, const struct trial_inputs *inp
     struct workbench bench;
     bytes own = {0};
     workbench_init(&bench, inputs->population->model, guard);
-    trials_record(&bench, inputs, manifest_time(manifest), &own);
+    /* A trial may lead a copy into a state that no run reaches. Only the guard makes a crash there harmless. */
+    if (guard)
+        trials_record(&bench, inputs, manifest_time(manifest), &own);
     workbench_free(&bench);
     manifest->trials = gather_joined(world, &own);
     bytes_free(&own);

@@ -19,7 +19,7 @@ void run_command(struct invocation *invocation) {
     checkpoint_signals_catch(&signals);
     struct run_options options = {.run.checkpoint.heeds_signals = true};
     struct resumption resumption = {0};
-    if (run_options_read(job, invocation_arguments(invocation), &options) &&
+    if (run_options_read(job, invocation_arguments(invocation), CHECKPOINTS_WRITTEN_AND_READ, NULL, &options) &&
         resumption_complete(&resumption, job, &options.model, &options.run) && job_load(job, &options.model) &&
         resumption_check_trunk(job, &options.model, &options.run))
         simulate(job, &options, &invocation->printout);

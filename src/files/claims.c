@@ -51,6 +51,15 @@ bool claims_add_output(struct claims *claims, const char *option, const char *pa
     return claimed;
 }
 
+struct claims claims_copy(const struct claims *claims) {
+    struct claims copy = {0};
+    for (size_t i = 0; i < claims->files.capacity; i++)
+        if (claims->files.slots[i].value)
+            table_put(&copy.files, claims->files.slots[i].key, claims->files.slots[i].value);
+    bytes_append_all(&copy.uses, &claims->uses);
+    return copy;
+}
+
 void claims_free(struct claims *claims) {
     table_free(&claims->files);
     bytes_free(&claims->uses);

@@ -15,4 +15,5 @@ struct claims {
 void claims_protect(struct claims *claims, const char *path, const char *use);
 /* Claims a staged file's name and its partial file's. False, with a `problem`, if either has another use. */
 bool claims_add_output(struct claims *claims, const char *option, const char *path, bytes *problem);
+struct claims claims_copy(const struct claims *claims);
 void claims_free(struct claims *claims);

@@ -14,6 +14,7 @@ struct wd_builder {
     bytes scratch;
     VECTOR(union temporary *) temporaries; /* from wd_scratch */
     jmp_buf *escape;
+    bool has_port_types;
     bool has_heard_end;                                   /* of the first rank's build */
     const char *model_file;                               /* to which paths are relative; NULL for a model in C */
     void (*inspect)(wd_builder *builder, void *argument); /* for model_inspect */
@@ -52,6 +53,13 @@ bool builder_add_name(wd_builder *builder, const void *scope, const char *name, 
 /* `origin` is how messages will refer to it. */
 wd_coupled *coupled_new(wd_builder *builder, const char *name, const char *origin, const char *const *inputs,
                         const char *const *outputs);
+/* `name` ends with [] for an array. If the list has the port already, it is refused unless `may_exist`. The list must
+ * have room for one more. */
+struct port *ports_add(wd_builder *builder, const char *origin, struct ports *ports, const char *name, bool may_exist);
+/* Gives an atomic type's ports the types of a list, which may be NULL. */
+void ports_set_types(wd_builder *builder, const char *origin, struct ports *ports, const wd_port_type *types);
+/* Once its children are sealed: checks the types at both ends of each coupling, and gives its own ports theirs. */
+void coupled_infer_types(wd_coupled *coupled);
 /* Runs the `connect` functions of its atomics. */
 void coupled_connect(wd_coupled *coupled);
 /* Checks the whole hierarchy and numbers its atomics. */

@@ -4,22 +4,29 @@
 
 enum { MAX_STATE_SIZE = 1 << 30 };
 
-static void read_ports(wd_builder *builder, const char *origin, const char *const *names, struct ports *ports) {
-    while (names && names[ports->count])
-        ports->count++;
-    if (ports->count > MAX_PORTS)
-        wd_refuse(builder, "%s: more than %d ports; use a port array", origin, MAX_PORTS);
-    ports->items = wd_alloc(builder, ports->count, sizeof *ports->items);
-    for (uint32_t i = 0; names && names[i]; i++) {
-        size_t length = strlen(names[i]);
-        const bool is_array = length > 2 && strcmp(names[i] + length - 2, "[]") == 0;
-        length -= is_array ? 2 : 0;
-        if (length == 0 || strchr(names[i], '.'))
-            wd_refuse(builder, "%s: the port name \"%s\" is empty or holds a dot", origin, names[i]);
-        if (!builder_add_name(builder, ports, names[i], length, i))
-            wd_refuse(builder, "%s: the port \"%s\" is listed twice", origin, names[i]);
-        ports->items[i] = (struct port){builder_copy_text(builder, names[i], length), is_array, 1};
+struct port *ports_add(wd_builder *builder, const char *origin, struct ports *ports, const char *name, bool may_exist) {
+    size_t length = strlen(name);
+    const bool is_array = length > 2 && strcmp(name + length - 2, "[]") == 0;
+    length -= is_array ? 2 : 0;
+    if (length == 0 || strchr(name, '.'))
+        wd_refuse(builder, "%s: the port name \"%s\" is empty or holds a dot", origin, name);
+    if (!builder_add_name(builder, ports, name, length, ports->count)) {
+        if (!may_exist)
+            wd_refuse(builder, "%s: the port \"%s\" is listed twice", origin, name);
+        return &ports->items[builder_find_name(builder, ports, name, length)];
     }
+    if (ports->count == MAX_PORTS)
+        wd_refuse(builder, "%s: more than %d ports; use a port array", origin, MAX_PORTS);
+    ports->items[ports->count] = (struct port){builder_copy_text(builder, name, length), is_array, 1};
+    return &ports->items[ports->count++];
+}
+
+static void read_ports(wd_builder *builder, const char *origin, const char *const *names, struct ports *ports) {
+    while (names && names[ports->capacity])
+        ports->capacity++;
+    ports->items = wd_alloc(builder, ports->capacity, sizeof *ports->items);
+    for (uint32_t i = 0; names && names[i]; i++)
+        ports_add(builder, origin, ports, names[i], false);
 }
 
 static void read_interface(wd_builder *builder, const char *origin, const char *const *inputs,
@@ -54,6 +61,8 @@ static const struct interface *declare_atomic_type(wd_builder *builder, const wd
         wd_refuse(builder, "%s: it has both external and external_bag; give one of them", origin);
     struct interface *interface = wd_alloc(builder, 1, sizeof *interface);
     read_interface(builder, origin, type->inputs, type->outputs, interface);
+    ports_set_types(builder, origin, &interface->inputs, type->input_types);
+    ports_set_types(builder, origin, &interface->outputs, type->output_types);
     for (const wd_table *const *table = type->tables; table && *table; table++)
         builder_add_table(builder, *table);
     builder->model->stops |= type->stops;
@@ -172,6 +181,7 @@ static const wd_component *list_children(const wd_coupled *coupled) {
 
 void coupled_connect(wd_coupled *coupled) {
     const uint32_t *own_order = coupled->select_order;
+    const struct interface before = coupled->interface;
     wd_builder *builder = coupled->builder;
     for (size_t i = 0; i < coupled->components.count; i++) {
         const struct atomic_kind *kind = coupled->components.items[i].kind;
@@ -180,6 +190,10 @@ void coupled_connect(wd_coupled *coupled) {
                              sizeof kind->type->connect, 0))
             kind->type->connect(builder, coupled, list_children(coupled), coupled->components.count);
     }
+    if (coupled->interface.inputs.count > before.inputs.count)
+        coupled->late_port = coupled->interface.inputs.items[before.inputs.count].name;
+    else if (coupled->interface.outputs.count > before.outputs.count)
+        coupled->late_port = coupled->interface.outputs.items[before.outputs.count].name;
     if (coupled->select && coupled->select_order != own_order)
         wd_refuse(builder, "%s: its components set its Select order, so it cannot have a Select function or rules",
                   coupled->origin);

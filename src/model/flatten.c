@@ -1,7 +1,5 @@
 #include "model/flatten.h"
 
-#include "model/couplings.h"
-
 /* A path that has reached a port inside a coupled model, whose first place is `path.place`. */
 struct path_end {
     struct coupling_path path;
@@ -142,8 +140,12 @@ bool flatten_port(struct flattener *flattener, uint32_t port) {
     return extend_all(flattener);
 }
 
-bool flatten_root_input(struct flattener *flattener, uint32_t port, uint32_t slot) {
-    const struct coupling_path path = {.end_slot = 1, .port = port, .slot = slot, .traffic = 1};
+bool flatten_root_input(struct flattener *flattener, uint32_t port, int64_t slot) {
+    struct coupling_path path = {.end_slot = 1, .port = port, .slot = (uint32_t)MAX(slot, 0), .traffic = 1};
+    if (slot == ANY_SLOT && flattener->cursor.frames->coupled->interface.inputs.items[port].is_array) {
+        path.end_slot = UINT32_MAX;
+        path.slot_step = 1;
+    }
     VECTOR_PUSH(flattener->open_ends) = (struct path_end){path, flattener->cursor.frames->coupled, OWN, 0, NULL};
     return extend_all(flattener);
 }

@@ -1,6 +1,7 @@
 /* Follows every path of couplings from an atomic's output port to the atomics that receive it. */
 #pragma once
 
+#include "model/couplings.h"
 #include "model/cursor.h"
 
 /* One path. It carries what is sent on the slots from `first_slot` to before `end_slot`; a plain port has slot 0.
@@ -26,7 +27,7 @@ struct flattener flattener_new(const struct model *model);
 void flattener_free(struct flattener *flattener);
 /* Fills `paths` and `exits`, in no particular order. False if there is a `problem`. */
 bool flatten_port(struct flattener *flattener, uint32_t port);
-/* The same from one slot of an input of the root. */
-bool flatten_root_input(struct flattener *flattener, uint32_t port, uint32_t slot);
+/* The same from one slot of an input of the root, or from all its slots if that is ANY_SLOT. */
+bool flatten_root_input(struct flattener *flattener, uint32_t port, int64_t slot);
 /* For qsort: the order of delivery. */
 int coupling_paths_compare(const void *left, const void *right);

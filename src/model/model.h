@@ -13,13 +13,22 @@ enum { MAX_ATOMICS = 1000000000, MAX_DEPTH = 100000, MAX_PORTS = 65535 };
 struct port {
     const char *name;
     bool is_array;
-    double paths; /* of couplings, from an input down or from the atomics up to an output */
+    double paths;             /* of couplings, from an input down or from the atomics up to an output */
+    const wd_port_type *type; /* or NULL */
 };
 
 struct ports {
-    uint32_t count;
+    uint32_t count, capacity;
     struct port *items;
 };
+
+/* The position of the port with this name, or `count` if there is none. */
+static inline uint32_t ports_find(const struct ports *ports, const char *name) {
+    uint32_t port = 0;
+    while (port < ports->count && strcmp(ports->items[port].name, name) != 0)
+        port++;
+    return port;
+}
 
 struct interface {
     struct ports inputs, outputs;
@@ -94,6 +103,7 @@ struct wd_coupled {
     size_t select_order_count;
     wd_select *select;
     const void *select_data;
+    const char *late_port; /* one that a `connect` function has added, too late for a parent to couple; or NULL */
 
     enum { COUPLED_OPEN, COUPLED_SEALING, COUPLED_SEALED } seal;
     uint32_t atomics, children, depth;

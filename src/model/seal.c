@@ -106,6 +106,7 @@ static void seal_below(wd_builder *builder, wd_coupled *root, struct visit *stac
             assign_places(coupled);
             sort_couplings(coupled);
             count_paths(coupled);
+            coupled_infer_types(coupled);
             coupled->seal = COUPLED_SEALED;
             VECTOR_PUSH(builder->model->hierarchy) = coupled;
             depth--;
@@ -130,6 +131,10 @@ void builder_seal(wd_builder *builder, wd_coupled *root) {
     struct visit *stack = wd_alloc(builder, model->coupleds.count, sizeof *stack);
     seal_below(builder, root, stack);
     model->root = root;
+    for (size_t i = 0; i + 1 < model->hierarchy.count; i++)
+        if (model->hierarchy.items[i]->late_port)
+            wd_refuse(builder, "%s: a component needs the port \"%s\"; list that port, and couple it up to the root",
+                      model->hierarchy.items[i]->origin, model->hierarchy.items[i]->late_port);
     /* A mistake in a type that the root does not use is still a mistake. */
     const size_t used = model->hierarchy.count;
     for (size_t i = 0; i < model->coupleds.count; i++)

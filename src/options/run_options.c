@@ -10,8 +10,23 @@ static bool read_trace_format(struct job *job, const char *text, enum trace_form
            job_fail(job, STATUS_BAD_INPUT, "--trace-format: \"%s\" is not csv or vcd", text);
 }
 
-bool run_options_read(struct job *job, struct arguments arguments, struct run_options *options) {
-    enum { CHECKPOINT_OPTIONS = 6 }; /* come first, and are not a host's */
+static bool read_both_lists(struct job *job, struct arguments arguments, const struct command_option *first,
+                            const struct command_option *second, struct model_config *model) {
+    VECTOR(struct command_option) both = {0};
+    for (; first->name; first++)
+        VECTOR_PUSH(both) = *first;
+    for (; second && second->name; second++)
+        VECTOR_PUSH(both) = *second;
+    VECTOR_PUSH(both) = *first;
+    const bool is_read = arguments_read(job, arguments, both.items, model);
+    free(both.items);
+    return is_read;
+}
+
+bool run_options_read(struct job *job, struct arguments arguments, enum checkpoint_use use,
+                      const struct command_option *more, struct run_options *options) {
+    /* The list starts with the options for writing checkpoints, and then those for reading them. */
+    static const size_t left_out[] = {[CHECKPOINTS_READ] = 3, [CHECKPOINTS_UNUSED] = 6};
     struct run_config *run = &options->run;
     struct {
         const char *every, *wall_time, *branch, *drop, *json, *format, *partition, *profile, *memory;
@@ -42,7 +57,7 @@ bool run_options_read(struct job *job, struct arguments arguments, struct run_op
         {"profile", "FILE", "guide auto with this file from the profile command", &given.profile},
         {"memory", "SIZE", "each rank's budget, such as 256M; default: its share of the node", &given.memory},
         {0}};
-    if (!arguments_read(job, arguments, list + (job->is_hosted ? CHECKPOINT_OPTIONS : 0), &options->model))
+    if (!read_both_lists(job, arguments, list + left_out[use], more, &options->model))
         return false;
     options->json = given.json != NULL;
     run->placement = read_placement(given.partition, given.profile);

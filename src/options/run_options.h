@@ -10,5 +10,9 @@ struct run_options {
     bool json;
 };
 
-/* Fills options that start as zeros. A hosted job has none for checkpoints. False as for arguments_read. */
-bool run_options_read(struct job *job, struct arguments arguments, struct run_options *options);
+/* Which of the options for checkpoints a command takes. */
+enum checkpoint_use { CHECKPOINTS_WRITTEN_AND_READ, CHECKPOINTS_READ, CHECKPOINTS_UNUSED };
+
+/* Fills options that start as zeros. `more` lists the command's own, or is NULL. False as for arguments_read. */
+bool run_options_read(struct job *job, struct arguments arguments, enum checkpoint_use use,
+                      const struct command_option *more, struct run_options *options);

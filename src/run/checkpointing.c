@@ -175,11 +175,33 @@ bool checkpointing_write(struct checkpointing *checkpointing, struct lp *lp, str
     return request != ASKED_TO_END;
 }
 
-void checkpointing_free(struct checkpointing *checkpointing) {
+static void release_folder(struct checkpointing *checkpointing) {
     if (checkpointing->lock >= 0) {
         (void)unlink(checkpointing->lock_path.items);
         (void)close(checkpointing->lock);
     }
+    checkpointing->lock = -1;
+    checkpointing->lock_path.count = checkpointing->fingerprint.count = checkpointing->recipe.count = 0;
+}
+
+bool checkpointing_save(struct checkpointing *checkpointing, struct run_config config, const char *folder,
+                        bool may_replace, const bytes *notes, struct lp *lp) {
+    const struct checkpoint_config own = checkpointing->config;
+    config.checkpoint = (struct checkpoint_config){.folder = folder, .resume = may_replace ? folder : NULL};
+    checkpointing->config = config.checkpoint;
+    if (checkpointing_begin(checkpointing, &config)) {
+        bytes_append_all(&checkpointing->recipe, notes);
+        if (checkpointing->opening.count == 0)
+            checkpointing_record_opening(checkpointing, config.memory, NULL);
+        checkpointing_write(checkpointing, lp, NULL);
+    }
+    release_folder(checkpointing);
+    checkpointing->config = own;
+    return checkpointing->job->problem.count == 0;
+}
+
+void checkpointing_free(struct checkpointing *checkpointing) {
+    release_folder(checkpointing);
     bytes_free(&checkpointing->lock_path);
     bytes_free(&checkpointing->fingerprint);
     bytes_free(&checkpointing->recipe);

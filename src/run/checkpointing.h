@@ -41,4 +41,8 @@ void checkpointing_record_opening(struct checkpointing *checkpointing, size_t me
 bool checkpointing_is_due(struct checkpointing *checkpointing, double now);
 /* Also false if the run is to end here. */
 bool checkpointing_write(struct checkpointing *checkpointing, struct lp *lp, struct crash_guard *guard);
+/* For a run with no folder of its own, which has reached the end of an advance: writes one checkpoint, with the pairs
+ * of `notes` in its recipe. A checkpoint that is there already is refused, unless `may_replace`. */
+bool checkpointing_save(struct checkpointing *checkpointing, struct run_config config, const char *folder,
+                        bool may_replace, const bytes *notes, struct lp *lp);
 void checkpointing_free(struct checkpointing *checkpointing);

@@ -30,7 +30,12 @@ struct checkpoint_config {
     double wall_time;   /* the seconds from the job's start after which the run ends with a checkpoint; 0 for never */
     bool drops_outputs; /* a resumed run writes only the outputs that it is given */
     bool heeds_signals; /* the caller has called checkpoint_signals_catch */
+    bool on_request;    /* the caller may call checkpointing_save */
 };
+
+static inline bool checkpoints_are_possible(const struct checkpoint_config *config) {
+    return config->folder || config->on_request;
+}
 
 struct run;
 
@@ -47,6 +52,7 @@ struct run_config {
     /* For a caller that looks into the run, or steers it. */
     struct observer *observers[MOST_RUN_OBSERVERS + 1]; /* the outermost first, and then NULL */
     struct sink *root_outputs;                          /* on the first rank; an observer must emit them */
+    bool is_stepped;                                    /* the caller advances it in steps, and may inject inputs */
     bool drops_log;
     /* Asked on every rank after each step, so it must be quick. If it says yes on any rank, the run pauses soon. */
     bool (*wants_pause)(void *argument, const struct run *run);

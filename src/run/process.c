@@ -21,7 +21,7 @@ struct lp *run_new_process(struct run *run, const struct ownership *ownership, s
         .wanted = {.trace = config->trace.file, .files = config->out, .plan = run->trace_plan},
         .max_chain = job->max_chain,
         .memory_budget = config->memory,
-        .may_fall_back = !job->is_hosted,
+        .may_fall_back = !config->is_stepped,
         .may_pause =
             config->checkpoint.folder || config->wants_pause || run->rebalancing.is_on || config->sample.interval,
         .samples_load = run->rebalancing.is_on};
@@ -33,14 +33,14 @@ struct lp *run_new_process(struct run *run, const struct ownership *ownership, s
         lp_free(lp);
         return NULL;
     }
-    lp_context(lp)->store.zeroes_blocks = config->checkpoint.folder != NULL;
+    lp_context(lp)->store.zeroes_blocks = checkpoints_are_possible(&config->checkpoint);
     return lp;
 }
 
 void run_watch_process(struct run *run) {
     sampling_attach(run);
     observation_attach(run->observation, lp_population(run->lp));
-    lp_context(run->lp)->is_hosted = run->job->is_hosted;
+    lp_context(run->lp)->is_hosted = run->config.is_stepped;
     crash_guard_watch(run->guard, lp_context(run->lp));
 }
 

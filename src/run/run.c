@@ -34,7 +34,7 @@ static bool create_process(struct run *run) {
 
 static struct output_paths output_paths_of(const struct run *run) {
     const struct run_config *config = &run->config;
-    return (struct output_paths){config->trace.file, config->out, config->checkpoint.folder,
+    return (struct output_paths){config->trace.file, config->out, checkpoints_are_possible(&config->checkpoint),
                                  config->checkpoint.resume ? &run->checkpointing.resumed.files : NULL, run->trace_plan};
 }
 

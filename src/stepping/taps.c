@@ -15,6 +15,8 @@ struct taps {
     struct flattener flattener;
     VECTOR(struct exit_path) exits; /* each atomic's lie together, in order of delivery */
     struct table first_exits;       /* from a place to the position of its first exit, counted from 1 */
+    uint64_t leaving_ports;         /* bit p % 64 is set if some atomic has an exit from its port p */
+    wd_time least_delay;
 };
 
 static uint64_t first_exit_of(const struct taps *taps, uint32_t place) {
@@ -35,6 +37,10 @@ static void emit_exit(const struct sending *sending, const struct coupling_path 
 static void tap_output(struct observer *observer, struct sending *sending) {
     const struct taps *taps = (const struct taps *)observer;
     const wd_message *output = sending->output;
+    if (!(taps->leaving_ports >> output->port % 64 & 1)) {
+        sending_proceed(sending);
+        return;
+    }
     const uint32_t place = sending->ctx->atomic->place;
     bool has_left = false;
     for (size_t i = first_exit_of(taps, place) - 1; i < taps->exits.count && taps->exits.items[i].from_place == place;
@@ -61,8 +67,11 @@ static bool find_exits(struct observer *observer, const struct atomic *atomic) {
     cursor_seek(&flattener->cursor, atomic->place);
     for (uint32_t port = 0; port < atomic->behaviour->interface->outputs.count; port++) {
         flatten_port(flattener, port); /* the routes have shown that it succeeds */
-        for (size_t i = 0; i < flattener->exits.count; i++)
+        for (size_t i = 0; i < flattener->exits.count; i++) {
             VECTOR_PUSH(taps->exits) = (struct exit_path){flattener->exits.items[i], atomic->place, port};
+            taps->leaving_ports |= UINT64_C(1) << port % 64;
+            taps->least_delay = MIN(taps->least_delay, flattener->exits.items[i].delay);
+        }
     }
     if (taps->exits.count == first)
         return false;
@@ -73,7 +82,8 @@ static bool find_exits(struct observer *observer, const struct atomic *atomic) {
 
 struct taps *taps_new(const struct model *model) {
     struct taps *taps = allocate(sizeof *taps);
-    *taps = (struct taps){{.on_send = tap_output, .chooses = find_exits}, model, flattener_new(model)};
+    *taps = (struct taps){
+        {.on_send = tap_output, .chooses = find_exits}, model, flattener_new(model), .least_delay = WD_NEVER};
     return taps;
 }
 
@@ -84,6 +94,10 @@ void taps_free(struct taps *taps) {
     free(taps->exits.items);
     table_free(&taps->first_exits);
     free(taps);
+}
+
+wd_time taps_least_delay(const struct taps *taps) {
+    return taps->least_delay;
 }
 
 struct observer *taps_observer(struct taps *taps) {

@@ -14,5 +14,7 @@ struct taps;
 
 struct taps *taps_new(const struct model *model);
 void taps_free(struct taps *taps);
+/* From an atomic that this rank has had to an output of the root, or WD_NEVER. */
+wd_time taps_least_delay(const struct taps *taps);
 /* NULL if the root has no outputs. */
 struct observer *taps_observer(struct taps *taps);

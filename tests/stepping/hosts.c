@@ -41,6 +41,12 @@ Test(stepping, a_host_is_like_two_more_atomics) {
     cr_assert(outcome_number(outcome, "rolled_back") > 0);
 }
 
+Test(stepping, a_leader_hops_between_outputs_and_returns_to_a_checkpoint) {
+    cr_assert_gt(outcome_number(run_host(1, "detours 100"), "compared"), 12);
+    cr_assert_eq(run_shell("rm -r saved*").status, 0);
+    cr_assert_gt(outcome_number(run_host(2, "detours 100"), "compared"), 12);
+}
+
 Test(stepping, wrong_calls_are_refused_and_port_arrays_work) {
     for (int ranks = 1; ranks <= 2; ranks++) {
         const struct outcome outcome = run_host(ranks, "calls");
