@@ -2,7 +2,6 @@
 #include "input/csv.h"
 
 #include <ctype.h>
-#include <strings.h>
 
 enum { MOST_TITLE_LINES = 1000 };
 
@@ -28,18 +27,35 @@ static const char *copy_unit(wd_builder *builder, const char *heading) {
     return opening ? wd_format(builder, "%.*s", (int)strcspn(opening + 1, ")]"), opening + 1) : NULL;
 }
 
+/* A heading such as "Arrival rate" names arrival_rate. */
 static bool is_named(const char *cell, const char *column) {
-    const size_t length = (size_t)name_length(column);
-    if (strncasecmp(cell, column, length) != 0)
-        return false;
+    const int length = name_length(column);
+    for (int i = 0; i < length; i++)
+        if (tolower((unsigned char)cell[i]) != tolower((unsigned char)column[i]) &&
+            !(column[i] == '_' && (cell[i] == ' ' || cell[i] == '-')))
+            return false;
     const char *rest = after_blanks(cell + length);
     return *rest == '\0' || rest == find_unit(rest);
 }
 
+static bool is_named_exactly(const char *cell, const char *column) {
+    return strncmp(cell, column, (size_t)name_length(column)) == 0 && is_named(cell, column);
+}
+
+/* Of two columns such as n and N, each takes only its own heading. */
+static bool is_heading_of(const char *cell, const char *const *columns, size_t column) {
+    if (!is_named(cell, columns[column]))
+        return false;
+    for (size_t other = 0; columns[other]; other++)
+        if (is_named_exactly(cell, columns[other]))
+            return is_named_exactly(cell, columns[column]);
+    return true;
+}
+
 /* The first from `from` on. */
-static size_t find_column(const struct row *row, const char *column, size_t from) {
+static size_t find_column(const struct row *row, const char *const *columns, size_t column, size_t from) {
     for (size_t position = from; position < row->width; position++)
-        if (is_named(after_blanks(row_cell(row, position)), column))
+        if (is_heading_of(after_blanks(row_cell(row, position)), columns, column))
             return position;
     return NO_POSITION;
 }
@@ -88,7 +104,7 @@ static struct candidate try_header(wd_csv *csv, const char *const *columns, stru
     struct candidate candidate = {place, separator, .is_complete = true};
     row_read(csv->input->builder, &csv->header, place.text, separator, false);
     for (size_t column = 0; columns[column]; column++) {
-        const bool is_found = find_column(&csv->header, columns[column], 0) != NO_POSITION;
+        const bool is_found = find_column(&csv->header, columns, column, 0) != NO_POSITION;
         candidate.found += is_found;
         candidate.is_complete &= is_found || is_optional(columns[column]);
     }
@@ -155,12 +171,14 @@ static const char *list_required(wd_builder *builder, const char *const *columns
 
 static void place_columns(wd_csv *csv, const char *const *columns) {
     for (size_t column = 0; columns[column]; column++) {
-        const size_t position = find_column(&csv->header, columns[column], 0);
+        const size_t position = find_column(&csv->header, columns, column, 0);
         const bool is_absent = position == NO_POSITION;
-        const bool is_repeated = !is_absent && find_column(&csv->header, columns[column], position + 1) != NO_POSITION;
-        if (is_repeated || (is_absent && !is_optional(columns[column])))
-            wd_reader_refuse(csv->input, "the header has %s column \"%.*s\"; it needs %s",
-                             is_repeated ? "more than one" : "no", name_length(columns[column]), columns[column],
+        const bool is_repeated = !is_absent && find_column(&csv->header, columns, column, position + 1) != NO_POSITION;
+        if (is_repeated)
+            wd_reader_refuse(csv->input, "the header has more than one column \"%.*s\"", name_length(columns[column]),
+                             columns[column]);
+        if (is_absent && !is_optional(columns[column]))
+            wd_reader_refuse(csv->input, "the header has no column \"%s\"; it needs %s", columns[column],
                              list_required(csv->input->builder, columns));
         csv->positions[column] = position;
         csv->units[column] = copy_unit(csv->input->builder, row_cell(&csv->header, position));
@@ -264,7 +282,8 @@ wd_csv *wd_csv_open(wd_reader *input, const char *const *columns) {
         adopt_single_column(csv, columns[0]);
     } else {
         input->line = csv->first.line;
-        wd_reader_refuse(input, "the CSV header %s is missing", list_required(input->builder, columns));
+        const char *required = list_required(input->builder, columns);
+        wd_reader_refuse(input, "the CSV header %s%sis missing", required, *required ? " " : "");
     }
     csv->next = csv->first;
     return csv;

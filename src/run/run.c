@@ -34,8 +34,9 @@ static bool create_process(struct run *run) {
 
 static struct output_paths output_paths_of(const struct run *run) {
     const struct run_config *config = &run->config;
+    const bool continues_files = config->checkpoint.resume && !run->job->model->is_branch;
     return (struct output_paths){config->trace.file, config->out, checkpoints_are_possible(&config->checkpoint),
-                                 config->checkpoint.resume ? &run->checkpointing.resumed.files : NULL, run->trace_plan};
+                                 continues_files ? &run->checkpointing.resumed.files : NULL, run->trace_plan};
 }
 
 /* The folder may be NULL. */

@@ -80,10 +80,11 @@ void design_require_room(const struct drafting *drafting, double rows) {
     double points = (double)VECTOR_LAST(design->axes).rows + rows;
     for (size_t i = 0; i + 1 < design->axes.count; i++)
         points *= (double)design->axes.items[i].rows;
-    if (points > (double)drafting->most_points)
-        wd_refuse(drafting->builder,
-                  "the sweep is too large: it has at least %.15g points, and the limit of %d runs leaves room for %zu",
-                  points, MOST_RUNS, drafting->most_points);
+    if (points * (double)drafting->most_replications > MOST_RUNS)
+        wd_refuse(
+            drafting->builder,
+            "the sweep is too large: it has at least %.15g points of up to %zu run%s each, and the limit is %d runs",
+            points, drafting->most_replications, drafting->most_replications == 1 ? "" : "s", MOST_RUNS);
 }
 
 void design_add_cell(const struct drafting *drafting, const char *text, size_t length) {

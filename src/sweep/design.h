@@ -36,7 +36,7 @@ void design_free(struct design *design);
 struct drafting {
     wd_builder *builder;
     struct design *design;
-    size_t most_points;
+    size_t most_replications; /* of each point */
 };
 
 /* From NAME=ITEM,ITEM..., where an item is a value or a range. */

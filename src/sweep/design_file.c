@@ -41,24 +41,20 @@ static void list_names(struct design_file *file) {
 
 /* Any other heading may be a parameter's name with a typing mistake. */
 static bool is_label(const char *heading) {
-    static const char *const labels[] = {"",      "#",     "id",    "no",      "no.",      "row",
-                                         "run",   "index", "point", "case",    "scenario", "name",
-                                         "label", "note",  "notes", "comment", "comments", "description"};
+    static const char *const labels[] = {"",      "#",       "id",       "no",       "no.",     "row",        "run",
+                                         "index", "point",   "case",     "scenario", "name",    "label",      "note",
+                                         "notes", "comment", "comments", "remark",   "remarks", "description"};
     for (size_t i = 0; i < LENGTH(labels); i++)
         if (strcasecmp(heading, labels[i]) == 0)
             return true;
     return heading[0] == '#';
 }
 
-/* Headings match in any letter case, but of two parameters such as n and N, each takes only its own. */
 static size_t column_at(const struct design_file *file, size_t position) {
-    const char *heading = row_cell(&file->csv->header, position);
-    size_t found = NO_POSITION;
     for (size_t column = 0; column < file->name_count; column++)
-        if (file->csv->positions[column] == position &&
-            (found == NO_POSITION || strncmp(heading, file->names[column], strlen(file->names[column]) - 1) == 0))
-            found = column;
-    return found;
+        if (file->csv->positions[column] == position)
+            return column;
+    return NO_POSITION;
 }
 
 struct design_column {
@@ -100,12 +96,21 @@ static bool takes_unit(const wd_builder *builder, const wd_field *field) {
     return field->kind == WD_TIME ? builder->model->scale.in_seconds : field->kind == WD_TEXT || field->unit;
 }
 
+/* Whether a lone 1.500 is too likely to mean 1500 to be read as 1.5. Where semicolons part the cells, a point is as a
+ * rule no decimal mark. */
+static bool may_group_thousands(const struct design_file *file, struct design_column column) {
+    const wd_field *field = column.field;
+    const bool is_between_semicolons = file->csv->separator == ';' && file->csv->width > 1;
+    return field->kind == WD_INTEGER || (field->unit && strcmp(field->unit, "B") == 0) ||
+           (is_between_semicolons && strchr(wd_csv_text(file->csv, column.number), '.'));
+}
+
 static const char *read_number(const struct design_file *file, struct design_column column) {
     wd_builder *builder = file->input.builder;
     const wd_field *field = column.field;
     const char *heading_unit = file->csv->units[column.number];
     const bool is_in_percent = heading_unit && strcmp(heading_unit, "%") == 0;
-    const char *plain = csv_number_text(file->csv, column.number, field->name, field->kind == WD_INTEGER,
+    const char *plain = csv_number_text(file->csv, column.number, field->name, may_group_thousands(file, column),
                                         is_in_percent || takes_unit(builder, field));
     struct fraction number;
     const char *unit = fraction_parse(plain, &number);
@@ -134,6 +139,20 @@ static const char *read_cell(const struct design_file *file, struct design_colum
     return column.field->kind == WD_TEXT && !is_quantity ? cell : read_number(file, column);
 }
 
+/* Rows are far quicker to count than to check, so a table that is too long is refused first. */
+static void require_room_for_rows(const struct design_file *file) {
+    const struct drafting *drafting = file->drafting;
+    wd_reader input = file->input;
+    wd_csv csv = *file->csv;
+    csv.input = &input;
+    csv.row = (struct row){0};
+    bytes *notices = &drafting->builder->model->notices;
+    const size_t known_notices = notices->count;
+    for (size_t rows = 1; wd_csv_next(&csv); rows++)
+        design_require_room(drafting, (double)rows);
+    notices->count = known_notices;
+}
+
 void design_add_file(const struct drafting *drafting, const char *path) {
     wd_builder *builder = drafting->builder;
     /* The path is the command's, so it is not relative to a model file. */
@@ -146,6 +165,7 @@ void design_add_file(const struct drafting *drafting, const char *path) {
     file.input.formats = NULL;
     struct design_column *columns = wd_alloc(builder, file.csv->header.width, sizeof *columns);
     const size_t count = add_columns(&file, columns);
+    require_room_for_rows(&file);
     while (wd_csv_next(file.csv)) {
         const char *place = place_of(&file);
         for (size_t i = 0; i < count; i++) {

@@ -116,9 +116,11 @@ bool journal_open(struct journal *journal, struct job *job, const char *folder, 
 }
 
 uint64_t journal_add(struct journal *journal, const struct slip *outcome) {
-    bytes_append(&journal->unwritten, outcome, outcome->size);
-    journal->size += outcome->size;
-    return journal->size - outcome->size;
+    const uint64_t position = journal->size;
+    const size_t earlier = journal->unwritten.count;
+    slip_append_without_notices(outcome, &journal->unwritten);
+    journal->size += journal->unwritten.count - earlier;
+    return position;
 }
 
 void journal_flush(struct journal *journal) {

@@ -56,13 +56,16 @@ struct preview preview_begin(const struct schedule *schedule, const struct colum
     return preview;
 }
 
-void preview_add_point(struct preview *preview, size_t point) {
+void preview_add_point(struct preview *preview, size_t point, uint32_t failed) {
     if (point >= MOST_POINTS)
         return;
     const struct design *design = preview->schedule->design;
     for (size_t i = 0; i < design->columns.count; i++)
         add_cell(preview, design_value(design, point, i));
-    bytes_printf(&preview->cells, "%u%c", preview->schedule->points[point].ended, '\0');
+    bytes_append_integer(&preview->cells, preview->schedule->points[point].ended - failed);
+    if (failed > 0)
+        bytes_printf(&preview->cells, " (%u failed)", failed);
+    bytes_append_char(&preview->cells, '\0');
     for (size_t i = 0; i < preview->results.count; i++) {
         const wd_tally *tally = &preview->results.items[i]->tally;
         const double half_width = interval_half_width(tally);

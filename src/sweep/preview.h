@@ -11,6 +11,6 @@ struct preview {
 
 struct preview preview_begin(const struct schedule *schedule, const struct columns *columns);
 /* While the columns hold the point's tallies. */
-void preview_add_point(struct preview *preview, size_t point);
+void preview_add_point(struct preview *preview, size_t point, uint32_t failed);
 /* Prints it, unless `text` is NULL, and frees it. */
 void preview_end(struct preview *preview, bytes *text);

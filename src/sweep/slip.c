@@ -25,6 +25,14 @@ void slip_append_failure(struct run_identity run, enum slip_kind kind, const cha
     bytes_free(&pairs);
 }
 
+void slip_append_without_notices(const struct slip *outcome, bytes *slips) {
+    bytes pairs = slip_pairs(outcome);
+    const char *notices = slip_find(outcome, NOTICES_SUBJECT, "");
+    if (notices)
+        pairs.count = (size_t)(notices - sizeof NOTICES_SUBJECT - pairs.items);
+    slip_append(*outcome, &pairs, slips);
+}
+
 const struct slip *slip_at(const bytes *slips, size_t offset) {
     if (offset >= slips->count || slips->count - offset < sizeof(struct slip))
         return NULL;

@@ -35,16 +35,19 @@ struct slip {
 #define FIGURE_SUBJECT "result "
 #define TOTAL_SUBJECT "total " /* a figure of the run that is not the model's */
 #define FILE_SUBJECT "file "   /* an input, whose value is its hash */
-#define NAMED_SUBJECT "named " /* the same for a file that a text names, and that the model may have opened by itself  \
-                                */
+#define NAMED_SUBJECT                                                                                                  \
+    "named " /* the same for a file that a text names, and that the model may have opened by itself                    \
+              */
 #define UNTIL_SUBJECT "until"
 #define CAUSE_SUBJECT "cause"
-#define NOTICES_SUBJECT "notices"
+#define NOTICES_SUBJECT "notices" /* the last pair, if it is there */
 
 /* The header needs its run, kind and digest. */
 void slip_append(struct slip header, const bytes *pairs, bytes *slips);
 /* An outcome with nothing but its cause. */
 void slip_append_failure(struct run_identity run, enum slip_kind kind, const char *cause, bytes *slips);
+/* Appends a copy without its notices, which may depend on the ranks and folders that a run was done with. */
+void slip_append_without_notices(const struct slip *outcome, bytes *slips);
 /* The slip at this offset, or NULL if no whole and sound one is there. */
 const struct slip *slip_at(const bytes *slips, size_t offset);
 

@@ -37,8 +37,7 @@ static void note_possible_input(struct sweep *sweep, wd_builder *builder, const 
 static void draft(wd_builder *builder, void *argument) {
     struct sweep *sweep = argument;
     const struct sweep_config *config = sweep->config;
-    const struct drafting drafting = {builder, &sweep->design,
-                                      MOST_RUNS / MAX(config->replications, config->most_replications)};
+    const struct drafting drafting = {builder, &sweep->design, MAX(config->replications, config->most_replications)};
     if (config->design_path)
         design_add_file(&drafting, config->design_path);
     for (size_t i = 0; i < config->list_count; i++)

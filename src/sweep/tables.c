@@ -126,7 +126,7 @@ static void write_summary(struct writing *writing, size_t point, uint32_t failed
     end_row(writing, &writing->tables->summary);
 }
 
-static void write_point(struct writing *writing, size_t point) {
+static void write_point(struct writing *writing, size_t point, struct preview *preview) {
     const struct schedule *schedule = writing->schedule;
     uint32_t failed = 0;
     columns_begin_point(&writing->columns);
@@ -138,6 +138,7 @@ static void write_point(struct writing *writing, size_t point) {
         journal_keep(schedule->journal, outcome);
     }
     write_summary(writing, point, failed);
+    preview_add_point(preview, point, failed);
 }
 
 static void put_if_given(struct json *json, const char *key, const char *text) {
@@ -194,10 +195,8 @@ bool tables_write(struct tables *tables, struct job *job, const struct schedule 
     struct writing writing = {tables, job, schedule, columns_find(schedule)};
     struct preview preview = preview_begin(schedule, &writing.columns);
     write_headers(&writing);
-    for (size_t point = 0; point < schedule->point_count && job->problem.count == 0; point++) {
-        write_point(&writing, point);
-        preview_add_point(&preview, point);
-    }
+    for (size_t point = 0; point < schedule->point_count && job->problem.count == 0; point++)
+        write_point(&writing, point, &preview);
     const bool is_published = publish(&writing);
     preview_end(&preview, is_published ? printout : NULL);
     columns_free(&writing.columns);

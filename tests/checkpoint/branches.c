@@ -47,11 +47,17 @@ Test(branches, a_branch_leaves_the_trunks_files_alone_and_starts_its_own) {
     succeeded(run_program(1, "run pingpong --until 6 --trace trunk.csv --checkpoint warm"));
     succeeded(run_shell("cp trunk.csv before.csv && cp -r warm before"));
     succeeded(run_program(1, "run pingpong --branch warm --until 20"));
-    succeeded(run_program(1, "run pingpong --branch warm --until 8 --trace branch.csv"));
+    cr_assert_str_empty(succeeded(run_program(1, "run pingpong --branch warm --until 8 --trace branch.csv")).err);
     cr_assert_str_eq(table_column("branch.csv", "time"), "7 7 7");
     assert_fails(run_program(1, "run pingpong --branch warm --checkpoint ./warm"), 2, "would replace the checkpoint");
     assert_same_file("before.csv", "trunk.csv");
     assert_same_folder("before", "warm");
+}
+
+Test(branches, a_branchs_samples_start_at_the_checkpoint) {
+    succeeded(run_program(1, QUEUE "--until 100 --sample 7 --out trunk --checkpoint warm"));
+    succeeded(run_program(1, "run queueing --branch warm --until 160 --sample 25 --out branch"));
+    cr_assert_str_eq(table_column("branch/samples.csv", "time"), "100 125 150");
 }
 
 Test(branches, only_what_is_changeable_may_change) {

@@ -14,7 +14,7 @@ struct sample {
 
 static void draft(wd_builder *builder, void *argument) {
     struct sample *sample = argument;
-    const struct drafting drafting = {builder, &sample->design, MOST_POINTS};
+    const struct drafting drafting = {builder, &sample->design, MOST_RUNS / MOST_POINTS};
     if (sample->path)
         design_add_file(&drafting, sample->path);
     else

@@ -39,7 +39,7 @@ Test(sweep_designs, a_spreadsheets_design_gives_the_clean_files_tables) {
     static const char *const saved[] = {
         "\xEF\xBB\xBF"
         "arrival_rate,jobs,server\r\n0.50,\"1,000\",simulated\r\n0.25,2E+01,analytic\r\n,,\r\n",
-        "Load study;;\n\nArrival_Rate;JOBS;server\n0,5;1.000;Simulated\n0,25;20;Analytic\n",
+        "Load study;;\n\nArrival Rate;JOBS;server\n0,5;1.000;Simulated\n0,25;20;Analytic\n",
         "sep=;\narrival_rate;jobs;server\n50%;1 000;simulated\n25 %;20;analytic",
         "arrival_rate (%)\tjobs\tserver\tNotes\n50\t1000\tsimulated\tfirst, light\n25\t20.0\tanalytic\t\n",
         ",Scenario,\"arrival_rate\", jobs ,server,# why\n0,A,.5,1000,simulated,x\n# off\n1,B, 0.25 ,20, analytic ,y\n"};
@@ -61,6 +61,9 @@ Test(sweep_designs, a_heading_gives_its_unit_and_tells_n_from_capital_n) {
     file_write("d.csv", "N\n2\n");
     succeeded(run_program(1, "sweep m.json --design d.csv --out s"));
     cr_assert_str_eq(table_column("s/runs.csv", "end_time"), "21");
+    file_write("d.csv", "N,n\n2,3\n");
+    succeeded(run_program(1, "sweep m.json --design d.csv --out s"));
+    cr_assert_str_eq(table_column("s/runs.csv", "end_time"), "23");
 }
 
 Test(sweep_designs, a_mistake_is_refused_before_any_run) {
@@ -89,6 +92,8 @@ Test(sweep_designs, a_mistake_is_refused_before_any_run) {
         {"stages,lines\n1,2\n3\n", "d.csv:3: lines is missing"},
         {"stages,lines\n1,2\n#N/A,2\n", "d.csv:3: parameter stages"},
         {"stages,lines\n\"1,500\",2\n", "d.csv:2: stages: \"1,500\" is ambiguous"},
+        {"stages;warmup\n1;1.500\n", "d.csv:2: warmup: \"1.500\" is ambiguous"},
+        {"stages,Stages\n1,2\n", "more than one column \"stages\""},
         {"stages,seed\n1,2\n", "the seeds are given by"},
         {"stages\n", "no rows below its header"},
         {"1,2\n3,4\n", "header names the parameters"}};
@@ -109,6 +114,10 @@ Test(sweep_designs, a_sweep_past_the_limit_is_refused) {
         "--vary stages=1,2 --replications 500001", "--vary stages=1..11 --precision jobs=1% --max-replications 1e5"};
     for (size_t i = 0; i < sizeof options / sizeof *options; i++)
         assert_fails(run_program(1, "sweep queueing %s --out s", options[i]), 2, "1000000 runs");
+    /* The rows are counted before any is checked. */
+    file_write("d.csv", "stages\nnone\n2\n3\n");
+    assert_fails(run_program(1, "sweep queueing --design d.csv --replications 400000 --out s"), 2,
+                 "3 points of up to 400000 runs each");
     cr_assert_neq(access("s", F_OK), 0);
 }
 

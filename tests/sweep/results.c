@@ -1,4 +1,5 @@
 /* What a sweep's tables hold, on any number of ranks. */
+#include "support/model_text.h"
 #include "sweep/interval.h"
 #include "sweep/table.h"
 
@@ -31,6 +32,18 @@ Test(sweep_results, the_files_are_the_same_on_any_ranks_and_teams) {
     succeeded(run_program(5, SWEEP " --ranks-per-run 2 --partition scatter --out teams"));
     assert_same_folder("alone", "dealt");
     assert_same_folder("alone", "teams");
+}
+
+Test(sweep_results, a_notice_is_shown_once_and_leaves_no_mark_on_the_files) {
+    model_text_write(
+        "m.json",
+        "{'root': 'Top', 'until': 5, 'types': {'A': {'initial': 'S', 'states': {'S': {'ta': 1, 'next': 'S'}}},"
+        "'Top': {'components': {'a': 'A', 'b': 'A'}, 'select_rules': [{'among': ['a', 'b'], 'pick': 'b'}]}}}");
+    succeeded(run_program(1, "sweep m.json --replications 3 --out alone"));
+    const char *notices =
+        succeeded(run_program(2, "sweep m.json --replications 3 --ranks-per-run 2 --partition block --out team")).err;
+    cr_assert(strstr(notices, "ranks are idle") && strchr(notices, '\n')[1] == '\0', "%s", notices);
+    assert_same_folder("alone", "team");
 }
 
 Test(sweep_results, runs_may_differ_in_their_results) {

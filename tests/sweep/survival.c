@@ -22,6 +22,7 @@ Test(sweep_survival, a_failed_run_has_its_cause_and_loses_no_other) {
     cr_assert_eq(outcome.status, 1);
     assert_holds(outcome.err, "12 of 14 runs failed, and runs.csv has each one's cause. The first, with level=1, "
                               "fault=refusal, seed 1: unlucky: it refuses");
+    assert_holds(outcome.out, "0 (1 failed)");
     for (size_t i = 0; i < 6; i++) {
         assert_holds(table_cell("alone/runs.csv", 7 + i, "error"), causes[i]);
         cr_assert_str_empty(table_cell("alone/runs.csv", 7 + i, "digest"));
