@@ -25,7 +25,11 @@ typedef struct {
     /* An optional promise, which spares Parallel atomics their bags: the first thing that `external_bag` and
      * `confluent` do with a message of `latch_size` bytes on wire w is to copy it into the state at the offset
      * latches[w], and they do nothing else with it. The simulator may then copy it there itself, and leave it out of
-     * the bag, even if that leaves the bag empty. */
+     * the bag, even if that leaves the bag empty.
+     *
+     * For an empty bag it may also call the type's `latched`, if the atomic is imminent or passive. That one function
+     * must do what `confluent` does for the former and `external_bag` for the latter. It returns true if the
+     * time advance is then `latched_advance`, and false if the atomic is passive. */
     const size_t *latches;
     size_t latch_size;
 } wd_lattice;

@@ -5,8 +5,9 @@
 
 #include <string.h>
 
-/* For a function that is compiled anew for each struct form. */
-#define FOR_ANY_FORM static inline __attribute__((always_inline))
+/* For a function that is compiled anew for each common `size` of a state, so that copies and comparisons need no call.
+ */
+#define FOR_ANY_SIZE static inline __attribute__((always_inline))
 #define OUT_OF_LINE __attribute__((noinline))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
@@ -52,26 +53,34 @@ static wd_time delay_of(wd_context *ctx, const struct space *space, const void *
 
 /* ---- Transitions ---- */
 
-/* What a transition function is compiled for. Where these are constants, copies and comparisons need no call. */
-struct form {
-    size_t size;   /* of a state */
-    bool is_plain; /* the space is: see is_plain */
-};
-
 /* As most are. Its transitions then call nothing but the rule. */
 static bool is_plain(const struct space *space) {
-    return !has_transport_delay(space) && !space->has_many_configs && !space->history;
+    return !has_transport_delay(space) && !space->has_many_configs && !space->history && !space->type.delay;
 }
 
-FOR_ANY_FORM void publish(wd_context *ctx, const struct space *space, char *memory, struct form form) {
+/* memcmp would stop at the first word that differs, which is a branch. */
+FOR_ANY_SIZE bool differ(const char *a, const char *b, size_t size) {
+    if (!__builtin_constant_p(size) || size % sizeof(uint64_t) != 0)
+        return memcmp(a, b, size) != 0;
+    uint64_t difference = 0;
+    for (size_t offset = 0; offset < size; offset += sizeof difference) {
+        uint64_t words[2];
+        memcpy(&words[0], a + offset, sizeof difference);
+        memcpy(&words[1], b + offset, sizeof difference);
+        difference |= words[0] ^ words[1];
+    }
+    return difference != 0;
+}
+
+FOR_ANY_SIZE void publish(wd_context *ctx, const struct space *space, char *memory, size_t size) {
     char *published = memory + space->layout.published;
-    if (!form.is_plain && has_transport_delay(space)) {
-        memcpy(published, transport_next(ctx, waiting_in(space, memory)), form.size);
+    if (has_transport_delay(space)) {
+        memcpy(published, transport_next(ctx, waiting_in(space, memory)), size);
         transport_drop_next(ctx, waiting_in(space, memory));
     } else {
-        memcpy(published, memory + space->layout.latest, form.size);
+        memcpy(published, memory + space->layout.latest, size);
     }
-    if (!form.is_plain && RARELY(space->history))
+    if (RARELY(space->history))
         files_record_change(ctx, space, published);
 }
 
@@ -80,7 +89,7 @@ static inline bool is_from_neighbour(const wd_message *message, size_t wire_coun
 }
 
 /* Takes the neighbours' messages. Returns whether there are others. */
-FOR_ANY_FORM bool hear(const struct space *space, char *memory, const wd_message *bag, size_t count, size_t size) {
+FOR_ANY_SIZE bool hear(const struct space *space, char *memory, const wd_message *bag, size_t count, size_t size) {
     const size_t *latches = space->layout.latches;
     const size_t wire_count = space->layout.wire_count;
     bool has_others = false;
@@ -107,73 +116,71 @@ static OUT_OF_LINE void take_inputs(wd_context *ctx, const wd_cell *cell, const 
 }
 
 /* Lets the bag and the rule act on the latest state. Returns whether that has changed. `before` is room for a state. */
-FOR_ANY_FORM bool compute(wd_context *ctx, const struct space *space, char *memory, const wd_message *bag, size_t count,
-                          char *before, struct form form) {
-    const bool has_inputs = hear(space, memory, bag, count, form.size);
-    const wd_cell cell = form.is_plain ? cell_with(space, memory, space->grid.parameters) : cell_in(ctx, space, memory);
-    memcpy(before, cell.state, form.size);
+FOR_ANY_SIZE bool compute(wd_context *ctx, const struct space *space, char *memory, const wd_message *bag, size_t count,
+                          char *before, size_t size) {
+    const bool has_inputs = hear(space, memory, bag, count, size);
+    const wd_cell cell = cell_in(ctx, space, memory);
+    memcpy(before, cell.state, size);
     if (RARELY(has_inputs))
         take_inputs(ctx, &cell, bag, count);
     space->type.rule(ctx, &cell);
-    return memcmp(before, cell.state, form.size) != 0;
+    return differ(before, cell.state, size);
 }
 
 /* Under an inertial delay, the time advance follows only if this cell has just published or changed. */
-FOR_ANY_FORM void schedule(wd_context *ctx, const struct space *space, char *memory, bool has_changed,
-                           struct form form) {
-    if (form.is_plain || !has_transport_delay(space))
+FOR_ANY_SIZE void schedule(wd_context *ctx, const struct space *space, char *memory, bool has_changed, size_t size) {
+    if (!has_transport_delay(space))
         *(bool *)waiting_in(space, memory) = has_changed;
     else if (has_changed)
         transport_add(ctx, waiting_in(space, memory), delay_of(ctx, space, memory), memory + space->layout.latest,
-                      form.size);
+                      size);
 }
 
-FOR_ANY_FORM void external(wd_context *ctx, char *memory, const wd_message *bag, size_t count, char *before,
-                           struct form form) {
+FOR_ANY_SIZE void external(wd_context *ctx, char *memory, const wd_message *bag, size_t count, char *before,
+                           size_t size) {
     const struct space *space = space_of(ctx);
-    if (compute(ctx, space, memory, bag, count, before, form))
-        schedule(ctx, space, memory, true, form);
+    if (compute(ctx, space, memory, bag, count, before, size))
+        schedule(ctx, space, memory, true, size);
     else
         wd_keep_timer(ctx);
 }
 
 /* Also the internal transition, which has heard nothing. An empty bag does not show that, as the simulator may have
  * latched the neighbours' messages. */
-FOR_ANY_FORM void confluent(wd_context *ctx, char *memory, const wd_message *bag, size_t count, bool has_heard,
-                            char *before, struct form form) {
+FOR_ANY_SIZE void confluent(wd_context *ctx, char *memory, const wd_message *bag, size_t count, bool has_heard,
+                            char *before, size_t size) {
     const struct space *space = space_of(ctx);
-    publish(ctx, space, memory, form);
+    publish(ctx, space, memory, size);
     const bool computes = has_heard || !space->waits_for_neighbours;
-    schedule(ctx, space, memory, computes && compute(ctx, space, memory, bag, count, before, form), form);
+    schedule(ctx, space, memory, computes && compute(ctx, space, memory, bag, count, before, size), size);
 }
 
-/* The plain functions are for the usual case, which is also an empty bag. They leave any other to the general ones. */
+/* Both of those and the time advance, in a plain space. A passive cell has published its latest state already, so it
+ * may as well do so again. Nothing here branches on the state, as a processor could not foresee it. */
+FOR_ANY_SIZE bool latched(wd_context *ctx, char *memory, const struct space *space, size_t size) {
+    const wd_cell cell = cell_with(space, memory, space->grid.parameters);
+    memcpy(memory + space->layout.published, cell.state, size);
+    space->type.rule(ctx, &cell);
+    const bool has_changed = differ(cell.published, cell.state, size);
+    *(bool *)waiting_in(space, cell.neighbours) = has_changed;
+    return has_changed;
+}
+
 #define DEFINE_TRANSITIONS(name, room, size)                                                                           \
-    static OUT_OF_LINE void external_##name(wd_context *ctx, void *memory, const wd_message *bag, size_t count) {      \
+    static void external_##name(wd_context *ctx, void *memory, const wd_message *bag, size_t count) {                  \
         char before[room];                                                                                             \
-        external(ctx, memory, bag, count, before, (struct form){size});                                                \
+        external(ctx, memory, bag, count, before, size);                                                               \
     }                                                                                                                  \
-    static OUT_OF_LINE void confluent_##name(wd_context *ctx, void *memory, const wd_message *bag, size_t count) {     \
+    static void confluent_##name(wd_context *ctx, void *memory, const wd_message *bag, size_t count) {                 \
         char before[room];                                                                                             \
-        confluent(ctx, memory, bag, count, true, before, (struct form){size});                                         \
+        confluent(ctx, memory, bag, count, true, before, size);                                                        \
     }                                                                                                                  \
     static void internal_##name(wd_context *ctx, void *memory) {                                                       \
         char before[room];                                                                                             \
-        confluent(ctx, memory, NULL, 0, false, before, (struct form){size});                                           \
+        confluent(ctx, memory, NULL, 0, false, before, size);                                                          \
     }                                                                                                                  \
-    static void plain_external_##name(wd_context *ctx, void *memory, const wd_message *bag, size_t count) {            \
-        char before[room];                                                                                             \
-        if (count > 0)                                                                                                 \
-            external_##name(ctx, memory, bag, count);                                                                  \
-        else                                                                                                           \
-            external(ctx, memory, NULL, 0, before, (struct form){size, true});                                         \
-    }                                                                                                                  \
-    static void plain_confluent_##name(wd_context *ctx, void *memory, const wd_message *bag, size_t count) {           \
-        char before[room];                                                                                             \
-        if (count > 0)                                                                                                 \
-            confluent_##name(ctx, memory, bag, count);                                                                 \
-        else                                                                                                           \
-            confluent(ctx, memory, NULL, 0, true, before, (struct form){size, true});                                  \
+    static bool latched_##name(wd_context *ctx, void *memory, const void *space) {                                     \
+        return latched(ctx, memory, space, size);                                                                      \
     }
 
 DEFINE_TRANSITIONS(1, 1, 1)
@@ -184,15 +191,15 @@ DEFINE_TRANSITIONS(24, 24, 24)
 DEFINE_TRANSITIONS(32, 32, 32)
 DEFINE_TRANSITIONS(any, WD_MAX_CELL_SIZE, space_of(ctx)->type.state_size)
 
-#define FUNCTIONS(name)                                                                                                \
-    internal_##name, external_##name, confluent_##name, plain_external_##name, plain_confluent_##name
+#define FUNCTIONS(name) internal_##name, external_##name, confluent_##name, latched_##name
 
 typedef void bag_function(wd_context *ctx, void *memory, const wd_message *bag, size_t count);
 
 static const struct transitions {
     size_t state_size; /* 0 in the last, which serves any */
     void (*internal)(wd_context *ctx, void *memory);
-    bag_function *external, *confluent, *plain_external, *plain_confluent;
+    bag_function *external, *confluent;
+    bool (*latched)(wd_context *ctx, void *memory, const void *space);
 } TRANSITIONS[] = {
     {1, FUNCTIONS(1)},   {4, FUNCTIONS(4)},   {8, FUNCTIONS(8)},   {16, FUNCTIONS(16)},
     {24, FUNCTIONS(24)}, {32, FUNCTIONS(32)}, {0, FUNCTIONS(any)},
@@ -231,7 +238,7 @@ static void init(wd_context *ctx, void *state) {
     files_record_initial(ctx, space, cell.state);
     if (computes)
         space->type.rule(ctx, &cell);
-    schedule(ctx, space, memory, memcmp(cell.published, cell.state, size) != 0, (struct form){size});
+    schedule(ctx, space, memory, differ(cell.published, cell.state, size), size);
 }
 
 /* ---- The other functions ---- */
@@ -280,8 +287,10 @@ void cell_define(wd_atomic *atomic, const struct space *space) {
     atomic->time_advance = has_transport_delay(space) ? transport_time_advance : inertial_time_advance;
     atomic->output = has_transport_delay(space) ? transport_output : inertial_output;
     atomic->internal = transitions->internal;
-    atomic->external_bag = is_plain(space) ? transitions->plain_external : transitions->external;
-    atomic->confluent = is_plain(space) ? transitions->plain_confluent : transitions->confluent;
+    atomic->external_bag = transitions->external;
+    atomic->confluent = transitions->confluent;
+    atomic->latched = is_plain(space) ? transitions->latched : NULL;
+    atomic->latched_advance = space->grid.delay;
     atomic->report = report;
     if (space->type.show) {
         atomic->print_state = print_state;

@@ -22,10 +22,10 @@ static void initial(const wd_site *site, void *is_alive) {
 
 static void rule(wd_context *ctx, const wd_cell *cell) {
     const struct life *life = cell->parameters;
-    const bool *around = cell->neighbours;
-    const int live = around[0] + around[1] + around[2] + around[3] + around[4] + around[5] + around[6] + around[7];
+    uint64_t around; /* a byte for each neighbour */
+    memcpy(&around, cell->neighbours, sizeof around);
     bool *is_alive = cell->state;
-    *is_alive = life_rule_next(&life->board.rule, *is_alive, live);
+    *is_alive = life_rule_next(&life->board.rule, *is_alive, __builtin_popcountll(around));
 }
 
 static void report(wd_context *ctx, const wd_cell *cell) {

@@ -1,5 +1,7 @@
 #include "kernel/kernel.h"
 
+#include <endian.h>
+
 enum { DEEPEST_INSERTION = 8, MOST_SORTING_WORDS_FOR_A_MOVER = 64, FIRST_MESSAGES = 16 };
 
 /* A link has 32 bits. */
@@ -175,15 +177,26 @@ ALWAYS_INLINE void sort_within(struct bags *bags, uint32_t least, size_t words) 
     sort_by_bits(bags, bags->sorting_bits.items, least, words);
 }
 
-void bags_begin_marking(struct bags *bags, size_t most) {
-    reserve_bits(bags, bags->places / 64 + 1);
-    VECTOR_RESERVE(bags->movers, bags->movers.count + MIN(most, bags->owners));
+/* Turns 64 bytes that are each 0 or 1 into as many bits, and clears them. */
+ALWAYS_INLINE uint64_t take_marks(uint8_t *marks) {
+    uint64_t groups[8];
+    memcpy(groups, marks, sizeof groups);
+    memset(marks, 0, sizeof groups);
+    uint64_t bits = 0;
+    /* The product has the low bit of each of eight bytes in its top byte. */
+    for (size_t i = 0; i < LENGTH(groups); i++)
+        bits |= le64toh(groups[i]) * UINT64_C(0x0102040810204080) >> 56 << 8 * i;
+    return bits;
 }
 
-void bags_end_marking(struct bags *bags) {
-    const uint32_t first_word = bags->spacing.first_place / 64;
-    const size_t last_word = (bags->spacing.first_place + bags->owners - 1) / 64;
-    sort_by_bits(bags, bags->sorting_bits.items + first_word, first_word * 64, last_word + 1 - first_word);
+void bags_enlist_marked(struct bags *bags, uint8_t *marks, size_t most) {
+    const uint32_t least = bags->spacing.first_place / 64 * 64;
+    const size_t words = (bags->spacing.first_place + bags->owners - 1 - least) / 64 + 1;
+    reserve_bits(bags, words);
+    VECTOR_RESERVE(bags->movers, bags->movers.count + MIN(most, bags->owners));
+    for (size_t word = 0; word < words; word++)
+        bags->sorting_bits.items[word] = take_marks(marks + least + 64 * word);
+    sort_by_bits(bags, bags->sorting_bits.items, least, words);
     bags->is_moving = true;
 }
 

@@ -124,6 +124,13 @@ ALWAYS_INLINE bool bags_are_open(const struct bags *bags) {
     return bags->movers.count > 0;
 }
 
+/* `is_even` is a constant, and says that the rank's atomics have a spacing. */
+ALWAYS_INLINE struct atomic *bags_find_mover(const struct bags *bags, const struct population *population, bool is_even,
+                                             uint32_t place) {
+    return is_even ? spacing_find(bags->spacing, place)
+                   : population_at(population, population_address(population, place));
+}
+
 /* While they are open: no transition of the round lies before this. */
 static inline struct stamp bags_stamp(const struct bags *bags) {
     if (bags->is_moving)
@@ -233,10 +240,9 @@ void bags_add(struct lp *lp, struct atomic *receiver, const struct message *mess
 void bags_insert(struct lp *lp, struct atomic *receiver, uint64_t order, uint32_t next_link,
                  const struct message *message, const void *body);
 
-/* Between these two, up to so many further movers can be marked in `sorting_bits`, by place, in place of being listed.
- * Afterwards all are listed, in Select order. Only for atomics that are evenly spaced. */
-void bags_begin_marking(struct bags *bags, size_t most);
-void bags_end_marking(struct bags *bags);
+/* Makes movers of up to so many further atomics, whose byte in `marks` is 1, and clears those. The marks are by place,
+ * in whole groups of 64. Afterwards all movers are in Select order. Only for atomics that are evenly spaced. */
+void bags_enlist_marked(struct bags *bags, uint8_t *marks, size_t most);
 
 void bags_sort_many_movers(struct bags *bags);
 

@@ -34,6 +34,11 @@ ALWAYS_INLINE bool cohort_starts_with(const struct cohort *cohort, const struct 
     return first.subject == event->subject && first.order == event->order;
 }
 
+/* Whether the atomic at this address may be its next member, if that fires with the others. */
+ALWAYS_INLINE bool cohort_is_open_to(const struct cohort *cohort, uint32_t address) {
+    return cohort_left(cohort) > 0 && address > VECTOR_LAST(cohort->addresses);
+}
+
 /* For an atomic that does not belong to the cohort: queues it, and starts a new cohort with it if the old is tiny. */
 void cohort_schedule_apart(struct lp *lp, struct atomic *atomic, wd_time now);
 
@@ -44,8 +49,7 @@ ALWAYS_INLINE void cohort_schedule(struct lp *lp, struct cohort *cohort, const s
     if (atomic->progress.next >= atomic->queued)
         return;
     const uint32_t address = population_address_of(population, atomic);
-    if (LIKELY(atomic->progress.next == cohort->tick && beat == cohort->beat && cohort_left(cohort) > 0 &&
-               address > VECTOR_LAST(cohort->addresses)))
+    if (LIKELY(atomic->progress.next == cohort->tick && beat == cohort->beat && cohort_is_open_to(cohort, address)))
         VECTOR_PUSH(cohort->addresses) = address;
     else
         cohort_schedule_apart(lp, atomic, now);

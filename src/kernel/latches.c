@@ -1,18 +1,23 @@
 #include "kernel/kernel.h"
 
+enum { LARGEST_COMMON_SIZE = 32 };
+
 void latches_init(struct latches *latches, const struct bags *bags, const struct routes *routes) {
     /* As with the bags' links, other ranks' places take no memory. */
-    if (routes->has_latches)
-        latches->origins = allocate_zeroed(bags->places, sizeof *latches->origins);
+    if (!routes->has_latches)
+        return;
+    latches->origins = allocate_zeroed(bags->places, sizeof *latches->origins);
+    latches->marks = allocate_zeroed(bags->places / 64 + 1, 64);
 }
 
 void latches_free(struct latches *latches) {
     bytes_free(&latches->notes);
     free(latches->origins);
+    free(latches->marks);
 }
 
 size_t latches_bytes(const struct latches *latches, const struct bags *bags) {
-    return (latches->origins ? bags->owners * sizeof *latches->origins : 0) +
+    return (latches->origins ? bags->owners * (sizeof *latches->origins + sizeof *latches->marks) : 0) +
            MAX(latches->most_note_bytes, latches->notes.count);
 }
 
@@ -50,32 +55,35 @@ static size_t postmark_size(const struct lp *lp) {
 }
 
 /* The arguments are constants. `common_size` is that of all notes, or 0. With `is_dense` the rank's atomics are evenly
- * spaced, and the receivers are marked among the sorting bits. Otherwise they are listed as movers. */
-ALWAYS_INLINE void set_each(struct lp *lp, bool is_dense, size_t common_size) {
+ * spaced, and the receivers are only marked. Otherwise they are listed as movers. */
+ALWAYS_INLINE void set_each(struct lp *lp, bool is_dense, bool has_letters, size_t common_size) {
     struct bags *bags = &lp->bags;
     const char *const start = lp->latches.notes.items;
     const size_t postmark = postmark_size(lp);
     uint32_t *const newest = bags->newest;
     uint64_t *const origins = lp->latches.origins;
-    uint64_t *const bits = bags->sorting_bits.items;
+    uint8_t *const marks = lp->latches.marks;
     const struct spacing spacing = bags->spacing;
     for (const char *end = start + lp->latches.notes.count; end > start;) {
         const struct latch_note *note = note_before(end);
         const struct route *const first = routes_of_port(note->port);
         const size_t size = common_size ? common_size : note->port->latch_size;
         const char *const data = data_of(note, size);
+        /* The compiler keeps a copy in registers, since no latch can overlap it. */
+        char word[LARGEST_COMMON_SIZE];
+        memcpy(word, data, common_size);
         const uint32_t sender = note->sender;
         const uint32_t port = first->port;
         const struct route *route = first + note->port->singles;
         end = data - postmark;
         do {
             const uint32_t place = sender + (--route)->place;
-            if (UNLIKELY(newest[place] >= FIRST_LETTER)) {
+            if (has_letters && UNLIKELY(newest[place] >= FIRST_LETTER)) {
                 post_as_letter(lp, note, route);
                 continue;
             }
             if (is_dense)
-                bits[place / 64] |= UINT64_C(1) << place % 64;
+                marks[place] = true;
             else
                 bags_enlist(bags, place);
             newest[place] = LINK_LATCHED;
@@ -83,7 +91,7 @@ ALWAYS_INLINE void set_each(struct lp *lp, bool is_dense, size_t common_size) {
             char *latch = (is_dense ? spacing_find(spacing, place) : population_find(&lp->population, place))->state +
                           route->latch;
             if (common_size)
-                memcpy(latch, data, common_size);
+                memcpy(latch, word, common_size);
             else
                 copy_short(latch, data, size);
         } while (route > first);
@@ -92,7 +100,10 @@ ALWAYS_INLINE void set_each(struct lp *lp, bool is_dense, size_t common_size) {
 
 #define COMPILE_SIZE(size)                                                                                             \
     static NEVER_INLINE void set_dense_##size(struct lp *lp) {                                                         \
-        set_each(lp, true, size);                                                                                      \
+        if (lp->bags.letters.count > FIRST_LETTER)                                                                     \
+            set_each(lp, true, true, size);                                                                            \
+        else                                                                                                           \
+            set_each(lp, true, false, size);                                                                           \
     }
 COMPILE_SIZE(0)
 COMPILE_SIZE(1)
@@ -106,7 +117,7 @@ static void set_dense(struct lp *lp) {
     static void (*const by_size[])(struct lp * lp) = {[1] = set_dense_1,   [4] = set_dense_4,   [8] = set_dense_8,
                                                       [16] = set_dense_16, [24] = set_dense_24, [32] = set_dense_32};
     const size_t size = lp->routes.latch_size;
-    if (size < LENGTH(by_size) && by_size[size])
+    if (size <= LARGEST_COMMON_SIZE && by_size[size])
         by_size[size](lp);
     else
         set_dense_0(lp);
@@ -114,13 +125,12 @@ static void set_dense(struct lp *lp) {
 
 void latches_set(struct lp *lp) {
     struct bags *bags = &lp->bags;
-    if (bags->spacing.size > 0 && lp->latches.messages >= bags->owners / 64) {
-        bags_begin_marking(bags, lp->latches.messages);
+    if (bags->spacing.size > 0 && lp->latches.messages >= bags->owners / 16) {
         set_dense(lp);
-        bags_end_marking(bags);
+        bags_enlist_marked(bags, lp->latches.marks, lp->latches.messages);
         lp_note(lp, MECHANISM_DENSE_LATCHES);
     } else {
-        set_each(lp, false, 0);
+        set_each(lp, false, true, 0);
         lp_note(lp, MECHANISM_SPARSE_LATCHES);
     }
     latches_forget(&lp->latches);

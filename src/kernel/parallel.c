@@ -1,8 +1,9 @@
 #include "kernel/parallel.h"
 
 #include "kernel/event_path.h"
+#include "kernel/latched_moves.h"
 
-enum { MOVERS_FOR_A_COHORT = 16, AHEAD_IN_A_LIST = 12 };
+enum { MOVERS_FOR_A_COHORT = 16 };
 
 typedef void route_function(wd_context *ctx, const wd_message *output, wd_time delay);
 
@@ -264,11 +265,6 @@ ALWAYS_INLINE void begin_next_round(struct execution *execution, wd_time now) {
     execution->chain_tick = now;
 }
 
-ALWAYS_INLINE struct atomic *find_mover(const struct lp *lp, bool is_even, uint32_t place) {
-    return is_even ? spacing_find(lp->bags.spacing, place)
-                   : population_at(&lp->population, population_address(&lp->population, place));
-}
-
 /* Makes the transitions of as many movers as the slice allows. `is_even` is a constant, and says that they are many and
  * evenly spaced. */
 ALWAYS_INLINE void move(struct lp *lp, enum mode mode, bool is_even, bool are_many, uint64_t last_sent_byte) {
@@ -292,11 +288,18 @@ ALWAYS_INLINE void move(struct lp *lp, enum mode mode, bool is_even, bool are_ma
             execution->serial = 0;
         }
         if (mover < last_to_prefetch)
-            population_prefetch(&lp->population, find_mover(lp, is_even, mover[AHEAD_IN_A_LIST]));
+            population_prefetch(&lp->population,
+                                bags_find_mover(bags, &lp->population, is_even, mover[AHEAD_IN_A_LIST]));
         bags->next_mover++;
         execution->slice.events--;
         lp->context.now = bags->tick;
-        make_transition(lp, mode, find_mover(lp, is_even, place), place, are_many);
+        struct atomic *atomic = bags_find_mover(bags, &lp->population, is_even, place);
+        const bool is_latched = mode != MODE_BORDER && bags->newest[place] == LINK_LATCHED;
+        make_transition(lp, mode, atomic, place, are_many);
+        if (is_latched && are_many && atomic->behaviour->latched && mover + 1 < end) {
+            latched_moves_make(lp, atomic->behaviour, end_order);
+            mover = bags->movers.items + bags->next_mover - 1;
+        }
     }
 }
 

@@ -4,6 +4,7 @@
 
 #include "kernel/kernel.h"
 
+enum { AHEAD_IN_A_LIST = 12 };
 enum { ROUTES_THAT_STAY_IN_CACHE = 16 << 10, ATOMICS_THAT_STAY_IN_CACHE = 1 << 20 };
 /* A message points to its receiver, and that to its routes and containers. Each link must be in the cache before the
  * next can be asked for, so each is fetched this many events ahead. */

@@ -7,7 +7,7 @@
 
 enum { ATOMIC_ALIGNMENT = 16 };
 
-/* What the atomics of one kind do. Only the last two functions can be NULL. It begins as wd_behaviour_head does, for
+/* What the atomics of one kind do. It begins as wd_behaviour_head does, for
  * the calls that are inlined into a model. */
 struct behaviour {
     const void *parameters;
@@ -22,6 +22,7 @@ struct behaviour {
     /* Each is NULL unless the type has one. */
     void (*external_bag)(wd_context *ctx, void *state, const wd_message *bag, size_t count);
     void (*confluent)(wd_context *ctx, void *state, const wd_message *bag, size_t count);
+    bool (*latched)(wd_context *ctx, void *state, const void *parameters);
     const struct sampled_kind *sampled; /* see sampler.h */
 };
 

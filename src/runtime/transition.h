@@ -4,14 +4,21 @@
 #include "base/hash.h"
 #include "runtime/context.h"
 
-ALWAYS_INLINE void transition_begin(wd_context *ctx, struct atomic *atomic, enum phase phase) {
+/* As transition_begin, at a tick that is known not to be TICK_TOO_FAR. */
+ALWAYS_INLINE void transition_enter(wd_context *ctx, struct atomic *atomic, enum phase phase) {
     ctx->atomic = atomic;
-    if (UNLIKELY(ctx->now == TICK_TOO_FAR))
-        context_fail_overflow(ctx);
     /* As context_set_phase, but so that the compiler can join the two stores. */
     atomic_signal_fence(memory_order_seq_cst);
     ctx->phase = phase;
     ctx->random_left = 0;
+}
+
+ALWAYS_INLINE void transition_begin(wd_context *ctx, struct atomic *atomic, enum phase phase) {
+    if (UNLIKELY(ctx->now == TICK_TOO_FAR)) {
+        ctx->atomic = atomic;
+        context_fail_overflow(ctx);
+    }
+    transition_enter(ctx, atomic, phase);
 }
 
 ALWAYS_INLINE wd_time transition_next_firing(wd_context *ctx, wd_time (*time_advance)(wd_context *, const void *)) {
@@ -93,6 +100,11 @@ ALWAYS_INLINE uint64_t bag_add_origin(uint64_t origins, uint32_t sender, uint32_
     return (origins ^ ((uint64_t)sender << 32 | slot)) * UINT64_C(0x9e3779b97f4a7c15) + port + 1;
 }
 
+/* A Parallel atomic's digest after a transition. */
+ALWAYS_INLINE uint64_t bag_digest(uint64_t digest, uint64_t origins, wd_time now, uint64_t kind) {
+    return hash_step(digest + origins, (uint64_t)now * TRANSITION_KINDS + kind);
+}
+
 /* The output function alone. The atomic's transition comes at the end of the round. */
 ALWAYS_INLINE void transition_parallel_output(wd_context *ctx, struct atomic *atomic) {
     transition_output(ctx, atomic);
@@ -134,7 +146,6 @@ ALWAYS_INLINE void transition_parallel(wd_context *ctx, struct atomic *atomic, e
         if (kind != TRANSITION_INTERNAL)
             transition_run_external(ctx, atomic, bag);
     }
-    atomic->progress.digest =
-        hash_step(atomic->progress.digest + bag->origins, (uint64_t)ctx->now * TRANSITION_KINDS + kind);
+    atomic->progress.digest = bag_digest(atomic->progress.digest, bag->origins, ctx->now, kind);
     transition_end(ctx, kind, bag->messages, bag->count);
 }

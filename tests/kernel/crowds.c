@@ -10,7 +10,8 @@ enum { MOST_WIRES = 5, LONGEST_WORD = 40, PORT_WIRE = 0 };
 struct manner {
     size_t word_size;
     bool is_unruly; /* it also says what no latch can take */
-    bool is_in_step;
+    bool is_in_step, has_short_cut;
+    wd_time step; /* the usual time advance of those that are */
 };
 
 struct member {
@@ -37,6 +38,12 @@ static void listen(wd_context *ctx, void *state, const wd_message *bag, size_t c
             member->mood = hash_mix(member->mood + message->port, hash_bytes(message->data, message->size));
     }
     think(ctx, member);
+    if (member->mood % 23 == 0)
+        wd_keep_timer(ctx);
+    if (member->mood % 29 == 0)
+        wd_log(ctx, "musing");
+    if (member->mood % 3001 == 0)
+        wd_fail(ctx, "in a bad mood");
 }
 
 static wd_time time_advance(wd_context *ctx, const void *state) {
@@ -44,9 +51,14 @@ static wd_time time_advance(wd_context *ctx, const void *state) {
     const uint64_t mood = ((const struct member *)state)->mood;
     if (mood % 4 == 0)
         return WD_NEVER;
-    if (mood % 64 == 1)
+    if (mood % 64 == 1 && !manner->has_short_cut)
         return 0;
-    return manner->is_in_step ? 1 : 1 + (wd_time)(mood / 64 % 50);
+    return manner->is_in_step ? manner->step : 1 + (wd_time)(mood / 64 % 50);
+}
+
+static bool latched(wd_context *ctx, void *state, const void *manner) {
+    listen(ctx, state, NULL, 0);
+    return time_advance(ctx, state) != WD_NEVER;
 }
 
 static void speak(wd_context *ctx, const void *state) {
@@ -95,7 +107,10 @@ static void add_lattice(struct dice *dice, wd_coupled *crowd, const struct manne
     for (size_t wire = 0; wire < MOST_WIRES; wire++)
         latches[wire] = offsetof(struct member, latches) + wire * LONGEST_WORD;
     const bool wraps = roll(dice, 2);
-    wd_add_atomic_array(crowd, "point", size[0] * size[1], &member_type, manner);
+    wd_atomic *type = memcpy(wd_alloc(dice->builder, 1, sizeof *type), &member_type, sizeof *type);
+    type->latched = manner->has_short_cut ? latched : NULL;
+    type->latched_advance = manner->step;
+    wd_add_atomic_array(crowd, "point", size[0] * size[1], type, manner);
     wd_couple_lattice(crowd, "point.out", "point.wire",
                       &(wd_lattice){2, size, wraps, 1 + (size_t)roll(dice, MOST_WIRES), offsets, .latches = latches,
                                     .latch_size = manner->word_size});
@@ -126,6 +141,8 @@ static wd_coupled *build(wd_builder *builder, const void *parameters) {
     manner->word_size = word_sizes[roll(&dice, LENGTH(word_sizes))];
     manner->is_unruly = roll(&dice, 2);
     manner->is_in_step = roll(&dice, 4) > 0;
+    manner->has_short_cut = manner->is_in_step && roll(&dice, 2);
+    manner->step = 1 + roll(&dice, 4) / 3;
     wd_coupled *crowd = wd_coupled_new(builder, "Crowd", NULL, NULL);
     const int64_t parts = roll(&dice, 4);
     if (parts != 0)

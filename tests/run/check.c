@@ -41,6 +41,7 @@ Test(check, padding_is_no_difference) {
 Test(check, tests_the_promise_of_latches) {
     cr_assert_eq(run_fixture(1, "check latcher").status, 0);
     assert_fails(run_fixture(1, "check latcher --set adds=1"), 1, "latches may not be what its atomics do");
+    assert_fails(run_fixture(1, "check latcher --set cheats=1"), 1, "latches may not be what its atomics do");
     assert_fails(run_fixture(1, "check latcher --set offset=1"), 2, "latches[0] does not lie within the state");
 }
 

@@ -1,0 +1,104 @@
+#include "kernel/latched_moves.h"
+
+#include "kernel/kernel.h"
+#include "kernel/prefetch.h"
+
+/* The loop has no mispredictions, so the processor looks far enough ahead by itself to hide its outer cache. */
+enum { LATCHED_ATOMICS_IN_CACHE = 4 << 20, MOST_MOVES_AT_ONCE = 1024 };
+
+/* The three flags are constants. */
+ALWAYS_INLINE void make_moves(struct lp *lp, bool is_alone, bool is_even, bool prefetches,
+                              const struct behaviour *behaviour, uint64_t end_order) {
+    wd_context *ctx = &lp->context;
+    struct bags *bags = &lp->bags;
+    struct cohort *cohort = &lp->cohort;
+    const uint32_t *const first = bags->movers.items + bags->next_mover;
+    const size_t count = MIN(MIN(bags_movers_left(bags) - (prefetches ? AHEAD_IN_A_LIST : 0), MOST_MOVES_AT_ONCE),
+                             lp->execution.slice.events);
+    VECTOR_RESERVE(cohort->addresses, cohort->addresses.count + count);
+    const uint32_t beat = bags->beat;
+    const wd_time now = ctx->now = bags->tick;
+    const wd_time firings_before[] = {WD_NEVER, now}; /* of a passive atomic, and of an imminent one */
+    const wd_time firings_after[] = {WD_NEVER, cohort->tick};
+    ctx->chosen = SIZE_MAX;
+
+    const uint32_t *mover = first;
+    while (mover < first + count) {
+        const uint32_t place = *mover;
+        struct atomic *atomic = bags_find_mover(bags, &lp->population, is_even, place);
+        const size_t is_imminent = atomic->progress.next != WD_NEVER;
+        if (UNLIKELY(bags->newest[place] != LINK_LATCHED) || UNLIKELY(atomic->behaviour != behaviour) ||
+            UNLIKELY(atomic->progress.next != firings_before[is_imminent]) || UNLIKELY(atomic->queued != WD_NEVER))
+            break;
+        assert(is_imminent == atomic_awaits_transition(atomic) && "an imminent mover has given its output");
+        if (!is_alone) {
+            const uint64_t order = order_of_beat(beat) | (place + 1);
+            if (order >= end_order)
+                break;
+            lp->execution.order = order;
+            lp->execution.serial = 0;
+            if (atomic->is_interior)
+                atomic->last_order = order;
+        }
+        if (prefetches)
+            population_prefetch(&lp->population,
+                                bags_find_mover(bags, &lp->population, is_even, mover[AHEAD_IN_A_LIST]));
+        mover++;
+        bags->next_mover++;
+        bags->newest[place] = LINK_IDLE;
+        _Static_assert(TRANSITION_CONFLUENT == TRANSITION_EXTERNAL + 1, "the kind is found by adding");
+        lp->execution.transitions[TRANSITION_EXTERNAL + is_imminent]++;
+        const uint64_t digest =
+            bag_digest(atomic->progress.digest, lp->latches.origins[place], now, TRANSITION_EXTERNAL + is_imminent);
+        lp->latches.origins[place] = 0;
+
+        transition_enter(ctx, atomic, PHASE_EXTERNAL);
+        bool fires = behaviour->latched(ctx, atomic->state, behaviour->parameters);
+        if (UNLIKELY(ctx->keep_timer) && atomic->progress.next == WD_NEVER && context_keeps_firing(ctx, WD_NEVER))
+            fires = false;
+        atomic->progress.next = firings_after[fires];
+        ctx->keep_timer = ctx->has_set_timer = false;
+        atomic->progress.last = now;
+        atomic->progress.digest = digest;
+        /* The kind only matters to a trace, and a traced run has no latches. */
+        transition_end(ctx, TRANSITION_EXTERNAL, NULL, 0);
+
+        atomic->progress.next_order = order_alone(atomic->place);
+        cohort->addresses.items[cohort->addresses.count] = population_address_of(&lp->population, atomic);
+        cohort->addresses.count += fires;
+    }
+    lp->execution.slice.events -= (size_t)(mover - first);
+    if (mover > first)
+        lp_note(lp, MECHANISM_LATCHED_MOVES);
+}
+
+typedef void moves_function(struct lp *lp, const struct behaviour *behaviour, uint64_t end_order);
+
+#define COMPILE_MOVES(name, is_alone, is_even)                                                                         \
+    static void name(struct lp *lp, const struct behaviour *behaviour, uint64_t end_order) {                           \
+        make_moves(lp, is_alone, is_even, false, behaviour, end_order);                                                \
+    }                                                                                                                  \
+    static void name##_from_memory(struct lp *lp, const struct behaviour *behaviour, uint64_t end_order) {             \
+        make_moves(lp, is_alone, is_even, true, behaviour, end_order);                                                 \
+    }
+COMPILE_MOVES(move_together, false, false)
+COMPILE_MOVES(move_together_evenly, false, true)
+COMPILE_MOVES(move_alone, true, false)
+COMPILE_MOVES(move_alone_evenly, true, true)
+
+void latched_moves_make(struct lp *lp, const struct behaviour *behaviour, uint64_t end_order) {
+    static moves_function *const functions[2][2][2] = {
+        {{move_together, move_together_from_memory}, {move_together_evenly, move_together_evenly_from_memory}},
+        {{move_alone, move_alone_from_memory}, {move_alone_evenly, move_alone_evenly_from_memory}}};
+    const struct bags *bags = &lp->bags;
+    assert(behaviour->latched && bags_movers_left(bags) > 0 && lp->context.undo == NULL);
+    /* The general loop starts the cohort that these movers join. */
+    if (!cohort_is_open_to(&lp->cohort, population_address(&lp->population, bags->movers.items[bags->next_mover])) ||
+        lp->cohort.beat != 0 || lp->cohort.tick <= bags->tick ||
+        lp->cohort.tick - bags->tick != behaviour->type->latched_advance || lp->cohort.tick == TICK_TOO_FAR ||
+        lp->history.journals.current.count > 0)
+        return;
+    const bool prefetches = lp->population.size > LATCHED_ATOMICS_IN_CACHE && bags_movers_left(bags) > AHEAD_IN_A_LIST;
+    functions[lp->execution.slice.mode == MODE_SEQUENTIAL][bags->spacing.size > 0][prefetches](lp, behaviour,
+                                                                                               end_order);
+}
