@@ -178,9 +178,12 @@ Test(sweep_results, the_printout_has_the_results_that_are_named_or_that_differ) 
 Test(sweep_results, the_plot_has_a_curve_for_each_setting_of_the_other_names) {
 #define PLOT "'" PROJECT_DIR "/scripts/plot-sweep' s "
     succeeded(run_fixture(1, "sweep unlucky --vary 'label=$a$,<b>' --vary level=1..3 --replications 3 --out s"));
-    cr_assert_str_eq(succeeded(run_shell(PLOT "draw -o p.svg")).out,
+    cr_assert_str_eq(succeeded(run_shell(PLOT "draw --log-x -o p.svg")).out,
                      "p.svg: draw against level, 6 points on 2 curves\n");
     cr_assert(strstr(file_read("p.svg"), "label=$a$") && strstr(file_read("p.svg"), "label=&lt;b&gt;"));
+    cr_assert_null(strstr(file_read("p.svg"), ">$\\math"), "the axis shows the source of its labels");
+    assert_fails(run_shell(PLOT "draw -x label --log-x"), 2, "not every value of label is a positive number");
+    assert_fails(run_shell(PLOT "loaded --log-y"), 2, "not every mean of loaded is positive");
     assert_fails(run_shell(PLOT "drew"), 2, "the results are draw, loaded");
     assert_fails(run_shell(PLOT "draw -x fault"), 2, "it varies label, level");
     assert_fails(run_shell(PLOT "draw --where level=4"), 2, "no point has level=4");
