@@ -1,5 +1,5 @@
 #include "network_harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    return fuzz_fabric_file("config", "", data, size);
+    return fuzz_file_under("roce", "fat-tree:4", "config", "", data, size);
 }

@@ -1,35 +1,13 @@
-#include "support/program.h"
+#include "support/pages.h"
 
 #include <string.h>
 
 ProgramSuite(install);
 
-static void succeed(struct outcome outcome) {
-    cr_assert_eq(outcome.status, 0, "%s%s", outcome.out, outcome.err);
-}
-
-/* Installs, and then moves the prefix. */
-static void install(void) {
-    succeed(run_shell("'" CMAKE "' --install '" BUILD_DIR "' --prefix \"$PWD/first\" && mv first prefix"));
-}
-
-/* A page's C blocks go to the files that their first lines name. The others are gathered by their language. */
-static void extract(const char *page) {
-    succeed(run_shell(
-        "awk '/^```/ { kind = kind ? \"\" : substr($0, 4); file = kind == \"c\" ? \"\" : \"all.\" kind; next }"
-        "     kind && !file { file = $2 } kind { print > file }' '" PROJECT_DIR "/docs/%s'",
-        page));
-}
-
 Test(install, the_tutorial_runs_as_it_is_written) {
     install();
     extract("tutorial.md");
-    /* The tutorial's mpirun must be that of the MPI in this build. */
-    file_write("prefix/bin/mpirun", "#!/bin/sh\nexec '" MPIEXEC "' \"$@\"\n");
-    succeed(run_shell("chmod +x prefix/bin/mpirun"));
-    const struct outcome outcome =
-        run_shell("PATH=\"$PWD/prefix/bin:$PATH\" PKG_CONFIG_PATH=\"$(dirname \"$(find \"$PWD/prefix\" -name "
-                  "warpdevs.pc)\")\" " WITHOUT_LEAK_CHECK " sh -e all.sh");
+    const struct outcome outcome = run_installed("sh -e all.sh");
     succeed(outcome);
     const char *rest = outcome.out;
     for (const char *line = file_read("all.text"); *line; line = strchr(line, '\n') + 1) {

@@ -95,6 +95,12 @@ Test(hpcc_config, a_switch_within_a_server_needs_no_thresholds_and_never_marks) 
     }
 }
 
+Test(hpcc_config, only_tcp_takes_a_priority_beyond_the_eight_classes) {
+    write_study("1\n0 3 8 100 1000 2\n", "");
+    assert_fails(run_study(""), 2, "flows.txt:2: priority: 8 is not between 0 and 7");
+    cr_assert_eq(result_of(run_network("flows=study/mix/flows.txt"), "flows_completed"), 1);
+}
+
 Test(hpcc_config, a_map_ends_at_its_declared_count) {
     write_study(ONE_FLOW, "KMIN_MAP 1 100000000000 20 25000000000 5\n");
     const struct outcome run = run_study("");

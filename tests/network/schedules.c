@@ -242,6 +242,11 @@ Test(schedules, goal_runs_computations_on_their_processors) {
     cr_assert_eq(result_of(run, "receives_unmatched"), 0);
 }
 
+Test(schedules, the_last_operation_may_be_a_send_that_nothing_requires) {
+    const struct outcome run = run_file("rank 0 {\nsend 9b to 1\nsend 90000b to 2\n}\nrank 2 {\nrecv 9b from 0\n}", "");
+    cr_assert_eq(result_of(run, "last_operation"), result_of(run, "last_finish"));
+}
+
 Test(schedules, goal_matches_receives_by_source_and_tag) {
     const struct outcome run =
         run_file("num_ranks 4\n"

@@ -44,5 +44,6 @@ extern const struct congestion_control *const congestion_controls[];
 
 /* One segment a round trip. */
 static inline void grow_additively(void *state, struct window *window, const struct acknowledgement *ack) {
+    (void)state;
     window->size += ack->delivered / window->size;
 }

@@ -83,7 +83,15 @@ static bool ends_with_start_and_stop(const wd_reader *input, int64_t count) {
     return count > 0 && !input->line_rest;
 }
 
-static struct flows read_hpcc(wd_reader *input, const struct topology *topology) {
+/* TCP's ports have no classes, so it takes any number. */
+static uint8_t read_priority(const wd_reader *input, const struct settings *settings, const char *word) {
+    if (settings->transport != TRANSPORT_TCP)
+        return (uint8_t)wd_reader_integer(input, word, "priority", 0, PRIORITY_COUNT - 1);
+    wd_reader_integer(input, word, "priority", 0, UINT32_MAX);
+    return DEFAULT_PRIORITY;
+}
+
+static struct flows read_hpcc(wd_reader *input, const struct settings *settings, const struct topology *topology) {
     char *words[MOST_RECORD_WORDS];
     read_record(input, words, 1, "flows");
     const int64_t count = wd_reader_integer(input, words[0], "the count of flows", 0, MOST_FLOWS);
@@ -101,7 +109,7 @@ static struct flows read_hpcc(wd_reader *input, const struct topology *topology)
         struct flow flow = plain_flow(0, 0, 0, 0);
         flow.source = find_host(input, topology, words[0], "src");
         flow.destination = find_host(input, topology, words[1], "dst");
-        flow.priority = (uint8_t)wd_reader_integer(input, words[2], "priority", 0, PRIORITY_COUNT - 1);
+        flow.priority = read_priority(input, settings, words[2]);
         if (has_ports)
             flow.port = (uint16_t)wd_reader_integer(input, words[3], "port", 0, UINT32_MAX);
         flow.bytes = whole_bytes(input, wd_reader_quantity(input, words[width - 2], "B", "bytes"));
@@ -128,7 +136,7 @@ static struct flows read_any(wd_reader *input, const struct settings *settings, 
         return flows_read_goal(input, topology);
     input->formats = "A file of flows is CSV with the header src,dst,bytes,start, HPCC's text form, which starts "
                      "with their count, htsim's connection matrix, or GOAL";
-    return (starts_with_count(input->text) ? read_hpcc : read_csv)(input, topology);
+    return starts_with_count(input->text) ? read_hpcc(input, settings, topology) : read_csv(input, topology);
 }
 
 struct flows flows_read(wd_reader *input, const struct settings *settings, const struct topology *topology) {

@@ -226,6 +226,19 @@ static void connect(struct goal *goal, const struct requirement *requirement) {
     task_at(goal, waiting)->needed++;
 }
 
+/* The sends that nothing requires all signal one task, so that the time of the rank's last operation covers them. */
+static void join_last_sends(struct goal *goal) {
+    signal_target end = NO_TARGET;
+    for (size_t i = 0; i < goal->operation_count; i++) {
+        const uint32_t flow = goal->operations[i].flow;
+        if (flow == NO_FLOW || goal->draft.flows.items[flow].on_sent != NO_TARGET)
+            continue;
+        if (end == NO_TARGET)
+            end = task_target(task_at_end_of(goal, flow));
+        goal->draft.flows.items[flow].on_sent = end;
+    }
+}
+
 /* As in LogGOPSim, of the operations that one signal frees, sends go first and computations last. */
 static void connect_rank(struct goal *goal) {
     index_labels(goal);
@@ -257,6 +270,7 @@ static void read_rank(struct goal *goal) {
     for (skip_empty_lines(words); !goal_accept(words, "}"); skip_empty_lines(words))
         read_statement(goal);
     connect_rank(goal);
+    join_last_sends(goal);
 }
 
 static void refuse_circles(const struct goal *goal, const struct flows *flows) {
