@@ -11,6 +11,7 @@ add_executable(sweets sweets.c)
 target_link_libraries(sweets PRIVATE warpdevs::warpdevs)
 
 if(NOT network IN_LIST WARPDEVS_OMITTED)
-    add_executable(swift swift/swift.c)
-    target_link_libraries(swift PRIVATE warpdevs::models)
+    # These are only compiled here. The tests link them against an install, as a user would.
+    add_library(network_examples OBJECT network/swift.c network/tcn.c network/flowlet.c)
+    target_link_libraries(network_examples PRIVATE warpdevs::models_shared)
 endif()

@@ -47,6 +47,12 @@ target_compile_definitions(warpdevs_tests PRIVATE HOST="$<TARGET_FILE:stepping_h
 add_dependencies(warpdevs_tests moving_run)
 target_compile_definitions(warpdevs_tests PRIVATE MOVING="$<TARGET_FILE:moving_run>")
 add_dependencies(warpdevs_tests warpdevs-models_static warpdevs-models_shared) # the tests install them
+if(NOT network IN_LIST WARPDEVS_OMITTED)
+    add_executable(own_controls network/fixtures/controls.c)
+    target_link_libraries(own_controls PRIVATE warpdevs::models_shared)
+    add_dependencies(warpdevs_tests own_controls)
+    target_compile_definitions(warpdevs_tests PRIVATE OWN_CONTROLS="$<TARGET_FILE:own_controls>")
+endif()
 # Criterion's macros are not strict C.
 target_compile_options(warpdevs_tests PRIVATE -Wno-pedantic -Wno-format-nonliteral)
 add_test(NAME warpdevs_tests COMMAND warpdevs_tests)

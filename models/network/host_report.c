@@ -16,6 +16,7 @@ void host_report(wd_context *ctx, const void *state) {
     const struct fabric *fabric = fabric_of(ctx);
     forwarder_report(ctx, &host->forwarder);
     struct flow_totals totals = {.given_up = host->gave_up, .measured_bytes = host->measured_bytes};
+    int64_t delivered = 0;
     for (uint32_t i = 0; i < host->receivers.count; i++) {
         const uint32_t flow = fabric->incoming.items[fabric->incoming.first[host->forwarder.node] + i];
         const struct receiver *receiver = wd_array_at(ctx, &host->receivers, i);
@@ -26,10 +27,12 @@ void host_report(wd_context *ctx, const void *state) {
             .delivered = receiver->delivered,
             .retransmits = receiver->retransmits};
         flow_report(ctx, flow, &figures, &totals);
+        delivered += receiver->delivered;
     }
     wd_report_count(ctx, "retransmits", host->retransmits);
     wd_report_count(ctx, "timeouts", host->timeouts);
     wd_report_count(ctx, "syn_timeouts", host->syn_timeouts);
+    wd_report_count(ctx, "bytes_delivered", delivered);
     /* So that a table of runs under several transports has these columns in every row. */
     wd_report_count(ctx, "trims", 0);
     wd_report_count(ctx, "pauses", 0);
@@ -48,8 +51,10 @@ static bool observe_flow(wd_context *ctx, const void *state, uint32_t flow, doub
     const struct host *host = state;
     const struct fabric *fabric = fabric_of(ctx);
     const struct connection *connection = wd_map_find(ctx, &host->connections, flow);
-    if (!connection) /* a closed one leaves nothing to show */
-        return false;
+    if (!connection) { /* the host keeps nothing of a closed one, not even which of them it has given up */
+        values[FLOW_THROUGHPUT] = 8 * (double)fabric->flows.items[flow].bytes;
+        return start_of(ctx, host, flow) < wd_now(ctx) && fabric->routes[flow].there != NO_ROUTE && host->gave_up == 0;
+    }
     const struct sender *sender = &connection->sender;
     values[FLOW_THROUGHPUT] = 8 * (double)bytes_before(fabric->flows.items[flow].bytes, sender->board.acked);
     values[FLOW_WINDOW] = sender->window.size * SEGMENT_SIZE;

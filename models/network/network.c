@@ -71,7 +71,7 @@ const wd_model network_model = {
 
 int network_main(int argc, char **argv, const struct network_extensions *extensions) {
     struct catalogue catalogue = {0};
-    catalogue_fill(&catalogue, own_fields, extensions);
+    catalogue_fill(&catalogue, own_fields, extensions ? extensions : &(struct network_extensions){0});
     wd_model model = network_model;
     model.parameters = catalogue.fields;
     return wd_main(argc, argv, WD_MODELS(&model));

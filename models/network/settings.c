@@ -5,11 +5,12 @@
 
 static const char *const transport_names[] = {"tcp", "roce", "ndp"};
 
+/* NDP's are htsim's. Its queue of 15 payloads holds 14 packets with their headers, of which one is being sent. */
 static const char *const *const transport_defaults[] = {
     [TRANSPORT_TCP] = NULL,
     [TRANSPORT_ROCE] = WD_NAMES("mtu=1000", "pfc=dynamic", "min_rto=1ms"),
     [TRANSPORT_NDP] = WD_NAMES("mtu=4000", "header=64", "ack_size=64", "ack_priority=high", "discipline=trim",
-                               "queue=15", "routing=spray", "min_rto=1ms"),
+                               "queue=13", "routing=spray", "min_rto=1ms"),
 };
 
 static void check_transport(wd_builder *builder, const struct settings *settings) {
@@ -48,6 +49,8 @@ static void check_transport(wd_builder *builder, const struct settings *settings
 static void check(wd_builder *builder, const struct settings *settings) {
     if (settings->core_rate != 0 && settings->core_rate < LEAST_RATE)
         wd_refuse(builder, "network: parameter core_rate: it is below the least value, %g", LEAST_RATE);
+    if (!settings->tcp.chosen->grow || !settings->tcp.chosen->reduce)
+        wd_refuse(builder, "network: tcp=%s needs the functions `grow` and `reduce`", settings->tcp.chosen->about.name);
     check_transport(builder, settings);
 }
 

@@ -2,14 +2,18 @@
 
 #include <stdlib.h>
 
-struct outcome run_network_on(int ranks, const char *arguments) {
+const char *as_options(const char *arguments) {
     const char *options = "";
     for (const char *word = arguments; *word != '\0'; word += *word == ' ') {
         const int length = (int)strcspn(word, " ");
         options = text_format("%s %s '%.*s'", options, *word == '-' ? "" : "--set", length, word);
         word += length;
     }
-    return run_program(ranks, "run network --json --out out%s", options);
+    return options;
+}
+
+struct outcome run_network_on(int ranks, const char *arguments) {
+    return run_program(ranks, "run network --json --out out%s", as_options(arguments));
 }
 
 double result_of(struct outcome outcome, const char *name) {
@@ -49,6 +53,14 @@ double csv_number(const char *path, size_t row, const char *column) {
     for (; row > 0 && *line != '\0'; row--)
         line = next_line(line);
     return cell(header, line, column);
+}
+
+double csv_sum(const char *path, const char *column) {
+    const char *header = first_line(path);
+    double sum = 0;
+    for (const char *line = next_line(header); *line != '\0'; line = next_line(line))
+        sum += cell(header, line, column);
+    return sum;
 }
 
 double link_figure(int from, int to, const char *column) {

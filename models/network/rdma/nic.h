@@ -16,6 +16,9 @@
 enum frame_kind { KIND_DATA, KIND_ACK, KIND_NACK, KIND_PULL };
 enum transport_flag { REPLY_ECHOES_MARK = 1, REPLY_PULLS = 2 };
 
+/* A timeout is at least this many base round trips. */
+enum { ROUND_TRIPS_PER_TIMEOUT = 4 };
+
 /* A flow's place in the line for a port. */
 struct turn {
     uint32_t flow;
@@ -50,7 +53,7 @@ struct rdma_sender {
     wd_time timer_alarm;   /* its entry in the host's alarms that stands for the control's timer */
     struct packet_set acknowledged;
     uint32_t highest;        /* the first packet that was never sent */
-    uint32_t answered;       /* selective recovery on one path: the packet after the highest that had a reply */
+    uint32_t answered;       /* the packet after the highest that had a reply */
     uint32_t pulls, credit;  /* NDP: the greatest count so far, and how many packets it may send */
     uint32_t ticket, outlet; /* of its turn */
     uint32_t route;          /* of its next frame, as is `routed_turn` */

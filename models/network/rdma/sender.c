@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* A timeout is at least this many base round trips. */
-enum { ROUND_TRIPS_PER_TIMEOUT = 4 };
-
 static size_t sender_size(const struct rdma_plan *plan) {
     return sizeof(struct rdma_sender) + (plan->control->state_size + 7) / 8 * 8;
 }
@@ -200,8 +197,6 @@ static void find_skipped_packets(const struct nic_work *work, struct rdma_sender
     for (uint32_t number = sender->answered; number < reply->number && reply->kind == KIND_ACK; number++)
         if (!packet_set_has(work->ctx, &sender->acknowledged, number))
             wd_fifo_push(work->ctx, &sender->resends, &number, sizeof number);
-    if (reply->number >= sender->answered)
-        sender->answered = reply->number + 1;
     if (sender->resends.count > known)
         rdma_sender_note_loss(work, sender, false);
 }
@@ -225,6 +220,8 @@ void rdma_sender_take_reply(const struct nic_work *work, const struct frame *rep
         }
         if (work->plan->finds_gaps)
             find_skipped_packets(work, sender, reply);
+        if (reply->number >= sender->answered)
+            sender->answered = reply->number + 1;
         control_feedback(work, sender, reply, delivered);
     }
     outlet_seat(work, sender, wd_now(work->ctx));

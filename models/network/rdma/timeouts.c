@@ -26,10 +26,20 @@ __attribute__((noinline)) void timeouts_watch(const struct nic_work *work, struc
     sender->watched_end = sender->pace.sent;
     sender->watched_since = now;
     sender->has_sent_since = false;
-    check_at(work, sender, after_timeout(sender, now, sender->timeouts));
+    check_at(work, sender, after_timeout(sender, now, 0)); /* an acknowledgement may end the backoff by then */
 }
 
-/* Queues the watched packets that are neither acknowledged nor queued already, and returns their count. */
+/* Once a flow has stalled, it does not wait again for the packets that were lost a little later. Those are all that it
+ * has sent, if it has been silent for a timeout. Otherwise they lie further behind the replies than spraying explains.
+ */
+static uint32_t end_of_losses(const struct rdma_sender *sender, wd_time now) {
+    if (after_timeout(sender, sender->last_start, 0) <= now)
+        return sender->pace.sent;
+    const double overtaken = sender->answered - ROUND_TRIPS_PER_TIMEOUT * sender->pace.bdp / sender->pace.mtu;
+    return overtaken > sender->watched_end ? (uint32_t)overtaken : sender->watched_end;
+}
+
+/* Queues the lost packets that are neither acknowledged nor queued already, and returns their count. */
 static uint32_t queue_lost_packets(const struct nic_work *work, struct rdma_sender *sender) {
     wd_context *ctx = work->ctx;
     struct packet_set *queued = &work->nic->scratch;
@@ -37,7 +47,8 @@ static uint32_t queue_lost_packets(const struct nic_work *work, struct rdma_send
     const uint32_t known = sender->resends.count;
     for (uint32_t i = 0; i < known; i++)
         packet_set_add(ctx, queued, *(const uint32_t *)wd_fifo_at(ctx, &sender->resends, i));
-    for (uint32_t number = queued->next; number < sender->watched_end; number++)
+    const uint32_t end = end_of_losses(sender, wd_now(ctx));
+    for (uint32_t number = queued->next; number < end; number++)
         if (!packet_set_has(ctx, &sender->acknowledged, number) && !packet_set_has(ctx, queued, number))
             wd_fifo_push(ctx, &sender->resends, &number, sizeof number);
     wd_fifo_clear(ctx, &queued->far);
@@ -79,9 +90,10 @@ void timeouts_check(const struct nic_work *work, struct rdma_sender *sender) {
     const wd_time now = wd_now(work->ctx);
     sender->has_alarm = false;
     /* Packets may only be in a long queue, for as long as the earlier ones keep arriving. */
-    const wd_time stalled_at = after_timeout(sender, sender->last_progress, 0);
-    if (has_overdue_packets(sender) && now < stalled_at) {
-        check_at(work, sender, stalled_at);
+    const wd_time stalled_at = has_overdue_packets(sender) ? after_timeout(sender, sender->last_progress, 0) : 0;
+    const wd_time due = later_of(after_timeout(sender, sender->watched_since, sender->timeouts), stalled_at);
+    if (now < due) {
+        check_at(work, sender, due);
         return;
     }
     const uint32_t lost = count_lost_packets(work, sender);
