@@ -2,6 +2,8 @@
 #include "network/loading.h"
 #include "network/topology/topology.h"
 
+#include <assert.h>
+
 struct plan {
     wd_builder *builder;
     const struct settings *settings;
@@ -99,14 +101,17 @@ static void grow_tree(struct plan *plan, const struct tree_shape *shape) {
     /* The two tiers' links alternate. Stored checkpoints depend on this order. */
     const uint32_t tors = plan->topology.tiers[TIER_TOR];
     const uint32_t aggregations = plan->topology.tiers[TIER_AGGREGATION];
+    assert(tor->switches > 0 && aggregation->switches > 0);
     for (uint32_t i = 0; i < tors || i < aggregations; i++) {
+        const uint32_t first_aggregation = tors + i / tor->switches * aggregation->switches;
+        const uint32_t first_core = tors + aggregations + i % aggregation->switches * core->switches;
         const uint32_t to_aggregation = i < tors ? aggregation->switches : 0;
         const uint32_t to_core = i < aggregations ? core->switches : 0;
         for (uint32_t up = 0; up < to_aggregation || up < to_core; up++) {
             if (up < to_aggregation)
-                join_tiers(plan, i, tors + i / tor->switches * aggregation->switches + up, aggregation);
+                join_tiers(plan, i, first_aggregation + up, aggregation);
             if (up < to_core)
-                join_tiers(plan, tors + i, tors + aggregations + i % aggregation->switches * core->switches + up, core);
+                join_tiers(plan, tors + i, first_core + up, core);
         }
     }
 }

@@ -15,8 +15,7 @@ enum { HTSIM_DEFAULT_PRIO = 2000000 };
 
 enum trigger_use { STARTED_BY, SIGNALS_WHEN_SENT, SIGNALS_WHEN_RECEIVED, TRIGGER_USES };
 
-/* What a flow's line says beyond the flow. Triggers go by their ids, which are not 0, and later by their position + 1.
- */
+/* What a line says beyond its flow. Triggers go by their ids, which are not 0, and later by their position + 1. */
 struct connection {
     uint32_t triggers[TRIGGER_USES];
     uint32_t line;
@@ -44,6 +43,7 @@ struct matrix {
     size_t trigger_count;
     double latest_start; /* in the file's unit */
     size_t addon_line;
+    uint32_t *first_uplinks; /* by node, once a failure needs them */
 };
 
 /* NULL at the line's end. */
@@ -184,8 +184,18 @@ static void read_trigger(struct matrix *matrix) {
     matrix->triggers[matrix->trigger_count++] = trigger;
 }
 
+static uint32_t first_uplink(struct matrix *matrix, uint32_t node) {
+    const struct topology *topology = matrix->topology;
+    if (!matrix->first_uplinks) {
+        matrix->first_uplinks = wd_scratch(matrix->input->builder, NULL, topology->node_count, sizeof(uint32_t));
+        for (uint32_t link = topology->link_count; link-- > 0;)
+            matrix->first_uplinks[topology->links[link].ends[0]] = link;
+    }
+    return matrix->first_uplinks[node];
+}
+
 /* A failure names a switch within its tier, and one of the switches above it. Of a bundle, it takes the first link. */
-static uint32_t find_uplink(const struct matrix *matrix, enum tier tier, int64_t number, int64_t uplink) {
+static uint32_t find_uplink(struct matrix *matrix, enum tier tier, int64_t number, int64_t uplink) {
     const struct topology *topology = matrix->topology;
     if (topology->tiers[tier + 1] == 0)
         wd_reader_refuse(matrix->input, "failure: the topology is no fat-tree with a tier above that switch");
@@ -194,7 +204,7 @@ static uint32_t find_uplink(const struct matrix *matrix, enum tier tier, int64_t
     const uint32_t node = matrix->hosts.count + (tier == TIER_TOR ? 0 : topology->tiers[TIER_TOR]) + (uint32_t)number;
     uint32_t last_peer = NO_NODE;
     int64_t peers = 0;
-    for (uint32_t link = 0; link < topology->link_count; link++) {
+    for (uint32_t link = first_uplink(matrix, node); link < topology->link_count; link++) {
         const uint32_t *ends = topology->links[link].ends;
         if (ends[0] != node || ends[1] == last_peer)
             continue;

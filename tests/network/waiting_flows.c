@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-ProgramSuite(schedules);
+ProgramSuite(waiting_flows);
 
 #define FLOWS "out/flows.csv"
 #define FABRIC "transport=roce rate=100Gbps "
@@ -37,7 +37,7 @@ static bool is_under_way(const struct timed_flow *flow, double time) {
     return flow->start < time && time < flow->finish;
 }
 
-Test(schedules, a_ring_passes_each_chunk_on_when_it_has_arrived) {
+Test(waiting_flows, a_ring_passes_each_chunk_on_when_it_has_arrived) {
     const struct outcome run = run_network(FABRIC "topology=leaf-spine:1x1x4 flows=all-reduce bytes=400002");
     struct timed_flow flows[MOST_TEST_FLOWS];
     cr_assert(read_flows(flows) == 24 && result_of(run, "flows_completed") == 24);
@@ -52,7 +52,7 @@ Test(schedules, a_ring_passes_each_chunk_on_when_it_has_arrived) {
     }
 }
 
-Test(schedules, a_ring_may_wait_for_the_acknowledgement_as_htsims_does) {
+Test(waiting_flows, a_ring_may_wait_for_the_acknowledgement_as_htsims_does) {
     const struct outcome run = run_network(FABRIC "topology=leaf-spine:1x1x4 flows=all-reduce ring_waits=acknowledged");
     struct timed_flow flows[MOST_TEST_FLOWS];
     cr_assert(read_flows(flows) == 24 && result_of(run, "flows_completed") == 24);
@@ -60,7 +60,7 @@ Test(schedules, a_ring_may_wait_for_the_acknowledgement_as_htsims_does) {
         cr_assert_eq(flows[i].start, i % 6 == 0 ? 0 : flows[i - 1].finish);
 }
 
-Test(schedules, options_of_another_pattern_are_named) {
+Test(waiting_flows, options_of_another_pattern_are_named) {
     static const char *const cases[][2] = {
         {"group_size=4", "group_size has no effect on flows=permutation"},
         {"flows=pairs host_order=random", "host_order has no effect on flows=pairs"},
@@ -73,7 +73,7 @@ Test(schedules, options_of_another_pattern_are_named) {
     cr_assert_str_empty(run_network("bytes=100 flows=all-reduce:tree chunks=2 group_size=4 host_order=random").err);
 }
 
-Test(schedules, a_tree_sums_upwards_and_then_hands_down) {
+Test(waiting_flows, a_tree_sums_upwards_and_then_hands_down) {
     run_network(FABRIC "topology=leaf-spine:1x1x6 flows=all-reduce:tree bytes=100kB");
     struct timed_flow flows[MOST_TEST_FLOWS];
     cr_assert_eq(read_flows(flows), 10);
@@ -89,19 +89,19 @@ Test(schedules, a_tree_sums_upwards_and_then_hands_down) {
     }
 }
 
-Test(schedules, chunks_overlap_the_levels_of_a_tree) {
+Test(waiting_flows, chunks_overlap_the_levels_of_a_tree) {
     const struct outcome whole = run_network(FABRIC "flows=all-reduce:tree");
     const struct outcome chunked = run_network(FABRIC "flows=all-reduce:tree chunks=8");
     cr_assert(result_of(whole, "flows_completed") == 30 && result_of(chunked, "flows_completed") == 240);
     cr_assert_lt(result_of(chunked, "last_finish"), 0.6 * result_of(whole, "last_finish"));
 }
 
-Test(schedules, all_to_all_keeps_so_many_flows_open) {
+Test(waiting_flows, all_to_all_keeps_so_many_flows_open) {
     run_network(FABRIC "topology=leaf-spine:1x1x5 flows=all-to-all:2 bytes=30kB");
     struct timed_flow flows[MOST_TEST_FLOWS];
     cr_assert_eq(read_flows(flows), 20);
     for (int host = 0; host < 5; host++) {
-        const struct timed_flow *own = &flows[4 * host];
+        const struct timed_flow *own = &flows[(size_t)host * 4];
         for (int i = 0; i < 4; i++)
             cr_assert(own[i].source == host && own[i].destination == (host + 1 + i) % 5);
         cr_assert(own[0].start == 0 && own[1].start == 0 && own[2].start == fmin(own[0].finish, own[1].finish));
@@ -109,7 +109,7 @@ Test(schedules, all_to_all_keeps_so_many_flows_open) {
     }
 }
 
-Test(schedules, groups_keep_their_traffic_to_themselves) {
+Test(waiting_flows, groups_keep_their_traffic_to_themselves) {
     struct timed_flow flows[MOST_TEST_FLOWS];
     run_network(FABRIC "flows=all-to-all group_size=4 bytes=1kB");
     cr_assert_eq(read_flows(flows), 48);
@@ -130,7 +130,7 @@ Test(schedules, groups_keep_their_traffic_to_themselves) {
     cr_assert(sources == 0xffff && neighbours < 16);
 }
 
-Test(schedules, collectives_that_cannot_be_made_are_refused) {
+Test(waiting_flows, collectives_that_cannot_be_made_are_refused) {
     assert_fails(run_network("flows=all-reduce group_size=5"), 2, "divide the 16 hosts");
     assert_fails(run_network("flows=all-reduce bytes=15"), 2, "has 16 chunks, so it needs as many bytes");
     assert_fails(run_network("flows=all-reduce:star"), 2, "neither all-reduce:ring nor all-reduce:tree");
@@ -138,7 +138,7 @@ Test(schedules, collectives_that_cannot_be_made_are_refused) {
     assert_fails(run_network("flows=all-reduce topology=fat-tree:32"), 2, "a smaller group_size gives fewer");
 }
 
-Test(schedules, triggers_start_flows_on_any_host_in_no_time) {
+Test(waiting_flows, triggers_start_flows_on_any_host_in_no_time) {
     const struct outcome run = run_file("# a comment\nNodes 16\nConnections 9\nTriggers 4\n"
                                         "0->1 id 1 start 0 size 10000 send_done_trigger 70\n"
                                         "2->3 size 90000 send_done_trigger 70 start 0\n"
@@ -170,20 +170,20 @@ static double start_of(const char *start, const char *settings) {
     return csv_number(FLOWS, 0, "start");
 }
 
-Test(schedules, the_unit_of_a_start_is_told_or_asked_for) {
+Test(waiting_flows, the_unit_of_a_start_is_told_or_asked_for) {
     cr_assert(start_of("100.5", "") == 100.5e-6 && start_of("3000000", "") == 3e-6);
     cr_assert(start_of("100", "start_unit=ps") == 100e-12 && start_of("50000", "start_unit=us") == 0.05);
     assert_fails(run_file("Nodes 2\nConnections 1\n0->1 start 50000 size 9\n", ""), 2, "set start_unit to us or ps");
 }
 
-Test(schedules, a_flow_of_size_0_goes_on_until_the_run_ends) {
+Test(waiting_flows, a_flow_of_size_0_goes_on_until_the_run_ends) {
     const struct outcome run = run_file("Nodes 2\nConnections 1\n0->1 start 0 size 0\n", "mtu=9000");
     cr_assert(outcome_number(run, "end_time") == 1e-3 && result_of(run, "flows_unfinished") == 1);
     assert_within(result_of(run, "goodput"), 100e9, 0.02);
     cr_assert_eq(outcome_number(run_network(FABRIC "flows=flows --until=5us"), "end_time"), 5e-6);
 }
 
-Test(schedules, a_failure_in_a_matrix_takes_an_aggregation_switchs_link_up) {
+Test(waiting_flows, a_failure_in_a_matrix_takes_an_aggregation_switchs_link_up) {
     const struct outcome run = run_file("Nodes 16\nConnections 1\nFailures 1\n0->15 start 0 size 200000\n"
                                         "failure switch_type AGG switch_id 1 link_id 1\n",
                                         "routing=spray");
@@ -192,7 +192,7 @@ Test(schedules, a_failure_in_a_matrix_takes_an_aggregation_switchs_link_up) {
     cr_assert(link_figure(24, 32, "packets") > 0 && link_figure(24, 33, "packets") > 0);
 }
 
-Test(schedules, mistakes_in_a_matrix_are_refused_with_their_line) {
+Test(waiting_flows, mistakes_in_a_matrix_are_refused_with_their_line) {
     static const char *const cases[][2] = {
         {"0->1 start 0\n", "flows:3: the flow has no size"},
         {"0->1 size 9\n", "flows:3: a flow needs either start or trigger"},
@@ -221,7 +221,7 @@ Test(schedules, mistakes_in_a_matrix_are_refused_with_their_line) {
         assert_fails(run_file(text_format("Nodes 4\nConnections 1\n%s", cases[i][0]), ""), 2, cases[i][1]);
 }
 
-Test(schedules, goal_runs_computations_on_their_processors) {
+Test(waiting_flows, goal_runs_computations_on_their_processors) {
     const struct outcome run = run_file("/* two\n lines */ num_ranks 3\n"
                                         "rank 0 {\n"
                                         "  a: calc 500 // holds processor 0\n"
@@ -242,12 +242,12 @@ Test(schedules, goal_runs_computations_on_their_processors) {
     cr_assert_eq(result_of(run, "receives_unmatched"), 0);
 }
 
-Test(schedules, the_last_operation_may_be_a_send_that_nothing_requires) {
+Test(waiting_flows, the_last_operation_may_be_a_send_that_nothing_requires) {
     const struct outcome run = run_file("rank 0 {\nsend 9b to 1\nsend 90000b to 2\n}\nrank 2 {\nrecv 9b from 0\n}", "");
     cr_assert_eq(result_of(run, "last_operation"), result_of(run, "last_finish"));
 }
 
-Test(schedules, goal_matches_receives_by_source_and_tag) {
+Test(waiting_flows, goal_matches_receives_by_source_and_tag) {
     const struct outcome run =
         run_file("num_ranks 4\n"
                  "rank 0 {\nsend 1b to 3 tag 1\nc: calc 50000\ns: send 1b to 3 tag 2\ns requires c\n}\n"
@@ -295,7 +295,7 @@ static const char *goal_of_matches(const struct envelope *sent, const struct env
     return text_format("%s}\n", text);
 }
 
-Test(schedules, each_receive_takes_the_earliest_message_that_is_left_and_fits) {
+Test(waiting_flows, each_receive_takes_the_earliest_message_that_is_left_and_fits) {
     for (unsigned round = 1; round <= 8; round++) {
         unsigned seed = round;
         struct envelope sent[MESSAGES];
@@ -344,13 +344,14 @@ static const char *random_goal(unsigned *seed, bool waits_for[][RANDOM_SENDS]) {
     return text;
 }
 
-Test(schedules, in_random_schedules_a_send_starts_when_the_last_that_it_requires_ends) {
+Test(waiting_flows, in_random_schedules_a_send_starts_when_the_last_that_it_requires_ends) {
     for (unsigned round = 1; round <= 3; round++) {
         bool waits_for[RANDOM_RANKS * RANDOM_SENDS][RANDOM_SENDS] = {{false}};
         unsigned seed = round;
         const struct outcome run = run_file(random_goal(&seed, waits_for), "");
         struct timed_flow flows[MOST_TEST_FLOWS];
-        cr_assert(read_flows(flows) == RANDOM_RANKS * RANDOM_SENDS && result_of(run, "receives_unmatched") == 0);
+        cr_assert(read_flows(flows) == (size_t)RANDOM_RANKS * RANDOM_SENDS &&
+                  result_of(run, "receives_unmatched") == 0);
         for (int flow = 0; flow < RANDOM_RANKS * RANDOM_SENDS; flow++) {
             double last = 0;
             for (int earlier = 0; earlier < RANDOM_SENDS; earlier++)
@@ -363,7 +364,18 @@ Test(schedules, in_random_schedules_a_send_starts_when_the_last_that_it_requires
     cr_assert_eq(checked.status, 0, "%s%s", checked.out, checked.err);
 }
 
-Test(schedules, mistakes_in_goal_are_refused_with_their_line) {
+Test(waiting_flows, a_schedule_goes_on_from_a_checkpoint_on_other_ranks) {
+    bool waits_for[RANDOM_RANKS * RANDOM_SENDS][RANDOM_SENDS] = {{false}};
+    unsigned seed = 1;
+    const struct outcome whole = run_file(random_goal(&seed, waits_for), "");
+    cr_assert_eq(run_shell("mv out whole").status, 0);
+    const struct outcome part = run_network(FABRIC "flows=flows --until=12us --checkpoint=saved");
+    cr_assert(result_of(part, "flows_completed") > 0 && result_of(part, "receives_unmatched") > 0);
+    assert_same_result(whole, run_network_on(3, FABRIC "flows=flows --resume=saved --partition=scatter"));
+    assert_same_file("whole/flows.csv", FLOWS);
+}
+
+Test(waiting_flows, mistakes_in_goal_are_refused_with_their_line) {
     static const char *const cases[][2] = {
         {"a: send 9 to 1\n}", "flows:3: \"b\" is expected, and not \"to\""},
         {"a: send 9b to 2\n}", "flows:3: to: 2 is not between 0 and 1"},
