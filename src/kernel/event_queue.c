@@ -5,6 +5,7 @@ enum {
     RUN_SLACK = 64, /* room before the run, for what is woken in zero time */
     LEAST_RUN = 16,
     LONGEST_RUN = 2048,
+    LONGEST_WHOLE_BUCKET = 4096,
     LEAST_HEAP_TO_REBUILD = 256,
     BUCKETS_TO_SPLIT = 64,
     LEAST_EVENTS_TO_SHED = 1 << 17,
@@ -255,6 +256,8 @@ void event_queue_refill(struct event_queue *queue) {
     event_queue_file(queue);
     /* A run that holds much of the queue spans so much time that new events land inside it. */
     const size_t longest = MIN(MAX(queue->far_count / 16, LEAST_RUN), LONGEST_RUN);
+    /* Splitting a bucket into 256 costs more than that does, so one that is only somewhat too long stays whole. */
+    const size_t longest_whole = MIN(MAX(queue->far_count / 4, LEAST_RUN), LONGEST_WHOLE_BUCKET);
     if (queue->heap_allowance < 0 && queue->run_shift > 0) {
         queue->split_shift = queue->run_shift;
         queue->splits_left = BUCKETS_TO_SPLIT;
@@ -265,7 +268,7 @@ void event_queue_refill(struct event_queue *queue) {
         const unsigned shift = (unsigned)(number / WHEEL_SPOKES) * WHEEL_BITS;
         const uint64_t above = (uint64_t)queue->near_until >> shift & ~(uint64_t)(WHEEL_SPOKES - 1);
         const bool crowded =
-            queue->buckets[number].count > longest || is_too_wide(queue, shift, queue->buckets[number].count);
+            queue->buckets[number].count > longest_whole || is_too_wide(queue, shift, queue->buckets[number].count);
         if (crowded && queue->gathered.count > 0)
             break;
         bucket_start = queue->near_until = (wd_time)((above | number % WHEEL_SPOKES) << shift);
