@@ -100,29 +100,29 @@ static uint32_t tcp_flags(const struct packet *packet, bool uses_ecn) {
 }
 
 /* The SYN takes sequence number 0. */
-static uint64_t sequence_of(const struct flow *flow, uint32_t segment) {
-    return 1 + (uint64_t)bytes_before(flow->bytes, segment);
+static uint64_t sequence_of(const struct fabric *fabric, const struct packet *packet, uint32_t segment) {
+    return 1 + (uint64_t)bytes_before(fabric->flows.items[packet->flow].bytes, segment, fabric->format.payload);
 }
 
-static void put_options(struct record *record, const struct flow *flow, const struct packet *packet, uint32_t scale) {
+static void put_options(struct record *record, const struct fabric *fabric, const struct packet *packet,
+                        uint32_t scale) {
     if (packet->flags & PACKET_SYN)
         put(record, OPTION_PADDING << 24 | OPTION_WINDOW_SCALE << 16 | 3 << 8 | scale, 4);
     if (packet_block_count(packet) > 0)
         put(record,
             OPTION_PADDING << 24 | OPTION_PADDING << 16 | OPTION_SACK << 8 | (2 + 8U * packet_block_count(packet)), 4);
     for (size_t i = 0; i < packet_block_count(packet); i++) {
-        put(record, sequence_of(flow, packet->extras[i].block.first), 4);
-        put(record, sequence_of(flow, packet->extras[i].block.end), 4);
+        put(record, sequence_of(fabric, packet, packet->extras[i].block.first), 4);
+        put(record, sequence_of(fabric, packet, packet->extras[i].block.end), 4);
     }
 }
 
 static void put_tcp(struct record *record, const struct fabric *fabric, const struct packet *packet, size_t size) {
-    const struct flow *flow = &fabric->flows.items[packet->flow];
     const bool is_reply = packet->flags & PACKET_REPLY;
     const bool is_syn = packet->flags & PACKET_SYN;
     const uint32_t ports[2] = {FIRST_CLIENT_PORT + packet->flow % CLIENT_PORTS,
                                FIRST_SERVER_PORT + packet->flow / CLIENT_PORTS};
-    const uint64_t position = sequence_of(flow, packet->number);
+    const uint64_t position = sequence_of(fabric, packet, packet->number);
     const uint32_t buffer = (uint32_t)fabric->tcp.buffer - 1;
     uint32_t scale = 0;
     while (buffer >> scale > UINT16_MAX)
@@ -135,7 +135,7 @@ static void put_tcp(struct record *record, const struct fabric *fabric, const st
     put(record, tcp_flags(packet, fabric->queue.mark_at > 0), 1);
     put(record, is_syn && scale > 0 ? UINT16_MAX : buffer >> scale, 2);
     put(record, 0, 4); /* the checksum and the urgent pointer */
-    put_options(record, flow, packet, scale);
+    put_options(record, fabric, packet, scale);
 }
 
 void capture_packet(wd_context *ctx, const struct fabric *fabric, uint32_t port, const struct packet *packet) {

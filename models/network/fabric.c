@@ -112,9 +112,20 @@ static void start_span(wd_builder *builder, struct fabric *fabric) {
                   (double)span->start / wd_ticks_per_unit(builder));
 }
 
+static void check_segment_counts(wd_builder *builder, const struct fabric *fabric) {
+    const double most = MOST_FLOW_BYTES / SEGMENT_SIZE * fabric->format.payload;
+    for (size_t i = 0; i < fabric->flows.count; i++)
+        if ((double)fabric->flows.items[i].bytes > most + 0.5)
+            wd_refuse(builder, "network: parameter mtu: with %u B, a flow may have at most %.0f B",
+                      fabric->format.payload, most);
+}
+
 static void plan_fifos(wd_builder *builder, struct fabric *fabric, const struct settings *settings) {
     port_plan_refuse_for_tcp(builder, settings);
-    fabric->format = (struct frame_format){.payload = SEGMENT_SIZE, .full_size = FULL_SIZE, .least_size = HEADER_SIZE};
+    const uint32_t mtu = fabric->tcp.mtu = (uint32_t)settings->rdma.mtu;
+    fabric->format = (struct frame_format){.payload = mtu, .full_size = mtu + HEADER_SIZE, .least_size = HEADER_SIZE};
+    if (fabric->tcp.buffer < mtu)
+        wd_refuse(builder, "network: parameter buffer: it holds no full packet, of mtu = %u B", mtu);
     if (fabric->queue.mark_at == 0 && tcp_control(&fabric->tcp)->needs_ecn)
         fabric->queue.mark_at = DEFAULT_MARK_AT;
     if (fabric->queue.mark_at > 0 && fabric->queue.mark_at >= fabric->queue.limit)
@@ -139,8 +150,13 @@ struct fabric *fabric_new(wd_builder *builder, const struct settings *settings, 
     fabric->failures = failures_load(builder, fabric, settings->ports.failures);
     routes_plan(builder, fabric, settings);
     fabric->is_watched = watch_choose(builder, fabric, settings->ports.watched);
+    if (fabric->format.has_telemetry)
+        fabric->format.usual_hops = port_plan_usual_hops(fabric);
     if (format)
         fabric->plan = port_plan_new(builder, fabric, settings);
+    else
+        check_segment_counts(builder, fabric);
+    fabric->is_plain = !fabric->tables && !fabric->is_watched;
     notice_unreachable(builder, fabric);
     start_span(builder, fabric);
     fabric->own_queue = (struct queue_options){.limit = INT64_MAX, .span = fabric->queue.span};
@@ -166,8 +182,9 @@ wd_time fabric_ideal_time(const struct fabric *fabric, uint32_t flow) {
     if (route->there == NO_ROUTE)
         return WD_NEVER;
     const int64_t bytes = fabric->flows.items[flow].bytes;
-    const uint32_t full_packets = segment_count(bytes) - 1;
-    const uint32_t last_size = (uint32_t)(bytes - bytes_before(bytes, full_packets)) + HEADER_SIZE;
+    const uint32_t full_packets = (uint32_t)((bytes - 1) / fabric->format.payload);
+    const uint32_t last_size =
+        (uint32_t)(bytes - bytes_before(bytes, full_packets, fabric->format.payload)) + HEADER_SIZE;
     /* When each has left the latest link, leaving out delays: the handshake's ACK, the first and the last of the full
      * packets behind it, and the final packet. */
     double ack = 0;
@@ -176,7 +193,7 @@ wd_time fabric_ideal_time(const struct fabric *fabric, uint32_t flow) {
     double final = 0;
     for (const uint32_t *port = &fabric->paths[route->there]; *port != PATH_END; port++) {
         const struct line *line = &fabric->ports[*port].line;
-        const double full_time = (double)line_time(line, FULL_SIZE);
+        const double full_time = (double)line_time(line, fabric->format.full_size);
         ack += (double)line_time(line, HEADER_SIZE);
         first_full = larger(first_full, ack) + full_time;
         last_full = full_packets ? larger(last_full + full_time, first_full + (full_packets - 1) * full_time) : ack;

@@ -37,7 +37,9 @@ struct fabric {
     const struct tables *tables;  /* NULL if each flow keeps to its paths, whatever happens */
     const struct path_choice *path_choice;
     const void *path_parameters;
-    bool keeps_paths;                /* as long as no failure is in the way */
+    bool is_plain;    /* there are no tables, and no port is watched */
+    bool keeps_paths; /* as long as no failure is in the way */
+    bool sprays;
     uint64_t junction_key;           /* from the seed */
     const struct failures *failures; /* NULL if there are none */
     wd_time switch_latency;

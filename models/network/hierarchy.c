@@ -1,5 +1,6 @@
 /* The network as coupled models: a root of pods, each with an array of switches and one of hosts. A link that leaves
  * a pod passes through its port arrays. Pods are contiguous in Select order, so a block partition cuts between them. */
+#include "network/ports/plan.h"
 #include "network/ports/ports.h"
 #include "network/traffic/schedule.h"
 
@@ -54,7 +55,7 @@ static bool wire_from_node(const void *data, uint32_t element, uint32_t number, 
     if (number >= group_size(&fabric->links, node))
         return false;
     const uint32_t port = fabric->links.first[node] + number;
-    const wd_time delay = fabric_delay(fabric, port);
+    const wd_time delay = fabric_delay(fabric, port) - (fabric->plan ? fabric->plan->lags[node] : 0);
     const wd_time least_time = fabric->ports[port].least_time;
     *wire = (wd_wire){.target = BORDER,
                       .index = source->layout->border_index[port],

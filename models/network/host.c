@@ -69,25 +69,27 @@ static struct outlet open_outlet(wd_context *ctx, struct host *host, uint32_t in
     return (struct outlet){fabric, host, port, &fabric->ports[host->forwarder.first_port + index].line, index};
 }
 
-static wd_time until_forced_turn(const struct host_port *port, const struct line *line, wd_time now) {
-    return PACKET_TIMES_PER_TURN * line_time(line, FULL_SIZE) - (now - port->last_turn);
+static wd_time until_forced_turn(const struct fabric *fabric, const struct host_port *port, const struct line *line,
+                                 wd_time now) {
+    return PACKET_TIMES_PER_TURN * line_time(line, fabric->format.full_size) - (now - port->last_turn);
 }
 
 static bool has_room(const struct outlet *outlet, wd_time now) {
-    return line_has_room(outlet->line, outlet->port->transmitter.busy_until - now) ||
-           until_forced_turn(outlet->port, outlet->line, now) <= 0;
+    return line_has_room(outlet->line, outlet->port->transmitter.busy_until - now, outlet->fabric->format.full_size) ||
+           until_forced_turn(outlet->fabric, outlet->port, outlet->line, now) <= 0;
 }
 
 /* The latest time at which the first waiting sender must have its turn: when the line would fall idle. An arrival
  * mostly gives it the turn sooner, so that waiting costs no transition. */
-static wd_time next_turn_at(const struct host_port *port, const struct line *line, wd_time now) {
+static wd_time next_turn_at(const struct fabric *fabric, const struct host_port *port, const struct line *line,
+                            wd_time now) {
     if (port->waiting.count == 0)
         return WD_NEVER;
-    return now + earlier(port->transmitter.busy_until - now, until_forced_turn(port, line, now));
+    return now + earlier(port->transmitter.busy_until - now, until_forced_turn(fabric, port, line, now));
 }
 
 static wd_time next_turn_of_port(wd_context *ctx, const struct host *host, uint32_t index) {
-    return next_turn_at(wd_array_at(ctx, &host->forwarder.transmitters, index),
+    return next_turn_at(fabric_of(ctx), wd_array_at(ctx, &host->forwarder.transmitters, index),
                         &fabric_of(ctx)->ports[host->forwarder.first_port + index].line, wd_now(ctx));
 }
 
@@ -140,12 +142,13 @@ INLINES_ITS_CALLS static bool take_turn(wd_context *ctx, const struct outlet *ou
     if (!sender_next(ctx, sender, &fabric->tcp, &packet))
         return false;
     packet.flow = flow;
-    packet.step = fabric->routes[flow].there;
+    packet.step = forwarder_route_beyond(fabric, &outlet->host->forwarder, outlet->index, flow, false);
     if (packet.flags & PACKET_SYN && fabric->flows.items[flow].start == WD_NEVER) {
         packet.extra_count = 1;
         packet.extras[0].start = *(const wd_time *)wd_map_find(ctx, &as_waiting(outlet->host)->starts, flow);
     }
-    forwarder_send(ctx, fabric, &outlet->host->forwarder, &outlet->port->transmitter, &fabric->own_queue, &packet);
+    forwarder_send(ctx, fabric, &outlet->host->forwarder, outlet->index, &outlet->port->transmitter, &fabric->own_queue,
+                   &packet);
     outlet->port->last_turn = wd_now(ctx);
     outlet->host->retransmits += sender->retransmits - retransmits;
     return sender_is_ready(sender, &fabric->tcp);
@@ -180,7 +183,7 @@ __attribute__((noinline)) static void close_outlet(wd_context *ctx, const struct
     const wd_time now = wd_now(ctx);
     while (outlet->port->waiting.count > 0 && has_room(outlet, now))
         serve_first(ctx, outlet);
-    const wd_time turn = next_turn_at(outlet->port, outlet->line, now);
+    const wd_time turn = next_turn_at(outlet->fabric, outlet->port, outlet->line, now);
     if (has_one_port(host)) {
         host->next_turn = turn;
     } else {
@@ -201,7 +204,7 @@ static void serve(wd_context *ctx, struct host *host, uint32_t flow, struct conn
         return;
     }
     const struct outlet outlet =
-        open_outlet(ctx, host, forwarder_port(fabric, &host->forwarder, fabric->routes[flow].there));
+        open_outlet(ctx, host, forwarder_first_port(ctx, fabric, &host->forwarder, flow, false));
     if (!connection->waits && sender_is_ready(&connection->sender, &fabric->tcp)) {
         connection->waits = outlet.port->waiting.count > 0 || fill_port(ctx, &outlet, flow, connection);
         if (connection->waits)
@@ -272,9 +275,10 @@ INLINES_ITS_CALLS static void acknowledge(wd_context *ctx, struct host *host, ui
     if (fabric->flows.schedule.is_used)
         tell_schedule(ctx, as_waiting(host), packet,
                       is_new && receiver->delivered == fabric->flows.items[packet->flow].bytes);
-    reply.step = route->back;
-    const struct outlet outlet = open_outlet(ctx, host, forwarder_port(fabric, &host->forwarder, reply.step));
-    forwarder_send(ctx, fabric, &host->forwarder, &outlet.port->transmitter, &fabric->own_queue, &reply);
+    const struct outlet outlet =
+        open_outlet(ctx, host, forwarder_first_port(ctx, fabric, &host->forwarder, packet->flow, true));
+    reply.step = forwarder_route_beyond(fabric, &host->forwarder, outlet.index, packet->flow, true);
+    forwarder_send(ctx, fabric, &host->forwarder, outlet.index, &outlet.port->transmitter, &fabric->own_queue, &reply);
     if (outlet.port->waiting.count > 0)
         close_outlet(ctx, &outlet);
 }
@@ -334,7 +338,7 @@ const wd_atomic host_type = {
     .report = host_report,
     .observables = host_observables,
     .observe = host_observe,
-    .series = WD_SERIES(&host_flow_series),
+    .series = WD_SERIES(&host_flow_series, &forwarder_series),
     .replies = true,
     .tables = WD_TABLES(&flows_table, &links_table),
     .version = 1,
@@ -395,7 +399,7 @@ const wd_atomic waiting_host_type = {
     .report = host_report,
     .observables = host_observables,
     .observe = host_observe,
-    .series = WD_SERIES(&host_flow_series),
+    .series = WD_SERIES(&host_flow_series, &forwarder_series),
     .replies = true,
     .tables = WD_TABLES(&flows_table, &links_table),
 };

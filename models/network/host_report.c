@@ -56,9 +56,10 @@ static bool observe_flow(wd_context *ctx, const void *state, uint32_t flow, doub
         return start_of(ctx, host, flow) < wd_now(ctx) && fabric->routes[flow].there != NO_ROUTE && host->gave_up == 0;
     }
     const struct sender *sender = &connection->sender;
-    values[FLOW_THROUGHPUT] = 8 * (double)bytes_before(fabric->flows.items[flow].bytes, sender->board.acked);
-    values[FLOW_WINDOW] = sender->window.size * SEGMENT_SIZE;
-    values[FLOW_IN_FLIGHT] = (double)sender->board.in_flight * SEGMENT_SIZE;
+    values[FLOW_THROUGHPUT] =
+        8 * (double)bytes_before(fabric->flows.items[flow].bytes, sender->board.acked, fabric->format.payload);
+    values[FLOW_WINDOW] = sender->window.size * fabric->format.payload;
+    values[FLOW_IN_FLIGHT] = (double)sender->board.in_flight * fabric->format.payload;
     return true;
 }
 

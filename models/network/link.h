@@ -59,8 +59,8 @@ static inline struct span span_of_run(const wd_context *ctx, const struct span *
 
 /* Whether a sender may hand its own port another packet, when the port needs `backlog` for those that it has. Being
  * one packet ahead keeps the line busy, and lets a sender refill the port whenever it happens to be awake. */
-static inline bool line_has_room(const struct line *line, wd_time backlog) {
-    return backlog <= line_time(line, FULL_SIZE);
+static inline bool line_has_room(const struct line *line, wd_time backlog, uint32_t full_size) {
+    return backlog <= line_time(line, full_size);
 }
 
 /* Returns the time until the packet's last bit has left, or WD_NEVER if it will not arrive. May mark the packet. */

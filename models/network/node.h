@@ -2,6 +2,7 @@
 #pragma once
 
 #include "network/link_rows.h"
+#include "network/routes/route.h"
 
 /* The parameters of an array of switches or of hosts. */
 struct node_array {
@@ -20,7 +21,7 @@ extern const wd_atomic waiting_host_type; /* for flows that wait for flows */
 /* A switch's whole state, and a part of a host's. */
 struct forwarder {
     uint32_t node, first_port;
-    wd_array transmitters;
+    wd_array transmitters; /* by port; unless the fabric is plain, one more item may follow: see switch.c */
     int64_t arrivals;
 };
 
@@ -34,18 +35,43 @@ void forwarder_init(wd_context *ctx, struct forwarder *forwarder, size_t port_si
 bool forwarder_receive(wd_context *ctx, struct forwarder *forwarder, const wd_message *input, struct packet *packet);
 void forwarder_report(wd_context *ctx, const void *state);
 
-/* The position in `transmitters` of the port that a path takes at this step. */
-static inline uint32_t forwarder_port(const struct fabric *fabric, const struct forwarder *forwarder, uint32_t step) {
-    return fabric->paths[step] - forwarder->first_port;
+/* For an atomic whose state starts with its forwarder. */
+extern const wd_series forwarder_series;
+
+/* ---- Sending. A port is a position in `transmitters`. ---- */
+
+/* The parts of the functions below that a plain fabric does without. */
+uint32_t forwarder_choose_first_port(wd_context *ctx, struct forwarder *forwarder, uint32_t flow, bool is_reply);
+bool forwarder_lets_pass(wd_context *ctx, struct forwarder *forwarder, uint32_t port, struct transmitter *transmitter,
+                         uint32_t size, bool is_lost);
+
+/* The port by which a host's own packets leave now. */
+static inline uint32_t forwarder_first_port(wd_context *ctx, const struct fabric *fabric, struct forwarder *forwarder,
+                                            uint32_t flow, bool is_reply) {
+    if (fabric->tables)
+        return forwarder_choose_first_port(ctx, forwarder, flow, is_reply);
+    return fabric->paths[route_first_step(fabric, flow, is_reply)] - forwarder->first_port;
 }
 
-/* Sends the packet on its next step, through the transmitter of that step's port. */
-static inline void forwarder_send(wd_context *ctx, const struct fabric *fabric, const struct forwarder *forwarder,
-                                  struct transmitter *transmitter, const struct queue_options *queue,
+/* The route of a host's own packet, once it has left by that port. */
+static inline uint32_t forwarder_route_beyond(const struct fabric *fabric, const struct forwarder *forwarder,
+                                              uint32_t port, uint32_t flow, bool is_reply) {
+    const uint32_t step = route_first_step(fabric, flow, is_reply);
+    if (!fabric->tables || (fabric->keeps_paths && fabric->paths[step] == forwarder->first_port + port))
+        return step + 1;
+    return ROUTE_BY_TABLES | route_target(fabric, flow, is_reply);
+}
+
+/* Sends a packet whose route has moved on already. */
+static inline void forwarder_send(wd_context *ctx, const struct fabric *fabric, struct forwarder *forwarder,
+                                  uint32_t port, struct transmitter *transmitter, const struct queue_options *queue,
                                   struct packet *packet) {
-    const uint32_t number = fabric->paths[packet->step++];
-    const struct port *port = &fabric->ports[number];
-    const wd_time until_sent = transmitter_send(ctx, transmitter, &port->line, queue, packet);
+    const struct port *end = &fabric->ports[forwarder->first_port + port];
+    const wd_time was_busy_until = transmitter->busy_until;
+    const wd_time until_sent = transmitter_send(ctx, transmitter, &end->line, queue, packet);
+    if (!fabric->is_plain && transmitter->busy_until != was_busy_until &&
+        !forwarder_lets_pass(ctx, forwarder, port, transmitter, packet->size, until_sent == WD_NEVER))
+        return;
     if (until_sent != WD_NEVER)
-        packet_send(ctx, number - forwarder->first_port, until_sent - port->least_time, packet);
+        packet_send(ctx, port, until_sent - end->least_time, packet);
 }

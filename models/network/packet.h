@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-/* In bytes. The headers are PPP's 2, IP's 20 and TCP's 20. */
-enum { SEGMENT_SIZE = 1460, HEADER_SIZE = 42, SYN_SIZE = 46, FULL_SIZE = SEGMENT_SIZE + HEADER_SIZE };
+/* In bytes. The headers are PPP's 2, IP's 20 and TCP's 20. The parameter `mtu` takes the place of SEGMENT_SIZE. */
+enum { SEGMENT_SIZE = 1460, HEADER_SIZE = 42, SYN_SIZE = 46 };
 enum { MOST_SACK_BLOCKS = 3 };
 
 /* For the few functions that every packet passes through. With the containers' functions inlined into them, a whole
@@ -32,7 +32,7 @@ struct sack_block {
 
 struct packet {
     uint32_t flow;
-    uint32_t step;   /* how far it has come: a position in the network's paths */
+    uint32_t step;   /* its route: see routes/route.h */
     uint32_t number; /* of the segment; in a reply, of the first one that is missing */
     uint16_t size;   /* on the wire */
     uint8_t flags;
@@ -73,13 +73,9 @@ static inline void packet_send(wd_context *ctx, uint32_t index, wd_time delay, c
         wd_reply(ctx, 0, index, delay, packet, packet_message_size(packet));
 }
 
-static inline uint32_t segment_count(int64_t bytes) {
-    return (uint32_t)((bytes + SEGMENT_SIZE - 1) / SEGMENT_SIZE);
-}
-
 /* How many of a flow's bytes lie in its first `segments`. */
-static inline int64_t bytes_before(int64_t bytes, uint32_t segments) {
-    const int64_t if_full = (int64_t)segments * SEGMENT_SIZE;
+static inline int64_t bytes_before(int64_t bytes, uint32_t segments, uint32_t segment_size) {
+    const int64_t if_full = (int64_t)segments * segment_size;
     return if_full < bytes ? if_full : bytes;
 }
 

@@ -85,7 +85,8 @@ static void send_while_room(wd_context *ctx, struct lone_sender *lone) {
     const struct line line = {settings->rate > 0 ? ticks_per_byte(ctx) : 0};
     wd_time backlog = backlog_of(ctx, lone);
     struct packet packet;
-    while (line_has_room(&line, backlog) && sender_next(ctx, &lone->sender, &settings->tcp, &packet)) {
+    while (line_has_room(&line, backlog, tcp_segment_size(&settings->tcp) + HEADER_SIZE) &&
+           sender_next(ctx, &lone->sender, &settings->tcp, &packet)) {
         packet.flow = (uint32_t)settings->flow;
         packet_send(ctx, 0, 0, &packet);
         backlog += line_time(&line, packet.size);

@@ -31,7 +31,6 @@ static void check_transport(wd_builder *builder, const struct settings *settings
         {"min_rate", rdma->min_rate != DEFAULT_MIN_RATE, is_roce, "roce"},
         {"recovery", rdma->recovery != RECOVERY_GO_BACK_N, is_roce, "roce"},
         {"pull_rate", rdma->pull_rate != DEFAULT_PULL_RATE, is_ndp, "ndp"},
-        {"mtu", rdma->mtu != SEGMENT_SIZE, !is_tcp, "roce or ndp"},
         {"header", rdma->header != DEFAULT_HEADER, !is_tcp, "roce or ndp"},
         {"ack_size", rdma->ack_size != DEFAULT_ACK_SIZE, !is_tcp, "roce or ndp"},
         {"ack_priority", rdma->ack_priority != ACKS_SAME, !is_tcp, "roce or ndp"},

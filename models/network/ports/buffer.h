@@ -6,18 +6,6 @@
 
 #include <assert.h>
 
-/* One port of a node, as a transition works on it. */
-struct egress {
-    const struct fabric *fabric;
-    struct ports *ports;
-    struct output *output;
-    uint32_t port;
-};
-
-static inline int64_t least_bytes(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
 /* Choudhury and Hahne's dynamic threshold: a share of what is free. */
 static inline int64_t buffer_threshold(const struct fabric *fabric, const struct ports *ports, uint32_t port,
                                        int64_t used) {
@@ -25,37 +13,62 @@ static inline int64_t buffer_threshold(const struct fabric *fabric, const struct
     return (int64_t)((double)free * fabric->plan->rules[ports->first_port + port].share);
 }
 
-static inline bool buffer_is_full(const struct egress *egress, const struct lane *lane, uint32_t size) {
+/* ---- Without PFC ---- */
+
+/* By the limits that are the lane's own. */
+static inline bool lane_is_full(const struct egress *egress, const struct lane *lane, uint32_t size) {
     const struct port_plan *plan = egress->fabric->plan;
-    const struct ports *ports = egress->ports;
-    return plan->pfc == PFC_OFF &&
-           (lane->frames.count >= plan->most_frames ||
-            lane->bytes + size > plan->rules[ports->first_port + egress->port].room ||
-            ports->held_bytes + size > plan->pools[ports->node] ||
-            lane->bytes + size > buffer_threshold(egress->fabric, ports, egress->port, ports->held_bytes));
+    return lane->frames.count >= plan->most_frames ||
+           lane->bytes + size > plan->rules[egress->ports->first_port + egress->port].room;
 }
+
+static inline bool buffer_lacks_share(const struct egress *egress, const struct lane *lane, uint32_t size) {
+    const struct ports *ports = egress->ports;
+    return ports->held_bytes + size > egress->fabric->plan->pools[ports->node] ||
+           lane->bytes + size > buffer_threshold(egress->fabric, ports, egress->port, ports->held_bytes);
+}
+
+static inline bool buffer_is_full(const struct egress *egress, const struct lane *lane, uint32_t size) {
+    return egress->fabric->plan->pfc == PFC_OFF &&
+           (lane_is_full(egress, lane, size) || buffer_lacks_share(egress, lane, size));
+}
+
+/* ---- With PFC ---- */
 
 static inline int64_t shared_part(int64_t ingress_bytes) {
     return ingress_bytes > RESERVED_BYTES ? ingress_bytes - RESERVED_BYTES : 0;
 }
 
-/* Returns whether the neighbour should now be paused. What does not fit under the threshold goes into the headroom. */
+static inline int64_t shared_growth(const struct lane *lane, uint32_t size) {
+    return shared_part(lane->ingress_bytes + size) - shared_part(lane->ingress_bytes);
+}
+
+/* Whether a frame can be charged to the lane without a pause. That stays true as other frames leave. */
+static inline bool buffer_has_spare(const struct fabric *fabric, const struct ports *ports, uint32_t port,
+                                    const struct lane *lane, uint32_t size) {
+    if (fabric->plan->pfc == PFC_FIXED)
+        return lane->ingress_bytes + size <= fabric->plan->pause_above;
+    const int64_t threshold = buffer_threshold(fabric, ports, port, ports->shared_bytes + shared_growth(lane, size));
+    return shared_part(lane->ingress_bytes + size) < (threshold > 0 ? threshold : 1);
+}
+
+/* Returns whether the neighbour should now be paused. What does not fit under the threshold goes into the headroom.
+ * `was_tight` is false if the buffer is known to have spare room. */
 static inline bool buffer_charge(const struct fabric *fabric, struct ports *ports, uint32_t port, struct lane *lane,
-                                 uint32_t size) {
-    if (fabric->plan->pfc == PFC_FIXED) {
-        lane->ingress_bytes += size;
-        return lane->ingress_bytes > fabric->plan->pause_above;
-    }
-    const int64_t shared = shared_part(lane->ingress_bytes + size);
-    const int64_t total = ports->shared_bytes + shared - shared_part(lane->ingress_bytes);
-    if (shared > buffer_threshold(fabric, ports, port, ports->shared_bytes) ||
-        total > fabric->plan->pools[ports->node]) {
-        lane->headroom_bytes += size;
-        return true;
+                                 uint32_t size, bool was_tight) {
+    const bool pauses = was_tight && !buffer_has_spare(fabric, ports, port, lane, size);
+    if (fabric->plan->pfc == PFC_DYNAMIC) {
+        const int64_t total = ports->shared_bytes + shared_growth(lane, size);
+        if (pauses &&
+            (total > fabric->plan->pools[ports->node] ||
+             shared_part(lane->ingress_bytes + size) > buffer_threshold(fabric, ports, port, ports->shared_bytes))) {
+            lane->headroom_bytes += size;
+            return true;
+        }
+        ports->shared_bytes = total;
     }
     lane->ingress_bytes += size;
-    ports->shared_bytes = total;
-    return shared > 0 && shared >= buffer_threshold(fabric, ports, port, total);
+    return pauses;
 }
 
 /* Returns whether a paused neighbour should now resume. */

@@ -4,7 +4,7 @@
  * There the probe goes on through the stalled lane that holds the most of what came over that link, and so forth. One
  * that comes round to a port again has found a cycle. Probes take no room on the wire, and change nothing else. The
  * cycle counts as a deadlock only if it still stands when the run ends. */
-#include "network/ports/state.h"
+#include "network/ports/wire.h"
 
 #include <stdio.h>
 
@@ -46,15 +46,15 @@ static bool is_held(wd_context *ctx, const struct ports *ports, uint32_t port, u
 
 static bool has_stalled(wd_context *ctx, const struct ports *ports, uint32_t port, uint32_t lane) {
     return is_held(ctx, ports, port, lane) &&
-           wd_now(ctx) - lane_at(ctx, ports, port, lane)->paused_since >= fabric_of(ctx)->plan->stall_time;
+           wd_now(ctx) - history_at(ctx, ports, port, lane)->paused_since >= fabric_of(ctx)->plan->stall_time;
 }
 
-static void send_probe(wd_context *ctx, const struct ports *ports, uint32_t port, uint32_t lane, struct trail trail) {
+static void send_probe(wd_context *ctx, struct ports *ports, uint32_t port, uint32_t lane, struct trail trail) {
     const struct frame frame = {.kind = FRAME_KIND_PROBE,
                                 .priority = fabric_of(ctx)->plan->priority_of[lane] & (PRIORITIES - 1U)};
     const uint32_t own = ports->first_port + port;
     const size_t trail_size = trail.count * sizeof own;
-    unsigned char *message = wd_reply_buffer(ctx, 0, port, 0, BARE_FRAME_SIZE + trail_size + sizeof own);
+    unsigned char *message = wire_message(ctx, ports, port, wd_now(ctx), BARE_FRAME_SIZE + trail_size + sizeof own);
     memcpy(message, &frame, BARE_FRAME_SIZE);
     if (trail.count > 0)
         memcpy(message + BARE_FRAME_SIZE, trail.ports, trail_size);
@@ -104,7 +104,7 @@ static uint32_t find_blocker(wd_context *ctx, const struct ports *ports, uint32_
 }
 
 static void keep_cycle(wd_context *ctx, struct ports *ports, uint32_t port, uint32_t lane, struct trail trail) {
-    const wd_time paused_since = lane_at(ctx, ports, port, lane)->paused_since;
+    const wd_time paused_since = history_at(ctx, ports, port, lane)->paused_since;
     struct cycle *cycle = wd_map_edit(ctx, &ports->cycles, (uint64_t)port * PRIORITIES + lane, sizeof *cycle);
     if (cycle->paused_since != paused_since) {
         cycle->paused_since = paused_since;
@@ -173,7 +173,8 @@ void deadlock_report(wd_context *ctx, const struct ports *ports) {
         const uint32_t port = (uint32_t)(key / PRIORITIES);
         const uint32_t lane = key % PRIORITIES;
         const struct cycle *cycle = wd_map_find(ctx, &ports->cycles, key);
-        if (is_held(ctx, ports, port, lane) && lane_at(ctx, ports, port, lane)->paused_since == cycle->paused_since) {
+        if (is_held(ctx, ports, port, lane) &&
+            history_at(ctx, ports, port, lane)->paused_since == cycle->paused_since) {
             report_cycle(ctx, ports, cycle, lane);
             count++;
         }

@@ -39,9 +39,12 @@ struct frame {
     uint8_t transport_flags;
     uint8_t priority : 3;
     uint8_t hop_count : 5;
-    /* A message ends after the bytes of these two that are in use. */
-    _Alignas(8) unsigned char header[MOST_HEADER_BYTES]; /* a congestion control's own fields */
-    struct telemetry hops[MOST_TELEMETRY_HOPS];
+    /* A message ends after the part of this that is in use. */
+    union {
+        _Alignas(8) unsigned char header[MOST_HEADER_BYTES]; /* a congestion control's own fields */
+        /* The hops follow those fields: see frame_hops. */
+        struct telemetry slots[MOST_HEADER_BYTES / sizeof(struct telemetry) + MOST_TELEMETRY_HOPS];
+    };
 };
 
 enum { BARE_FRAME_SIZE = offsetof(struct frame, header) };
@@ -54,10 +57,21 @@ struct frame_format {
     uint32_t trimmed_size; /* of a frame without its payload */
     uint32_t header_bytes; /* how much of a frame's `header` is in use: a multiple of 8 */
     bool has_telemetry;    /* whether any frame has hops */
+    /* Set by the ports: those of the longest path. Every message has room for them, as one size is quicker to copy. */
+    uint32_t usual_hops;
 };
 
+static inline uint32_t frame_first_hop(const struct frame_format *format) {
+    return (format->header_bytes + (uint32_t)sizeof(struct telemetry) - 1) / (uint32_t)sizeof(struct telemetry);
+}
+
+static inline const struct telemetry *frame_hops(const struct frame_format *format, const struct frame *frame) {
+    return &frame->slots[frame_first_hop(format)];
+}
+
 static inline size_t frame_message_size(const struct frame_format *format, uint32_t hop_count) {
-    if (hop_count > 0)
-        return offsetof(struct frame, hops) + hop_count * sizeof(struct telemetry);
-    return BARE_FRAME_SIZE + format->header_bytes;
+    if (!format->has_telemetry)
+        return BARE_FRAME_SIZE + format->header_bytes;
+    const uint32_t hops = hop_count > format->usual_hops ? hop_count : format->usual_hops;
+    return BARE_FRAME_SIZE + (frame_first_hop(format) + hops) * sizeof(struct telemetry);
 }

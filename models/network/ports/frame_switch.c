@@ -1,23 +1,34 @@
-/* A switch under roce and ndp, which is nothing but its ports. */
-#include "network/ports/ports.h"
+/* A switch under roce and ndp, which is nothing but its ports. It collects the frames that it sends, and emits them
+ * together in one firing when the first can wait no longer. So a hop costs little more than one external transition. */
+#include "network/ports/wire.h"
 
 static void switch_init(wd_context *ctx, void *state) {
     ports_init(ctx, state);
 }
 
 static wd_time switch_time_advance(wd_context *ctx, const void *state) {
-    const wd_time deadline = ports_deadline(state);
-    return deadline == WD_NEVER ? WD_NEVER : deadline - wd_now(ctx);
+    const struct ports *ports = state;
+    const wd_time deadline = ports_deadline(ports);
+    const wd_time firing = ports->emit_by < deadline ? ports->emit_by : deadline;
+    return firing == WD_NEVER ? WD_NEVER : firing - wd_now(ctx);
+}
+
+INLINES_ITS_CALLS static void switch_output(wd_context *ctx, const void *state) {
+    wire_emit(ctx, state);
 }
 
 static void switch_internal(wd_context *ctx, void *state) {
+    wire_forget_emitted(state);
     ports_advance(ctx, state);
 }
 
 INLINES_ITS_CALLS static void switch_external(wd_context *ctx, void *state, const wd_message *input) {
-    const wd_time deadline = ports_deadline(state);
-    ports_receive(ctx, state, input, NULL);
-    if (ports_deadline(state) == deadline)
+    struct ports *ports = state;
+    const wd_time emit_by = ports->emit_by;
+    const wd_time next_due = ports->next_due;
+    const wd_time next_check = ports->next_check;
+    ports_receive(ctx, ports, input, NULL);
+    if (((ports->emit_by ^ emit_by) | (ports->next_due ^ next_due) | (ports->next_check ^ next_check)) == 0)
         wd_keep_timer(ctx);
 }
 
@@ -25,7 +36,7 @@ static void switch_print(wd_context *ctx, const void *state) {
     const struct ports *ports = state;
     struct node_name name;
     wd_print(ctx, "node %s holds %lld B", topology_name(&fabric_of(ctx)->topology, ports->node, &name),
-             (long long)ports->held_bytes);
+             (long long)ports_queued_bytes(ctx, ports));
 }
 
 static void switch_report(wd_context *ctx, const void *state) {
@@ -34,7 +45,7 @@ static void switch_report(wd_context *ctx, const void *state) {
 
 static void switch_observe(wd_context *ctx, const void *state, double *values) {
     const struct ports *ports = state;
-    values[0] = (double)ports->held_bytes;
+    values[0] = (double)ports_queued_bytes(ctx, ports);
     values[1] = ports->pausing_count;
 }
 
@@ -45,15 +56,16 @@ const wd_atomic frame_switch_type = {
     .state_size = sizeof(struct ports),
     .init = switch_init,
     .time_advance = switch_time_advance,
+    .output = switch_output,
     .internal = switch_internal,
     .external = switch_external,
     .print_state = switch_print,
     .print_output = frame_print,
     .report = switch_report,
-    .replies = true,
     .tables = WD_TABLES(PORTS_TABLES),
     .load = node_load,
     .observables = (const wd_observable[]){{"queued_bytes"}, {"paused_queues"}, {0}},
     .observe = switch_observe,
+    .observables_change = WD_WITH_TIME,
     .series = WD_SERIES(&ports_series),
 };

@@ -1,6 +1,7 @@
 #include "network/ports/plan.h"
 
 #include "network/link_names.h"
+#include "network/routes/bits.h"
 
 #include <math.h>
 
@@ -87,8 +88,19 @@ static double share_at_rate(double share, double rate, double host_rate) {
     return share;
 }
 
-static const struct port_rule *make_rules(wd_builder *builder, const struct fabric *fabric,
-                                          const struct port_options *options) {
+static void set_rooms(struct port_plan *plan, const struct fabric *fabric, uint32_t port, uint32_t room,
+                      struct port_rule *rule) {
+    rule->room = room > 0 ? room : (int64_t)NO_LIMIT;
+    const double by_frames = (double)(plan->most_frames + 1) * fabric->format.full_size;
+    rule->urgent_room = (int64_t)(plan->pfc == PFC_OFF ? 2 * fmin((double)rule->room, by_frames) : NO_LIMIT);
+    const double safe_bytes = fmax((double)(rule->urgent_room - fabric->format.full_size), 0);
+    const double safe_time = safe_bytes * fabric->ports[port].line.ticks_per_byte;
+    if (safe_time < (double)plan->safe_urgent_backlog)
+        plan->safe_urgent_backlog = (wd_time)safe_time;
+}
+
+static void make_rules(wd_builder *builder, const struct fabric *fabric, struct port_plan *plan,
+                       const struct port_options *options) {
     if (fabric->queue.mark_at > 0 && options->ecn_max && !options->ecn_min)
         wd_refuse(builder, "network: parameter ecn_max: it goes with ecn_min, and not with ecn");
     const struct ramps ramps = {parse_by_rate(builder, "ecn_min", options->ecn_min, "B"),
@@ -97,21 +109,23 @@ static const struct port_rule *make_rules(wd_builder *builder, const struct fabr
                                 options->ecn_min ? 0 : (double)fabric->queue.mark_at * fabric->format.full_size};
     const double host_rate = least_host_rate(fabric);
     struct port_rule *rules = wd_alloc(builder, fabric_port_count(fabric) + 1, sizeof *rules);
+    plan->rules = rules;
+    plan->least_ecn_min = plan->safe_urgent_backlog = (int64_t)NO_LIMIT;
     for (uint32_t node = 0; node < fabric->topology.node_count; node++) {
         if (!(fabric->topology.nodes[node].role & ROLE_SWITCH))
             continue;
         for (uint32_t port = fabric->links.first[node]; port < fabric->links.first[node + 1]; port++) {
             const struct link *link = fabric_link(fabric, port);
-            const uint32_t room = link->queue[link->ends[1] == node];
             if (fabric->topology.nodes[node].role & ROLE_IN_SERVER) /* it never marks, as in SimAI */
                 rules[port].ecn_min = rules[port].ecn_max = (int64_t)NO_LIMIT;
             else
                 set_ramp(&ramps, link->rate, &rules[port]);
             rules[port].share = share_at_rate(options->buffer_share, link->rate, host_rate);
-            rules[port].room = room > 0 ? room : (int64_t)NO_LIMIT;
+            set_rooms(plan, fabric, port, link->queue[link->ends[1] == node], &rules[port]);
+            if (rules[port].ecn_min < plan->least_ecn_min)
+                plan->least_ecn_min = rules[port].ecn_min;
         }
     }
-    return rules;
 }
 
 /* What can still arrive once a pause is decided: the frame that decides it, and as much as the line carries while the
@@ -158,9 +172,8 @@ static void assign_lanes(struct port_plan *plan, const struct flows *flows) {
     }
 }
 
-/* With failures, a detour can be of any length. */
-static uint32_t most_telemetry_hops(const struct fabric *fabric) {
-    uint32_t most = fabric->failures ? MOST_TELEMETRY_HOPS : 0;
+uint32_t port_plan_usual_hops(const struct fabric *fabric) {
+    uint32_t most = 0;
     for (size_t flow = 0; flow < fabric->flows.count && most < MOST_TELEMETRY_HOPS; flow++)
         for (uint32_t links = 0; fabric->paths[fabric->routes[flow].there + links] != PATH_END; links++)
             if (links > most && most < MOST_TELEMETRY_HOPS)
@@ -177,6 +190,29 @@ static wd_time stall_time_of(wd_builder *builder, const struct fabric *fabric) {
         time = fmax(time, HOPS * ((double)fabric_delay(fabric, port) +
                                   (double)line_time(&fabric->ports[port].line, fabric->format.full_size)));
     return (wd_time)fmin(time, NO_LIMIT);
+}
+
+/* A switch that lags emits many frames in one firing, but takes that time from the lookahead. So it lags no longer than
+ * it needs to collect a hundred or so, and by a small part of its links' delays. A discipline that decides at
+ * departures may drop a frame, which a report could not foresee, so it is always asked on time. */
+static const wd_time *make_lags(wd_builder *builder, const struct fabric *fabric, const struct port_plan *plan) {
+    static const double FULL_FRAMES = 128;
+    static const double PART_OF_DELAY = 0.25;
+    wd_time *lags = wd_alloc(builder, fabric->topology.node_count, sizeof *lags);
+    for (uint32_t node = 0; node < fabric->topology.node_count && !plan->discipline.depart; node++) {
+        if (fabric->topology.nodes[node].role & ROLE_HOST || group_size(&fabric->links, node) == 0)
+            continue;
+        double least_delay = NO_LIMIT;
+        double frames_per_tick = 0;
+        for (uint32_t port = fabric->links.first[node]; port < fabric->links.first[node + 1]; port++) {
+            least_delay = fmin(least_delay, (double)fabric_delay(fabric, port));
+            frames_per_tick += 1 / (fabric->ports[port].line.ticks_per_byte * fabric->format.full_size);
+        }
+        /* Switches that fired in step would send in bursts too large for the cache. */
+        const double stagger = 1 - (double)(scramble(node) % 256) / 1024;
+        lags[node] = (wd_time)(stagger * fmin(PART_OF_DELAY * least_delay, FULL_FRAMES / frames_per_tick));
+    }
+    return lags;
 }
 
 static void set_thresholds(wd_builder *builder, struct port_plan *plan, const struct port_options *options,
@@ -203,14 +239,16 @@ const struct port_plan *port_plan_new(wd_builder *builder, const struct fabric *
     *plan = (struct port_plan){
         .pfc = (enum pfc_rule)options->pfc,
         .is_strict = options->scheduling == SCHEDULING_STRICT,
-        .frame_bytes = (uint32_t)frame_message_size(&fabric->format,
-                                                    fabric->format.has_telemetry ? most_telemetry_hops(fabric) : 0),
+        /* With failures, a detour can be of any length. */
+        .frame_bytes = (uint32_t)frame_message_size(&fabric->format, fabric->failures ? MOST_TELEMETRY_HOPS : 0),
         .most_frames = settings->queue.limit,
         .stall_time = stall_time_of(builder, fabric),
         .discipline = *(const struct queue_discipline *)discipline,
         .discipline_parameters = settings->discipline.parameters,
-        .rules = make_rules(builder, fabric, options),
     };
+    plan->has_own_discipline = plan->discipline.arrive || plan->discipline.depart;
+    plan->lags = make_lags(builder, fabric, plan);
+    make_rules(builder, fabric, plan, options);
     if (plan->discipline.trims && plan->pfc != PFC_OFF)
         wd_refuse(builder, "network: discipline=%s needs pfc=off, as no queue is ever full under PFC",
                   discipline->name);

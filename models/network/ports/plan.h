@@ -13,6 +13,7 @@ struct port_rule {
     double ecn_slope; /* the chance of a mark for each byte above ecn_min */
     double share;     /* of the free buffer */
     int64_t room;     /* bytes that may wait in each of its queues, without PFC */
+    int64_t urgent_room;
 };
 
 struct port_plan {
@@ -24,12 +25,19 @@ struct port_plan {
     int64_t most_frames;  /* in a lane */
     int64_t pause_above, resume_below;
     wd_time stall_time; /* a lane that is paused for so long is suspected of a deadlock */
+    /* The least of any port's: below them, no rule need be looked up. */
+    int64_t least_ecn_min;
+    wd_time safe_urgent_backlog;
+    bool has_own_discipline; /* it has a function to call */
     struct queue_discipline discipline;
     const void *discipline_parameters;
     const struct port_rule *rules; /* by port */
     const int64_t *pools;          /* by node: the buffer that is left to share */
+    const wd_time *lags;           /* by node: see struct ports */
 };
 
+/* For the frames' format: how many switches the longest path has, up to the most that a frame can tell of. */
+uint32_t port_plan_usual_hops(const struct fabric *fabric);
 const struct port_plan *port_plan_new(wd_builder *builder, const struct fabric *fabric,
                                       const struct settings *settings);
 /* TCP's ports are plain FIFOs. This refuses the parameters that only other ports could follow. */

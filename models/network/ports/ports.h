@@ -1,26 +1,43 @@
 /* The ports of a node under roce and ndp: a switch's whole state, and a part of a host's. The atomic has the port
- * arrays `in` and `out` first, sets `replies`, and has a struct node_array as its parameters. */
+ * arrays `in` and `out` first, and a struct node_array as its parameters. A host also sets `replies`.
+ *
+ *   ports.c     what becomes of an arrival
+ *   queues.c    frames that wait, with buffer.h for the room that they take
+ *   wire.c      frames that leave
+ *   deadlock.c  cycles of pauses
+ *   report.c    figures */
 #pragma once
 
 #include "network/node.h"
-#include "network/routes/route.h"
 
 struct ports {
     uint32_t node, first_port;
     wd_array outputs; /* by port */
     int64_t arrivals;
-    wd_time next_due;                     /* the first in `due` */
-    wd_time next_check;                   /* for a deadlock */
-    wd_time slack;                        /* how late the node may start a full frame */
-    uint32_t short_count;                 /* frames that wait and are not full */
-    uint32_t pausing_count, paused_count; /* lanes that pause a neighbour, and that a neighbour pauses */
-    wd_array lanes;                       /* by port and then by lane */
-    wd_heap due;                          /* ports that have a frame to send, by when their line falls free */
+
+    /* How long the node may put off its work. Its couplings' delays are that much shorter. It is 0 at a host. */
+    wd_time lag;
+    /* A switch's messages that it has yet to emit, in the first `outbox_used` words. A host uses wd_reply instead. */
+    wd_array outbox;
+    wd_time emit_by;
+    uint32_t outbox_used;
+    bool has_outbox;
+    bool is_eager; /* it catches up before each arrival, as something other than its ports reads their queues */
+
+    /* Each port that has a frame to send is listed: either in the chain from `first_soon`, or in `later`. */
+    wd_time next_due; /* none of them starts a frame before this */
+    uint32_t first_soon;
+    uint32_t pausing_count; /* lanes that pause a neighbour */
+    wd_time next_check;     /* for a deadlock */
+    wd_array lanes;         /* by port and then by lane */
     int64_t held_bytes, most_held_bytes;
     int64_t shared_bytes; /* PFC's count of what is neither reserved nor headroom */
-    uint64_t draws;
+    wd_heap later;        /* by when their line falls free, or some time before that */
+
+    uint32_t paused_count; /* lanes that a neighbour pauses */
+    uint64_t random_key;
     int64_t unroutable;
-    wd_array discipline_states;
+    wd_array histories, discipline_states; /* like the lanes */
     wd_map path_states, cycles;
 };
 
@@ -34,12 +51,10 @@ void ports_init(wd_context *ctx, struct ports *ports);
 /* Takes every input from a link. If a frame ends here, its used parts are copied to `frame`, which is NULL at a switch.
  */
 enum arrival ports_receive(wd_context *ctx, struct ports *ports, const wd_message *input, struct frame *frame);
+
 /* When the atomic must next call ports_advance, or WD_NEVER. It is always WD_NEVER at a host that does not forward. */
 static inline wd_time ports_deadline(const struct ports *ports) {
-    /* A short frame is sent sooner than a full one, and a departure that ends a pause cannot be late at all. */
-    const bool may_lag =
-        ports->short_count == 0 && ports->pausing_count == 0 && ports->next_due < WD_NEVER - ports->slack;
-    const wd_time deadline = may_lag ? ports->next_due + ports->slack : ports->next_due;
+    const wd_time deadline = ports->next_due < WD_NEVER - ports->lag ? ports->next_due + ports->lag : ports->next_due;
     return deadline < ports->next_check ? deadline : ports->next_check;
 }
 
@@ -47,6 +62,8 @@ static inline wd_time ports_deadline(const struct ports *ports) {
 void ports_advance(wd_context *ctx, struct ports *ports);
 /* The node's rows of links.csv, and its part of the results. */
 void ports_report(wd_context *ctx, const struct ports *ports);
+/* The bytes that wait at all its ports now. */
+int64_t ports_queued_bytes(wd_context *ctx, const struct ports *ports);
 
 /* ---- For the frames that start at this node ---- */
 

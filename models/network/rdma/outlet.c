@@ -206,7 +206,7 @@ static bool must_wait(const struct nic_work *work, const struct outlet *outlet, 
 __attribute__((noinline)) static void hold_reply(const struct nic_work *work, struct outlet *outlet,
                                                  const struct frame *reply) {
     const size_t size = work->fabric->plan->frame_bytes;
-    const size_t used = frame_message_size(&work->plan->format, reply->hop_count);
+    const size_t used = frame_message_size(&work->fabric->format, reply->hop_count);
     wd_require(work->ctx, used <= size);
     struct frame held;
     memcpy(&held, reply, used);

@@ -37,7 +37,7 @@ struct path_choice {
     bool has_state;
 };
 
-enum { ROUTING_ECMP }; /* its position in the list */
+enum { ROUTING_ECMP, ROUTING_SPRAY }; /* their positions in the list */
 
 /* ecmp, spray and adaptive, and then NULL. */
 extern const struct algorithm *const builtin_path_choices[];

@@ -1,21 +1,12 @@
-#include "network/routes/bits.h"
 #include "network/routes/path_choice.h"
+#include "network/routes/spray.h"
 
 static uint32_t choose_by_flow(const struct junction *junction) {
     return scaled((uint32_t)junction->hash, junction->count);
 }
 
-/* The packet's turn is read as a number with a digit for each junction, so that a flow takes each of its paths once
- * before it takes any again. The higher digits shift the lowest at random, or flows could stay in step. The choice then
- * becomes the highest digit, so that a long path does not run out of them. */
 static uint32_t choose_in_turn(const struct junction *junction) {
-    const uint32_t count = junction->count;
-    const uint32_t higher = *junction->turn / count;
-    uint32_t choice = *junction->turn % count + scaled((uint32_t)scramble(junction->hash + higher), count);
-    if (choice >= count)
-        choice -= count;
-    *junction->turn = (uint16_t)(higher + (choice << 16) / count);
-    return choice;
+    return spray_choose(junction->hash, junction->count, junction->turn);
 }
 
 /* Among equals, it sprays. */

@@ -1,5 +1,7 @@
 #include "network/routes/route.h"
 
+#include "network/routes/spray.h"
+
 #include <math.h>
 
 enum { STREAM_JUNCTIONS = 101, STREAM_SAMPLE_PATHS = 102 };
@@ -10,13 +12,18 @@ void routes_plan(wd_builder *builder, struct fabric *fabric, const struct settin
     fabric->path_choice = (const struct path_choice *)chosen;
     fabric->path_parameters = settings->routing.parameters;
     fabric->keeps_paths = chosen == ecmp;
+    fabric->sprays = chosen == builtin_path_choices[ROUTING_SPRAY];
     fabric->junction_key = wd_build_random(builder, STREAM_JUNCTIONS, 0);
     if (!fabric->path_choice->choose)
         wd_refuse(builder, "network: the path choice %s has no function `choose`", chosen->name);
     struct search search = search_new(builder, fabric);
     paths_walk(&search, fabric);
     if (!fabric->keeps_paths || fabric->failures)
-        fabric->tables = tables_new(&search, settings->ports.reroute_delay, !fabric->keeps_paths);
+        fabric->tables = tables_new(&search, settings->ports.reroute_delay);
+}
+
+bool routes_are_oblivious(const struct fabric *fabric) {
+    return fabric->keeps_paths || fabric->sprays;
 }
 
 static bool set_holds(struct port_set set, uint32_t port) {
@@ -26,47 +33,60 @@ static bool set_holds(struct port_set set, uint32_t port) {
     return false;
 }
 
-static uint32_t choose(wd_context *ctx, const struct fabric *fabric, const struct path_choice *choice,
-                       const struct traveller *traveller, struct port_set set) {
-    const uint64_t trip = 2 * (uint64_t)traveller->flow + traveller->is_reply;
+static uint64_t trip_of(const struct traveller *traveller) {
+    return 2 * (uint64_t)traveller->flow + traveller->is_reply;
+}
+
+static uint64_t hash_of(const struct fabric *fabric, const struct traveller *traveller) {
+    return scramble(fabric->junction_key ^ (trip_of(traveller) << 32 | traveller->node));
+}
+
+/* The traveller comes by value, which leaves the caller's in registers. */
+__attribute__((noinline)) static struct heading ask_path_choice(wd_context *ctx, const struct fabric *fabric,
+                                                                struct traveller traveller, struct port_set set,
+                                                                uint32_t destination) {
+    const struct path_choice *choice = fabric->path_choice;
     const struct junction junction = {
         .ctx = ctx,
         .parameters = fabric->path_parameters,
-        .state = choice->has_state ? wd_map_edit(ctx, traveller->path_states, trip, PATH_STATE_SIZE) : NULL,
-        .node = traveller->node,
-        .destination = *traveller->route & ~ROUTE_BY_TABLES,
-        .flow = traveller->flow,
-        .is_reply = traveller->is_reply,
-        .hash = scramble(fabric->junction_key ^ (trip << 32 | traveller->node)),
+        .state =
+            choice->has_state ? wd_map_edit(ctx, traveller.path_states, trip_of(&traveller), PATH_STATE_SIZE) : NULL,
+        .node = traveller.node,
+        .destination = destination,
+        .flow = traveller.flow,
+        .is_reply = traveller.is_reply,
+        .hash = hash_of(fabric, &traveller),
         .count = set.count,
         .ports = set.ports,
-        .owner = traveller->owner,
-        .backlog = traveller->backlog,
-        .turn = traveller->turn,
+        .owner = traveller.owner,
+        .backlog = traveller.backlog,
+        .turn = &traveller.turn,
     };
     const uint32_t chosen = choice->choose(&junction);
     if (chosen >= set.count)
         wd_fail(ctx, "the path choice %s chose number %u of %u ports", choice->about.name, chosen, set.count);
-    return set.ports[chosen];
+    return (struct heading){set.ports[chosen], ROUTE_BY_TABLES | destination, traveller.turn};
 }
 
-uint32_t route_by_tables(wd_context *ctx, const struct fabric *fabric, const struct path_choice *choice,
-                         const struct traveller *traveller) {
-    uint32_t *route = traveller->route;
+struct heading route_by_tables(wd_context *ctx, const struct fabric *fabric, const struct traveller *traveller) {
+    const uint32_t route = traveller->route;
     const struct epoch *epoch = tables_epoch(fabric->tables, wd_now(ctx));
-    const bool is_on_path = !(*route & ROUTE_BY_TABLES);
+    const bool is_on_path = !(route & ROUTE_BY_TABLES);
     if (is_on_path && epoch->is_whole)
-        return route_by_path(fabric, traveller->first_port, route);
+        return route_by_path(fabric, traveller->first_port, route, traveller->turn);
     const uint32_t destination =
-        is_on_path ? route_target(fabric, traveller->flow, traveller->is_reply) : *route & ~ROUTE_BY_TABLES;
+        is_on_path ? route_target(fabric, traveller->flow, traveller->is_reply) : route & ~ROUTE_BY_TABLES;
     uint32_t room[MOST_TORUS_PORTS];
     const struct port_set set = tables_look_up(fabric, epoch, traveller->node, destination, room);
-    if (is_on_path && set_holds(set, fabric->paths[*route] - traveller->first_port))
-        return route_by_path(fabric, traveller->first_port, route);
-    *route = ROUTE_BY_TABLES | destination;
-    if (set.count > 1)
-        return choose(ctx, fabric, choice, traveller, set);
-    return set.count == 1 ? set.ports[0] : NO_PORT;
+    if (is_on_path && set_holds(set, fabric->paths[route] - traveller->first_port))
+        return route_by_path(fabric, traveller->first_port, route, traveller->turn);
+    uint16_t turn = traveller->turn;
+    if (set.count <= 1)
+        return (struct heading){set.count == 1 ? set.ports[0] : NO_PORT, ROUTE_BY_TABLES | destination, turn};
+    if (!fabric->sprays)
+        return ask_path_choice(ctx, fabric, *traveller, set, destination);
+    const uint32_t port = set.ports[spray_choose(hash_of(fabric, traveller), set.count, &turn)];
+    return (struct heading){port, ROUTE_BY_TABLES | destination, turn};
 }
 
 /* Adds packets along a path that is drawn at random. */
@@ -90,7 +110,7 @@ double *routes_estimate_packets(wd_builder *builder, const struct fabric *fabric
     for (size_t trip = 0; trip < trips; trip++) {
         const uint32_t flow = (uint32_t)(trip / 2);
         const bool is_reply = trip % 2;
-        const uint32_t first_step = is_reply ? fabric->routes[flow].back : fabric->routes[flow].there;
+        const uint32_t first_step = route_first_step(fabric, flow, is_reply);
         const double count = ceil((double)fabric->flows.items[flow].bytes / fabric->format.payload) + 1;
         if (fabric->keeps_paths || first_step == NO_ROUTE) {
             for (const uint32_t *port = &fabric->paths[first_step]; *port != PATH_END; port++)

@@ -114,6 +114,11 @@ void search_run(struct search *search, uint32_t first_gateway, const bool *is_do
 
 uint32_t torus_ports_towards(const struct fabric *fabric, uint32_t node, uint32_t gateway, uint32_t *ports) {
     const struct topology *torus = &fabric->topology;
+    assert(fabric_is_torus(fabric));
+    if (torus->nodes[node].role == ROLE_HOST) {
+        ports[0] = 0;
+        return 1;
+    }
     const uint32_t distance = torus_distance(torus, node, gateway);
     const struct port *own = &fabric->ports[fabric->links.first[node]];
     uint32_t count = 0;

@@ -68,16 +68,25 @@ static uint32_t intern(struct store *store, const uint32_t *words, uint32_t leng
     return store->slots[slot].position;
 }
 
+/* The search finds the rows a column of chunks at a time. Until all are known, each is a chain of runs, last first. */
+struct run {
+    uint32_t first_batch, chunk;
+    uint32_t previous; /* a position in `runs` */
+};
+
 struct maker {
     struct search *search;
     struct store store;
-    struct address *addresses;
-    size_t row_words; /* of one epoch */
-    uint32_t *set;    /* room for any node's */
+    uint32_t batches;  /* chunks in a row */
+    uint32_t *set;     /* room for any node's */
+    uint32_t *row;     /* and for a row */
+    uint32_t leaf_row; /* sends everything to port 0 */
+    struct run *runs;
+    size_t run_count, run_capacity;
 };
 
 /* Neighbouring destinations mostly have the same set, so one is made only where some port's bit changes. */
-static uint32_t make_chunk(struct maker *maker, uint32_t node) {
+static uint32_t make_chunk(struct maker *maker, uint32_t node, size_t destinations) {
     const struct search *search = maker->search;
     const uint32_t first = search->fabric->links.first[node];
     const uint64_t *leads = &search->leads[first];
@@ -88,7 +97,7 @@ static uint32_t make_chunk(struct maker *maker, uint32_t node) {
     uint32_t chunk[SEARCH_BATCH];
     uint32_t position = 0;
     for (size_t bit = 0; bit < SEARCH_BATCH; bit++) {
-        if (changes >> bit & 1) {
+        if (changes >> bit & 1 && bit < destinations) {
             uint32_t count = 0;
             for (uint32_t port = 0; port < port_count; port++)
                 if (leads[port] >> bit & 1)
@@ -101,37 +110,83 @@ static uint32_t make_chunk(struct maker *maker, uint32_t node) {
     return intern(&maker->store, chunk, SEARCH_BATCH);
 }
 
+static uint32_t add_run(struct maker *maker, struct run run) {
+    if (maker->run_count == MOST_WORDS / (sizeof run / sizeof(uint32_t)))
+        refuse_size(maker->search->builder);
+    if (maker->run_count == maker->run_capacity) {
+        maker->run_capacity = 2 * maker->run_capacity + SEARCH_BATCH;
+        maker->runs = wd_scratch(maker->search->builder, maker->runs, maker->run_capacity, sizeof run);
+    }
+    maker->runs[maker->run_count] = run;
+    return (uint32_t)maker->run_count++;
+}
+
+/* The default is the chunk of the first run or that of the last, whichever leaves the shorter stretch. */
+static uint32_t make_row(struct maker *maker, const struct run *last) {
+    uint32_t *chunks = &maker->row[ROW_CHUNKS];
+    uint32_t first_end = maker->batches;
+    const struct run *run = last;
+    for (;; run = &maker->runs[run->previous]) {
+        for (uint32_t batch = run->first_batch; batch < first_end; batch++)
+            chunks[batch] = run->chunk;
+        if (run->first_batch == 0)
+            break;
+        first_end = run->first_batch;
+    }
+    const bool keeps_first = first_end > maker->batches - last->first_batch;
+    const uint32_t usual = keeps_first ? run->chunk : last->chunk;
+    const uint32_t first = run->chunk == usual ? first_end : 0;
+    const uint32_t end = last->chunk == usual ? last->first_batch : maker->batches;
+    const uint32_t length = end > first ? end - first : 0;
+    memmove(chunks, &chunks[first], length * sizeof *chunks);
+    chunks[length] = usual;
+    maker->row[ROW_FIRST] = first;
+    maker->row[ROW_LENGTH] = length;
+    return intern(&maker->store, maker->row, ROW_CHUNKS + length + 1);
+}
+
+static uint32_t make_leaf_row(struct maker *maker) {
+    const uint32_t set = intern(&maker->store, (const uint32_t[]){1, 0}, 2);
+    uint32_t chunk[SEARCH_BATCH];
+    for (size_t bit = 0; bit < SEARCH_BATCH; bit++)
+        chunk[bit] = set;
+    return intern(&maker->store, (const uint32_t[]){[ROW_CHUNKS] = intern(&maker->store, chunk, SEARCH_BATCH)},
+                  ROW_CHUNKS + 1);
+}
+
 static const uint32_t *make_rows(struct maker *maker, const bool *is_down) {
     struct search *search = maker->search;
-    uint32_t *rows = wd_alloc(search->builder, maker->row_words + 1, sizeof *rows);
-    for (uint32_t first = 0; first < search->gateway_count; first += SEARCH_BATCH) {
-        search_run(search, first, is_down);
-        for (uint32_t node = 0; node < search->fabric->topology.node_count; node++)
-            if (!search->is_leaf[node])
-                rows[maker->addresses[node].row + first / SEARCH_BATCH] = make_chunk(maker, node);
+    const uint32_t nodes = search->fabric->topology.node_count;
+    uint32_t *rows = wd_alloc(search->builder, nodes, sizeof *rows); /* at first, each one's last run */
+    maker->run_count = 0;
+    for (uint32_t batch = 0; batch < maker->batches; batch++) {
+        search_run(search, batch * SEARCH_BATCH, is_down);
+        for (uint32_t node = 0; node < nodes; node++) {
+            if (search->is_leaf[node])
+                continue;
+            const uint32_t chunk = make_chunk(maker, node, search->gateway_count - batch * SEARCH_BATCH);
+            if (batch == 0 || maker->runs[rows[node]].chunk != chunk)
+                rows[node] = add_run(maker, (struct run){batch, chunk, rows[node]});
+        }
     }
+    for (uint32_t node = 0; node < nodes && maker->batches > 0; node++)
+        rows[node] = search->is_leaf[node] ? maker->leaf_row : make_row(maker, &maker->runs[rows[node]]);
     return rows;
 }
 
-static void assign_addresses(struct maker *maker) {
-    const struct search *search = maker->search;
+static const struct address *make_addresses(const struct search *search) {
     const struct fabric *fabric = search->fabric;
     struct address *addresses = wd_alloc(search->builder, fabric->topology.node_count, sizeof *addresses);
     for (uint32_t column = 0; column < search->gateway_count; column++)
         addresses[search->gateways[column]].column = column;
     for (uint32_t node = 0; node < fabric->topology.node_count; node++) {
         const uint32_t gateway = search_gateway_of(search, node);
-        addresses[node] = (struct address){gateway, addresses[gateway].column, .row = NO_ROW};
-        if (search->is_leaf[node]) {
+        addresses[node] = (struct address){gateway, addresses[gateway].column};
+        if (search->is_leaf[node])
             addresses[node].last_port =
                 fabric->ports[fabric->links.first[node]].opposite - fabric->links.first[gateway];
-        } else {
-            /* Rows that are too long to count here are refused, unless a formula stands in for them. */
-            addresses[node].row = (uint32_t)(maker->row_words % MOST_WORDS);
-            maker->row_words += (search->gateway_count + SEARCH_BATCH - 1) / SEARCH_BATCH;
-        }
     }
-    maker->addresses = addresses;
+    return addresses;
 }
 
 /* The moment at which the routes learn that a link is down, or up again. */
@@ -167,28 +222,40 @@ static size_t list_changes(const struct search *search, wd_time delay, struct ch
     return count;
 }
 
-static void check_size(const struct maker *maker, const struct change *changes, size_t count, bool has_whole_rows) {
+/* Under ecmp the paths serve while no link is down, but not the packets that had left theirs before a recovery. */
+static bool needs_whole_rows(const struct search *search, const struct change *changes, size_t count) {
+    const struct fabric *fabric = search->fabric;
+    const double switches = fabric->topology.node_count / 2.0; /* of a torus */
+    if (fabric_is_torus(fabric) && switches * search->gateway_count > MOST_TORUS_PAIRS)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!changes[i].is_down)
+            return true;
+    return !fabric->keeps_paths;
+}
+
+static void check_size(const struct search *search, const struct change *changes, size_t count, bool has_whole_rows) {
     size_t times = has_whole_rows;
     for (size_t i = 0; i < count; i++)
         times += i == 0 || changes[i].time != changes[i - 1].time;
-    if ((double)times * (double)maker->row_words > MOST_WORDS)
-        refuse_size(maker->search->builder);
-    search_check_effort(maker->search, times);
+    if ((double)times * search->fabric->topology.node_count > MOST_WORDS)
+        refuse_size(search->builder);
+    search_check_effort(search, times);
 }
 
-const struct tables *tables_new(struct search *search, wd_time reroute_delay, bool has_whole_rows) {
+const struct tables *tables_new(struct search *search, wd_time reroute_delay) {
     wd_builder *builder = search->builder;
     const struct fabric *fabric = search->fabric;
-    struct maker maker = {
-        search, {builder}, .set = wd_scratch(builder, NULL, fabric_port_count(fabric) + 1, sizeof(uint32_t))};
-    assign_addresses(&maker);
-    if (fabric_is_torus(fabric) && (double)maker.row_words * SEARCH_BATCH > MOST_TORUS_PAIRS)
-        has_whole_rows = false;
     struct change *changes =
         wd_scratch(builder, NULL, 1 + (fabric->failures ? 2 * fabric->failures->count : 0), sizeof *changes);
     const size_t change_count = list_changes(search, reroute_delay, changes);
-    check_size(&maker, changes, change_count, has_whole_rows);
+    const bool has_whole_rows = needs_whole_rows(search, changes, change_count);
+    check_size(search, changes, change_count, has_whole_rows);
 
+    struct maker maker = {search, {builder}, (search->gateway_count + SEARCH_BATCH - 1) / SEARCH_BATCH};
+    maker.set = wd_scratch(builder, NULL, fabric_port_count(fabric) + 1, sizeof *maker.set);
+    maker.row = wd_scratch(builder, NULL, ROW_CHUNKS + maker.batches + 1, sizeof *maker.row);
+    maker.leaf_row = make_leaf_row(&maker);
     const uint32_t *whole_rows = has_whole_rows ? make_rows(&maker, NULL) : NULL;
     struct epoch *epochs = wd_alloc(builder, change_count + 1, sizeof *epochs);
     uint32_t epoch_count = 0;
@@ -206,10 +273,9 @@ const struct tables *tables_new(struct search *search, wd_time reroute_delay, bo
                 (struct epoch){changes[i].time, down_count ? make_rows(&maker, is_down) : whole_rows, down_count == 0};
     }
 
-    uint32_t *words = wd_alloc(builder, maker.store.size + 1, sizeof *words);
-    if (maker.store.words)
-        memcpy(words, maker.store.words, maker.store.size * sizeof *words);
+    uint32_t *words = wd_alloc(builder, maker.store.size, sizeof *words);
+    memcpy(words, maker.store.words, maker.store.size * sizeof *words);
     struct tables *tables = wd_alloc(builder, 1, sizeof *tables);
-    *tables = (struct tables){maker.addresses, epochs, epoch_count, words};
+    *tables = (struct tables){make_addresses(search), epochs, epoch_count, words};
     return tables;
 }

@@ -1,6 +1,7 @@
 /* Forwarding tables, for packets that do not keep to one path. A node's row has a chunk for each 64 places at which
- * flows end, and a chunk names a set of ports for each. Ports are counted from the node's first, so that switches that
- * are wired alike have the same sets and chunks, and each is stored once. */
+ * flows end, and a chunk names a set of ports for each. Most of a row is mostly one chunk, its default route, so only
+ * the stretch that differs is stored. Ports are counted from the node's first, so that nodes that are wired alike have
+ * the same sets, chunks and rows, and each is stored once. */
 #pragma once
 
 #include "network/routes/search.h"
@@ -9,15 +10,15 @@ struct address {
     uint32_t gateway;   /* the node itself, or its switch if it is a leaf */
     uint32_t column;    /* the gateway's position among all */
     uint32_t last_port; /* of the gateway, to the leaf */
-    uint32_t row;       /* where the node's own row starts; NO_ROW for a leaf */
 };
 
-#define NO_ROW UINT32_MAX
+/* A row's words: the position of the stretch, its length, and then its chunks, followed by the default one. */
+enum { ROW_FIRST, ROW_LENGTH, ROW_CHUNKS };
 
 /* A time in which the routes stay the same. */
 struct epoch {
     wd_time start;
-    const uint32_t *rows; /* positions of chunks in `words`. NULL where a torus's formula serves instead. */
+    const uint32_t *rows; /* by node, a position in `words`. NULL if paths or a torus's formula serve instead. */
     bool is_whole;        /* the routes know of no failure */
 };
 
@@ -34,8 +35,7 @@ struct port_set {
     uint32_t count;
 };
 
-/* `has_whole_rows` is false if the paths serve for as long as no failure is known. */
-const struct tables *tables_new(struct search *search, wd_time reroute_delay, bool has_whole_rows);
+const struct tables *tables_new(struct search *search, wd_time reroute_delay);
 
 static inline const struct epoch *tables_epoch(const struct tables *tables, wd_time now) {
     const struct epoch *epoch = tables->epochs;
@@ -50,16 +50,13 @@ static inline struct port_set tables_look_up(const struct fabric *fabric, const 
                                              uint32_t destination, uint32_t *room) {
     const struct tables *tables = fabric->tables;
     const struct address *address = &tables->addresses[destination];
-    const uint32_t row = tables->addresses[node].row;
     if (node == address->gateway)
         return (struct port_set){&address->last_port, 1};
-    if (row == NO_ROW) {
-        room[0] = 0;
-        return (struct port_set){room, 1};
-    }
     if (!epoch->rows)
         return (struct port_set){room, torus_ports_towards(fabric, node, address->gateway, room)};
-    const uint32_t *chunk = &tables->words[epoch->rows[row + address->column / SEARCH_BATCH]];
+    const uint32_t *row = &tables->words[epoch->rows[node]];
+    const uint32_t offset = address->column / SEARCH_BATCH - row[ROW_FIRST];
+    const uint32_t *chunk = &tables->words[row[ROW_CHUNKS + (offset < row[ROW_LENGTH] ? offset : row[ROW_LENGTH])]];
     const uint32_t *set = &tables->words[chunk[address->column % SEARCH_BATCH]];
     return (struct port_set){set + 1, set[0]};
 }

@@ -5,6 +5,10 @@
 
 enum { MOST_TIMEOUTS = 15, LONGEST_RTO_SECONDS = 60, LEAST_THRESHOLD = 2 };
 
+static int64_t bytes_in(const struct sender *sender, const struct tcp_options *options, uint32_t segments) {
+    return bytes_before(sender->bytes, segments, tcp_segment_size(options));
+}
+
 static wd_time capped_rto(wd_context *ctx, double ticks) {
     const wd_time longest = wd_to_ticks(ctx, LONGEST_RTO_SECONDS);
     return ticks < (double)longest ? (wd_time)ticks : longest;
@@ -91,7 +95,7 @@ static void adjust_window(struct sender *sender, const struct tcp_options *optio
             control->grow(&sender->control, window, ack);
     }
     /* The same goes for a window beyond the buffer. */
-    const double greatest = options->buffer / SEGMENT_SIZE;
+    const double greatest = options->buffer / tcp_segment_size(options);
     window->size = window->size > greatest ? greatest : window->size >= 1 ? window->size : 1;
 }
 
@@ -105,7 +109,7 @@ INLINES_ITS_CALLS void sender_receive(wd_context *ctx, struct sender *sender, co
     const bool advances = reply->number > board->acked;
     const bool window_used = board->acked < sender->filled_end;
     const struct delivery delivery = scoreboard_acknowledge(ctx, board, reply);
-    if (bytes_before(sender->bytes, board->acked) == sender->bytes) {
+    if (bytes_in(sender, options, board->acked) == sender->bytes) {
         close_as(ctx, sender, SENDER_DONE);
         return;
     }
@@ -154,8 +158,8 @@ void sender_time_out(wd_context *ctx, struct sender *sender, const struct tcp_op
 }
 
 static bool may_send_new(const struct sender *sender, const struct tcp_options *options) {
-    return bytes_before(sender->bytes, scoreboard_next(&sender->board)) < sender->bytes &&
-           (sender->board.segments.count + 1.0) * SEGMENT_SIZE <= options->buffer;
+    return bytes_in(sender, options, scoreboard_next(&sender->board)) < sender->bytes &&
+           (sender->board.segments.count + 1.0) * tcp_segment_size(options) <= options->buffer;
 }
 
 static bool window_is_full(const struct sender *sender) {
@@ -221,7 +225,7 @@ bool sender_next(wd_context *ctx, struct sender *sender, const struct tcp_option
     if (window_is_full(sender))
         sender->filled_end = scoreboard_next(&sender->board);
     sender->retransmits += choice == SEND_AGAIN;
-    const int64_t payload = bytes_before(sender->bytes, number + 1) - bytes_before(sender->bytes, number);
+    const int64_t payload = bytes_in(sender, options, number + 1) - bytes_in(sender, options, number);
     *packet = (struct packet){.number = number,
                               .size = (uint16_t)(HEADER_SIZE + payload),
                               .flags = choice == SEND_AGAIN ? PACKET_DATA : PACKET_DATA | PACKET_ECN_CAPABLE,

@@ -13,7 +13,12 @@ struct tcp_options {
     /* The model sets these, as `control` may be beyond the list there. The parts for model files do not. */
     const struct congestion_control *chosen;
     const void *control_parameters;
+    uint32_t mtu; /* 0 for SEGMENT_SIZE */
 };
+
+static inline uint32_t tcp_segment_size(const struct tcp_options *options) {
+    return options->mtu > 0 ? options->mtu : SEGMENT_SIZE;
+}
 
 static inline const struct congestion_control *tcp_control(const struct tcp_options *options) {
     return options->chosen ? options->chosen : congestion_controls[options->control];

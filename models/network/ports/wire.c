@@ -1,0 +1,141 @@
+#include "network/ports/wire.h"
+
+#include "network/routes/failures.h"
+
+#include <assert.h>
+
+/* In the outbox, this precedes each message's data. */
+struct envelope {
+    wd_time emit_by; /* the message would then need no delay but its coupling's */
+    uint32_t port, size;
+};
+
+enum { WORD = sizeof(uint64_t) };
+
+static uint32_t outbox_words(size_t size) {
+    return (uint32_t)((sizeof(struct envelope) + size + WORD - 1) / WORD);
+}
+
+/* The outbox never shrinks, as it is filled again within moments. */
+OUT_OF_LINE static void grow_outbox(wd_context *ctx, struct ports *ports, uint32_t words) {
+    wd_array_extend(ctx, &ports->outbox, words, WORD);
+}
+
+void *wire_message(wd_context *ctx, struct ports *ports, uint32_t port, wd_time start, size_t size) {
+    if (!ports->has_outbox) {
+        assert(start >= wd_now(ctx));
+        return wd_reply_buffer(ctx, 0, port, start - wd_now(ctx), size);
+    }
+    const uint32_t words = outbox_words(size);
+    if (ports->outbox.count - ports->outbox_used < words)
+        grow_outbox(ctx, ports, words);
+    struct envelope *envelope = wd_array_edit_span(ctx, &ports->outbox, ports->outbox_used, words);
+    ports->outbox_used += words;
+    wd_time emit_by = 0;
+    if (__builtin_add_overflow(start, ports->lag, &emit_by))
+        wd_fail(ctx, "time overflow: a packet would leave beyond 63 bits of ticks");
+    assert(emit_by >= wd_now(ctx));
+    *envelope = (struct envelope){emit_by, port, (uint32_t)size};
+    ports->emit_by = emit_by < ports->emit_by ? emit_by : ports->emit_by;
+    return envelope + 1;
+}
+
+void wire_emit(wd_context *ctx, const struct ports *ports) {
+    const wd_time now = wd_now(ctx);
+    const uint64_t *words = wd_array_span(ctx, &ports->outbox, 0, ports->outbox_used);
+    for (uint32_t position = 0; position < ports->outbox_used;) {
+        const struct envelope *envelope = (const struct envelope *)&words[position];
+        wd_send_to(ctx, 0, envelope->port, envelope->emit_by - now, envelope + 1, envelope->size);
+        position += outbox_words(envelope->size);
+    }
+}
+
+void wire_forget_emitted(struct ports *ports) {
+    ports->outbox_used = 0;
+    ports->emit_by = WD_NEVER;
+}
+
+/* Keeps the line busy for a frame, behind all that it has, and returns the frame's start. */
+static wd_time occupy(wd_context *ctx, const struct egress *egress, uint32_t size, wd_time earliest) {
+    const wd_time start = later(earliest, egress->output->busy_until);
+    wd_time end = 0;
+    if (__builtin_add_overflow(start, time_on_wire(egress->output, size), &end))
+        wd_fail(ctx, "time overflow: a packet would leave beyond 63 bits of ticks");
+    count_sent(egress->output, &egress->fabric->queue.span, size, start, end);
+    return start;
+}
+
+/* The port comes by value, which leaves the caller's in registers. */
+OUT_OF_LINE static bool loses(wd_context *ctx, struct egress egress, wd_time start) {
+    const uint32_t port = egress.ports->first_port + egress.port;
+    const double loss = egress.fabric->ports[port].line.loss;
+    if (!(loss > 0 && draw_fraction(ctx, &egress, 0) < loss) &&
+        !failures_cut(egress.fabric, port, start, egress.output->busy_until))
+        return false;
+    edit_history(ctx, &egress, 0)->losses += is_measured(&egress, start);
+    return true;
+}
+
+static struct telemetry telemetry_of(const struct egress *egress, uint32_t size, wd_time start) {
+    const struct output *output = egress->output;
+    return (struct telemetry){(uint32_t)(start / TELEMETRY_TICKS), (uint32_t)(output->sent_bytes - size),
+                              (uint32_t)least_bytes(output->waiting_bytes, UINT32_MAX),
+                              (float)(egress->fabric->rate_of_one_tick / output->ticks_per_byte)};
+}
+
+struct frame *wire_send(wd_context *ctx, const struct egress *egress, const struct frame *frame, wd_time earliest,
+                        bool adds_hop) {
+    const struct frame_format *format = &egress->fabric->format;
+    struct output *output = egress->output;
+    const wd_time start = occupy(ctx, egress, frame->size, earliest);
+    output->data_until = frame->flags & FRAME_URGENT ? output->data_until : output->busy_until;
+    if (output->can_lose && loses(ctx, *egress, start))
+        return NULL;
+    const wd_time least_start = output->busy_until - time_on_wire(output, format->least_size);
+    if (!format->has_telemetry && format->header_bytes == 0)
+        return memcpy(wire_message(ctx, egress->ports, egress->port, least_start, BARE_FRAME_SIZE), frame,
+                      BARE_FRAME_SIZE);
+
+    const uint32_t hops = frame->hop_count;
+    const bool gets_hop =
+        adds_hop && (frame->flags & (FRAME_TELEMETRY | FRAME_URGENT)) == FRAME_TELEMETRY && hops < MOST_TELEMETRY_HOPS;
+    struct frame *sent =
+        wire_message(ctx, egress->ports, egress->port, least_start, frame_message_size(format, hops + gets_hop));
+    memcpy(sent, frame, frame_message_size(format, hops));
+    if (gets_hop)
+        sent->slots[frame_first_hop(format) + sent->hop_count++] = telemetry_of(egress, frame->size, start);
+    return sent;
+}
+
+/* Without PFC, urgent frames have twice the room of a lane, as in NDP's switches. */
+OUT_OF_LINE static bool overflows(wd_context *ctx, struct egress egress, double bytes, wd_time now) {
+    if (bytes <= (double)egress.fabric->plan->rules[egress.ports->first_port + egress.port].urgent_room)
+        return false;
+    edit_history(ctx, &egress, 0)->drops += is_measured(&egress, now);
+    return true;
+}
+
+bool wire_drops_urgent(wd_context *ctx, const struct egress *egress, uint32_t size, wd_time now) {
+    const struct output *output = egress->output;
+    const wd_time backlog = output->busy_until - later(now, output->data_until);
+    return backlog > egress->fabric->plan->safe_urgent_backlog &&
+           overflows(ctx, *egress, (double)backlog / output->ticks_per_byte + size, now);
+}
+
+/* A pause waits only for the data frame that is on the wire. It is never lost, even on a failed link: a real one would
+ * be repeated, or would run out. */
+OUT_OF_LINE void wire_set_pausing(wd_context *ctx, const struct egress *ingress, uint32_t lane_number, bool pauses,
+                                  wd_time now) {
+    const struct fabric *fabric = ingress->fabric;
+    edit_lane(ctx, ingress, lane_number)->is_pausing = pauses;
+    if (pauses)
+        ingress->ports->pausing_count++;
+    else
+        ingress->ports->pausing_count--;
+    const struct frame frame = {.size = (uint16_t)fabric->format.least_size,
+                                .kind = pauses ? FRAME_KIND_PAUSE : FRAME_KIND_RESUME,
+                                .priority = fabric->plan->priority_of[lane_number] & (PRIORITIES - 1U)};
+    const wd_time start = later(now, ingress->output->data_until);
+    occupy(ctx, ingress, frame.size, now);
+    memcpy(wire_message(ctx, ingress->ports, ingress->port, start, BARE_FRAME_SIZE), &frame, BARE_FRAME_SIZE);
+}
