@@ -11,7 +11,7 @@ struct launcher {
 };
 
 static const struct launcher mpi_launchers[] = {
-    {"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+    {"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE"},
     {"MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
     {"PMI_PORT", "PMI_ID", NULL, "MPI_LOCALNRANKS"}, /* MPICH's Hydra, with -pmi-port */
     {"MPI_LOCALNRANKS", "PMI_RANK", "PMI_SIZE"},     /* Hydra */
@@ -74,5 +74,6 @@ struct launch launch_detect(void) {
     launch.task = number_in(launcher->task);
     launch.least_tasks = MAX(MAX(tasks, tasks_on_node), launch.task + 1);
     launch.is_by_srun = launcher == &srun;
+    launch.is_on_one_node = launcher == &mpi_launchers[0] && tasks_on_node == tasks;
     return launch;
 }

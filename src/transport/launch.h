@@ -13,6 +13,7 @@ struct launch {
     uint32_t task;       /* this one's number, as far as is known */
     uint32_t least_tasks;
     bool is_by_srun;
+    bool is_on_one_node; /* Open MPI's mpirun says so */
 };
 
 struct launch launch_detect(void);

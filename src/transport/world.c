@@ -3,6 +3,7 @@
 #include "transport/mailbox.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 static void locate(MPI_Comm communicator, uint32_t *rank, uint32_t *ranks) {
     int position = 0;
@@ -87,6 +88,9 @@ struct world world_join(struct launch launch, bytes *problem) {
                     "tasks are meant, set " INDEPENDENT_VARIABLE "=1\n",
                     stderr);
 #endif
+    /* Open MPI's search for a fast network takes a quarter of a second, and would end in this choice. */
+    if (!running && launch.is_on_one_node && access("/sys/class/infiniband", F_OK) != 0)
+        setenv("OMPI_MCA_pml", "ob1", false);
     if (!running)
         MPI_Init(NULL, NULL);
     struct world world = world_over(&(MPI_Comm){MPI_COMM_WORLD});
