@@ -252,8 +252,7 @@ struct wd_atomic {
      * one with no time elapsed. */
     void (*confluent)(wd_context *ctx, void *state, const wd_message *bag, size_t count);
     /* An optional short cut on a lattice with latches: see warpdevs/lattice.h. */
-    bool (*latched)(wd_context *ctx, void *state, const void *parameters);
-    wd_time latched_advance;
+    const struct wd_lockstep *lockstep;
 
     /* For --sample. `observe` gives a value for each observable, and only reads the state. */
     const wd_observable *observables;

@@ -25,14 +25,21 @@ typedef struct {
     /* An optional promise, which spares Parallel atomics their bags: the first thing that `external_bag` and
      * `confluent` do with a message of `latch_size` bytes on wire w is to copy it into the state at the offset
      * latches[w], and they do nothing else with it. The simulator may then copy it there itself, and leave it out of
-     * the bag, even if that leaves the bag empty.
-     *
-     * For an empty bag it may also call the type's `latched`, if the atomic is imminent or passive. That one function
-     * must do what `confluent` does for the former and `external_bag` for the latter. It returns true if the
-     * time advance is then `latched_advance`, and false if the atomic is passive. */
+     * the bag, even if that leaves the bag empty. */
     const size_t *latches;
     size_t latch_size;
 } wd_lattice;
+
+/* A further promise, for a type whose atomics lie on a lattice with latches and mostly move in step. The simulator may
+ * use it in place of the type's own functions. */
+typedef struct wd_lockstep {
+    /* `output` only sends the `latch_size` bytes at this offset in the state, on the first port. */
+    size_t output_offset;
+    /* For an empty bag: does what `confluent` does to an imminent atomic, and what `external_bag` does to a passive
+     * one. It returns true if the time advance is then `advance`, and false if the atomic is passive. */
+    bool (*transition)(wd_context *ctx, void *state, const void *parameters);
+    wd_time advance;
+} wd_lockstep;
 
 /* `from` and `to` are ports of one array of atomics, written without indices. `from` is a plain port. If `to` is a port
  * array, its index is the wire's number. The lattice is copied. */

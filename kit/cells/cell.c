@@ -68,6 +68,8 @@ FOR_ANY_SIZE bool differ(const char *a, const char *b, size_t size) {
         memcpy(&words[0], a + offset, sizeof difference);
         memcpy(&words[1], b + offset, sizeof difference);
         difference |= words[0] ^ words[1];
+        /* Keeps the loop from loading vectors, which would have to wait for the rule's narrower stores. */
+        __asm__("" : "+r"(difference));
     }
     return difference != 0;
 }
@@ -279,7 +281,7 @@ static void report(wd_context *ctx, const void *memory) {
         space->type.report(ctx, &cell);
 }
 
-void cell_define(wd_atomic *atomic, const struct space *space) {
+void cell_define(wd_atomic *atomic, struct space *space) {
     const struct transitions *transitions = TRANSITIONS;
     while (transitions->state_size != 0 && transitions->state_size != space->type.state_size)
         transitions++;
@@ -289,8 +291,8 @@ void cell_define(wd_atomic *atomic, const struct space *space) {
     atomic->internal = transitions->internal;
     atomic->external_bag = transitions->external;
     atomic->confluent = transitions->confluent;
-    atomic->latched = is_plain(space) ? transitions->latched : NULL;
-    atomic->latched_advance = space->grid.delay;
+    space->lockstep = (wd_lockstep){space->layout.latest, transitions->latched, space->grid.delay};
+    atomic->lockstep = is_plain(space) ? &space->lockstep : NULL;
     atomic->report = report;
     if (space->type.show) {
         atomic->print_state = print_state;

@@ -19,6 +19,7 @@ struct space {
     wd_cell_type type;
     wd_grid grid; /* with a listed neighbourhood, its weights and an origin */
     struct layout layout;
+    wd_lockstep lockstep;
     /* Publishing is no cause to apply the rule. That is so in a scenario where a cell is not its own neighbour. */
     bool waits_for_neighbours;
     bool has_many_configs; /* in its scenario; or else the grid's parameters serve every cell */
@@ -27,5 +28,5 @@ struct space {
     const wd_table *history, *final_states; /* or NULL */
 };
 
-/* Fills in the type's functions. */
-void cell_define(wd_atomic *atomic, const struct space *space);
+/* Fills in the type's functions, and the space's `lockstep`. */
+void cell_define(wd_atomic *atomic, struct space *space);

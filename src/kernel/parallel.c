@@ -1,7 +1,9 @@
 #include "kernel/parallel.h"
 
 #include "kernel/event_path.h"
-#include "kernel/latched_moves.h"
+#include "kernel/lockstep.h"
+
+#include <warpdevs/lattice.h>
 
 enum { MOVERS_FOR_A_COHORT = 16 };
 
@@ -10,6 +12,7 @@ typedef void route_function(wd_context *ctx, const wd_message *output, wd_time d
 /* Each mode's ways of sending. The second may write letters itself, and the third notes for latches too. */
 struct routing {
     route_function *plain, *posting, *latching;
+    void (*give_plain_outputs)(struct lp *lp, uint64_t last_sent_byte);
 };
 
 ALWAYS_INLINE bool slice_spares_parallel(const struct lp *lp) {
@@ -72,10 +75,23 @@ ALWAYS_INLINE bool may_latch(const struct lp *lp, enum mode mode) {
 }
 
 /* The round must be open, and `transitions` is the order of its second beat. */
-ALWAYS_INLINE void run_output_function(struct lp *lp, struct atomic *atomic, uint64_t transitions) {
+ALWAYS_INLINE void await_transition(struct lp *lp, struct atomic *atomic, uint64_t transitions) {
     lp->execution.outputs++;
     bags_enlist(&lp->bags, atomic->place);
     atomic->progress.next_order = transitions;
+}
+
+/* Notes the output that a type's `lockstep` promises, with no call. False, with nothing done, if it cannot. */
+ALWAYS_INLINE bool note_promised_output(struct lp *lp, enum mode mode, struct atomic *atomic) {
+    const wd_lockstep *lockstep = atomic->behaviour->lockstep;
+    if (!lockstep)
+        return false;
+    lp->context.atomic = atomic;
+    const wd_message output = {.data = atomic->state + lockstep->output_offset, .size = atomic->routes[0].latch_size};
+    return note_for_latches(lp, mode, &output, 0);
+}
+
+ALWAYS_INLINE void run_output_function(struct lp *lp, struct atomic *atomic) {
     transition_parallel_output(&lp->context, atomic);
     if (UNLIKELY(lp->context.chosen != SIZE_MAX))
         send_choice(lp, atomic);
@@ -98,7 +114,8 @@ ALWAYS_INLINE bool give_output(struct lp *lp, enum mode mode, struct routing rou
     const bool posts = may_post(lp, mode);
     if (posts)
         ctx->route = may_latch(lp, mode) ? routing.latching : routing.posting;
-    run_output_function(lp, atomic, order_of_beat(lp->bags.beat));
+    await_transition(lp, atomic, order_of_beat(lp->bags.beat));
+    run_output_function(lp, atomic);
     ctx->route = routing.plain;
     end_parallel_saving(lp, mode, saves);
     finish_deliveries(lp, mode, true);
@@ -118,8 +135,10 @@ ALWAYS_INLINE uint64_t order_up_to(uint64_t order, wd_time tick, wd_time bound_t
     return MIN(order, bound_order & ORDER_LONG ? order_alone(order_first(bound_order)) : bound_order);
 }
 
-/* After an output of the cohort's: those of further members, until one leaves deliveries or another event is due. */
-ALWAYS_INLINE void give_plain_outputs(struct lp *lp, enum mode mode, struct routing routing, uint64_t last_sent_byte) {
+/* After an output of the cohort's: those of further members, until one leaves deliveries or another event is due.
+ * `latches` is a constant, and what may_latch says. */
+ALWAYS_INLINE void give_plain_outputs(struct lp *lp, enum mode mode, struct routing routing, bool latches,
+                                      uint64_t last_sent_byte) {
     wd_context *ctx = &lp->context;
     struct execution *execution = &lp->execution;
     struct cohort *cohort = &lp->cohort;
@@ -136,7 +155,7 @@ ALWAYS_INLINE void give_plain_outputs(struct lp *lp, enum mode mode, struct rout
     const bool prefetches =
         lp->population.size > ATOMICS_THAT_STAY_IN_CACHE && cohort->addresses.count > AHEAD_IN_A_LIST;
     const size_t last_to_prefetch = prefetches ? cohort->addresses.count - AHEAD_IN_A_LIST : 0;
-    ctx->route = may_latch(lp, mode) ? routing.latching : routing.posting;
+    ctx->route = latches ? routing.latching : routing.posting;
     for (size_t next = start; next < end && (mode == MODE_SEQUENTIAL || execution->bytes_sent < last_sent_byte);) {
         const uint32_t *member = &members[next];
         struct atomic *atomic = population_at(&lp->population, *member);
@@ -153,7 +172,10 @@ ALWAYS_INLINE void give_plain_outputs(struct lp *lp, enum mode mode, struct rout
             execution->serial = execution->deliveries.last_serial = 0;
             begin_parallel_saving(lp, mode, atomic);
         }
-        run_output_function(lp, atomic, transitions);
+        await_transition(lp, atomic, transitions);
+        if (latches && note_promised_output(lp, mode, atomic))
+            continue;
+        run_output_function(lp, atomic);
         if (UNLIKELY(execution->deliveries.messages.count + execution->deliveries.payloads.count > 0))
             break;
     }
@@ -186,7 +208,7 @@ ALWAYS_INLINE void take_parallel_firing(struct lp *lp, enum mode mode, struct ro
     if (!leads_cohort)
         return;
     if (are_plain) {
-        give_plain_outputs(lp, mode, routing, last_sent_byte);
+        routing.give_plain_outputs(lp, last_sent_byte);
         lp_note(lp, MECHANISM_COHORT);
     }
     cohort_requeue(lp);
@@ -296,8 +318,8 @@ ALWAYS_INLINE void move(struct lp *lp, enum mode mode, bool is_even, bool are_ma
         struct atomic *atomic = bags_find_mover(bags, &lp->population, is_even, place);
         const bool is_latched = mode != MODE_BORDER && bags->newest[place] == LINK_LATCHED;
         make_transition(lp, mode, atomic, place, are_many);
-        if (is_latched && are_many && atomic->behaviour->latched && mover + 1 < end) {
-            latched_moves_make(lp, atomic->behaviour, end_order);
+        if (is_latched && are_many && atomic->behaviour->lockstep && mover + 1 < end) {
+            lockstep_move(lp, atomic->behaviour, end_order);
             mover = bags->movers.items + bags->next_mover - 1;
         }
     }
@@ -413,8 +435,15 @@ ALWAYS_INLINE void run_rounds(struct lp *lp, enum mode mode, struct routing rout
         if (!note_for_latches(lp_of(ctx), mode, output, delay))                                                        \
             post_##name(ctx, output, delay);                                                                           \
     }                                                                                                                  \
+    static NEVER_INLINE void give_outputs_##name(struct lp *lp, uint64_t last_sent_byte) {                             \
+        const struct routing routing = {route_##name, post_##name, latch_##name};                                      \
+        if (may_latch(lp, mode))                                                                                       \
+            give_plain_outputs(lp, mode, routing, true, last_sent_byte);                                               \
+        else                                                                                                           \
+            give_plain_outputs(lp, mode, routing, false, last_sent_byte);                                              \
+    }                                                                                                                  \
     static NEVER_INLINE void run_rounds_##name(struct lp *lp) {                                                        \
-        run_rounds(lp, mode, (struct routing){route_##name, post_##name, latch_##name});                               \
+        run_rounds(lp, mode, (struct routing){route_##name, post_##name, latch_##name, give_outputs_##name});          \
     }
 COMPILE_MODE(alone, MODE_SEQUENTIAL)
 COMPILE_MODE(for_good, MODE_FINAL)

@@ -29,6 +29,10 @@ static void check_latches(wd_builder *builder, const char *origin, const wd_latt
     if (!type->external_bag || !type->confluent || !to_port_array)
         wd_refuse(builder, "%s: latches need a port array of a Parallel type with external_bag and confluent", origin);
     const size_t size = described->latch_size;
+    const wd_lockstep *lockstep = type->lockstep;
+    if (lockstep &&
+        (!lockstep->transition || size > type->state_size || lockstep->output_offset > type->state_size - size))
+        wd_refuse(builder, "%s: the type's lockstep needs a transition, and an output within the state", origin);
     for (size_t wire = 0; wire < described->wire_count; wire++)
         if (size == 0 || size > type->state_size || described->latches[wire] > type->state_size - size)
             wd_refuse(builder, "%s: the lattice's latches[%zu] does not lie within the state", origin, wire);

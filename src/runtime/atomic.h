@@ -22,7 +22,7 @@ struct behaviour {
     /* Each is NULL unless the type has one. */
     void (*external_bag)(wd_context *ctx, void *state, const wd_message *bag, size_t count);
     void (*confluent)(wd_context *ctx, void *state, const wd_message *bag, size_t count);
-    bool (*latched)(wd_context *ctx, void *state, const void *parameters);
+    const struct wd_lockstep *lockstep;
     const struct sampled_kind *sampled; /* see sampler.h */
 };
 

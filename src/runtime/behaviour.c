@@ -170,7 +170,7 @@ struct behaviour behaviour_of(const struct atomic_kind *kind) {
         .type = type,
         .external_bag = type->external_bag,
         .confluent = type->confluent,
-        .latched = type->replies ? NULL : type->latched,
+        .lockstep = type->replies ? NULL : type->lockstep,
     };
     if (type->replies) {
         behaviour.time_advance = replying_time_advance;

@@ -27,7 +27,8 @@ static void give_order(struct stepper *stepper, struct order order, const void *
     if (!stepper->is_led || world->rank != 0 || world->ranks == 1)
         return;
     bytes_append(&stepper->orders, &order, sizeof order);
-    bytes_append(&stepper->orders, data, order.size);
+    if (data)
+        bytes_append(&stepper->orders, data, order.size);
     if (order.kind == ORDER_INJECT)
         return;
     world_wake(world, 1);

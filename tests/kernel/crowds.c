@@ -10,8 +10,8 @@ enum { MOST_WIRES = 5, LONGEST_WORD = 40, PORT_WIRE = 0 };
 struct manner {
     size_t word_size;
     bool is_unruly; /* it also says what no latch can take */
-    bool is_in_step, has_short_cut;
-    wd_time step; /* the usual time advance of those that are */
+    bool is_in_step;
+    wd_lockstep lockstep; /* its advance is the usual one, also if it has no transition and so is not promised */
 };
 
 struct member {
@@ -51,9 +51,9 @@ static wd_time time_advance(wd_context *ctx, const void *state) {
     const uint64_t mood = ((const struct member *)state)->mood;
     if (mood % 4 == 0)
         return WD_NEVER;
-    if (mood % 64 == 1 && !manner->has_short_cut)
+    if (mood % 64 == 1 && !manner->lockstep.transition)
         return 0;
-    return manner->is_in_step ? manner->step : 1 + (wd_time)(mood / 64 % 50);
+    return manner->is_in_step ? manner->lockstep.advance : 1 + (wd_time)(mood / 64 % 50);
 }
 
 static bool latched(wd_context *ctx, void *state, const void *manner) {
@@ -63,6 +63,10 @@ static bool latched(wd_context *ctx, void *state, const void *manner) {
 
 static void speak(wd_context *ctx, const void *state) {
     const struct manner *manner = wd_parameters(ctx);
+    if (manner->lockstep.transition) {
+        wd_send(ctx, 0, state, manner->word_size);
+        return;
+    }
     const uint64_t mood = ((const struct member *)state)->mood >> 16;
     const uint64_t word[LONGEST_WORD / sizeof mood + 2] = {mood, ~mood, mood, ~mood, mood};
     wd_send(ctx, 0, word, manner->word_size + (manner->is_unruly && mood % 16 == 0));
@@ -108,8 +112,7 @@ static void add_lattice(struct dice *dice, wd_coupled *crowd, const struct manne
         latches[wire] = offsetof(struct member, latches) + wire * LONGEST_WORD;
     const bool wraps = roll(dice, 2);
     wd_atomic *type = memcpy(wd_alloc(dice->builder, 1, sizeof *type), &member_type, sizeof *type);
-    type->latched = manner->has_short_cut ? latched : NULL;
-    type->latched_advance = manner->step;
+    type->lockstep = manner->lockstep.transition ? &manner->lockstep : NULL;
     wd_add_atomic_array(crowd, "point", size[0] * size[1], type, manner);
     wd_couple_lattice(crowd, "point.out", "point.wire",
                       &(wd_lattice){2, size, wraps, 1 + (size_t)roll(dice, MOST_WIRES), offsets, .latches = latches,
@@ -141,8 +144,8 @@ static wd_coupled *build(wd_builder *builder, const void *parameters) {
     manner->word_size = word_sizes[roll(&dice, LENGTH(word_sizes))];
     manner->is_unruly = roll(&dice, 2);
     manner->is_in_step = roll(&dice, 4) > 0;
-    manner->has_short_cut = manner->is_in_step && roll(&dice, 2);
-    manner->step = 1 + roll(&dice, 4) / 3;
+    manner->lockstep.transition = manner->is_in_step && roll(&dice, 2) ? latched : NULL;
+    manner->lockstep.advance = 1 + roll(&dice, 4) / 3;
     wd_coupled *crowd = wd_coupled_new(builder, "Crowd", NULL, NULL);
     const int64_t parts = roll(&dice, 4);
     if (parts != 0)

@@ -1,7 +1,9 @@
-#include "kernel/latched_moves.h"
+#include "kernel/lockstep.h"
 
 #include "kernel/kernel.h"
 #include "kernel/prefetch.h"
+
+#include <warpdevs/lattice.h>
 
 /* The loop has no mispredictions, so the processor looks far enough ahead by itself to hide its outer cache. */
 enum { LATCHED_ATOMICS_IN_CACHE = 4 << 20, MOST_MOVES_AT_ONCE = 1024 };
@@ -20,6 +22,7 @@ ALWAYS_INLINE void make_moves(struct lp *lp, bool is_alone, bool is_even, bool p
     const wd_time now = ctx->now = bags->tick;
     const wd_time firings_before[] = {WD_NEVER, now}; /* of a passive atomic, and of an imminent one */
     const wd_time firings_after[] = {WD_NEVER, cohort->tick};
+    bool (*const transition)(wd_context *, void *, const void *) = behaviour->lockstep->transition;
     ctx->chosen = SIZE_MAX;
 
     const uint32_t *mover = first;
@@ -53,7 +56,7 @@ ALWAYS_INLINE void make_moves(struct lp *lp, bool is_alone, bool is_even, bool p
         lp->latches.origins[place] = 0;
 
         transition_enter(ctx, atomic, PHASE_EXTERNAL);
-        bool fires = behaviour->latched(ctx, atomic->state, behaviour->parameters);
+        bool fires = transition(ctx, atomic->state, behaviour->parameters);
         if (UNLIKELY(ctx->keep_timer) && atomic->progress.next == WD_NEVER && context_keeps_firing(ctx, WD_NEVER))
             fires = false;
         atomic->progress.next = firings_after[fires];
@@ -69,7 +72,7 @@ ALWAYS_INLINE void make_moves(struct lp *lp, bool is_alone, bool is_even, bool p
     }
     lp->execution.slice.events -= (size_t)(mover - first);
     if (mover > first)
-        lp_note(lp, MECHANISM_LATCHED_MOVES);
+        lp_note(lp, MECHANISM_LOCKSTEP);
 }
 
 typedef void moves_function(struct lp *lp, const struct behaviour *behaviour, uint64_t end_order);
@@ -86,16 +89,16 @@ COMPILE_MOVES(move_together_evenly, false, true)
 COMPILE_MOVES(move_alone, true, false)
 COMPILE_MOVES(move_alone_evenly, true, true)
 
-void latched_moves_make(struct lp *lp, const struct behaviour *behaviour, uint64_t end_order) {
+void lockstep_move(struct lp *lp, const struct behaviour *behaviour, uint64_t end_order) {
     static moves_function *const functions[2][2][2] = {
         {{move_together, move_together_from_memory}, {move_together_evenly, move_together_evenly_from_memory}},
         {{move_alone, move_alone_from_memory}, {move_alone_evenly, move_alone_evenly_from_memory}}};
     const struct bags *bags = &lp->bags;
-    assert(behaviour->latched && bags_movers_left(bags) > 0 && lp->context.undo == NULL);
+    assert(behaviour->lockstep && bags_movers_left(bags) > 0 && lp->context.undo == NULL);
     /* The general loop starts the cohort that these movers join. */
     if (!cohort_is_open_to(&lp->cohort, population_address(&lp->population, bags->movers.items[bags->next_mover])) ||
         lp->cohort.beat != 0 || lp->cohort.tick <= bags->tick ||
-        lp->cohort.tick - bags->tick != behaviour->type->latched_advance || lp->cohort.tick == TICK_TOO_FAR ||
+        lp->cohort.tick - bags->tick != behaviour->lockstep->advance || lp->cohort.tick == TICK_TOO_FAR ||
         lp->history.journals.current.count > 0)
         return;
     const bool prefetches = lp->population.size > LATCHED_ATOMICS_IN_CACHE && bags_movers_left(bags) > AHEAD_IN_A_LIST;
