@@ -11,10 +11,6 @@ static struct nic_work begin_work(wd_context *ctx, void *state) {
     return (struct nic_work){ctx, state, fabric, fabric->rdma};
 }
 
-static const struct outlet *read_outlet(const struct nic_work *work, uint32_t port) {
-    return port == 0 ? &work->nic->outlet : wd_array_at(work->ctx, &work->nic->more_outlets, port - 1);
-}
-
 static wd_time pull_due(const struct outlet *outlet) {
     return outlet->pulls.count > 0 ? outlet->next_pull : WD_NEVER;
 }
@@ -26,7 +22,7 @@ static uint32_t survey_outlets(const struct nic_work *work) {
     nic->departure = nic->outlet.departure;
     nic->wake = earlier_of(nic->outlet.wake, pull_due(&nic->outlet));
     for (uint32_t port = 1; port <= nic->more_outlets.count; port++) {
-        const struct outlet *outlet = read_outlet(work, port);
+        const struct outlet *outlet = outlet_to_read(work, port);
         nic->wake = earlier_of(nic->wake, earlier_of(outlet->wake, pull_due(outlet)));
         if (outlet->departure < nic->departure) {
             nic->departure = outlet->departure;
@@ -54,6 +50,18 @@ static void end_work(const struct nic_work *work) {
     send_all_before(work, wd_now(work->ctx) + 1);
 }
 
+static size_t with_control(size_t size, size_t control_size) {
+    return size + (control_size + 7) / 8 * 8;
+}
+
+static size_t sender_size(const struct rdma_plan *plan) {
+    return with_control(sizeof(struct rdma_sender), plan->control->state_size);
+}
+
+static size_t receiver_size(const struct rdma_plan *plan) {
+    return with_control(sizeof(struct rdma_receiver), plan->control->receiver_state_size);
+}
+
 static void nic_init(wd_context *ctx, void *state) {
     const struct nic_work work = begin_work(ctx, state);
     const struct fabric *fabric = work.fabric;
@@ -63,10 +71,10 @@ static void nic_init(wd_context *ctx, void *state) {
     const uint32_t ports = group_size(&fabric->links, node);
     if (ports > 1)
         wd_array_extend(ctx, &nic->more_outlets, ports - 1, sizeof(struct outlet));
-    for (uint32_t port = 0; port <= nic->more_outlets.count; port++) {
-        struct outlet *outlet = outlet_at(&work, port);
-        outlet->departure = outlet->wake = WD_NEVER;
-    }
+    for (uint32_t port = 0; port <= nic->more_outlets.count; port++)
+        outlet_init(&work, port);
+    flow_table_init(&nic->receivers, nic->records, receiver_size(work.plan));
+    flow_table_init(&nic->senders, nic->records + receiver_size(work.plan), sender_size(work.plan));
     if (group_size(&fabric->outgoing, node) > 0)
         wd_array_extend(ctx, &nic->outcomes, group_size(&fabric->outgoing, node), sizeof(struct outcome));
     if (group_size(&fabric->incoming, node) > 0)
@@ -120,7 +128,7 @@ INLINES_ITS_CALLS static void nic_internal(wd_context *ctx, void *state) {
     if (ports_deadline(&nic->ports) <= now)
         ports_advance(ctx, &nic->ports);
     for (uint32_t port = 0; port <= nic->more_outlets.count; port++)
-        while (pull_due(read_outlet(&work, port)) <= now)
+        while (pull_due(outlet_to_read(&work, port)) <= now)
             rdma_receiver_pull(&work, port);
     while (nic->next_alarm <= now)
         ring_alarm(&work);
@@ -129,12 +137,25 @@ INLINES_ITS_CALLS static void nic_internal(wd_context *ctx, void *state) {
     end_work(&work);
 }
 
+/* In a large network the state has left the cache since the last packet. Fetching its lines together saves waiting for
+ * one after the other. */
+static void prefetch_state(const struct nic *nic) {
+    enum { LINE = 64, USUAL_RECORDS = sizeof(struct rdma_receiver) + sizeof(struct rdma_sender) };
+#pragma GCC unroll 8
+    for (size_t offset = offsetof(struct nic, departure); offset < offsetof(struct nic, next_flow); offset += LINE)
+        __builtin_prefetch((const char *)nic + offset);
+#pragma GCC unroll 8
+    for (size_t offset = 0; offset < USUAL_RECORDS; offset += LINE)
+        __builtin_prefetch(nic->records + offset);
+}
+
 INLINES_ITS_CALLS static void nic_external(wd_context *ctx, void *state, const wd_message *input) {
     const struct nic_work work = begin_work(ctx, state);
     if (input->port == SIGNAL_PORT) {
         take_signal(ctx, &work.nic->progress, input);
         return;
     }
+    prefetch_state(work.nic);
     catch_up(&work);
     struct frame frame;
     const enum arrival arrival = ports_receive(ctx, &work.nic->ports, input, &frame);
@@ -152,8 +173,9 @@ static void nic_print(wd_context *ctx, const void *state) {
     const struct nic *nic = state;
     struct node_name name;
     wd_print(ctx, "node %s", topology_name(&fabric_of(ctx)->topology, nic->ports.node, &name));
-    for (size_t i = 0; i < nic->senders.count && i < MOST_SHOWN; i++) {
-        const struct rdma_sender *sender = wd_map_find(ctx, &nic->senders, wd_map_key_at(ctx, &nic->senders, i));
+    for (uint32_t i = 0; i < flow_table_count(&nic->senders) && i < MOST_SHOWN; i++) {
+        const struct rdma_sender *sender =
+            flow_table_find(ctx, &nic->senders, flow_table_flow_at(ctx, &nic->senders, i));
         wd_print(ctx, " flow %u sent %u rate %.4g", sender->pace.number, sender->pace.sent, sender->pace.rate);
     }
 }
@@ -165,11 +187,10 @@ static void nic_print_output(wd_context *ctx, const wd_message *output) {
         frame_print(ctx, output);
 }
 
-const wd_atomic nic_type = {
+static const wd_atomic nic_type = {
     .name = "Nic",
     .inputs = WD_NAMES("in[]", SIGNAL_INPUT),
     .outputs = WD_NAMES("out[]", SIGNAL_OUTPUTS),
-    .state_size = sizeof(struct nic),
     .init = nic_init,
     .time_advance = nic_time_advance,
     .internal = nic_internal,
@@ -184,3 +205,10 @@ const wd_atomic nic_type = {
     .replies = true,
     .tables = WD_TABLES(&flows_table, PORTS_TABLES),
 };
+
+const wd_atomic *nic_type_new(wd_builder *builder, const struct rdma_plan *plan) {
+    wd_atomic *type = wd_alloc(builder, 1, sizeof *type);
+    *type = nic_type;
+    type->state_size = sizeof(struct nic) + receiver_size(plan) + sender_size(plan);
+    return type;
+}

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "network/ports/ports.h"
+#include "network/rdma/flow_table.h"
 #include "network/rdma/packet_set.h"
 #include "network/rdma/plan.h"
 #include "network/traffic/schedule.h"
@@ -30,14 +31,16 @@ struct outlet {
     wd_time departure; /* when the next frame leaves, or WD_NEVER */
     wd_time wake;      /* by when the host must have worked that out */
     wd_time free_at;
+    double ticks_per_byte;
+    wd_time slack; /* how long after its departure a full frame can still be sent, and arrive on time */
     /* The flows that have a packet to send, by when it is due. Often there is only the first. */
     wd_time first_due;
     uint32_t first_flow;
     bool has_first, first_is_full;
     bool is_halted, replies_are_paused;
     wd_heap turns;
-    wd_fifo parked;  /* turns whose priority is paused */
     wd_fifo replies; /* frames that can be paused, and so could not go at once */
+    wd_fifo parked;  /* turns whose priority is paused */
 
     wd_time next_pull; /* the earliest time for one */
     wd_heap pulls;     /* flows that are owed one */
@@ -105,21 +108,23 @@ struct outcome {
     enum outcome_phase phase;
 };
 
+/* What each packet needs comes first. */
 struct nic {
     struct ports ports;
     wd_time departure, wake; /* the earliest of any outlet; `wake` includes its pulls */
     wd_time next_start, next_alarm;
-    wd_map senders, receivers; /* by flow */
+    struct flow_table senders, receivers;
     int64_t delivered_bytes, measured_bytes;
-    struct outlet outlet;
     wd_array more_outlets;
+    struct outlet outlet;
+    struct progress progress;
     uint32_t next_flow; /* a position in the fabric's outgoing flows */
     wd_heap alarms;     /* each a struct alarm */
     wd_array outcomes;  /* by position among the host's outgoing flows */
     wd_array completed; /* a bit for each incoming flow */
     struct packet_set scratch;
     int64_t timeouts;
-    struct progress progress;
+    _Alignas(8) unsigned char records[]; /* the tables' own: a receiver, and then a sender */
 };
 
 /* What the functions of one transition work with. */
@@ -130,7 +135,8 @@ struct nic_work {
     const struct rdma_plan *plan;
 };
 
-extern const wd_atomic nic_type;
+/* The size of its state depends on the congestion control. */
+const wd_atomic *nic_type_new(wd_builder *builder, const struct rdma_plan *plan);
 
 static inline wd_time earlier_of(wd_time a, wd_time b) {
     return a < b ? a : b;
@@ -144,6 +150,14 @@ static inline struct outlet *outlet_at(const struct nic_work *work, uint32_t por
     return port == 0 ? &work->nic->outlet : wd_array_edit(work->ctx, &work->nic->more_outlets, port - 1);
 }
 
+static inline const struct outlet *outlet_to_read(const struct nic_work *work, uint32_t port) {
+    return port == 0 ? &work->nic->outlet : wd_array_at(work->ctx, &work->nic->more_outlets, port - 1);
+}
+
+static inline wd_time outlet_time(const struct outlet *outlet, uint32_t bytes) {
+    return line_time(&(struct line){outlet->ticks_per_byte}, bytes);
+}
+
 void nic_set_alarm(const struct nic_work *work, const struct rdma_sender *sender, enum alarm_kind kind, wd_time time);
 
 /* NULL if the flow is not open. */
@@ -151,6 +165,7 @@ struct rdma_sender *sender_of(const struct nic_work *work, uint32_t flow);
 
 /* ---- outlet.c. The `now` of a call is that of the departure which it belongs to, if there is one. ---- */
 
+void outlet_init(const struct nic_work *work, uint32_t port);
 /* Follows each change to a sender: gives it a turn, or moves or takes away the one that it has. */
 void outlet_seat(const struct nic_work *work, struct rdma_sender *sender, wd_time now);
 void outlet_unseat(const struct nic_work *work, struct rdma_sender *sender, wd_time now);

@@ -9,7 +9,7 @@ static struct outcome outcome_so_far(wd_context *ctx, const struct nic *nic, uin
     struct outcome outcome =
         *(const struct outcome *)wd_array_at(ctx, &nic->outcomes, fabric_of(ctx)->rdma->positions[flow]);
     if (outcome.phase == FLOW_OPEN) {
-        const struct rdma_sender *sender = wd_map_find(ctx, &nic->senders, flow);
+        const struct rdma_sender *sender = flow_table_find(ctx, &nic->senders, flow);
         outcome.acknowledged_bytes = rdma_sender_acknowledged_bytes(ctx, sender);
         outcome.retransmits = sender->retransmits;
     }
@@ -45,7 +45,7 @@ void nic_report(wd_context *ctx, const void *state) {
 void nic_observe(wd_context *ctx, const void *state, double *values) {
     const struct nic *nic = state;
     values[HOST_GOODPUT] = 8 * (double)nic->measured_bytes;
-    values[HOST_OPEN_FLOWS] = nic->senders.count;
+    values[HOST_OPEN_FLOWS] = flow_table_count(&nic->senders);
 }
 
 static bool observe_flow(wd_context *ctx, const void *host, uint32_t flow, double *values) {
@@ -53,7 +53,7 @@ static bool observe_flow(wd_context *ctx, const void *host, uint32_t flow, doubl
     const struct rdma_plan *plan = fabric_of(ctx)->rdma;
     const struct outcome outcome = outcome_so_far(ctx, nic, flow);
     values[FLOW_THROUGHPUT] = 8 * (double)outcome.acknowledged_bytes;
-    const struct rdma_sender *sender = wd_map_find(ctx, &nic->senders, flow);
+    const struct rdma_sender *sender = flow_table_find(ctx, &nic->senders, flow);
     if (sender) {
         values[FLOW_IN_FLIGHT] = (double)(sender->pace.sent - sender->acknowledged.count) * sender->pace.mtu;
         if (!plan->is_ndp)

@@ -5,13 +5,17 @@
 
 #include <assert.h>
 
-static const struct port *port_of(const struct nic_work *work, uint32_t port) {
-    return &work->fabric->ports[work->nic->ports.first_port + port];
+static wd_time slack_of(const struct nic_work *work, const struct outlet *outlet, uint32_t size) {
+    return outlet_time(outlet, size) - outlet_time(outlet, work->plan->format.least_size);
 }
 
-/* How long after its departure a frame of this size can still be sent, and arrive on time. */
-static wd_time slack_of(const struct port *port, uint32_t size) {
-    return line_time(&port->line, size) - port->least_time;
+void outlet_init(const struct nic_work *work, uint32_t port) {
+    struct outlet *outlet = outlet_at(work, port);
+    outlet->departure = outlet->wake = WD_NEVER;
+    if (port >= group_size(&work->fabric->links, work->nic->ports.node)) /* a host may have no link at all */
+        return;
+    outlet->ticks_per_byte = work->fabric->ports[work->nic->ports.first_port + port].line.ticks_per_byte;
+    outlet->slack = slack_of(work, outlet, work->plan->format.full_size);
 }
 
 static bool is_paused(const struct nic_work *work, uint32_t port, uint32_t priority) {
@@ -22,13 +26,13 @@ static bool has_reply_to_send(const struct outlet *outlet) {
     return outlet->replies.count > 0 && !outlet->replies_are_paused;
 }
 
-static void plan_departure(const struct nic_work *work, struct outlet *outlet, uint32_t port, wd_time now) {
+static void plan_departure(struct outlet *outlet, wd_time now) {
     if (has_reply_to_send(outlet)) {
         outlet->wake = outlet->departure = later_of(outlet->free_at, now);
     } else if (outlet->has_first && !outlet->is_halted) {
         outlet->wake = outlet->departure = later_of(later_of(outlet->free_at, now), outlet->first_due);
         if (outlet->first_is_full)
-            outlet->wake += slack_of(port_of(work, port), work->plan->format.full_size);
+            outlet->wake += outlet->slack;
     } else {
         outlet->wake = outlet->departure = WD_NEVER;
     }
@@ -45,7 +49,7 @@ static void make_first(const struct nic_work *work, struct outlet *outlet, const
 
 /* NULL if the turn no longer counts. */
 static const struct rdma_sender *holder_of(const struct nic_work *work, struct turn turn) {
-    const struct rdma_sender *sender = wd_map_find(work->ctx, &work->nic->senders, turn.flow);
+    const struct rdma_sender *sender = flow_table_find(work->ctx, &work->nic->senders, turn.flow);
     return sender && sender->has_turn && sender->ticket == turn.ticket ? sender : NULL;
 }
 
@@ -69,7 +73,7 @@ static void join_line(const struct nic_work *work, struct outlet *outlet, const 
     if (outlet->has_first) {
         const bool goes_first = due < outlet->first_due;
         const struct turn turn =
-            turn_of(goes_first ? wd_map_find(work->ctx, &work->nic->senders, outlet->first_flow) : sender);
+            turn_of(goes_first ? flow_table_find(work->ctx, &work->nic->senders, outlet->first_flow) : sender);
         wd_heap_push(work->ctx, &outlet->turns, goes_first ? outlet->first_due : due, &turn, sizeof turn);
         if (!goes_first)
             return;
@@ -89,7 +93,7 @@ void outlet_unseat(const struct nic_work *work, struct rdma_sender *sender, wd_t
         return;
     struct outlet *outlet = outlet_at(work, sender->outlet);
     leave_line(work, outlet, sender);
-    plan_departure(work, outlet, sender->outlet, now);
+    plan_departure(outlet, now);
 }
 
 /* Finds the port of the sender's next frame. False if failures have left it none. */
@@ -125,7 +129,7 @@ void outlet_seat(const struct nic_work *work, struct rdma_sender *sender, wd_tim
     sender->has_turn = true;
     sender->due = due;
     join_line(work, outlet, sender, due);
-    plan_departure(work, outlet, sender->outlet, now);
+    plan_departure(outlet, now);
 }
 
 static void transmit(const struct nic_work *work, struct outlet *outlet, uint32_t port, const struct frame *frame,
@@ -163,8 +167,9 @@ static void send_data(const struct nic_work *work, struct outlet *outlet, uint32
     struct frame frame;
     if (rdma_sender_next(work, sender, now, &frame)) {
         /* A short frame that takes the place of a full one, which had nothing to send after all, may be late. */
-        const wd_time earliest = wd_now(work->ctx) - slack_of(port_of(work, port), frame.size);
-        transmit(work, outlet, port, &frame, later_of(now, earliest));
+        const bool is_short = frame.size < work->plan->format.full_size;
+        transmit(work, outlet, port, &frame,
+                 is_short ? later_of(now, wd_now(work->ctx) - slack_of(work, outlet, frame.size)) : now);
     }
     outlet_seat(work, sender, now);
 }
@@ -176,7 +181,7 @@ void outlet_depart(const struct nic_work *work, uint32_t port) {
         send_waiting_reply(work, outlet, port);
     else
         send_data(work, outlet, port, now);
-    plan_departure(work, outlet, port, now);
+    plan_departure(outlet, now);
 }
 
 void outlet_resume(const struct nic_work *work, uint32_t port) {
@@ -189,7 +194,7 @@ void outlet_resume(const struct nic_work *work, uint32_t port) {
         if (sender)
             join_line(work, outlet, sender, sender->due);
     }
-    plan_departure(work, outlet, port, wd_now(work->ctx));
+    plan_departure(outlet, wd_now(work->ctx));
 }
 
 /* No data can overtake a reply, so it goes on the wire at once, behind what is there. But a pause could not hold it
@@ -199,7 +204,7 @@ static bool must_wait(const struct nic_work *work, const struct outlet *outlet, 
     if (!work->plan->replies_heed_pauses)
         return false;
     return outlet->replies.count > 0 || is_paused(work, port, reply->priority) ||
-           outlet->free_at - wd_now(work->ctx) > line_time(&port_of(work, port)->line, work->plan->format.full_size);
+           outlet->free_at - wd_now(work->ctx) > outlet_time(outlet, work->plan->format.full_size);
 }
 
 /* A container's items must have every byte set. */
@@ -223,5 +228,5 @@ void outlet_reply(const struct nic_work *work, struct frame *reply) {
         hold_reply(work, outlet, reply);
     else
         transmit(work, outlet, port, reply, wd_now(work->ctx));
-    plan_departure(work, outlet, port, wd_now(work->ctx));
+    plan_departure(outlet, wd_now(work->ctx));
 }

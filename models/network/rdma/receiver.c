@@ -7,8 +7,7 @@
 #define COMPLAINT_INTERVAL ((wd_time)(500e-6 * TICKS_PER_SECOND))
 
 static struct rdma_receiver *edit_receiver(const struct nic_work *work, uint32_t flow) {
-    const size_t size = sizeof(struct rdma_receiver) + (work->plan->control->receiver_state_size + 7) / 8 * 8;
-    return wd_map_edit(work->ctx, &work->nic->receivers, flow, size);
+    return flow_table_edit(work->ctx, &work->nic->receivers, flow);
 }
 
 static uint8_t *completion_byte(const struct nic_work *work, uint32_t flow, uint8_t *bit) {
@@ -30,7 +29,7 @@ __attribute__((noinline)) static bool open_receiver(const struct nic_work *work,
 }
 
 __attribute__((noinline)) static void close_receiver(const struct nic_work *work, uint32_t flow, bool was_complete) {
-    wd_map_remove(work->ctx, &work->nic->receivers, flow);
+    flow_table_remove(work->ctx, &work->nic->receivers, flow);
     if (was_complete)
         return;
     uint8_t bit = 0;
@@ -39,15 +38,11 @@ __attribute__((noinline)) static void close_receiver(const struct nic_work *work
     progress_signal(work->ctx, &work->nic->progress, work->fabric->flows.items[flow].on_received);
 }
 
-static const struct line *line_of(const struct nic_work *work, uint32_t port) {
-    return &work->fabric->ports[work->nic->ports.first_port + port].line;
-}
-
 static void deliver(const struct nic_work *work, uint32_t port, const struct frame *frame) {
     const int64_t payload = frame->size - (int64_t)work->plan->overhead;
+    const wd_time on_wire = outlet_time(outlet_to_read(work, port), frame->size);
     work->nic->delivered_bytes += payload;
-    work->nic->measured_bytes += payload_in_span(&work->fabric->queue.span, line_time(line_of(work, port), frame->size),
-                                                 payload, wd_now(work->ctx));
+    work->nic->measured_bytes += payload_in_span(&work->fabric->queue.span, on_wire, payload, wd_now(work->ctx));
 }
 
 /* Takes the packet if it may. Returns the kind of the reply, or KIND_DATA for none. */
@@ -73,11 +68,11 @@ static enum frame_kind accept(const struct nic_work *work, uint32_t port, struct
     return KIND_ACK;
 }
 
-static void add_pull(const struct nic_work *work, uint32_t port, struct outlet *outlet, struct rdma_receiver *receiver,
+static void add_pull(const struct nic_work *work, struct outlet *outlet, struct rdma_receiver *receiver,
                      struct frame *reply) {
     reply->transport_flags |= REPLY_PULLS;
     reply->word = ++receiver->pulls;
-    const double interval = line_of(work, port)->ticks_per_byte * work->plan->pull_spacing;
+    const double interval = outlet->ticks_per_byte * work->plan->pull_spacing;
     outlet->next_pull = wd_now(work->ctx) + (wd_time)interval;
 }
 
@@ -89,7 +84,7 @@ static void queue_for_pull(const struct nic_work *work, struct outlet *outlet, u
 static void earn_pull(const struct nic_work *work, uint32_t port, struct rdma_receiver *receiver, struct frame *reply) {
     struct outlet *outlet = outlet_at(work, port);
     if (outlet->pulls.count == 0 && outlet->next_pull <= wd_now(work->ctx))
-        add_pull(work, port, outlet, receiver, reply);
+        add_pull(work, outlet, receiver, reply);
     else if (receiver->owed_pulls++ == 0)
         queue_for_pull(work, outlet, reply->flow);
 }
@@ -109,7 +104,7 @@ static void tell_control(const struct nic_work *work, uint32_t port, struct rdma
                                        .number = frame->number,
                                        .size = frame->size,
                                        .is_marked = frame->flags & FRAME_MARKED,
-                                       .open_flows = work->nic->receivers.count,
+                                       .open_flows = flow_table_count(&work->nic->receivers),
                                        .line_rate = fabric_link(work->fabric, work->nic->ports.first_port + port)->rate,
                                        .hop_count = frame->hop_count,
                                        .hops = frame_hops(&work->plan->format, frame)};
@@ -141,7 +136,7 @@ void rdma_receiver_pull(const struct nic_work *work, uint32_t port) {
     const uint32_t flow = *(const uint32_t *)wd_heap_top(work->ctx, &outlet->pulls);
     struct rdma_receiver *receiver = edit_receiver(work, flow);
     if (receiver->packets == 0) { /* it has been completed meanwhile */
-        wd_map_remove(work->ctx, &work->nic->receivers, flow);
+        flow_table_remove(work->ctx, &work->nic->receivers, flow);
         wd_heap_pop(work->ctx, &outlet->pulls);
         return;
     }
@@ -154,6 +149,6 @@ void rdma_receiver_pull(const struct nic_work *work, uint32_t port) {
     memset(&pull, 0, BARE_FRAME_SIZE);
     pull.flow = flow;
     pull.kind = KIND_PULL;
-    add_pull(work, port, outlet, receiver, &pull);
+    add_pull(work, outlet, receiver, &pull);
     send_reply(work, receiver, &pull);
 }

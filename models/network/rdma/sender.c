@@ -4,16 +4,12 @@
 
 #include <math.h>
 
-static size_t sender_size(const struct rdma_plan *plan) {
-    return sizeof(struct rdma_sender) + (plan->control->state_size + 7) / 8 * 8;
-}
-
 /* Packets of a closed flow are rare, so adding it and removing it again is cheaper than always looking twice. */
 struct rdma_sender *sender_of(const struct nic_work *work, uint32_t flow) {
-    struct rdma_sender *sender = wd_map_edit(work->ctx, &work->nic->senders, flow, sender_size(work->plan));
+    struct rdma_sender *sender = flow_table_edit(work->ctx, &work->nic->senders, flow);
     if (sender->pace.packets > 0)
         return sender;
-    wd_map_remove(work->ctx, &work->nic->senders, flow);
+    flow_table_remove(work->ctx, &work->nic->senders, flow);
     return NULL;
 }
 
@@ -32,7 +28,7 @@ void rdma_sender_open(const struct nic_work *work, uint32_t flow) {
 
     const struct flow *wanted = &work->fabric->flows.items[flow];
     const struct path_figures path = rdma_path(work->fabric, plan, flow);
-    struct rdma_sender *sender = wd_map_edit(work->ctx, &work->nic->senders, flow, sender_size(plan));
+    struct rdma_sender *sender = flow_table_edit(work->ctx, &work->nic->senders, flow);
     sender->pace.number = flow;
     sender->pace.packets = rdma_packet_count(plan, wanted->bytes);
     sender->last_payload = (uint16_t)(wanted->bytes - (sender->pace.packets - 1) * plan->options.mtu);
@@ -65,8 +61,8 @@ __attribute__((noinline)) void rdma_sender_close(const struct nic_work *work, st
     outlet_unseat(work, sender, outcome->end);
     wd_fifo_clear(ctx, &sender->resends);
     wd_fifo_clear(ctx, &sender->acknowledged.far);
-    wd_map_remove(ctx, &nic->senders, flow);
-    if (nic->senders.count == 0) { /* or stale alarms would prolong the run */
+    flow_table_remove(ctx, &nic->senders, flow);
+    if (flow_table_count(&nic->senders) == 0) { /* or stale alarms would prolong the run */
         wd_heap_clear(ctx, &nic->alarms);
         nic->next_alarm = WD_NEVER;
     }
