@@ -37,8 +37,7 @@ Test(sweep_designs, a_file_and_lists_give_all_combinations_with_the_last_changin
 
 Test(sweep_designs, a_spreadsheets_design_gives_the_clean_files_tables) {
     static const char *const saved[] = {
-        "\xEF\xBB\xBF"
-        "arrival_rate,jobs,server\r\n0.50,\"1,000\",simulated\r\n0.25,2E+01,analytic\r\n,,\r\n",
+        "\uFEFFarrival_rate,jobs,server\r\n0.50,\"1,000\",simulated\r\n0.25,2E+01,analytic\r\n,,\r\n",
         "Load study;;\n\nArrival Rate;JOBS;server\n0,5;1.000;Simulated\n0,25;20;Analytic\n",
         "sep=;\narrival_rate;jobs;server\n50%;1 000;simulated\n25 %;20;analytic",
         "arrival_rate (%)\tjobs\tserver\tNotes\n50\t1000\tsimulated\tfirst, light\n25\t20.0\tanalytic\t\n",
