@@ -143,8 +143,7 @@ typedef struct {
 /* When an atomic's observables can change, and so must be read again. */
 typedef enum {
     WD_AT_TRANSITIONS,
-    WD_AT_FIRINGS, /* only in internal and confluent transitions */
-    WD_WITH_TIME,  /* between transitions too: wd_now gives the sample's time */
+    WD_WITH_TIME, /* between transitions too: wd_now gives the sample's time */
 } wd_change;
 
 /* A CSV file under --out about an atomic's parts, such as its ports. Types whose columns agree may share a file. */
@@ -258,6 +257,9 @@ struct wd_atomic {
     const wd_observable *observables;
     void (*observe)(wd_context *ctx, const void *state, double *values);
     wd_change observables_change;
+    /* Optional: `observe` depends only on the parameters and on these bytes of the state, none of which is a latch.
+     * With a size of 1, sampling costs next to nothing. */
+    size_t observed_offset, observed_size;
     const wd_series *const *series;
     /* For --sample-each: the names of coordinates, and those of the atomic with this wd_index. */
     const char *const *axes;

@@ -118,7 +118,8 @@ void files_define_observables(wd_builder *builder, wd_atomic *atomic, const stru
         axes[d] = axis_name(builder, d);
     atomic->observables = observables;
     atomic->observe = observe;
-    atomic->observables_change = WD_AT_FIRINGS;
+    atomic->observed_offset = space->layout.published;
+    atomic->observed_size = space->type.state_size;
     atomic->axes = axes;
     atomic->locate = locate;
 }

@@ -1,7 +1,6 @@
 #include "base/bytes.h"
 
 #include <ctype.h>
-#include <float.h>
 #include <stdio.h>
 
 void bytes_vprintf(bytes *buffer, const char *format, va_list arguments) {
@@ -23,29 +22,6 @@ void bytes_printf(bytes *buffer, const char *format, ...) {
     va_start(arguments, format);
     bytes_vprintf(buffer, format, arguments);
     va_end(arguments);
-}
-
-void bytes_append_integer(bytes *buffer, int64_t value) {
-    char digits[20];
-    size_t first = sizeof digits;
-    uint64_t rest = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
-    do {
-        digits[--first] = (char)('0' + rest % 10);
-        rest /= 10;
-    } while (rest > 0);
-    if (value < 0)
-        digits[--first] = '-';
-    bytes_append(buffer, digits + first, sizeof digits - first);
-}
-
-void bytes_append_real(bytes *buffer, double value) {
-    char text[32];
-    for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
-        (void)snprintf(text, sizeof text, "%.*g", digits, value);
-        if (strtod(text, NULL) == value)
-            break;
-    }
-    bytes_append_text(buffer, text);
 }
 
 void bytes_append_size(bytes *buffer, double size) {
@@ -73,7 +49,7 @@ static bool looks_like_formula(const char *text) {
     return !is_number;
 }
 
-void bytes_quote_csv(bytes *buffer, size_t start) {
+void bytes_quote_unusual_csv(bytes *buffer, size_t start) {
     const char *text = bytes_text(buffer) + start;
     const size_t length = buffer->count - start;
     const bool formula = looks_like_formula(text);

@@ -13,6 +13,16 @@ static inline void *bytes_extend(bytes *buffer, size_t size) {
     return buffer->items + buffer->count - size;
 }
 
+/* For text whose length is not known beforehand: write up to `most` bytes here, and then call bytes_end_at. */
+static inline char *bytes_room(bytes *buffer, size_t most) {
+    VECTOR_RESERVE(*buffer, buffer->count + most + 1);
+    return buffer->items + buffer->count;
+}
+
+static inline void bytes_end_at(bytes *buffer, const char *end) {
+    buffer->count = (size_t)(end - buffer->items);
+}
+
 static inline void bytes_append(bytes *buffer, const void *data, size_t size) {
     copy_bytes(bytes_extend(buffer, size), data, size);
 }
@@ -46,6 +56,25 @@ void bytes_append_real(bytes *buffer, double value);
 void bytes_append_size(bytes *buffer, double size);
 /* A comma-separated sample of a NULL-terminated list, for messages. */
 void bytes_append_names(bytes *buffer, const char *const *names);
-/* Makes the text from `start` on one CSV field, which a spreadsheet will not take for a formula. */
-void bytes_quote_csv(bytes *buffer, size_t start);
+void bytes_quote_unusual_csv(bytes *buffer, size_t start);
 void bytes_free(bytes *buffer);
+
+/* False for most text, and never for text that needs quotes or could be taken for a formula. */
+ALWAYS_INLINE bool may_need_csv_quotes(const char *text, size_t length) {
+    /* A bit for each character that matters. All but @ are below 64. */
+    const uint64_t anywhere = 1ULL << '\0' | 1ULL << '\n' | 1ULL << '\r' | 1ULL << '"' | 1ULL << ',';
+    const uint64_t first = anywhere | 1ULL << '\t' | 1ULL << '+' | 1ULL << '-' | 1ULL << '=';
+    const unsigned char *characters = (const unsigned char *)text;
+    if (length > 0 && (characters[0] == '@' || (characters[0] < 64 && (first >> characters[0] & 1))))
+        return true;
+    for (size_t i = 1; i < length; i++)
+        if (UNLIKELY(characters[i] <= ',') && (anywhere >> characters[i] & 1))
+            return true;
+    return false;
+}
+
+/* Makes the text from `start` on one CSV field, which a spreadsheet will not take for a formula. */
+ALWAYS_INLINE void bytes_quote_csv(bytes *buffer, size_t start) {
+    if (start < buffer->count && UNLIKELY(may_need_csv_quotes(buffer->items + start, buffer->count - start)))
+        bytes_quote_unusual_csv(buffer, start);
+}

@@ -14,20 +14,20 @@ static void use_limbs(struct exact_sum *sum, uint32_t first, uint32_t end) {
 }
 
 /* Adds magnitude * 2^position, in units of the least double. */
-static void add_bits(struct exact_sum *sum, uint64_t magnitude, uint32_t position, int64_t sign) {
+static void add_bits(struct exact_sum *sum, uint64_t magnitude, uint32_t position, int64_t times) {
     const uint32_t limb = position / EXACT_LIMB_BITS;
     const uint128 shifted = (uint128)magnitude << position % EXACT_LIMB_BITS;
     for (uint32_t i = 0; i < 3; i++)
-        sum->limbs[limb + i] += sign * (uint32_t)(shifted >> i * EXACT_LIMB_BITS);
+        sum->limbs[limb + i] += times * (uint32_t)(shifted >> i * EXACT_LIMB_BITS);
     use_limbs(sum, limb, limb + 3);
 }
 
-void exact_sum_add_any(struct exact_sum *sum, double term, int64_t sign) {
+void exact_sum_add_any(struct exact_sum *sum, double term, int64_t times) {
     if (isnan(term))
         return;
-    sum->terms += sign;
+    sum->terms += times;
     if (isinf(term)) {
-        *(term > 0 ? &sum->above : &sum->below) += sign;
+        *(term > 0 ? &sum->above : &sum->below) += times;
         return;
     }
     uint64_t bits = 0;
@@ -35,7 +35,7 @@ void exact_sum_add_any(struct exact_sum *sum, double term, int64_t sign) {
     memcpy(&bits, &magnitude, sizeof bits);
     /* Subnormal numbers have the scale of the least normal ones, and no leading 1. */
     const uint32_t position = MAX((uint32_t)(bits >> FRACTION_BITS), 1) - 1;
-    add_bits(sum, bits - ((uint64_t)position << FRACTION_BITS), position, term < 0 ? -sign : sign);
+    add_bits(sum, bits - ((uint64_t)position << FRACTION_BITS), position, term < 0 ? -times : times);
 }
 
 static void merge(struct exact_sum *sum, const struct exact_sum *head, const int64_t *used_limbs) {

@@ -15,28 +15,20 @@ struct exact_sum {
     int64_t limbs[EXACT_LIMBS];    /* without carries between them */
 };
 
-void exact_sum_add_any(struct exact_sum *sum, double term, int64_t sign);
+void exact_sum_add_any(struct exact_sum *sum, double term, int64_t times);
 
 ALWAYS_INLINE bool is_small_integer(double term) {
     return __builtin_fabs(term) < 0x1p31 && term == (int32_t)term;
 }
 
-/* A sign of -1 takes out a term that was added, to this sum or to one that it will be merged with. */
-ALWAYS_INLINE void exact_sum_add(struct exact_sum *sum, double term, int64_t sign) {
+/* Adds the term so many times. A negative number takes out terms that were added, to this sum or to one that it will be
+ * merged with. */
+ALWAYS_INLINE void exact_sum_add(struct exact_sum *sum, double term, int64_t times) {
     if (LIKELY(is_small_integer(term))) {
-        sum->terms += sign;
-        sum->whole += sign * (int32_t)term;
+        sum->terms += times;
+        sum->whole += times * (int32_t)term;
     } else {
-        exact_sum_add_any(sum, term, sign);
-    }
-}
-
-ALWAYS_INLINE void exact_sum_replace(struct exact_sum *sum, double former, double term) {
-    if (LIKELY(is_small_integer(former) && is_small_integer(term))) {
-        sum->whole += (int64_t)term - (int64_t)former;
-    } else if (former != term) {
-        exact_sum_add(sum, former, -1);
-        exact_sum_add(sum, term, 1);
+        exact_sum_add_any(sum, term, times);
     }
 }
 

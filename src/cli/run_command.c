@@ -8,8 +8,10 @@ static void simulate(struct job *job, const struct run_options *options, bytes *
     if (!run)
         return;
     run_advance(run, job->model->until);
-    if (run_conclude(run))
+    if (run_conclude(run)) {
+        run_mention_unkept_records(run);
         (options->json ? summary_print_json : summary_print)(&run->summary, printout);
+    }
     run_free(run);
 }
 

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -33,6 +34,23 @@ bool path_names_descriptor(const char *path, int descriptor) {
 static bool is_held_by_another(int descriptor) {
     const struct flock whole_file = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
     return fcntl(descriptor, F_OFD_SETLK, &whole_file) != 0 && (errno == EAGAIN || errno == EACCES);
+}
+
+/* The lock covers bytes that no file has, too. Guests share the last of those, which keeps others out just as well. */
+static void lock_guests_byte(int descriptor, short type) {
+    const struct flock byte = {.l_type = type, .l_whence = SEEK_SET, .l_start = INT64_MAX};
+    (void)fcntl(descriptor, F_OFD_SETLK, &byte);
+}
+
+void file_lock_admit_guests(int descriptor) {
+    lock_guests_byte(descriptor, F_UNLCK);
+}
+
+int file_lock_open_as_guest(const char *path) {
+    const int descriptor = descriptor_above_standard(open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC));
+    if (descriptor >= 0)
+        lock_guests_byte(descriptor, F_RDLCK);
+    return descriptor;
 }
 
 int file_lock_open(const char *path, double patience) {

@@ -17,3 +17,9 @@ bool path_names_descriptor(const char *path, int descriptor);
 /* Moves a descriptor away from the numbers of stdin, stdout and stderr, which are free if those were closed. -1 stays.
  */
 int descriptor_above_standard(int descriptor);
+
+/* For the holder of the lock: lets other processes of its run share it. The file then stays locked until all have gone.
+ */
+void file_lock_admit_guests(int descriptor);
+/* Opens a file that exists, as one of those. -1 if it cannot. */
+int file_lock_open_as_guest(const char *path);

@@ -4,11 +4,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* The ranks of a run that has just been killed may take a moment to go. */
 static const double LOCK_PATIENCE_SECONDS = 1;
+
+/* A write to the page cache costs little more than its copy from this size on, and the bytes are still in our cache.
+ * It is much cheaper if it also starts at a multiple of its size, since Linux then takes its pages in one piece. */
+enum { PIECE_BYTES = 64 << 10 };
 
 static bool check(bool done, const char *action, const char *path, bytes *problem) {
     if (!done && problem->count == 0)
@@ -88,6 +93,7 @@ static bool take_descriptor(struct staged_file *file, int descriptor, const char
     if (file->is_in_use)
         bytes_printf(problem, "a run that is still going writes %s", path);
     file->stream = descriptor >= 0 ? fdopen(descriptor, "w") : NULL;
+    file->is_terminal = file->stream && isatty(descriptor);
     return check(file->stream, "write", path, problem);
 }
 
@@ -148,13 +154,138 @@ bool staged_file_continue(struct staged_file *file, const char *path, const char
     if (!(in_place ? inherit_partial(file, path, mark->size, problem) : staged_file_open(file, path, problem)))
         return false;
     file->hash = hash_stream_new();
-    file->size = hash_stream_add_file(file->hash, source, mark->size, in_place ? NULL : file->stream);
+    file->hashed = file->size = hash_stream_add_file(file->hash, source, mark->size, in_place ? NULL : file->stream);
     if (!staged_file_flush(file, problem))
         return false;
     if (file->size == mark->size && hash_stream_value(file->hash) == mark->checksum)
         return true;
     bytes_printf(problem, "cannot continue %s: %s has just changed", path, source);
     return false;
+}
+
+static bool write_all(int descriptor, const char *data, size_t size) {
+    for (size_t done = 0; done < size;) {
+        const ssize_t written = write(descriptor, data + done, size - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += (size_t)MAX(written, 0);
+    }
+    return true;
+}
+
+static uint64_t unwritten_offset(const struct staged_file *file) {
+    return file->size - (file->held_end - file->unwritten);
+}
+
+static uint64_t piece_end(uint64_t offset) {
+    return ROUND_UP(offset + 1, PIECE_BYTES);
+}
+
+/* After a write has failed, no other is tried, so that the file has no gap. */
+static bool write_up_to(struct staged_file *file, uint64_t end) {
+    const uint64_t offset = unwritten_offset(file);
+    if (end > offset && file->write_error == 0) {
+        const char *data = file->held.items + file->unwritten;
+        if (file->hash && file->hashed == offset) {
+            hash_stream_add(file->hash, data, end - offset);
+            file->hashed = end;
+        }
+        file->write_error = write_all(fileno(file->stream), data, end - offset) ? 0 : errno;
+    }
+    file->unwritten += end - offset;
+    if (file->unwritten == file->held_end)
+        file->unwritten = file->held_end = 0;
+    errno = file->write_error;
+    return file->write_error == 0;
+}
+
+bool staged_file_drain(struct staged_file *file, bytes *problem) {
+    return check(write_up_to(file, file->size), "write", file->path.items, problem);
+}
+
+bool staged_file_write_piece(struct staged_file *file, bytes *problem) {
+    return check(write_up_to(file, MIN(file->size, piece_end(unwritten_offset(file)))), "write", file->path.items,
+                 problem);
+}
+
+bool staged_file_catch_up(struct staged_file *file, bytes *problem) {
+    if (file->is_terminal)
+        return staged_file_drain(file, problem);
+    file->due = piece_end(file->size);
+    const bool is_written = check(write_up_to(file, MAX(file->due - PIECE_BYTES, unwritten_offset(file))), "write",
+                                  file->path.items, problem);
+    vector_drop_first(file->held.items, &file->held_end, file->unwritten, 1);
+    file->unwritten = 0;
+    return is_written;
+}
+
+bool staged_file_write(struct staged_file *file, const void *data, size_t size, bytes *problem) {
+    bool is_written = true;
+    for (size_t done = 0; done < size && is_written; done += PIECE_BYTES) {
+        bytes_append(staged_file_buffer(file), (const char *)data + done, MIN(size - done, PIECE_BYTES));
+        is_written = staged_file_add(file, problem);
+    }
+    return is_written;
+}
+
+bool staged_file_seek(struct staged_file *file, uint64_t offset, bytes *problem) {
+    if (!staged_file_drain(file, problem))
+        return false;
+    if (offset == file->size)
+        return true;
+    file->size = offset;
+    return check(lseek(fileno(file->stream), (off_t)offset, SEEK_SET) >= 0, "write", file->path.items, problem);
+}
+
+/* A path alone could lead to another file in another process, as in a container with a /tmp of its own. */
+static void print_identity(int descriptor, bytes *text) {
+    struct stat status = {0};
+    (void)fstat(descriptor, &status);
+    bytes_printf(text, "%" PRIu64 ":%" PRIu64 " ", (uint64_t)status.st_dev, (uint64_t)status.st_ino);
+}
+
+bool staged_file_invite(struct staged_file *file, bytes *invitation) {
+    char *absolute = file->partial_path.count > 0 ? realpath(file->partial_path.items, NULL) : NULL;
+    if (!absolute)
+        return false;
+    file_lock_admit_guests(fileno(file->stream));
+    print_identity(fileno(file->stream), invitation);
+    bytes_append_text(invitation, absolute);
+    free(absolute);
+    return true;
+}
+
+bool staged_file_join(struct staged_file *file, const char *invitation) {
+    const char *partial = strchr(invitation, ' ') + 1;
+    const int descriptor = file_lock_open_as_guest(partial);
+    if (descriptor < 0)
+        return false;
+    bytes identity = {0};
+    print_identity(descriptor, &identity);
+    const bool is_same = strncmp(invitation, identity.items, identity.count) == 0;
+    bytes_free(&identity);
+    *file = (struct staged_file){is_same ? fdopen(descriptor, "w") : NULL};
+    if (!file->stream) {
+        (void)close(descriptor);
+        return false;
+    }
+    bytes_append(&file->path, partial, strlen(partial) - strlen(".partial"));
+    bytes_text(&file->path);
+    return true;
+}
+
+/* From the first bytes that other processes wrote. */
+static bool hash_the_rest(struct staged_file *file) {
+    char piece[PIECE_BYTES];
+    while (file->hashed < file->size) {
+        const ssize_t size =
+            pread(fileno(file->stream), piece, MIN(sizeof piece, file->size - file->hashed), (off_t)file->hashed);
+        if (size <= 0)
+            return false;
+        hash_stream_add(file->hash, piece, (size_t)size);
+        file->hashed += (uint64_t)size;
+    }
+    return true;
 }
 
 bool staged_file_mark(struct staged_file *file, struct file_mark *mark, bytes *problem) {
@@ -165,15 +296,9 @@ bool staged_file_mark(struct staged_file *file, struct file_mark *mark, bytes *p
         bytes_append(&file->path, absolute, strlen(absolute) - strlen(".partial"));
     }
     free(absolute);
+    const bool is_durable = staged_file_flush(file, problem) && hash_the_rest(file) && fsync(fileno(file->stream)) == 0;
     *mark = (struct file_mark){mark->name, bytes_text(&file->path), file->size, hash_stream_value(file->hash)};
-    return check(fflush(file->stream) == 0 && fsync(fileno(file->stream)) == 0, "write", file->path.items, problem);
-}
-
-bool staged_file_write(struct staged_file *file, const void *data, size_t size, bytes *problem) {
-    file->size += size;
-    if (file->hash && size > 0)
-        hash_stream_add(file->hash, data, size);
-    return check(size == 0 || fwrite_unlocked(data, size, 1, file->stream) == 1, "write", file->path.items, problem);
+    return check(is_durable, "write", file->path.items, problem);
 }
 
 bool staged_file_has_predecessor(const struct staged_file *file) {
@@ -183,6 +308,8 @@ bool staged_file_has_predecessor(const struct staged_file *file) {
 bool staged_file_flush(struct staged_file *file, bytes *problem) {
     if (!file->stream)
         return true;
+    if (!staged_file_drain(file, problem))
+        return false;
     /* NFS reports a failed write only when a descriptor is closed. Ours must stay open, since it holds the lock. */
     const bool flushed = fflush(file->stream) == 0 && !ferror(file->stream) && close(dup(fileno(file->stream))) == 0;
     return check(flushed, "write", file->path.items, problem);
@@ -220,8 +347,11 @@ void staged_file_discard(struct staged_file *file) {
 }
 
 void staged_file_close(struct staged_file *file) {
-    if (file->stream)
+    if (file->stream) {
+        (void)write_up_to(file, file->size);
         (void)fclose(file->stream);
+    }
+    bytes_free(&file->held);
     file->stream = NULL;
 }
 

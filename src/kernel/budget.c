@@ -12,7 +12,7 @@ struct memory_user {
 
 static size_t speculation_bytes(const struct lp *lp) {
     return history_bytes(&lp->history) + lp->fallback.records.capacity + table_bytes(&lp->rollback.tombstones) +
-           channels_bytes(&lp->channels);
+           channels_bytes(&lp->channels) + sections_bytes(&lp->sections);
 }
 
 /* All but the last, which is the history. */
@@ -57,6 +57,7 @@ static void trim(struct lp *lp) {
     if (lp->pending.garbage > 0)
         pending_purge(lp);
     effects_purge(&lp->effects);
+    sections_trim(lp);
     history_trim(&lp->history);
     bags_trim(&lp->bags);
     latches_trim(&lp->latches);

@@ -15,6 +15,13 @@ void effects_emit(wd_context *ctx, enum effect_kind kind, const void *data, size
         lp->options.sink->commit(lp->options.sink, &(struct effect){kind, ctx->atomic->place, ctx->now, data, size});
         return;
     }
+    /* A VCD trace is emitted even if there is an outlet, since a rank that is alone must show the sink each time. */
+    if (kind == EFFECT_TRACE && ctx->outlet) {
+        const uint32_t file = (uint32_t)ctx->model->files.count;
+        bytes_append(ctx->outlet->begin(ctx->outlet, file), data, size);
+        ctx->outlet->end(ctx->outlet, file);
+        return;
+    }
     /* The id keeps one transition's effects in order. */
     const struct message header = {.serial = lp->execution.serial,
                                    .id = execution_account_for(&lp->execution, sizeof(struct item) + size),

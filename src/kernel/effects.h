@@ -1,4 +1,5 @@
-/* Holds back what a transition shows to the outside, such as a row of a trace, until it can no longer be undone. */
+/* Holds back what a transition shows to the outside, such as a line of the log, until it can no longer be undone. Rows
+ * go to sections.h instead, if the logical process has a sink for them. */
 #pragma once
 
 #include "kernel/channels.h"

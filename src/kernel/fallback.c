@@ -153,6 +153,7 @@ static void forget_everything(struct lp *lp) {
     cohort_forget(&lp->cohort);
     pending_forget(&lp->pending);
     effects_forget(&lp->effects);
+    sections_forget(&lp->sections);
     rollback_forget(&lp->rollback);
     halts_forget(&lp->halts);
     horizon_forget(&lp->horizon);

@@ -88,6 +88,9 @@ static void undo_entries(struct lp *lp, const struct record *record, uint64_t fi
         } else if (kind == UNDO_EFFECT) {
             end -= sizeof(struct undo_effect);
             effects_undo(&lp->effects, ((const struct undo_effect *)undo_log_at(log, end))->effect);
+        } else if (kind == UNDO_ROW) {
+            end -= sizeof(struct undo_effect);
+            row_log_undo(&lp->sections.log, ((const struct undo_effect *)undo_log_at(log, end))->row);
         } else if (kind == UNDO_SAMPLE) {
             end -= sampler_undo(lp->context.sampler, log, end);
         } else {

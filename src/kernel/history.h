@@ -59,7 +59,10 @@ struct undo_send {
 };
 
 struct undo_effect {
-    struct message *effect;
+    union {
+        struct message *effect;
+        uint64_t row; /* a position in the log of rows */
+    };
     uint32_t unused;
     undo_kind kind;
 };

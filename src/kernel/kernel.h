@@ -23,6 +23,7 @@
 #include "kernel/rollback.h"
 #include "kernel/rounds.h"
 #include "kernel/routes.h"
+#include "kernel/sections.h"
 #include "kernel/select_groups.h"
 #include "kernel/throttle.h"
 
@@ -63,6 +64,7 @@ struct lp {
     struct pending pending;
     struct effects effects;
     struct rollback rollback;
+    struct sections sections;
 };
 
 _Static_assert(offsetof(struct lp, context) == 0, "lp_of casts a context to its logical process");

@@ -2,15 +2,16 @@
 
 #include "kernel/kernel.h"
 #include "kernel/prefetch.h"
+#include "runtime/sampler.h"
 
 #include <warpdevs/lattice.h>
 
 /* The loop has no mispredictions, so the processor looks far enough ahead by itself to hide its outer cache. */
 enum { LATCHED_ATOMICS_IN_CACHE = 4 << 20, MOST_MOVES_AT_ONCE = 1024 };
 
-/* The three flags are constants. */
+/* The three flags are constants, and so is whether there are `counts` for a sample. */
 ALWAYS_INLINE void make_moves(struct lp *lp, bool is_alone, bool is_even, bool prefetches,
-                              const struct behaviour *behaviour, uint64_t end_order) {
+                              const struct behaviour *behaviour, uint64_t end_order, struct byte_counts *counts) {
     wd_context *ctx = &lp->context;
     struct bags *bags = &lp->bags;
     struct cohort *cohort = &lp->cohort;
@@ -23,6 +24,7 @@ ALWAYS_INLINE void make_moves(struct lp *lp, bool is_alone, bool is_even, bool p
     const wd_time firings_before[] = {WD_NEVER, now}; /* of a passive atomic, and of an imminent one */
     const wd_time firings_after[] = {WD_NEVER, cohort->tick};
     bool (*const transition)(wd_context *, void *, const void *) = behaviour->lockstep->transition;
+    const size_t observed_offset = behaviour->type->observed_offset;
     ctx->chosen = SIZE_MAX;
 
     const uint32_t *mover = first;
@@ -56,7 +58,12 @@ ALWAYS_INLINE void make_moves(struct lp *lp, bool is_alone, bool is_even, bool p
         lp->latches.origins[place] = 0;
 
         transition_enter(ctx, atomic, PHASE_EXTERNAL);
+        const uint8_t *observed = (const uint8_t *)atomic->state + observed_offset;
+        if (counts)
+            counts->left[*observed]++;
         bool fires = transition(ctx, atomic->state, behaviour->parameters);
+        if (counts)
+            counts->entered[*observed]++;
         if (UNLIKELY(ctx->keep_timer) && atomic->progress.next == WD_NEVER && context_keeps_firing(ctx, WD_NEVER))
             fires = false;
         atomic->progress.next = firings_after[fires];
@@ -75,14 +82,23 @@ ALWAYS_INLINE void make_moves(struct lp *lp, bool is_alone, bool is_even, bool p
         lp_note(lp, MECHANISM_LOCKSTEP);
 }
 
+ALWAYS_INLINE void make_any_moves(struct lp *lp, bool is_alone, bool is_even, bool prefetches,
+                                  const struct behaviour *behaviour, uint64_t end_order) {
+    struct byte_counts *counts = sampler_byte_counts(lp->context.sampler, behaviour, lp->bags.tick);
+    if (counts)
+        make_moves(lp, is_alone, is_even, prefetches, behaviour, end_order, counts);
+    else
+        make_moves(lp, is_alone, is_even, prefetches, behaviour, end_order, NULL);
+}
+
 typedef void moves_function(struct lp *lp, const struct behaviour *behaviour, uint64_t end_order);
 
 #define COMPILE_MOVES(name, is_alone, is_even)                                                                         \
     static void name(struct lp *lp, const struct behaviour *behaviour, uint64_t end_order) {                           \
-        make_moves(lp, is_alone, is_even, false, behaviour, end_order);                                                \
+        make_any_moves(lp, is_alone, is_even, false, behaviour, end_order);                                            \
     }                                                                                                                  \
     static void name##_from_memory(struct lp *lp, const struct behaviour *behaviour, uint64_t end_order) {             \
-        make_moves(lp, is_alone, is_even, true, behaviour, end_order);                                                 \
+        make_any_moves(lp, is_alone, is_even, true, behaviour, end_order);                                             \
     }
 COMPILE_MOVES(move_together, false, false)
 COMPILE_MOVES(move_together_evenly, false, true)

@@ -52,6 +52,7 @@ struct lp *lp_new(const struct lp_options *options, bytes *problem, bool *is_bad
     event_queue_init(&lp->pending.queue, &lp->chains);
     event_queue_init(&lp->effects.queue, &lp->chains);
     execution_init(lp);
+    sections_init(lp);
     gauge_init(&lp->gauge, options->samples_load);
     course_init(&lp->course, options->model->until, fallback_is_possible(options));
     if (options->transport) {
@@ -107,6 +108,7 @@ void lp_free(struct lp *lp) {
     pool_free(&lp->effects.messages);
     event_queue_free(&lp->effects.queue);
     rollback_free(&lp->rollback);
+    sections_free(&lp->sections);
     free(lp);
 }
 

@@ -8,6 +8,7 @@
 #include "runtime/context.h"
 #include "runtime/ending.h"
 #include "runtime/population.h"
+#include "runtime/row_sink.h"
 #include "transport/transport.h"
 
 struct lp;
@@ -18,6 +19,7 @@ struct lp_options {
     uint32_t rank;
     struct transport *transport; /* NULL when alone, or when it has no part in the work */
     struct sink *sink;           /* gets all ranks' effects, on the first rank */
+    struct row_sink *row_sink;   /* or NULL; it gets the effects that are rows, in place of the sink */
     struct wanted_effects wanted;
     uint64_t max_chain;
     size_t memory_budget;

@@ -12,6 +12,8 @@ enum message_kind {
     MESSAGE_EFFECT,
     MESSAGE_UNDONE_EFFECT,
     MESSAGE_EXPOSURE, /* only in a batch: says that the sender's rank can send to the receiver */
+    MESSAGE_ROWS,     /* only in a batch: rows for the writer of a section */
+    MESSAGE_OFFSETS,  /* only in a batch: how many bytes the sender has put in each file before that section */
     MESSAGE_CHAIN,    /* only in a batch: defines a node of a long chain */
 };
 

@@ -47,6 +47,7 @@ void rounds_vote(struct lp *lp) {
         vote.flags |= VOTE_PRESSURE;
     if (course_wants_abort(lp))
         vote.flags |= VOTE_ABORT;
+    sections_fill_vote(&lp->sections, &vote);
     beacons_fill_vote(&lp->beacons, lp->options.rank, &vote);
     pacer_fill_vote(&lp->pacer, step_usage(lp), &vote);
     if (!lp->options.model->root->holds_classic)
@@ -94,6 +95,7 @@ static void collect_fossils(struct lp *lp, const struct stamp *last_gvt) {
     effects_commit(lp, lp->options.transport->rank == 0 ? last_gvt : &lp->mattern.gvt);
     if (chains_want_sweep(&lp->chains)) {
         history_mark_chains(lp);
+        sections_mark_chains(lp);
         /* A bag is sorted by its messages' chains, which GVT may have passed. */
         const struct stamp kept = lp_has_bags(lp) ? round_start(*last_gvt) : *last_gvt;
         chains_sweep(&lp->chains, kept.tick, kept.order);
@@ -116,6 +118,7 @@ static void accept_gvt(struct lp *lp, const struct vote *total) {
     collect_fossils(lp, &last_gvt);
     samples_follow_gvt(lp);
     course_follow_round(lp, total);
+    sections_follow_gvt(lp, total);
     if (lp->course.state == COURSE_DRAINING)
         return;
     budget_enforce(lp, total);
@@ -128,6 +131,7 @@ static void accept_gvt(struct lp *lp, const struct vote *total) {
 
 static void end_round(struct lp *lp, const struct vote *total) {
     stopwatch_switch(&lp->stopwatch, DOING_GVT);
+    sections_write_due(lp);
     beacons_follow_round(lp, total);
     if (course_has_gvt(lp, total)) {
         accept_gvt(lp, total);

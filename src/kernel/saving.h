@@ -135,7 +135,12 @@ ALWAYS_INLINE void history_note_send(struct history *history, wd_time tick, uint
 
 static inline void history_note_effect(struct history *history, struct message *effect) {
     *(struct undo_effect *)undo_log_extend(&history->log, sizeof(struct undo_effect)) =
-        (struct undo_effect){effect, .kind = UNDO_EFFECT};
+        (struct undo_effect){.effect = effect, .kind = UNDO_EFFECT};
+}
+
+ALWAYS_INLINE void history_note_row(struct history *history, uint64_t row) {
+    *(struct undo_effect *)undo_log_extend(&history->log, sizeof(struct undo_effect)) =
+        (struct undo_effect){.row = row, .kind = UNDO_ROW};
 }
 
 /* Returns the position of the running transition's record. */

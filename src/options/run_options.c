@@ -51,6 +51,7 @@ bool run_options_read(struct job *job, struct arguments arguments, enum checkpoi
         {"out", "DIR", "write the model's own files here", &run->out},
         {"sample", "TIME", "write the model's observables at this interval, to samples.csv under --out",
          &run->sample.interval},
+        {"sample-from", "TIME", "leave out the samples before this time", &run->sample.from},
         {"sample-each", "PATHS", "also write the values of each atomic at and below these; * for all",
          &run->sample.each},
         {"partition", "METHOD", PLACEMENT_METHODS, &given.partition},

@@ -169,8 +169,9 @@ void explanation_advise(const struct explanation *explanation, const struct mode
         bytes_append_text(text, "Communication costs the most: try --partition profile, which cuts fewer busy "
                                 "couplings, or use fewer ranks.");
     else if (mean.seconds[SPENT_GVT] >= dominant)
-        bytes_append_text(text, "GVT and committing cost the most: write less with --trace and --out, since the first "
-                                "rank writes it all, or give each rank more atomics.");
+        bytes_append_text(
+            text,
+            "GVT and committing cost the most: write less with --trace and --out, or give each rank more atomics.");
     else if (mean.seconds[SPENT_IDLE] >= dominant)
         advise_on_waiting(&mean, text);
 }

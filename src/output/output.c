@@ -33,17 +33,6 @@ static void explain_chain_limit(struct output *output, const struct effect *effe
     }
 }
 
-static void write_trace(struct output *output, const struct effect *effect) {
-    struct staged_file *trace = &output->files[output->model->files.count];
-    if (output->trace_plan.is_vcd && effect->tick != output->vcd_time) {
-        char line[sizeof "#9223372036854775807\n"];
-        output->vcd_time = effect->tick;
-        staged_file_write(trace, line, (size_t)snprintf(line, sizeof line, "#%" PRId64 "\n", effect->tick),
-                          &output->problem);
-    }
-    staged_file_write(trace, effect->data, effect->size, &output->problem);
-}
-
 static void commit(struct sink *sink, const struct effect *effect) {
     struct output *output = (struct output *)sink;
     uint32_t file = 0;
@@ -51,12 +40,11 @@ static void commit(struct sink *sink, const struct effect *effect) {
         return;
     switch (effect->kind) {
     case EFFECT_TRACE:
-        write_trace(output, effect);
+        row_writing_add(output, (uint32_t)output->model->files.count, effect->tick, effect->data, effect->size);
         break;
     case EFFECT_FILE:
         memcpy(&file, effect->data, sizeof file);
-        staged_file_write(&output->files[file], effect->data + sizeof file, effect->size - sizeof file,
-                          &output->problem);
+        row_writing_add(output, file, effect->tick, effect->data + sizeof file, effect->size - sizeof file);
         break;
     case EFFECT_LOG:
         if (!output->drops_log)
@@ -89,7 +77,8 @@ static void commit(struct sink *sink, const struct effect *effect) {
 
 void output_init(struct output *output, const struct model *model, uint64_t max_chain) {
     *output = (struct output){.sink.commit = commit, .model = model, .max_chain = max_chain, .results.model = model};
-    output->file_count = model->files.count + 1;
+    output->file_count = output_row_files(output);
+    row_writing_init(output);
     output->files = allocate_zeroed(output->file_count, sizeof *output->files);
 }
 
@@ -101,7 +90,7 @@ void output_add_samples(struct output *output, const struct sample_plan *plan) {
 }
 
 static size_t first_sample_file(const struct output *output) {
-    return output->model->files.count + 1;
+    return output_row_files(output);
 }
 
 bool output_write_samples(struct output *output, bytes *rows) {
@@ -191,7 +180,7 @@ static void plan_file(struct output *output, size_t number, struct output_paths 
             plan->mark = &paths.resumed->items[i];
     if (plan->mark && strcmp(plan->mark->name, name) != 0)
         bytes_printf(&output->problem,
-                     "cannot continue the trace %s with another format, or other paths, kinds or times",
+                     "cannot continue the trace %s with another format, other paths, other kinds or other times",
                      plan->mark->path);
     else if (plan->mark)
         staged_file_find(bytes_text(&plan->path), plan->mark, &plan->source, &output->problem);
@@ -291,6 +280,7 @@ void output_free(struct output *output) {
     for (size_t i = 0; i < output->file_count; i++)
         staged_file_free(&output->files[i]);
     free(output->files);
+    free(output->writing.origins);
     results_free(&output->results);
     bytes_free(&output->problem);
     bytes_free(&output->notices);

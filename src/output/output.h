@@ -4,12 +4,14 @@
 #include "files/claims.h"
 #include "files/staged_file.h"
 #include "output/results.h"
+#include "output/row_writing.h"
 #include "runtime/sample_plan.h"
 
 enum { MOST_LOOP_NAMES = 10 };
 
 struct output {
     struct sink sink; /* first */
+    struct row_writing writing;
     const struct model *model;
     uint64_t max_chain;
     bool drops_log;
@@ -34,6 +36,11 @@ struct output {
 };
 
 void output_init(struct output *output, const struct model *model, uint64_t max_chain);
+
+/* The first of the files are those that rows go into: the model's, and the trace. */
+static inline size_t output_row_files(const struct output *output) {
+    return output->model->files.count + 1;
+}
 
 /* Before the files are claimed. The plan must outlast the output. */
 void output_add_samples(struct output *output, const struct sample_plan *plan);

@@ -167,9 +167,10 @@ static void add_atomic(struct samples *samples, const struct readout *readout) {
     const struct table_key key = {FILE_OF_EACH, readout->place};
     /* Most cells of a large grid are zeros from start to end, and need no entry. */
     const bool is_blank = are_same(values, ZEROS, own->count) && !table_get(&samples->earlier_positions, key);
-    if (own->change == WD_WITH_TIME || !is_blank) {
+    if (own->reading == READ_RESTLESS || !is_blank) {
         double *earlier = find_earlier(samples, key, own->count);
-        if (own->change != WD_WITH_TIME && samples->has_rows && are_same(values, earlier + EARLIER_VALUES, own->count))
+        if (own->reading != READ_RESTLESS && samples->has_rows &&
+            are_same(values, earlier + EARLIER_VALUES, own->count))
             return;
         follow_earlier(samples, samples->model->kinds.items[readout->kind]->type->observables, earlier, values);
     } else if (samples->has_rows) {
@@ -197,12 +198,12 @@ static bool add_item(struct samples *samples, const struct readout *readout, int
     /* By the file's name, since its number may differ in a later version of the model. */
     const uint64_t scope = table_name_key(0, file->name, strlen(file->name)).low;
     double *earlier = find_earlier(samples, table_name_key(scope, name, strlen(name)), file->column_count);
-    if (earlier[EARLIER_SAMPLE] == (double)number) {
+    if (earlier[EARLIER_SAMPLE] == (double)(number - samples->plan->first)) {
         model_print_moment(samples->model, readout->place, number * samples->plan->interval, problem);
         bytes_printf(problem, ": %s has the item \"%s\" twice", file->name, name);
         return false;
     }
-    earlier[EARLIER_SAMPLE] = (double)number;
+    earlier[EARLIER_SAMPLE] = (double)(number - samples->plan->first);
     follow_earlier(samples, file->columns, earlier, values);
     bytes *row = &samples->rows[readout->file];
     bytes_append_all(row, &samples->time);

@@ -63,6 +63,7 @@ static bool collect_results(struct run *run) {
     crash_guard_watch(run->guard, &reporter.context);
     reporter_run(&reporter, &job->world, lp_population(run->lp), run->summary.end_time, &run->output.sink);
     crash_guard_watch(run->guard, NULL);
+    run->unkept_file = MAX(run->unkept_file, reporter.context.unkept_file);
     reporter_free(&reporter);
     run->output.results.end_time = run->summary.end_time;
     if (job->world.rank == 0 && !run->output.sink.broken) {
@@ -105,4 +106,17 @@ bool run_conclude(struct run *run) {
         measure(run);
     run->state = RUN_CONCLUDED;
     return is_sound;
+}
+
+void run_mention_unkept_records(struct run *run) {
+    if (run->config.out)
+        return;
+    int64_t file = MAX(run->unkept_file, lp_context(run->lp)->unkept_file);
+    world_max(&run->job->world, &file, 1);
+    bytes line = {0};
+    if (file > 0)
+        bytes_printf(&line, "the model's records, such as those of %s, are not kept; give --out DIR to keep them",
+                     run->job->model->files.items[file - 1].name);
+    job_notify(run->job, &line);
+    bytes_free(&line);
 }

@@ -14,6 +14,7 @@ struct trace_config {
 
 struct sample_config {
     const char *interval; /* a decimal; NULL for no samples */
+    const char *from;     /* likewise; NULL for the start */
     const char *each;     /* the atomics whose own values are written, as patterns between commas; or NULL */
 };
 

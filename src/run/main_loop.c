@@ -13,6 +13,8 @@ static enum lp_activity work(struct run *run) {
         const enum lp_activity activity = lp_step(run->lp, SIZE_MAX);
         if (activity == LP_ENDED || activity == LP_PAUSED)
             return activity;
+        if (UNLIKELY(run->output.writing.is_behind) && row_writing_go_on(&run->output, activity == LP_IDLE))
+            continue;
         /* The rank that is waited for may need this core: at once if they are known to share it, or after a while. */
         if (activity == LP_IDLE && (run->job->is_oversubscribed || !lp_wait(run->lp)))
             sched_yield();

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/simulated.h"
 #include "checkpoint/hand_over.h"
+#include "output/writers.h"
 
 #include <assert.h>
 
@@ -18,6 +19,7 @@ struct lp *run_new_process(struct run *run, const struct ownership *ownership, s
         .rank = job->world.rank,
         .transport = transport,
         .sink = &run->output.sink,
+        .row_sink = config->trace.file || config->out ? &run->output.writing.sink : NULL,
         .wanted = {.trace = config->trace.file, .files = config->out, .plan = run->trace_plan},
         .max_chain = job->max_chain,
         .memory_budget = config->memory,
@@ -38,6 +40,7 @@ struct lp *run_new_process(struct run *run, const struct ownership *ownership, s
 }
 
 void run_watch_process(struct run *run) {
+    writers_begin_process(&run->output);
     sampling_attach(run);
     observation_attach(run->observation, lp_population(run->lp));
     lp_context(run->lp)->is_hosted = run->config.is_stepped;
@@ -75,6 +78,7 @@ static void retire_process(struct run *run) {
     lp_counts_add(&run->retired_counts, counts);
     const struct time_account account = lp_time_account(run->lp);
     time_account_add(&run->retired_time, &account);
+    run->unkept_file = MAX(run->unkept_file, lp_context(run->lp)->unkept_file);
     crash_guard_watch(run->guard, NULL);
     lp_free(run->lp);
     world_transport_free(run->transport);

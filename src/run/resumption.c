@@ -22,6 +22,7 @@
 #define TRACE_UNTIL "--trace-until"
 #define TRACE_FORMAT "--trace-format"
 #define SAMPLE "--sample"
+#define SAMPLE_FROM "--sample-from"
 #define SAMPLE_EACH "--sample-each"
 #define PIPE "pipe " /* followed by a parameter's name */
 
@@ -50,6 +51,7 @@ void recipe_write(const struct job *job, const struct run_config *config, bytes 
     bytes_free(&max_chain);
     add_if_given(recipe, OUT, config->out);
     add_if_given(recipe, SAMPLE, config->sample.interval);
+    add_if_given(recipe, SAMPLE_FROM, config->sample.from);
     add_if_given(recipe, SAMPLE_EACH, config->sample.each);
     add_if_given(recipe, TRACE, config->trace.file);
     add_if_given(recipe, TRACE_ONLY, config->trace.paths);
@@ -263,6 +265,7 @@ static void complete_outputs(const struct resumption *resumption, struct run_con
     fill_in(&config->trace.file, &resumption->paths, TRACE);
     if (config->out) {
         fill_in(&config->sample.interval, recipe, SAMPLE);
+        fill_in(&config->sample.from, recipe, SAMPLE_FROM);
         fill_in(&config->sample.each, recipe, SAMPLE_EACH);
     }
     if (!config->trace.file)

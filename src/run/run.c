@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/simulated.h"
+#include "output/writers.h"
 #include "run/machine_memory.h"
 #include "run/main_loop.h"
 #include "run/placement.h"
@@ -71,7 +72,11 @@ static bool open_output(struct run *run) {
         job_fail(job, output->is_in_use ? STATUS_BAD_INPUT : STATUS_FAILED, "%s", bytes_text(&output->problem));
     else
         job_notify(job, &output->notices);
-    return job_agree(job);
+    if (!job_agree(job))
+        return false;
+    if (run->config.trace.file || run->config.out)
+        writers_recruit(output, &job->world);
+    return true;
 }
 
 struct run *run_open(struct job *job, const struct run_config *config) {
@@ -163,6 +168,7 @@ static enum run_state simulate(struct run *run, uint64_t earlier_root_outputs) {
     const double start = clock_seconds();
     const enum lp_activity activity = main_loop(run);
     run->seconds_on_ranks[run->ownership->ranks] += clock_seconds() - start;
+    writers_settle(&run->output, &run->job->world);
     int64_t facts[FACTS] = {[NEXT_EVENT_NEGATED] = -lp_next_tick(run->lp),
                             [ROOT_OUTPUTS] = run->output.root_output_count > earlier_root_outputs,
                             [IS_PAUSED] = activity == LP_PAUSED,

@@ -51,6 +51,7 @@ struct run {
      */
     struct lp_counts retired_counts;
     struct time_account retired_time;
+    uint32_t unkept_file; /* as in a context: of those, and of the reports */
     uint32_t replacements;
     bool has_just_moved; /* `lp` has been replaced since the last advance */
     struct cut cut_of_move;
@@ -79,5 +80,7 @@ struct totals run_totals(struct run *run);
 /* Collects the results, gives the files their names, and completes the summary. After a failure it keeps the trace
  * that leads up to it. False if the run has failed, now or before. */
 bool run_conclude(struct run *run);
+/* After that: tells the user if the model has made records that no --out kept. */
+void run_mention_unkept_records(struct run *run);
 /* The run may be NULL. */
 void run_free(struct run *run);

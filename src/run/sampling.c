@@ -18,13 +18,24 @@ static const double SECONDS_BETWEEN_WRITES = 5;
 /* Of all ranks' parts together, which the first rank gets at once. */
 enum { MOST_HELD_BYTES = 16 << 20, LEAST_HELD_BYTES_OF_A_RANK = 256 << 10 };
 
-static bool read_interval(struct job *job, const char *text, wd_time *interval) {
-    const char *problem = ticks_parse(&job->model->scale, text, interval);
-    if (problem || *interval == 0)
-        return job_fail(job, STATUS_BAD_INPUT, "--sample: \"%s\" %s", text, problem ? problem : "is not above zero");
-    return job->model->until == WD_NEVER || job->model->until / *interval <= MOST_SAMPLES ||
-           job_fail(job, STATUS_BAD_INPUT, "--sample: %s would give %" PRId64 " samples, and the limit is %d", text,
-                    job->model->until / *interval, MOST_SAMPLES);
+static int64_t first_sample_from(const struct sample_plan *plan, wd_time tick) {
+    return tick / plan->interval + (tick % plan->interval > 0);
+}
+
+static bool read_times(struct job *job, const struct sample_config *config, struct sample_plan *plan) {
+    wd_time from = 0;
+    if (!read_time(job, "--sample", config->interval, &plan->interval) ||
+        !read_time(job, "--sample-from", config->from, &from))
+        return false;
+    if (plan->interval == 0)
+        return job_fail(job, STATUS_BAD_INPUT, "--sample: \"%s\" is not above zero", config->interval);
+    plan->first = first_sample_from(plan, from);
+    const int64_t count = job->model->until / plan->interval - plan->first;
+    if (count < 0)
+        return job_fail(job, STATUS_BAD_INPUT, "--sample-from: the run ends before its first sample");
+    return job->model->until == WD_NEVER || count <= MOST_SAMPLES ||
+           job_fail(job, STATUS_BAD_INPUT, "--sample: %s would give %" PRId64 " samples, and the limit is %d",
+                    config->interval, count + 1, MOST_SAMPLES);
 }
 
 static bool check_files(struct job *job, const struct sample_plan *plan) {
@@ -46,11 +57,11 @@ bool sampling_plan(struct run *run) {
     const struct sample_config *config = &run->config.sample;
     struct sample_plan *plan = &run->sampling.plan;
     if (!config->interval)
-        return !config->each || job_fail(job, STATUS_BAD_INPUT, "--sample-each needs --sample TIME");
+        return !(config->each || config->from) || job_fail(job, STATUS_BAD_INPUT, "%s needs --sample TIME",
+                                                           config->each ? "--sample-each" : "--sample-from");
     if (!run->config.out)
         return job_fail(job, STATUS_BAD_INPUT, "--sample needs --out DIR, where it writes " SAMPLES_FILE);
-    if (!read_interval(job, config->interval, &plan->interval) ||
-        !read_paths(job, "--sample-each", config->each, &plan->each))
+    if (!read_times(job, config, plan) || !read_paths(job, "--sample-each", config->each, &plan->each))
         return false;
     if (!sample_plan_gather(plan, job->model, &job->problem)) {
         job->status = STATUS_BAD_INPUT;
@@ -70,7 +81,8 @@ static void print_plan(const struct sampling *sampling, bytes *text) {
             samples_print_header(plan, i, &headers);
     if (plan->each)
         bytes_append(&headers, plan->each, place_set_words(sampling->samples.model) * sizeof *plan->each);
-    bytes_printf(text, "%" PRId64 " %" PRIx64, plan->interval, hash_bytes(headers.items, headers.count));
+    bytes_printf(text, "%" PRId64 " %" PRId64 " %" PRIx64, plan->interval, plan->first,
+                 hash_bytes(headers.items, headers.count));
     bytes_free(&headers);
 }
 
@@ -99,10 +111,9 @@ static bool continues_samples(const struct manifest *resumed) {
 bool sampling_begin(struct run *run) {
     struct sampling *sampling = &run->sampling;
     const struct manifest *resumed = &run->checkpointing.resumed;
-    const wd_time interval = sampling->plan.interval;
-    if (interval == 0)
+    if (sampling->plan.interval == 0)
         return true;
-    sampling->next = resumed->least_until / interval + (resumed->least_until % interval > 0);
+    sampling->next = MAX(sampling->plan.first, first_sample_from(&sampling->plan, resumed->least_until));
     if (!continues_samples(resumed))
         return true;
     const char *stored_plan = pairs_find(&resumed->recipe, PLAN_SUBJECT, "");
@@ -114,8 +125,7 @@ bool sampling_begin(struct run *run) {
     bytes_free(&plan);
     if (!is_same)
         return job_fail(run->job, STATUS_BAD_INPUT,
-                        "--resume: cannot continue " SAMPLES_FILE
-                        " with another interval, other paths or other columns");
+                        "--resume: cannot continue " SAMPLES_FILE " with other times, paths or columns");
     sampling->next = strtoll(next, NULL, 10);
     if (run->job->world.rank == 0)
         samples_restore(&sampling->samples, earlier);
@@ -207,7 +217,7 @@ bool sampling_write(struct run *run, bool has_stopped) {
     if (!sampling->sampler)
         return true;
     const int64_t last = last_final_sample(run, has_stopped);
-    if (last > MOST_SAMPLES)
+    if (last - sampling->plan.first > MOST_SAMPLES)
         return job_fail(run->job, STATUS_FAILED, "--sample: the run goes past the limit of %d samples", MOST_SAMPLES);
     bool is_sound = true;
     while (is_sound && sampling->next <= last)

@@ -2,7 +2,7 @@
 
 #include "output/vcd.h"
 
-static bool read_time(struct job *job, const char *option, const char *text, wd_time *ticks) {
+bool read_time(struct job *job, const char *option, const char *text, wd_time *ticks) {
     const char *problem = text ? ticks_parse(&job->model->scale, text, ticks) : NULL;
     return !problem || job_fail(job, STATUS_BAD_INPUT, "%s: \"%s\" %s", option, text, problem);
 }
@@ -39,6 +39,8 @@ bool read_paths(struct job *job, const char *option, const char *paths, uint64_t
     return true;
 }
 
+static const char *const ROW_KIND_NAMES[ROW_KINDS] = {"init", "int", "ext", "con", "out"};
+
 static bool is_word(const char *word, size_t length, const char *name) {
     return length == strlen(name) && strncasecmp(word, name, length) == 0;
 }
@@ -50,7 +52,7 @@ static bool read_kinds(struct job *job, const char *list, struct trace_plan *pla
         const char *word = take_word(&list, &length);
         unsigned named = 0;
         for (enum row_kind kind = 0; kind < ROW_KINDS; kind++)
-            if (is_word(word, length, row_kind_name(kind)) || is_word(word, length, "all"))
+            if (is_word(word, length, ROW_KIND_NAMES[kind]) || is_word(word, length, "all"))
                 named |= 1U << kind;
         if (named == 0)
             return job_fail(job, STATUS_BAD_INPUT, "--trace-kinds: \"%.*s\" is not init, out, int, ext, con or all",

@@ -8,3 +8,5 @@
 bool tracing_plan(struct job *job, const struct trace_config *trace, struct trace_plan *plan);
 /* Makes a set of places from an option's patterns between commas, unless those are NULL. False likewise. */
 bool read_paths(struct job *job, const char *option, const char *paths, uint64_t **set);
+/* Reads an option's decimal, unless that is NULL. False likewise. */
+bool read_time(struct job *job, const char *option, const char *text, wd_time *ticks);

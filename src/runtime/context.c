@@ -23,6 +23,8 @@ void context_init(wd_context *ctx, const struct model *model, struct wanted_effe
                         .model = model,
                         .wanted = wanted,
                         .store.budget = SIZE_MAX};
+    if (wanted.trace)
+        labels_init(&ctx->labels, model);
     ziggurat_init(&ctx->ziggurat);
     ctx->layer_widths = ctx->ziggurat.widths;
 }
@@ -30,6 +32,7 @@ void context_init(wd_context *ctx, const struct model *model, struct wanted_effe
 void context_free(wd_context *ctx) {
     block_store_free(&ctx->store);
     bytes_free(&ctx->text);
+    labels_free(&ctx->labels);
     for (size_t i = 0; i < ctx->counts.count; i++)
         free(ctx->counts.items[i].name);
     free(ctx->counts.items);
@@ -94,13 +97,7 @@ void context_fail_overflow(wd_context *ctx) {
     wd_fail(ctx, "time overflow: the next event lies beyond 63 bits of ticks; give --until, or use a longer tick");
 }
 
-/* A loop that does little but send or log is seldom in its own code, where a signal could abandon it. */
-ALWAYS_INLINE void postpone_if_overdue(wd_context *ctx) {
-    if (UNLIKELY(ctx->is_overdue) && ctx->is_speculative && ctx->phase != PHASE_NONE)
-        context_postpone(ctx);
-}
-
-static COLD void show_and_route(wd_context *ctx, const wd_message *output, wd_time delay) {
+static NEVER_INLINE void show_and_route(wd_context *ctx, const wd_message *output, wd_time delay) {
     if (ctx->wanted.states)
         ctx->emit(ctx, EFFECT_MESSAGE, output->data, output->size);
     if (ctx->wanted.trace)
@@ -120,7 +117,7 @@ __attribute__((always_inline)) inline void wd_send_to(wd_context *ctx, uint32_t 
     if (size > 0) {
         (void)((const volatile char *)data)[0];
         (void)((const volatile char *)data)[size - 1];
-        postpone_if_overdue(ctx);
+        context_postpone_if_overdue(ctx);
     }
     context_set_activity(ctx, ACTIVITY_BOOKKEEPING);
     if (UNLIKELY(ctx->shows_all))
@@ -145,32 +142,10 @@ void wd_stop(wd_context *ctx) {
 }
 
 void context_emit_text(wd_context *ctx, enum effect_kind kind) {
-    postpone_if_overdue(ctx);
+    context_postpone_if_overdue(ctx);
     const enum model_activity former = context_set_activity(ctx, ACTIVITY_BOOKKEEPING);
     ctx->emit(ctx, kind, ctx->text.items, ctx->text.count);
     context_set_activity(ctx, former);
-}
-
-/* Prints the output, or else the state. */
-static void run_print_function(wd_context *ctx, const wd_message *output) {
-    const wd_atomic *type = ctx->atomic->behaviour->type;
-    const enum phase phase = ctx->phase;
-    context_set_phase(ctx, PHASE_PRINT);
-    const enum model_activity activity = context_set_activity(ctx, ACTIVITY_MODEL);
-    if (output)
-        type->print_output(ctx, output);
-    else
-        type->print_state(ctx, ctx->atomic->state);
-    context_set_activity(ctx, activity);
-    context_set_phase(ctx, phase);
-}
-
-void context_print_state(wd_context *ctx) {
-    run_print_function(ctx, NULL);
-}
-
-void context_print_output(wd_context *ctx, const wd_message *output) {
-    run_print_function(ctx, output);
 }
 
 void context_escape(wd_context *ctx, enum escape reason) {

@@ -5,7 +5,9 @@
 #include "runtime/atomic.h"
 #include "runtime/blocks.h"
 #include "runtime/effect.h"
+#include "runtime/labels.h"
 #include "runtime/probe.h"
+#include "runtime/row_sink.h"
 #include "warpdevs/inline.h"
 
 #include <setjmp.h>
@@ -90,16 +92,20 @@ struct wd_context {
     void (*emit)(wd_context *ctx, enum effect_kind kind, const void *data, size_t size);
     void (*stop)(wd_context *ctx);
     void (*explain_memory)(wd_context *ctx, size_t wanted, bytes *text);
-    jmp_buf escape; /* where an abandoned function goes, with an enum escape */
+    struct row_outlet *outlet; /* or NULL, and then rows are emitted like other effects */
+    jmp_buf escape;            /* where an abandoned function goes, with an enum escape */
 
     const struct model *model;
     wd_time passive_until; /* for the reports of a model that fell passive: the run's `until`. Otherwise 0. */
     struct wanted_effects wanted;
+    uint32_t unkept_file; /* one more than the greatest number of a file that nobody wants, and that had a row; or 0 */
     struct sampler *sampler; /* NULL unless the run takes samples */
     struct block_store store;
-    bytes text; /* the effect being written */
+    bytes text;     /* the effect being written */
+    bytes *printed; /* where the running print function's text goes */
     VECTOR(struct reported_count) counts;
     struct table count_names;
+    struct labels labels;
     struct ziggurat ziggurat;
 };
 
@@ -124,9 +130,21 @@ ALWAYS_INLINE enum model_activity context_set_activity(wd_context *ctx, enum mod
 
 /* Hands `text` to the engine, as an effect of the running atomic. */
 void context_emit_text(wd_context *ctx, enum effect_kind kind);
-/* These run a print function that the atomic's type has. What it prints is added to `text`. */
-void context_print_state(wd_context *ctx);
-void context_print_output(wd_context *ctx, const wd_message *output);
+
+/* Runs a print function that the atomic's type has: for the output, or with NULL for the state. */
+ALWAYS_INLINE void context_print(wd_context *ctx, const wd_message *output, bytes *text) {
+    const wd_atomic *type = ctx->atomic->behaviour->type;
+    const enum phase phase = ctx->phase;
+    ctx->printed = text;
+    context_set_phase(ctx, PHASE_PRINT);
+    const enum model_activity activity = context_set_activity(ctx, ACTIVITY_MODEL);
+    if (output)
+        type->print_output(ctx, output);
+    else
+        type->print_state(ctx, ctx->atomic->state);
+    context_set_activity(ctx, activity);
+    context_set_phase(ctx, phase);
+}
 
 /* Leaves the running function for `escape`. */
 NORETURN COLD void context_escape(wd_context *ctx, enum escape reason);
@@ -144,6 +162,12 @@ ALWAYS_INLINE void context_note_field(wd_context *ctx, enum field_kind kind, con
 /* Abandons a speculative transition whose trouble may come from speculation alone, such as a crash or a lack of
  * memory. Unlike wd_fail it emits nothing: whether the trouble is real shows when the transition runs again. */
 NORETURN COLD void context_postpone(wd_context *ctx);
+
+/* A loop that does little but send or log is seldom in its own code, where a signal could abandon it. */
+ALWAYS_INLINE void context_postpone_if_overdue(wd_context *ctx) {
+    if (UNLIKELY(ctx->is_overdue) && ctx->is_speculative && ctx->phase != PHASE_NONE)
+        context_postpone(ctx);
+}
 
 NORETURN COLD void context_refuse_output(wd_context *ctx, uint32_t port, wd_time delay, size_t size);
 NORETURN COLD void context_fail_address(wd_context *ctx, const wd_message *output);

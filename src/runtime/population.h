@@ -40,7 +40,7 @@ struct population {
     VECTOR(uint32_t) listed_ranks;
     const struct ownership *ownership;
     uint32_t rank;
-    bool is_observed; /* an observer stands around the functions of some atomic */
+    bool is_observed; /* an observer or a sampler must find every message of some atomic in its bag */
 };
 
 /* The ownership must outlast the population; NULL puts all atomics on this rank. Takes no memory for them yet. */

@@ -53,9 +53,12 @@ static bool gather_columns(struct gathering *gathering, struct observables *own)
         return false;
     if ((own->count > 0) != (type->observe != NULL))
         return refuse(gathering, "it needs both observables and observe, or neither");
-    /* A row of each atomic's values must wait for the interval's last transition, of whatever kind. */
-    own->change =
-        type->observables_change == WD_AT_FIRINGS && plan->each ? WD_AT_TRANSITIONS : type->observables_change;
+    if (type->observed_size > type->state_size || type->observed_offset > type->state_size - type->observed_size)
+        return refuse(gathering, "its observed bytes lie outside its state");
+    if (type->observables_change == WD_WITH_TIME)
+        own->reading = READ_RESTLESS;
+    else if (type->observed_size == 1 && !plan->each)
+        own->reading = READ_COUNTED;
     for (uint32_t i = 0; i < own->count; i++) {
         const wd_observable *observable = &type->observables[i];
         own->columns[i] = number_of(gathering, SCOPE_COLUMN, observable->name, plan->columns.count);
@@ -69,7 +72,7 @@ static bool gather_columns(struct gathering *gathering, struct observables *own)
                           column->name);
         /* A greatest value cannot be found from changes, and an atomic's own rate falls to 0 while it rests. */
         if (observable->fold == WD_MAX || (observable->is_rate && plan->each))
-            own->change = WD_WITH_TIME;
+            own->reading = READ_RESTLESS;
     }
     return true;
 }

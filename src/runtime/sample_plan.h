@@ -11,10 +11,13 @@ enum { FILE_OF_TOTALS, FILE_OF_EACH, FIRST_SERIES_FILE };
 
 enum { MOST_SAMPLE_COLUMNS = 4096, MOST_SAMPLES = 1000000000 };
 
+/* See sampler_inside.h. */
+enum way_of_reading { READ_STEADY, READ_COUNTED, READ_RESTLESS };
+
 /* The sampling of one kind of atomic. Types have at most WD_MAX_OBSERVABLES of each thing that is listed here. */
 struct observables {
     uint32_t count, axis_count, series_count;
-    wd_change change; /* as often as they must be read, which can be more often than they change */
+    enum way_of_reading reading;
     uint16_t columns[WD_MAX_OBSERVABLES], axes[WD_MAX_OBSERVABLES], series_files[WD_MAX_OBSERVABLES];
 };
 
@@ -28,6 +31,7 @@ struct sample_file {
 /* Sample number n shows the states before tick n * interval. */
 struct sample_plan {
     wd_time interval; /* 0 if the run takes no samples */
+    int64_t first;    /* the number of the first that is wanted */
     uint64_t *each;   /* the places whose own values are written; NULL for none */
     VECTOR(wd_observable) columns;
     VECTOR(const char *) axes;
@@ -35,7 +39,7 @@ struct sample_plan {
     struct observables *kinds;
 };
 
-/* Completes a plan that has its `interval` and `each`. False with a `problem` if the model's declarations are wrong. */
+/* Completes a plan that has its times and `each`. False with a `problem` if the model's declarations are wrong. */
 bool sample_plan_gather(struct sample_plan *plan, const struct model *model, bytes *problem);
 void sample_plan_free(struct sample_plan *plan);
 

@@ -32,6 +32,21 @@ bool sampler_close(struct sampler *sampler, wd_time tick);
 /* Undoes the entry of ours that ends at the position, and returns its size. */
 size_t sampler_undo(struct sampler *sampler, const struct undo_log *log, uint64_t end);
 
+/* How many atomics of a kind have left each value of their observed byte, and entered it. They may wrap around. */
+struct byte_counts {
+    uint32_t left[UINT8_MAX + 1], entered[UINT8_MAX + 1];
+};
+
+ALWAYS_INLINE void byte_counts_note(struct byte_counts *counts, uint8_t before, uint8_t after) {
+    counts->left[before]++;
+    counts->entered[after]++;
+}
+
+/* For a loop that calls the transition of a behaviour's `lockstep` at this tick, and will not be undone: where it must
+ * note the byte at the type's observed_offset, before and after each call. NULL if it need not. The sampler may be
+ * NULL. */
+struct byte_counts *sampler_byte_counts(struct sampler *sampler, const struct behaviour *behaviour, wd_time now);
+
 /* The number of the first sample that is not closed. */
 int64_t sampler_first_open(const struct sampler *sampler);
 /* A struct sample_part for each closed sample, in order. The caller may remove them. */

@@ -6,11 +6,6 @@
 /* The first four are in the order of enum transition_kind. */
 enum row_kind { ROW_INIT, ROW_INTERNAL, ROW_EXTERNAL, ROW_CONFLUENT, ROW_OUTPUT, ROW_KINDS };
 
-static inline const char *row_kind_name(enum row_kind kind) {
-    static const char *const names[ROW_KINDS] = {"init", "int", "ext", "con", "out"};
-    return names[kind];
-}
-
 struct trace_plan {
     bool is_vcd;
     unsigned unusual_kinds; /* a bit for each kind of row that is held though it usually is not, or the reverse */

@@ -6,7 +6,7 @@
 
 /* Every entry is a multiple of 8 bytes and ends with its kind, since entries are undone backwards. */
 typedef uint32_t undo_kind;
-enum { UNDO_BYTES, UNDO_BLOCK, UNDO_EFFECT, UNDO_SEND, UNDO_SAMPLE };
+enum { UNDO_BYTES, UNDO_BLOCK, UNDO_EFFECT, UNDO_ROW, UNDO_SEND, UNDO_SAMPLE };
 
 /* So many bytes past the end may be written. */
 enum { UNDO_LOG_SLACK = 16 };

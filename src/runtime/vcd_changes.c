@@ -66,7 +66,7 @@ void vcd_trace_output(wd_context *ctx, const wd_message *output) {
     mark_message(ctx, &behaviour->interface->outputs, first_port, output);
     if (behaviour->type->print_output) {
         const size_t start = begin_string(ctx);
-        context_print_output(ctx, output);
+        context_print(ctx, output, &ctx->text);
         end_string(ctx, start, first_port + output->port, VCD_VALUE);
     }
     context_emit_text(ctx, EFFECT_TRACE);
@@ -79,7 +79,7 @@ void vcd_trace_transition(wd_context *ctx, const wd_message *inputs, size_t coun
         mark_message(ctx, &behaviour->interface->inputs, 0, &inputs[i]);
     if (behaviour->type->print_state) {
         const size_t start = begin_string(ctx);
-        context_print_state(ctx);
+        context_print(ctx, NULL, &ctx->text);
         end_string(ctx, start, 0, VCD_STATE);
     }
     if (ctx->text.count > 0)

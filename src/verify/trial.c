@@ -299,7 +299,7 @@ void trial_print_state(struct system *system, uint32_t place, uint32_t local, by
         return;
     }
     ctx->text.count = 0;
-    context_print_state(ctx);
+    context_print(ctx, NULL, &ctx->text);
     bytes_append_all(text, &ctx->text);
 }
 

@@ -12,6 +12,7 @@ struct manner {
     bool is_unruly; /* it also says what no latch can take */
     bool is_in_step;
     wd_lockstep lockstep; /* its advance is the usual one, also if it has no transition and so is not promised */
+    size_t observed_size;
 };
 
 struct member {
@@ -78,6 +79,15 @@ static void report_mood(wd_context *ctx, const void *state) {
     wd_report_count(ctx, "mood", (int64_t)(((const struct member *)state)->mood >> 16));
 }
 
+/* Only a type that names its observed bytes keeps away from the latches. */
+static void observe(wd_context *ctx, const void *state, double *values) {
+    const struct member *member = state;
+    const size_t size = ((const struct manner *)wd_parameters(ctx))->observed_size;
+    values[0] = (double)(hash_bytes(member, size > 0 ? size : sizeof *member) % 1000);
+}
+
+static const wd_observable observables[] = {{"mood"}, {0}};
+
 static const wd_atomic member_type = {.name = "Member",
                                       .inputs = WD_NAMES("wire[]", "in"),
                                       .outputs = WD_NAMES("out"),
@@ -89,7 +99,9 @@ static const wd_atomic member_type = {.name = "Member",
                                       .report = report_mood,
                                       .parallel = true,
                                       .external_bag = listen,
-                                      .confluent = listen};
+                                      .confluent = listen,
+                                      .observables = observables,
+                                      .observe = observe};
 
 struct dice {
     wd_builder *builder;
@@ -113,6 +125,7 @@ static void add_lattice(struct dice *dice, wd_coupled *crowd, const struct manne
     const bool wraps = roll(dice, 2);
     wd_atomic *type = memcpy(wd_alloc(dice->builder, 1, sizeof *type), &member_type, sizeof *type);
     type->lockstep = manner->lockstep.transition ? &manner->lockstep : NULL;
+    type->observed_size = manner->observed_size;
     wd_add_atomic_array(crowd, "point", size[0] * size[1], type, manner);
     wd_couple_lattice(crowd, "point.out", "point.wire",
                       &(wd_lattice){2, size, wraps, 1 + (size_t)roll(dice, MOST_WIRES), offsets, .latches = latches,
@@ -146,6 +159,7 @@ static wd_coupled *build(wd_builder *builder, const void *parameters) {
     manner->is_in_step = roll(&dice, 4) > 0;
     manner->lockstep.transition = manner->is_in_step && roll(&dice, 2) ? latched : NULL;
     manner->lockstep.advance = 1 + roll(&dice, 4) / 3;
+    manner->observed_size = (size_t[]){0, 1, sizeof(uint64_t)}[wd_build_random(builder, 1, 0) % 3];
     wd_coupled *crowd = wd_coupled_new(builder, "Crowd", NULL, NULL);
     const int64_t parts = roll(&dice, 4);
     if (parts != 0)

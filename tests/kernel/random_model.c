@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "runtime/context.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -17,9 +18,10 @@ struct temper {
     uint64_t crash_odds;              /* the same, among speculative ones */
     bool relays;                      /* it fires only when woken, so chains grow long */
     bool replies;
-    bool keeps_step;        /* it mostly fires at multiples of a period, as do its fellows */
-    size_t ballast;         /* further bytes of state */
-    uint64_t plain_firings; /* before an atomic first uses a container */
+    bool shows_one_byte, shows_time; /* to --sample */
+    bool keeps_step;                 /* it mostly fires at multiples of a period, as do its fellows */
+    size_t ballast;                  /* further bytes of state */
+    uint64_t plain_firings;          /* before an atomic first uses a container */
 };
 
 struct fickle {
@@ -211,6 +213,29 @@ static void fickle_report(wd_context *ctx, const void *state) {
     wd_report_count(ctx, "mood", (int64_t)(fickle->mood >> 8));
     wd_report_tally(ctx, "tally", &fickle->tally);
     wd_report_histogram(ctx, "histogram", &fickle->histogram);
+}
+
+/* Sevenths, whose sum depends on their order unless it is exact. */
+static void observe_fickle(wd_context *ctx, const void *state, double *values) {
+    const struct fickle *fickle = state;
+    const struct temper *temper = wd_parameters(ctx);
+    const uint64_t mood = temper->shows_one_byte ? *(const uint8_t *)&fickle->mood : fickle->mood % 100000;
+    values[0] = (double)mood / 7;
+    values[1] = mood % 5 == 0 ? NAN : (double)(mood % 10);
+    if (!temper->shows_one_byte)
+        values[2] = (double)fickle->fifo.count + (temper->shows_time ? (double)wd_elapsed(ctx) : 0);
+}
+
+static void design_observables(wd_builder *builder, wd_atomic *type, struct temper *temper) {
+    static const wd_observable observables[] = {{"mood"}, {"digit", WD_MEAN}, {"queued"}, {0}};
+    const uint64_t way = wd_build_random(builder, 4, 0) % 4;
+    temper->shows_one_byte = way == 0;
+    temper->shows_time = way == 1;
+    type->observables = observables;
+    type->observe = observe_fickle;
+    type->observables_change = temper->shows_time ? WD_WITH_TIME : WD_AT_TRANSITIONS;
+    type->observed_offset = offsetof(struct fickle, mood);
+    type->observed_size = temper->shows_one_byte;
 }
 
 struct designer {
@@ -430,6 +455,7 @@ static wd_coupled *design(wd_builder *builder, uint64_t parallel_share) {
                         .stops = temper->stop_odds != 0,
                         .replies = temper->replies,
                         .tables = tables};
+    design_observables(builder, type, temper);
     designer.parallel_type = design_parallel_type(builder, type);
     if (has_islands)
         return design_islands(&designer);

@@ -56,3 +56,14 @@ Test(replacement, so_do_containers_that_do_not_fit) {
         3, "2 phold --set form=held --set lps=600 --set events=1000 --until 0.11 --memory 8M --partition block");
     cr_assert(outcome_number(tour, "refusals") > 0 && outcome_number(tour, "failures") == 0, "%s", tour.out);
 }
+
+Test(replacement, samples_are_those_of_a_plain_run) {
+    for (int ranks = 2; ranks <= 4; ranks++) {
+        const struct outcome tour =
+            run_moving(ranks, "25 %s --until 60 --max-chain 300 --partition scatter --sample %s",
+                       ranks == 3 ? "random" : "random-parallel", ranks == 2 ? "2 --sample-each '*'" : "1");
+        cr_assert(outcome_number(tour, "moves") > 40 && outcome_number(tour, "rolled_back") > 0, "%s", tour.out);
+    }
+    cr_assert_gt(outcome_number(run_moving(2, "1 life --set width=60 --set height=60 --until 40 --sample 1"), "moves"),
+                 3);
+}

@@ -41,6 +41,24 @@ Test(animation, a_run_of_life_shows_each_generation) {
                                                    "000000 000000 099900 000000 000000\n");
 }
 
+/* The sample at a time shows the generation before it. */
+Test(animation, samples_of_life_show_each_generation) {
+    file_write("blinker.cells", "!Name: Blinker\n\n\n.OOO\n");
+    const char *run = "run life --set pattern=blinker.cells --set width=6 --set height=5 --until 3 --out out";
+    cr_assert_eq(run_program(1, "%s", run).status, 0);
+    assert_fails(run_shell(ANIMATE "out"), 2, "run with --sample TIME --sample-each");
+    cr_assert_eq(run_program(2, "%s --sample 1 --sample-from 1 --sample-each '*' --partition scatter", run).status, 0);
+    cr_assert_str_eq(animate("out"), "cells.gif: alive on 6 x 5 cells, 3 frames from time 1 to 3\n");
+    cr_assert_str_eq(shades_in("cells.gif", 6, 5), "000000 000000 099900 000000 000000\n"
+                                                   "000000 009000 009000 009000 000000\n"
+                                                   "000000 000000 099900 000000 000000\n");
+    file_write("out/history.csv", "");
+    assert_fails(run_shell(ANIMATE "out"), 2, "name one of them");
+    file_write("mixed.csv", "time,model,x,i,jobs\n0,cell[0],0,9,\n0,cell[1],1,3,\n0,queue,,,5\n");
+    animate("mixed.csv");
+    cr_assert_str_eq(shades_in("cells.gif", 2, 1), "93\n");
+}
+
 Test(animation, a_real_field_holds_its_last_value_at_each_frame) {
     file_write("in.csv", "time,x,y,s,i\n0,-1,5,1,0.1\n0,1,6,1,0\n0.7,0,5,1,0.9\n2.1,0,5,1,0.2\n2.1,0,5,1,0.4\n"
                          "2.8,1,6,1,0.6\n");
