@@ -26,6 +26,7 @@ void bags_init(struct bags *bags, const struct population *population) {
     if (is_even) {
         const size_t size = behaviour_atomic_size(first->behaviour);
         bags->spacing = (struct spacing){(uintptr_t)first - first->place * size, size, first->place};
+        bags->marks = allocate_zeroed(bags->places / 64 + 1, 64);
     }
     bags->are_all_here = bags->owners == bags->places;
     bags->letters.count = FIRST_LETTER;
@@ -42,12 +43,14 @@ void bags_free(struct bags *bags) {
     free(bags->shared.messages.items);
     free(bags->links.items);
     free(bags->sorting_bits.items);
+    free(bags->marks);
 }
 
 size_t bags_bytes(const struct bags *bags) {
-    return bags->owners * sizeof *bags->newest + bags->most_letter_bytes + VECTOR_BYTES(bags->movers) +
-           VECTOR_BYTES(bags->messages) + VECTOR_BYTES(bags->shared.messages) + VECTOR_BYTES(bags->links) +
-           VECTOR_BYTES(bags->sorting_bits) + (bags->letters.count - MIN(bags->letters.count, bags->most_letter_bytes));
+    return bags->owners * (sizeof *bags->newest + (bags->marks ? sizeof *bags->marks : 0)) + bags->most_letter_bytes +
+           VECTOR_BYTES(bags->movers) + VECTOR_BYTES(bags->messages) + VECTOR_BYTES(bags->shared.messages) +
+           VECTOR_BYTES(bags->links) + VECTOR_BYTES(bags->sorting_bits) +
+           (bags->letters.count - MIN(bags->letters.count, bags->most_letter_bytes));
 }
 
 void bags_trim(struct bags *bags) {
@@ -158,23 +161,24 @@ static void reserve_bits(struct bags *bags, size_t words) {
     bags->sorting_bits.items = allocate_zeroed(2 * words, sizeof(uint64_t));
 }
 
-/* No place is there twice, so a bit for each sorts the movers that are left. `bits` starts at the place `least`, may
- * hold further movers, and is left clear. */
-ALWAYS_INLINE void sort_by_bits(struct bags *bags, uint64_t *bits, uint32_t least, size_t words) {
+/* Lists the places of a word's bits, of which the lowest stands for `least`. Returns the end of the list. */
+ALWAYS_INLINE uint32_t *list_bits(uint32_t *places, uint64_t bits, uint32_t least) {
+    for (; bits != 0; bits &= bits - 1)
+        *places++ = least + (uint32_t)__builtin_ctzll(bits);
+    return places;
+}
+
+/* No place is there twice, so a bit for each sorts the movers that are left. */
+ALWAYS_INLINE void sort_within(struct bags *bags, uint32_t least, size_t words) {
+    reserve_bits(bags, words);
+    uint64_t *const bits = bags->sorting_bits.items;
     uint32_t *places = bags->movers.items + bags->next_mover;
     for (const uint32_t *place = places, *end = places + bags_movers_left(bags); place < end; place++)
         bits[(*place - least) / 64] |= UINT64_C(1) << (*place - least) % 64;
     for (size_t word = 0; word < words; word++) {
-        for (uint64_t left = bits[word]; left != 0; left &= left - 1)
-            *places++ = least + (uint32_t)word * 64 + (uint32_t)__builtin_ctzll(left);
+        places = list_bits(places, bits[word], least + (uint32_t)word * 64);
         bits[word] = 0;
     }
-    bags->movers.count = (size_t)(places - bags->movers.items);
-}
-
-ALWAYS_INLINE void sort_within(struct bags *bags, uint32_t least, size_t words) {
-    reserve_bits(bags, words);
-    sort_by_bits(bags, bags->sorting_bits.items, least, words);
 }
 
 /* Turns 64 bytes that are each 0 or 1 into as many bits, and clears them. */
@@ -189,18 +193,25 @@ ALWAYS_INLINE uint64_t take_marks(uint8_t *marks) {
     return bits;
 }
 
-void bags_enlist_marked(struct bags *bags, uint8_t *marks, size_t most) {
-    const uint32_t least = bags->spacing.first_place / 64 * 64;
-    const size_t words = (bags->spacing.first_place + bags->owners - 1 - least) / 64 + 1;
-    reserve_bits(bags, words);
+/* A byte is marked sooner than a bit, which must wait for the last change to its word. */
+void bags_enlist_marked(struct bags *bags, size_t most) {
     VECTOR_RESERVE(bags->movers, bags->movers.count + MIN(most, bags->owners));
-    for (size_t word = 0; word < words; word++)
-        bags->sorting_bits.items[word] = take_marks(marks + least + 64 * word);
-    sort_by_bits(bags, bags->sorting_bits.items, least, words);
+    uint8_t *const marks = bags->marks;
+    uint32_t *places = bags->movers.items + bags->next_mover;
+    for (const uint32_t *place = places, *end = places + bags_movers_left(bags); place < end; place++)
+        marks[*place] = true;
+    const size_t end = bags->spacing.first_place + bags->owners;
+    for (uint32_t least = bags->spacing.first_place / 64 * 64; least < end; least += 64)
+        places = list_bits(places, take_marks(marks + least), least);
+    bags->movers.count = (size_t)(places - bags->movers.items);
     bags->is_moving = true;
 }
 
 void bags_sort_many_movers(struct bags *bags) {
+    if (bags_are_worth_marking(bags, bags_movers_left(bags))) {
+        bags_enlist_marked(bags, 0);
+        return;
+    }
     uint32_t *places = bags->movers.items + bags->next_mover;
     const size_t count = bags_movers_left(bags);
     /* To look through a word for each mover costs less than to find their bounds. */

@@ -108,6 +108,7 @@ struct bags {
     struct shared_bag shared;
     VECTOR(uint32_t) links; /* of one that is being tidied */
     VECTOR(uint64_t) sorting_bits;
+    uint8_t *marks; /* by place, and 0 except while movers are sorted; NULL without a spacing */
 };
 
 void bags_init(struct bags *bags, const struct population *population);
@@ -240,9 +241,13 @@ void bags_add(struct lp *lp, struct atomic *receiver, const struct message *mess
 void bags_insert(struct lp *lp, struct atomic *receiver, uint64_t order, uint32_t next_link,
                  const struct message *message, const void *body);
 
-/* Makes movers of up to so many further atomics, whose byte in `marks` is 1, and clears those. The marks are by place,
- * in whole groups of 64. Afterwards all movers are in Select order. Only for atomics that are evenly spaced. */
-void bags_enlist_marked(struct bags *bags, uint8_t *marks, size_t most);
+/* Whether so many movers are sorted faster by marking them, and then looking through all the marks. */
+static inline bool bags_are_worth_marking(const struct bags *bags, size_t movers) {
+    return bags->marks && movers >= bags->owners / 16;
+}
+
+/* Makes movers of up to so many further atomics that have been marked. Afterwards all movers are in Select order. */
+void bags_enlist_marked(struct bags *bags, size_t most);
 
 void bags_sort_many_movers(struct bags *bags);
 
@@ -285,25 +290,34 @@ ALWAYS_INLINE void bag_prepend(struct bag *bag, const struct message *message, c
         bag_prepend_input(bag, message, data);
 }
 
+/* The same, for the message that a link leads to. Returns the link to the one before it. */
+ALWAYS_INLINE uint32_t bags_prepend_linked(const struct bags *bags, struct bag *bag, uint32_t link) {
+    struct letter *letter = bags_letter(bags, link);
+    const uint32_t position = link % LETTER_RECEIVERS;
+    const uint32_t previous = letter_links(letter)[position];
+    const struct message message = {.port = letter->port,
+                                    .sender = letter->sender,
+                                    .slot = letter->slot + position * letter->slot_step,
+                                    .size = letter->size};
+    if (LIKELY(letter->room != UNUSUAL_LETTER))
+        bag_prepend_input(bag, &message, letter_body(letter));
+    else
+        bag_prepend(bag, &message, body_data(letter_body(letter), letter->size));
+    return previous;
+}
+
 /* Empties a tidy bag. What it returns lasts until the next is taken. */
 ALWAYS_INLINE struct bag bags_take(struct bags *bags, uint32_t place) {
     struct bag bag = {bags->messages.items + bags->messages.capacity, .chosen = SIZE_MAX};
     uint32_t link = bags->newest[place];
     bags->newest[place] = LINK_IDLE;
+    /* The commonest bag has one message, and the vector always has room for that. */
+    if (link >= FIRST_LETTER)
+        link = bags_prepend_linked(bags, &bag, link);
     while (link >= FIRST_LETTER) {
-        struct letter *letter = bags_letter(bags, link);
-        const uint32_t position = link % LETTER_RECEIVERS;
-        link = letter_links(letter)[position];
         if (UNLIKELY(bag.messages == bags->messages.items))
             bag.messages = bags_widen(bags, bag.count);
-        const struct message message = {.port = letter->port,
-                                        .sender = letter->sender,
-                                        .slot = letter->slot + position * letter->slot_step,
-                                        .size = letter->size};
-        if (LIKELY(letter->room != UNUSUAL_LETTER))
-            bag_prepend_input(&bag, &message, letter_body(letter));
-        else
-            bag_prepend(&bag, &message, body_data(letter_body(letter), letter->size));
+        link = bags_prepend_linked(bags, &bag, link);
     }
     return bag;
 }

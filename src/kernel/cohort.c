@@ -8,9 +8,15 @@ void cohort_schedule_apart(struct lp *lp, struct atomic *atomic, wd_time now) {
     if (cohort_left(cohort) > MOST_MEMBERS_TO_GIVE_UP)
         return;
     cohort_disband(lp);
-    cohort->tick = atomic->progress.next;
+    cohort->tick = cohort->invited_tick = atomic->progress.next;
     cohort->beat = order_beat(atomic->progress.next_order);
     VECTOR_PUSH(cohort->addresses) = population_address_of(&lp->population, atomic);
+}
+
+void cohort_invite(struct cohort *cohort, uint32_t address, size_t most) {
+    const bool is_open = cohort_left(cohort) > 0 && address > VECTOR_LAST(cohort->addresses);
+    cohort->invited_tick = is_open ? cohort->tick : -1;
+    VECTOR_RESERVE(cohort->addresses, cohort->addresses.count + most);
 }
 
 void cohort_requeue(struct lp *lp) {

@@ -7,6 +7,8 @@
 #include "runtime/population.h"
 #include "time/beats.h"
 
+#include <assert.h>
+
 struct lp;
 
 struct cohort {
@@ -14,6 +16,7 @@ struct cohort {
     size_t next;
     wd_time tick;
     uint32_t beat;
+    wd_time invited_tick; /* since cohort_invite: `tick` if the invited may join, and else -1 */
 };
 
 ALWAYS_INLINE size_t cohort_left(const struct cohort *cohort) {
@@ -34,23 +37,26 @@ ALWAYS_INLINE bool cohort_starts_with(const struct cohort *cohort, const struct 
     return first.subject == event->subject && first.order == event->order;
 }
 
-/* Whether the atomic at this address may be its next member, if that fires with the others. */
-ALWAYS_INLINE bool cohort_is_open_to(const struct cohort *cohort, uint32_t address) {
-    return cohort_left(cohort) > 0 && address > VECTOR_LAST(cohort->addresses);
-}
-
 /* For an atomic that does not belong to the cohort: queues it, and starts a new cohort with it if the old is tiny. */
 void cohort_schedule_apart(struct lp *lp, struct atomic *atomic, wd_time now);
 
-/* In place of pending_schedule, for one of many Parallel atomics that come in Select order. `beat` is that of its next
- * firing. */
+/* Before up to so many atomics are scheduled, in Select order from this address on. */
+void cohort_invite(struct cohort *cohort, uint32_t address, size_t most);
+
+ALWAYS_INLINE void cohort_join(struct cohort *cohort, const struct population *population, const struct atomic *atomic,
+                               bool joins) {
+    assert(cohort->addresses.count < cohort->addresses.capacity && "it was invited");
+    cohort->addresses.items[cohort->addresses.count] = population_address_of(population, atomic);
+    cohort->addresses.count += joins;
+}
+
+/* In place of pending_schedule, for an atomic that was invited. `beat` is that of its next firing. */
 ALWAYS_INLINE void cohort_schedule(struct lp *lp, struct cohort *cohort, const struct population *population,
                                    struct atomic *atomic, uint32_t beat, wd_time now) {
     if (atomic->progress.next >= atomic->queued)
         return;
-    const uint32_t address = population_address_of(population, atomic);
-    if (LIKELY(atomic->progress.next == cohort->tick && beat == cohort->beat && cohort_is_open_to(cohort, address)))
-        VECTOR_PUSH(cohort->addresses) = address;
+    if (LIKELY(atomic->progress.next == cohort->invited_tick && beat == cohort->beat))
+        cohort_join(cohort, population, atomic, true);
     else
         cohort_schedule_apart(lp, atomic, now);
 }

@@ -4,20 +4,17 @@ enum { LARGEST_COMMON_SIZE = 32 };
 
 void latches_init(struct latches *latches, const struct bags *bags, const struct routes *routes) {
     /* As with the bags' links, other ranks' places take no memory. */
-    if (!routes->has_latches)
-        return;
-    latches->origins = allocate_zeroed(bags->places, sizeof *latches->origins);
-    latches->marks = allocate_zeroed(bags->places / 64 + 1, 64);
+    if (routes->has_latches)
+        latches->origins = allocate_zeroed(bags->places, sizeof *latches->origins);
 }
 
 void latches_free(struct latches *latches) {
     bytes_free(&latches->notes);
     free(latches->origins);
-    free(latches->marks);
 }
 
 size_t latches_bytes(const struct latches *latches, const struct bags *bags) {
-    return (latches->origins ? bags->owners * (sizeof *latches->origins + sizeof *latches->marks) : 0) +
+    return (latches->origins ? bags->owners * sizeof *latches->origins : 0) +
            MAX(latches->most_note_bytes, latches->notes.count);
 }
 
@@ -62,7 +59,7 @@ ALWAYS_INLINE void set_each(struct lp *lp, bool is_dense, bool has_letters, size
     const size_t postmark = postmark_size(lp);
     uint32_t *const newest = bags->newest;
     uint64_t *const origins = lp->latches.origins;
-    uint8_t *const marks = lp->latches.marks;
+    uint8_t *const marks = bags->marks;
     const struct spacing spacing = bags->spacing;
     for (const char *end = start + lp->latches.notes.count; end > start;) {
         const struct latch_note *note = note_before(end);
@@ -125,9 +122,9 @@ static void set_dense(struct lp *lp) {
 
 void latches_set(struct lp *lp) {
     struct bags *bags = &lp->bags;
-    if (bags->spacing.size > 0 && lp->latches.messages >= bags->owners / 16) {
+    if (bags_are_worth_marking(bags, lp->latches.messages)) {
         set_dense(lp);
-        bags_enlist_marked(bags, lp->latches.marks, lp->latches.messages);
+        bags_enlist_marked(bags, lp->latches.messages);
         lp_note(lp, MECHANISM_DENSE_LATCHES);
     } else {
         set_each(lp, false, true, 0);

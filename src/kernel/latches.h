@@ -21,7 +21,6 @@ struct latches {
     size_t messages;        /* that the notes stand for */
     uint32_t last_sender;   /* of a note */
     uint64_t *origins;      /* by place, for one whose link is LINK_LATCHED; NULL if the rank has no such lattice */
-    uint8_t *marks;         /* by place; all clear but while latches are being set */
 };
 
 void latches_init(struct latches *latches, const struct bags *bags, const struct routes *routes);

@@ -7,7 +7,7 @@
 #include <warpdevs/lattice.h>
 
 /* The loop has no mispredictions, so the processor looks far enough ahead by itself to hide its outer cache. */
-enum { LATCHED_ATOMICS_IN_CACHE = 4 << 20, MOST_MOVES_AT_ONCE = 1024 };
+enum { LATCHED_ATOMICS_IN_CACHE = 4 << 20 };
 
 /* The three flags are constants, and so is whether there are `counts` for a sample. */
 ALWAYS_INLINE void make_moves(struct lp *lp, bool is_alone, bool is_even, bool prefetches,
@@ -16,9 +16,7 @@ ALWAYS_INLINE void make_moves(struct lp *lp, bool is_alone, bool is_even, bool p
     struct bags *bags = &lp->bags;
     struct cohort *cohort = &lp->cohort;
     const uint32_t *const first = bags->movers.items + bags->next_mover;
-    const size_t count = MIN(MIN(bags_movers_left(bags) - (prefetches ? AHEAD_IN_A_LIST : 0), MOST_MOVES_AT_ONCE),
-                             lp->execution.slice.events);
-    VECTOR_RESERVE(cohort->addresses, cohort->addresses.count + count);
+    const size_t count = MIN(bags_movers_left(bags) - (prefetches ? AHEAD_IN_A_LIST : 0), lp->execution.slice.events);
     const uint32_t beat = bags->beat;
     const wd_time now = ctx->now = bags->tick;
     const wd_time firings_before[] = {WD_NEVER, now}; /* of a passive atomic, and of an imminent one */
@@ -74,8 +72,7 @@ ALWAYS_INLINE void make_moves(struct lp *lp, bool is_alone, bool is_even, bool p
         transition_end(ctx, TRANSITION_EXTERNAL, NULL, 0);
 
         atomic->progress.next_order = order_alone(atomic->place);
-        cohort->addresses.items[cohort->addresses.count] = population_address_of(&lp->population, atomic);
-        cohort->addresses.count += fires;
+        cohort_join(cohort, &lp->population, atomic, fires);
     }
     lp->execution.slice.events -= (size_t)(mover - first);
     if (mover > first)
@@ -112,10 +109,9 @@ void lockstep_move(struct lp *lp, const struct behaviour *behaviour, uint64_t en
     const struct bags *bags = &lp->bags;
     assert(behaviour->lockstep && bags_movers_left(bags) > 0 && lp->context.undo == NULL);
     /* The general loop starts the cohort that these movers join. */
-    if (!cohort_is_open_to(&lp->cohort, population_address(&lp->population, bags->movers.items[bags->next_mover])) ||
-        lp->cohort.beat != 0 || lp->cohort.tick <= bags->tick ||
-        lp->cohort.tick - bags->tick != behaviour->lockstep->advance || lp->cohort.tick == TICK_TOO_FAR ||
-        lp->history.journals.current.count > 0)
+    const wd_time tick = lp->cohort.invited_tick;
+    if (tick <= bags->tick || tick - bags->tick != behaviour->lockstep->advance || tick == TICK_TOO_FAR ||
+        lp->cohort.beat != 0 || lp->history.journals.current.count > 0)
         return;
     const bool prefetches = lp->population.size > LATCHED_ATOMICS_IN_CACHE && bags_movers_left(bags) > AHEAD_IN_A_LIST;
     functions[lp->execution.slice.mode == MODE_SEQUENTIAL][bags->spacing.size > 0][prefetches](lp, behaviour,

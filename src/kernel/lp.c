@@ -71,10 +71,12 @@ void lp_schedule_first(struct lp *lp, struct atomic *atomic, wd_time tick, uint6
     struct atomic *unit = atomic->group ? select_groups_update(&lp->groups, atomic) : atomic;
     unit->progress.next_order =
         unit->progress.next == tick ? chains_wake(&lp->chains, tick, cause, unit->place) : order_alone(unit->place);
-    if (unit->is_parallel)
-        cohort_schedule(lp, &lp->cohort, &lp->population, unit, order_beat(unit->progress.next_order), -1);
-    else
+    if (!unit->is_parallel) {
         pending_schedule(&lp->pending, unit, -1);
+        return;
+    }
+    cohort_invite(&lp->cohort, population_address_of(&lp->population, unit), 1);
+    cohort_schedule(lp, &lp->cohort, &lp->population, unit, order_beat(unit->progress.next_order), -1);
 }
 
 void lp_initialise(struct lp *lp) {

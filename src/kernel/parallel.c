@@ -299,6 +299,9 @@ ALWAYS_INLINE void move(struct lp *lp, enum mode mode, bool is_even, bool are_ma
     const uint32_t *const end = mover + MIN(bags_movers_left(bags), execution->slice.events);
     const uint64_t end_order =
         order_up_to(UINT64_MAX, bags->tick, execution->slice.bound.tick, execution->slice.bound.order);
+    if (are_many)
+        cohort_invite(&lp->cohort, population_address(&lp->population, *mover), (size_t)(end - mover));
+    lp->context.now = bags->tick;
     for (; mover < end; mover++) {
         const uint32_t place = *mover;
         if (mode != MODE_SEQUENTIAL) {
@@ -314,7 +317,6 @@ ALWAYS_INLINE void move(struct lp *lp, enum mode mode, bool is_even, bool are_ma
                                 bags_find_mover(bags, &lp->population, is_even, mover[AHEAD_IN_A_LIST]));
         bags->next_mover++;
         execution->slice.events--;
-        lp->context.now = bags->tick;
         struct atomic *atomic = bags_find_mover(bags, &lp->population, is_even, place);
         const bool is_latched = mode != MODE_BORDER && bags->newest[place] == LINK_LATCHED;
         make_transition(lp, mode, atomic, place, are_many);
