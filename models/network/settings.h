@@ -58,9 +58,9 @@ const struct settings *settings_complete(wd_builder *builder, const struct setti
     {SETTING(delay, WD_TIME), "1us", "of links, unless a file gives it", .max = LONGEST_TIME}, \
     {SETTING(loss, WD_REAL), "0", "chance that a link loses a packet", .max = 1}, \
     {NESTED_SETTING("queue", queue.limit, WD_INTEGER), "2000", "room in each switch port's queue", "packets", \
-     .max = 1e9, .former = "10000"}, \
+     .max = 1e9, .former = "10000", .changeable = true}, \
     {NESTED_SETTING("ecn", queue.mark_at, WD_INTEGER), "0", "queue at which ECN marks; 0: never, or 65 for dctcp", \
-     "packets", .max = 1e9}, \
+     "packets", .max = 1e9, .changeable = true}, \
     {NESTED_SETTING("warmup", queue.span.start, WD_TIME), "0", "goodput and the links' figures leave out what precedes", \
      .max = LONGEST_TIME}, \
     {NESTED_SETTING("measure_until", queue.span.end, WD_TIME), NULL, "they end here, while the run goes on"}

@@ -29,6 +29,8 @@ Test(against_rdma_peers, htsim) {
         {NDP "flows=incast bytes=2MB", 2482.08, 0.005},
         {HTSIM_ROCE "flows=incast bytes=2MB", 2446.76, 1e-4},
         {NDP "flows=incast:8", 676.232, 0.005},
+        {HTSIM_ROCE "flows=incast:8", 663.896, 1e-4},
+        {HTSIM_ROCE "topology=fat-tree:8 flows=incast:100 bytes=8kB", 78.68, 1e-4},
         {NDP "topology=fat-tree:8 flows=incast:100 bytes=8kB", 81.25, 0.03},
         {NDP "topology=fat-tree:8 flows=pairs.csv", 192.003, 0.02},
         {NDP "flows=all-reduce bytes=16MB ring_waits=acknowledged", 2762.24, 0.02},

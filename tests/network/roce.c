@@ -66,7 +66,14 @@ Test(roce, selective_recovery_sends_only_the_gap_again) {
 Test(roce, a_lost_tail_waits_for_timeouts_that_double) {
     const struct outcome run = run_network(ROCE "flows=incast:1 bytes=1000 failures=0:17@0..5ms");
     cr_assert_eq(result_of(run, "timeouts"), 3);
-    assert_within(result_of(run, "last_finish"), 7e-3 + ROUND_TRIP, 1e-12);
+    cr_assert(result_of(run, "last_finish") > 5.5e-3 && result_of(run, "last_finish") < 7e-3 + ROUND_TRIP);
+}
+
+/* One packet gets through from all that come together. */
+Test(roce, flows_that_time_out_together_drift_apart) {
+    const struct outcome run = run_network(ROCE "flows=incast bytes=1000 pfc=off queue=0");
+    cr_assert_eq(result_of(run, "flows_completed"), 16);
+    cr_assert_lt(result_of(run, "last_finish"), 8e-3);
 }
 
 Test(roce, a_flow_that_is_cut_off_gives_up) {
@@ -147,6 +154,18 @@ Test(roce, samples_of_a_flow_add_up_to_its_bytes_under_every_transport) {
         cr_assert_eq(isnan(csv_number(samples, 10, "rate")) != 0, i != 1);
         cr_assert_eq(isnan(csv_number(samples, 10, "window")) != 0, i == 2);
     }
+}
+
+Test(roce, a_branch_may_retune_a_control_or_a_queue) {
+    const char *hpcc = ROCE "flows=incast:4 bytes=5MB cc=hpcc warmup=500us";
+    cr_assert_eq(run_network("%s --until=200us --checkpoint=hpcc", hpcc).status, 0);
+    cr_assert_eq(run_network("%s hpcc_target=0.7 --branch=hpcc --until=1ms", hpcc).status, 0);
+    cr_assert_float_eq(link_figure(17, 16, "utilisation"), 0.7, 0.01);
+
+    const char *tcp = STAR_OF_17 " flows=incast:4 bytes=50MB tcp=dctcp min_rto=100us warmup=1ms";
+    cr_assert_eq(run_network("%s --until=200us --checkpoint=tcp", tcp).status, 0);
+    assert_within(result_of(run_network("%s ecn=200 --branch=tcp --until=2ms", tcp), "max_mean_queue"), 200.0, 0.1);
+    cr_assert_leq(result_of(run_network("%s queue=30 --branch=tcp --until=2ms", tcp), "max_mean_queue"), 30);
 }
 
 Test(roce, what_does_not_apply_is_refused_by_name) {

@@ -103,7 +103,7 @@ static void expire(const struct control_call *call) {
     set_timer(call->flow, dcqcn);
 }
 
-#define FIELD(name_, member, kind_) ALGORITHM_FIELD(name_, struct parameters, member, kind_)
+#define FIELD(name_, member, kind_) .changeable = true, ALGORITHM_FIELD(name_, struct parameters, member, kind_)
 
 static const wd_field fields[] = {
     {FIELD("dcqcn_gain", gain, WD_REAL), "0.00390625", "weight of each interval in alpha", .max = 1},

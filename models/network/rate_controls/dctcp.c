@@ -42,7 +42,7 @@ static void take_feedback(const struct control_call *call, const struct feedback
     }
 }
 
-#define FIELD(name_, member, kind_) ALGORITHM_FIELD(name_, struct parameters, member, kind_)
+#define FIELD(name_, member, kind_) .changeable = true, ALGORITHM_FIELD(name_, struct parameters, member, kind_)
 
 static const wd_field fields[] = {
     {FIELD("dctcp_gain", gain, WD_REAL), "0.0625", "cc=dctcp: weight of each round trip in alpha", .max = 1},

@@ -93,7 +93,7 @@ static void take_feedback(const struct control_call *call, const struct feedback
         hpcc->round_end = call->flow->sent;
 }
 
-#define FIELD(name_, member, kind_) ALGORITHM_FIELD(name_, struct parameters, member, kind_)
+#define FIELD(name_, member, kind_) .changeable = true, ALGORITHM_FIELD(name_, struct parameters, member, kind_)
 
 static const wd_field fields[] = {
     {FIELD("hpcc_target", target, WD_REAL), "0.95", "the load to aim for", .min = 0.01, .max = 10},

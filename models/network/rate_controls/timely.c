@@ -50,7 +50,7 @@ static void take_feedback(const struct control_call *call, const struct feedback
     timely->last_rtt = rtt;
 }
 
-#define FIELD(name_, member, kind_) ALGORITHM_FIELD(name_, struct parameters, member, kind_)
+#define FIELD(name_, member, kind_) .changeable = true, ALGORITHM_FIELD(name_, struct parameters, member, kind_)
 
 static const wd_field fields[] = {
     {FIELD("timely_gain", gain, WD_REAL), "0.875", "weight of each round trip in the gradient", .max = 1},

@@ -50,5 +50,5 @@ struct rdma_options {
     {NESTED_SETTING("min_rate", rdma.min_rate, WD_REAL), PRESET(DEFAULT_MIN_RATE), \
      "roce: no control slows a flow below this", "bps", LEAST_RATE, GREATEST_RATE}, \
     {NESTED_SETTING("pull_rate", rdma.pull_rate, WD_REAL), PRESET(DEFAULT_PULL_RATE), \
-     "ndp: the share of its link that a receiver asks for", .min = 0.01, .max = 10}
+     "ndp: the share of its link that a receiver asks for", .min = 0.01, .max = 10, .changeable = true}
 // clang-format on

@@ -71,16 +71,30 @@ static void search_from(const struct search *search, uint32_t source) {
     }
 }
 
+/* Whether two hosts hang from one switch by like links, and so have the same paths. */
+static bool are_twins(const struct fabric *fabric, uint32_t a, uint32_t b) {
+    if (!fabric_is_leaf(fabric, a) || !fabric_is_leaf(fabric, b))
+        return false;
+    const uint32_t port = fabric->links.first[a];
+    const uint32_t other = fabric->links.first[b];
+    return fabric->ports[port].peer == fabric->ports[other].peer &&
+           fabric_link(fabric, port)->rate == fabric_link(fabric, other)->rate &&
+           fabric_link(fabric, port)->delay == fabric_link(fabric, other)->delay;
+}
+
 /* A large topology is searched from only some of its hosts, evenly spread. In a regular one, any host would do. */
 void rdma_find_longest_path(wd_builder *builder, struct rdma_plan *plan, const struct fabric *fabric) {
     const uint32_t nodes = fabric->topology.node_count;
     const struct search search = {fabric, plan, wd_scratch(builder, NULL, nodes, sizeof *search.paths),
                                   wd_scratch(builder, NULL, nodes, sizeof *search.reached_from),
                                   wd_scratch(builder, NULL, nodes, sizeof *search.queue)};
-    const double ports_in_all_searches = 2.0 * fabric->topology.link_count * nodes;
-    const uint32_t stride = (uint32_t)fmin(ports_in_all_searches / SEARCH_BUDGET, nodes) + 1;
-    uint32_t hosts = 0;
+    uint32_t *sources = wd_scratch(builder, NULL, nodes, sizeof *sources);
+    uint32_t count = 0;
     for (uint32_t node = 0; node < nodes; node++)
-        if (fabric->topology.nodes[node].role & ROLE_HOST && hosts++ % stride == 0)
-            search_from(&search, node);
+        if (fabric->topology.nodes[node].role & ROLE_HOST &&
+            (count == 0 || !are_twins(fabric, sources[count - 1], node)))
+            sources[count++] = node;
+    const uint32_t stride = (uint32_t)fmin((double)fabric_port_count(fabric) * count / SEARCH_BUDGET, count) + 1;
+    for (uint32_t i = 0; i < count; i += stride)
+        search_from(&search, sources[i]);
 }

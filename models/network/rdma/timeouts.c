@@ -3,15 +3,19 @@
  * sent by then must be acknowledged, unless the flow is still making progress. So the loss of a flow's last packet is
  * found after one timeout, and that of any other within two. */
 #include "network/rdma/nic.h"
+#include "network/routes/bits.h"
 
 enum { MOST_TIMEOUTS = 16 };
 
 #define LONGEST_BACKOFF ((wd_time)(60 * TICKS_PER_SECOND))
 
+/* A backoff is up to a quarter shorter, by a hash of the flow, or flows that once collided would do so each time. */
 static wd_time after_timeout(const struct rdma_sender *sender, wd_time since, uint32_t doublings) {
     wd_time rto = sender->rto;
     for (uint32_t i = 0; i < doublings && rto < LONGEST_BACKOFF; i++)
         rto = earlier_of(2 * rto, LONGEST_BACKOFF);
+    if (doublings > 0)
+        rto -= (wd_time)(scramble((uint64_t)sender->pace.number << 8 | doublings) % (uint64_t)(rto / 4 + 1));
     return since + earlier_of(rto, WD_NEVER - 1 - since);
 }
 
