@@ -32,6 +32,9 @@ if(WARPDEVS_UNPACKS)
     target_link_libraries(libwarpdevs PRIVATE LibArchive::LibArchive ZLIB::ZLIB)
 endif()
 
+target_link_libraries(libwarpdevs PRIVATE ${CMAKE_DL_LIBS})
+include(cmake/Rti.cmake)
+
 add_subdirectory(kit)
 include(cmake/Libraries.cmake)
 if(NOT WARPDEVS_TOP_LEVEL)

@@ -5,6 +5,9 @@ include(CMakePackageConfigHelpers)
 set_target_properties(warpdevs warpdevs_shared warpdevs-models_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS warpdevs)
 install(TARGETS warpdevs_static warpdevs_shared EXPORT warpdevs INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+if(TARGET warpdevs-rti)
+    install(TARGETS warpdevs-rti LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
+endif()
 install(DIRECTORY include/ TYPE INCLUDE)
 
 # Installs a header of models/, and those of that folder that it includes.

@@ -22,7 +22,7 @@ endforeach()
 
 # By path, so that a program gets the very MPI that the library was compiled for.
 set(WARPDEVS_NEEDED_LIBRARIES ${WARPDEVS_MPI_LIBRARIES} ${HWLOC_LINK_LIBRARIES} ${JANSSON_LINK_LIBRARIES}
-                              ${SCOTCH_LIBRARIES})
+                              ${SCOTCH_LIBRARIES} -l${CMAKE_DL_LIBS})
 if(WARPDEVS_UNPACKS)
     list(APPEND WARPDEVS_NEEDED_LIBRARIES ${LibArchive_LIBRARIES} ${ZLIB_LIBRARIES})
 endif()

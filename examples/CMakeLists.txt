@@ -10,6 +10,9 @@ target_link_libraries(ring PRIVATE warpdevs::warpdevs)
 add_executable(sweets sweets.c)
 target_link_libraries(sweets PRIVATE warpdevs::warpdevs)
 
+add_executable(depots federation/depots.c)
+target_link_libraries(depots PRIVATE warpdevs::warpdevs)
+
 if(NOT network IN_LIST WARPDEVS_OMITTED)
     # These are only compiled here. The tests link them against an install, as a user would.
     add_library(network_examples OBJECT network/swift.c network/tcn.c network/flowlet.c)

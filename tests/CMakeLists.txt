@@ -24,6 +24,15 @@ add_executable(moving_run run/fixtures/moving.c kernel/random_model.c)
 target_include_directories(moving_run PRIVATE . ../src)
 target_link_libraries(moving_run PRIVATE warpdevs_models MPI::MPI_C)
 
+# CI has no RTI, so federates are tested against this one.
+add_library(stand_in_rti MODULE federation/stand_in/federation.c federation/stand_in/services.c)
+target_include_directories(stand_in_rti PRIVATE . ../src)
+target_link_libraries(stand_in_rti PRIVATE libwarpdevs)
+
+add_executable(federation_halves federation/fixtures/halves.c kernel/random_model.c)
+target_include_directories(federation_halves PRIVATE . ../src)
+target_link_libraries(federation_halves PRIVATE libwarpdevs)
+
 file(GLOB test_sources CONFIGURE_DEPENDS */*.c)
 list(FILTER test_sources EXCLUDE REGEX "/tests/(fixtures|fuzz)/[^/]*$")
 foreach(area IN LISTS WARPDEVS_OMITTED)
@@ -52,6 +61,15 @@ if(NOT network IN_LIST WARPDEVS_OMITTED)
     target_link_libraries(own_controls PRIVATE warpdevs::models_shared)
     add_dependencies(warpdevs_tests own_controls)
     target_compile_definitions(warpdevs_tests PRIVATE OWN_CONTROLS="$<TARGET_FILE:own_controls>")
+endif()
+add_dependencies(warpdevs_tests stand_in_rti federation_halves depots)
+target_compile_definitions(warpdevs_tests PRIVATE
+    STAND_IN_RTI="$<TARGET_FILE:stand_in_rti>" HALVES="$<TARGET_FILE:federation_halves>"
+    INSTALLED_RTI_MODULE="${CMAKE_INSTALL_FULL_LIBDIR}/libwarpdevs-rti.so")
+if(TARGET warpdevs-rti)
+    add_executable(harbour_partner federation/partner/harbour.cpp)
+    warpdevs_use_rti(harbour_partner)
+    add_dependencies(warpdevs_tests warpdevs-rti harbour_partner)
 endif()
 # Criterion's macros are not strict C.
 target_compile_options(warpdevs_tests PRIVATE -Wno-pedantic -Wno-format-nonliteral)

@@ -100,9 +100,20 @@ const void *wd_shared_trailer(wd_context *ctx, const wd_shared *field, size_t *s
  * output of that name, numbering them in Select order. Others can be coupled to in[n] and from out[n], for a free n. */
 typedef struct {
     wd_time delay; /* each way, on the couplings that it makes */
+    /* Other federates that have members, as in "ground, view[4]": one each, unless a number says how many. They are
+     * numbered after those beside it. See docs/federation.md. */
+    const char *guests;
 } wd_keeper;
 
 extern const wd_atomic wd_keeper_type;
+
+/* Stands, under the field's name, for a keeper in another federate. It couples the members beside it to the root. */
+typedef struct {
+    const char *guest; /* this federate's name among that keeper's guests */
+    wd_time delay;     /* on the way to the keeper, whose own delay applies on the way back */
+} wd_remote_keeper;
+
+extern const wd_atomic wd_remote_keeper_type;
 
 #pragma GCC visibility pop
 

@@ -4,11 +4,6 @@
 
 enum { MOST_MEMBERS = 1 << 24, RECENT_CHANGES = 8 };
 
-struct keeping {
-    wd_keeper given;
-    const char *writes, *bytes_sent; /* the results' names */
-};
-
 struct member {
     wd_role role;
     wd_delivery delivery;
@@ -30,6 +25,15 @@ struct keeper {
 
 static const struct member *member_at(wd_context *ctx, const struct keeper *keeper, uint32_t number) {
     return wd_array_at(ctx, &keeper->members, number);
+}
+
+/* Members check their own requests, so only speculation or another program can get one wrong. */
+__attribute__((noreturn)) static void fail_request(wd_context *ctx, uint32_t number, const char *fault) {
+    const struct keeping *keeping = wd_parameters(ctx);
+    for (const struct guest *guest = keeping->guests; guest < keeping->guests + keeping->guest_count; guest++)
+        if (number - guest->first < guest->members)
+            wd_fail(ctx, "member %u of the guest %s %s", number - guest->first, guest->name, fault);
+    wd_fail(ctx, "the member at in[%u] %s", number, fault);
 }
 
 struct letter {
@@ -179,8 +183,9 @@ static void write_elements(wd_context *ctx, struct keeper *keeper, const wd_mess
     const struct request *request = message->data;
     const wd_rectangle *part = &request->rectangle;
     const wd_rectangle whole = rectangle_of_shape(&keeper->shape);
-    wd_require(ctx, rectangle_holds(&keeper->shape, &whole, part) &&
-                        message->size == sizeof *request + rectangle_bytes(&keeper->shape, part));
+    if (!rectangle_is_cut_to(&keeper->shape, &whole, part) ||
+        message->size != sizeof *request + rectangle_bytes(&keeper->shape, part))
+        fail_request(ctx, message->index, "writes outside the field, or too few or too many bytes");
     sheet_store(ctx, &keeper->shape, part, (struct sheet){part, (const char *)(request + 1)}, &keeper->elements,
                 &whole);
     keeper->written = rectangle_hull(&keeper->shape, &keeper->written, part);
@@ -212,7 +217,7 @@ static void remove_member(wd_context *ctx, struct keeper *keeper, uint32_t numbe
 static void enrol(wd_context *ctx, struct keeper *keeper, uint32_t number, const struct request *request) {
     struct member *member = wd_array_edit(ctx, &keeper->members, number);
     if (member->role != WD_OUTSIDER)
-        wd_fail(ctx, "two members of a shared field use in[%u]", number);
+        fail_request(ctx, number, "joins twice; two members of a shared field may be using one number");
     *member = (struct member){WD_WAITING, request->delivery, request->epoch, .window = request->rectangle,
                               .awaits_destruction = member->awaits_destruction};
     if (request->kind == CREATE)
@@ -252,8 +257,8 @@ static void keeper_external(wd_context *ctx, void *state, const wd_message *mess
         wd_fail(ctx, "a keeper takes only the requests of wd_shared, from up to %d members", MOST_MEMBERS);
     if (number >= keeper->members.count)
         wd_array_extend(ctx, &keeper->members, number + 1 - keeper->members.count, sizeof(struct member));
-    /* Members check their own role, so only speculation can get this wrong. */
-    wd_require(ctx, member_at(ctx, keeper, number)->role >= least_role(request->kind));
+    if (member_at(ctx, keeper, number)->role < least_role(request->kind))
+        fail_request(ctx, number, "makes a request that its role does not allow");
     switch (request->kind) {
     case CREATE:
     case JOIN:
@@ -299,6 +304,7 @@ static void keeper_prepare(wd_builder *builder, wd_component *component) {
         wd_refuse(builder, "%s: a keeper holds one field, so it cannot be an array", component->origin);
     keeping->writes = wd_format(builder, "%s_writes", component->name);
     keeping->bytes_sent = wd_format(builder, "%s_bytes_sent", component->name);
+    guests_read(builder, component, keeping);
 }
 
 const wd_atomic wd_keeper_type = {
@@ -310,8 +316,10 @@ const wd_atomic wd_keeper_type = {
     .print_state = keeper_print,
     .report = keeper_report,
     .replies = true,
-    .parameters =
-        (const wd_field[]){{WD_FIELD(wd_keeper, delay, WD_TIME), "0", "each way, between it and a member"}, {0}},
+    .parameters = (const wd_field[]){{WD_FIELD(wd_keeper, delay, WD_TIME), "0", "each way, between it and a member"},
+                                     {WD_FIELD(wd_keeper, guests, WD_TEXT), NULL,
+                                      "other federates that have members, as in ground, view[4]"},
+                                     {0}},
     .parameters_size = sizeof(wd_keeper),
     .prepare = keeper_prepare,
     .connect = keepers_connect,

@@ -31,10 +31,9 @@ void wd_shared_create(wd_context *ctx, wd_shared *field, uint32_t port, const wd
     if (shape->dimensions < 1 || shape->dimensions > WD_MAX_DIMENSIONS)
         wd_fail(ctx, "a shared field has 1 to %d dimensions, not %u", WD_MAX_DIMENSIONS, shape->dimensions);
     const wd_rectangle whole = rectangle_of_shape(shape);
-    const size_t volume = wd_rectangle_volume(&whole, shape->dimensions);
-    if (volume == 0 || shape->element_size == 0 || volume > WD_MAX_FIELD_SIZE / shape->element_size)
+    if (!shape_is_valid(shape))
         wd_fail(ctx, "a shared field holds 1 byte to %zu MiB, not %zu elements of %u bytes", WD_MAX_FIELD_SIZE >> 20,
-                volume, shape->element_size);
+                wd_rectangle_volume(&whole, shape->dimensions), shape->element_size);
     begin_membership(ctx, field, port);
     send_request(ctx, field, CREATE, 0)->shape = *shape;
 }
@@ -129,23 +128,32 @@ static void apply_changes(wd_context *ctx, wd_shared *field, const struct answer
         trailer_replace(ctx, &field->trailer, bytes, answer->trailer_size);
 }
 
+/* Only speculation or another program can deliver an answer that does not follow from the member's state. */
+static bool is_in_turn(const wd_shared *field, const struct answer *answer) {
+    if (answer->news == WD_SHARED_JOINED)
+        return field->role == WD_WAITING && answer->role >= WD_SUBSCRIBER;
+    if (answer->news == WD_SHARED_UPDATED || answer->news == WD_SHARED_PUBLISHING)
+        return answer->role >= WD_SUBSCRIBER && field->role >= WD_SUBSCRIBER &&
+               memcmp(&field->shape, &answer->shape, sizeof field->shape) == 0;
+    return true;
+}
+
 wd_shared_event wd_shared_receive(wd_context *ctx, wd_shared *field, const wd_message *message) {
     const struct answer *answer = message->data;
     if (message->size < sizeof *answer || answer->mark != ANSWER_MARK)
         wd_fail(ctx, "wd_shared_receive is given a message that is not from a keeper");
     if (answer->news != WD_SHARED_DESTROYED && (field->role == WD_OUTSIDER || answer->epoch != field->epoch))
         return (wd_shared_event){WD_SHARED_NOTHING};
+    if (!is_in_turn(field, answer))
+        wd_fail(ctx, "the keeper of a shared field has answered out of turn");
     if (answer->news == WD_SHARED_JOINED)
         field->shape = answer->shape;
     if (answer->news == WD_SHARED_JOINED || answer->news == WD_SHARED_PUBLISHING)
         field->role = answer->role;
     if (answer->news == WD_SHARED_ALREADY_EXISTS)
         end_membership(ctx, field);
-    if (answer->news == WD_SHARED_JOINED || answer->news == WD_SHARED_UPDATED) {
-        /* Only speculation can deliver data out of turn. */
-        wd_require(ctx, memcmp(&field->shape, &answer->shape, sizeof field->shape) == 0);
+    if (answer->news == WD_SHARED_JOINED || answer->news == WD_SHARED_UPDATED)
         apply_changes(ctx, field, answer);
-    }
     return (wd_shared_event){answer->news, (const wd_rectangle *)(answer + 1), answer->rectangles, answer->member};
 }
 

@@ -32,13 +32,36 @@ struct answer {
     wd_rectangle window;
 };
 
-/* The keeper type's `connect`. */
+/* The `check` of a port that takes them from another program. */
+const char *request_check(const void *data, size_t size);
+const char *answer_check(const void *data, size_t size);
+bool shape_is_valid(const wd_shape *shape);
+/* Whether `inner` is what rectangle_overlap would make of it within `outer`. */
+bool rectangle_is_cut_to(const wd_shape *shape, const wd_rectangle *outer, const wd_rectangle *inner);
+
+/* Another federate, with members of the field. */
+struct guest {
+    const char *name;
+    uint32_t members;
+    uint32_t first; /* the keeper's number for the first of them */
+};
+
+/* A keeper's parameters, once it is prepared. */
+struct keeping {
+    wd_keeper given;
+    const char *writes, *bytes_sent; /* the results' names */
+    struct guest *guests;
+    size_t guest_count;
+};
+
+void guests_read(wd_builder *builder, const wd_component *keeper, struct keeping *keeping);
+/* The `connect` of both kinds of keeper. */
 void keepers_connect(wd_builder *builder, wd_coupled *parent, const wd_component *children, size_t count);
 
-static inline void trailer_replace(wd_context *ctx, wd_array *trailer, const void *bytes, size_t size) {
+static inline void trailer_replace(wd_context *ctx, wd_array *trailer, const void *data, size_t size) {
     wd_array_truncate(ctx, trailer, 0);
     if (size > 0)
-        memcpy(wd_array_extend(ctx, trailer, size, 1), bytes, size);
+        memcpy(wd_array_extend(ctx, trailer, size, 1), data, size);
 }
 
 static inline const void *whole_array(wd_context *ctx, const wd_array *array) {

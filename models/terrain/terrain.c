@@ -12,21 +12,35 @@ const wd_field terrain_parameters[] = {
     {WD_FIELD(struct terrain, poll, WD_TIME), "4", "on demand: from a notice to the fetch", .max = 1e9,
      .changeable = true},
     {WD_FIELD(struct terrain, delay, WD_TIME), "0", "between a module and a field's keeper", .max = 1e9},
+    {WD_FIELD(struct terrain, part, WD_CHOICE), "all", "the modules to run; for one of three federates",
+     .choices = WD_NAMES("all", "sky", "ground", "view")},
     {0},
 };
 
 static wd_coupled *build(wd_builder *builder, const void *parameters) {
-    const wd_keeper keeper = {((const struct terrain *)parameters)->delay};
+    const struct terrain *terrain = parameters;
+    const wd_time delay = terrain->delay;
+    const bool is_whole = terrain->part == TERRAIN_ALL;
     wd_coupled *root = wd_coupled_new(builder, "Terrain", NULL, NULL);
-    wd_add_atomic(root, "sun", &sun_type, parameters);
-    wd_add_atomic(root, "cloud", &cloud_type, parameters);
-    wd_add_atomic(root, "flux", &wd_keeper_type, &keeper);
-    wd_add_atomic(root, "ground", &ground_type, parameters);
-    wd_add_atomic(root, "temperature", &wd_keeper_type, &keeper);
-    wd_add_atomic(root, "thermometer", &thermometer_type, parameters);
-    wd_add_atomic(root, "renderer", &renderer_type, parameters);
-    wd_add_atomic(root, "texture", &wd_keeper_type, &keeper);
-    wd_add_atomic(root, "viewer", &viewer_type, parameters);
+    if (is_whole || terrain->part == TERRAIN_SKY) {
+        wd_add_atomic(root, "sun", &sun_type, terrain);
+        wd_add_atomic(root, "cloud", &cloud_type, terrain);
+        wd_add_atomic(root, "flux", &wd_keeper_type, &(wd_keeper){delay, is_whole ? NULL : "ground"});
+    }
+    if (terrain->part == TERRAIN_GROUND)
+        wd_add_atomic(root, "flux", &wd_remote_keeper_type, &(wd_remote_keeper){"ground", delay});
+    if (is_whole || terrain->part == TERRAIN_GROUND) {
+        wd_add_atomic(root, "ground", &ground_type, terrain);
+        wd_add_atomic(root, "temperature", &wd_keeper_type, &(wd_keeper){delay, is_whole ? NULL : "view"});
+        wd_add_atomic(root, "thermometer", &thermometer_type, terrain);
+    }
+    if (terrain->part == TERRAIN_VIEW)
+        wd_add_atomic(root, "temperature", &wd_remote_keeper_type, &(wd_remote_keeper){"view", delay});
+    if (is_whole || terrain->part == TERRAIN_VIEW) {
+        wd_add_atomic(root, "renderer", &renderer_type, terrain);
+        wd_add_atomic(root, "texture", &wd_keeper_type, &(wd_keeper){delay});
+        wd_add_atomic(root, "viewer", &viewer_type, terrain);
+    }
     return root;
 }
 
@@ -36,6 +50,6 @@ const wd_model terrain_model = {
     .parameters = terrain_parameters,
     .parameters_size = sizeof(struct terrain),
     .build = build,
-    .atomics = WD_ATOMICS(&wd_keeper_type, &sun_type, &cloud_type, &ground_type, &renderer_type, &thermometer_type,
-                          &viewer_type),
+    .atomics = WD_ATOMICS(&wd_keeper_type, &wd_remote_keeper_type, &sun_type, &cloud_type, &ground_type, &renderer_type,
+                          &thermometer_type, &viewer_type),
 };

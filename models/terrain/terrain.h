@@ -7,6 +7,7 @@ struct terrain {
     int64_t size, patch, view, steps;
     wd_time poll, delay;
     int mode; /* a wd_delivery */
+    enum terrain_part { TERRAIN_ALL, TERRAIN_SKY, TERRAIN_GROUND, TERRAIN_VIEW } part;
 };
 
 enum { ROW, COLUMN };

@@ -25,6 +25,7 @@ void invocation_free(struct invocation *invocation);
 
 void run_command(struct invocation *invocation);
 void sweep_command(struct invocation *invocation);
+void federate_command(struct invocation *invocation);
 void check_command(struct invocation *invocation);
 void partition_command(struct invocation *invocation);
 void profile_command(struct invocation *invocation);

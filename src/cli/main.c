@@ -15,6 +15,7 @@ static void models_command(struct invocation *invocation) {
 static const struct command commands[] = {
     {"run", "simulate a model, alone or under mpirun", run_command, true},
     {"sweep", "run a model for many parameters and seeds, and give means with 95% intervals", sweep_command, true},
+    {"federate", "run a model as a federate of an HLA federation", federate_command, true},
     {"verify", "explore all states, to find deadlocks and prove properties", verify_command},
     {"check", "compare the reference coordinator with the kernel under forced rollbacks", check_command},
     {"partition", "place a model's atomics on any number of ranks, and report balance and cut", partition_command},

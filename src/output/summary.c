@@ -13,6 +13,22 @@ static uint64_t transitions_of(const struct summary *summary) {
     return ending_transitions(summary->ending) - summary->resumed_transitions;
 }
 
+static void print_federation(const struct federation_figures *figures, const struct model *model, bytes *text) {
+    bytes_printf(text, "%-22s%s, for %.3f s, of which %.3f s went to waiting\n", "federate", figures->name,
+                 figures->seconds, figures->waiting_seconds);
+    if (figures->lookahead != WD_NEVER) {
+        bytes_printf(text, "%-22s", "lookahead");
+        ticks_print(&model->scale, figures->lookahead, text);
+        bytes_append_text(text, ", with a delay of ");
+        ticks_print(&model->scale, figures->added_delay, text);
+        bytes_append_text(text, " added to each output\n");
+    }
+    bytes_printf(text, "%-22s%" PRIu64 ", or %.0f a second\n", "grants", figures->grants,
+                 (double)figures->grants / figures->seconds);
+    bytes_printf(text, "%-22s%" PRIu64 " sent and %" PRIu64 " received, or %.0f a second\n", "messages", figures->sent,
+                 figures->received, (double)(figures->sent + figures->received) / figures->seconds);
+}
+
 void summary_print(const struct summary *summary, bytes *text) {
     static const char *const endings[] = {"ran until", "became passive at", "stopped itself at", "was checkpointed at"};
     const struct model *model = summary->model;
@@ -44,7 +60,25 @@ void summary_print(const struct summary *summary, bytes *text) {
                      " remote messages, %" PRIu64 " GVT rounds\n",
                      100 * efficiency(transitions_of(summary), summary->rolled_back), summary->rolled_back,
                      summary->remote_messages, summary->gvt_rounds);
+    if (summary->federation)
+        print_federation(summary->federation, model, text);
     explanation_print(&summary->explanation, model, text);
+}
+
+static void put_federation(const struct federation_figures *figures, const struct model *model, struct json *json) {
+    json_new_line(json);
+    json_open_object(json, "federation");
+    json_put_text(json, "name", figures->name);
+    json_put_time(json, "lookahead", &model->scale, figures->lookahead);
+    json_put_time(json, "added_delay", &model->scale, figures->added_delay);
+    json_put_count(json, "grants", figures->grants);
+    json_put_count(json, "sent", figures->sent);
+    json_put_count(json, "received", figures->received);
+    json_put_count(json, "sent_bytes", figures->sent_bytes);
+    json_put_count(json, "received_bytes", figures->received_bytes);
+    json_put_seconds(json, "seconds", figures->seconds);
+    json_put_seconds(json, "waiting_seconds", figures->waiting_seconds);
+    json_close_object(json);
 }
 
 static void put_run(const struct summary *summary, struct json *json) {
@@ -65,6 +99,8 @@ static void put_run(const struct summary *summary, struct json *json) {
     json_put_count(json, "total_rss_bytes", summary->total_rss_bytes);
     if (IS_SIMULATED)
         json_put_flag(json, "simulated", true);
+    if (summary->federation)
+        put_federation(summary->federation, summary->model, json);
     explanation_put_json(&summary->explanation, summary->model, json);
     json_close_object(json);
 }

@@ -5,6 +5,15 @@
 #include "output/results.h"
 #include "runtime/ending.h"
 
+/* Of a run that is an HLA federate. The bytes are those of the model's own messages. */
+struct federation_figures {
+    const char *name;
+    wd_time lookahead;   /* WD_NEVER if nothing bounds it */
+    wd_time added_delay; /* on each output */
+    uint64_t grants, sent, received, sent_bytes, received_bytes;
+    double seconds, waiting_seconds; /* from the start until its own end */
+};
+
 struct summary {
     /* The same at any rank count. */
     const struct model *model;
@@ -22,6 +31,7 @@ struct summary {
     uint64_t rolled_back, remote_messages, anti_messages, gvt_rounds;
     uint64_t peak_rss_bytes, total_rss_bytes;
     struct explanation explanation;
+    const struct federation_figures *federation; /* or NULL */
 };
 
 void summary_print(const struct summary *summary, bytes *text);
