@@ -147,6 +147,40 @@ void bags_insert(struct lp *lp, struct atomic *receiver, uint64_t order, uint32_
     bags_end_letter(bags, letter, 1);
 }
 
+/* A bag's letters can only be read one after another, but those of many bags can be waited for together. */
+void bags_fetch_letters(const struct bags *bags, size_t near) {
+    enum { MOST_LETTERS_OF_A_BAG = 8 };
+    uint32_t links[BAGS_FETCHED_TOGETHER];
+    const uint32_t *const movers = bags->movers.items + bags->next_mover;
+    size_t count = 0;
+    uint32_t least = UINT32_MAX;
+    uint32_t greatest = 0;
+    for (size_t i = 0; i < MIN(bags_movers_left(bags), BAGS_FETCHED_TOGETHER); i++) {
+        const uint32_t link = links[count] = bags->newest[movers[i]];
+        count += link >= FIRST_LETTER;
+    }
+    for (size_t i = 0; i < count; i++) {
+        least = MIN(least, links[i]);
+        greatest = MAX(greatest, links[i]);
+    }
+    if (count == 0 || greatest - least < near)
+        return;
+    for (size_t depth = 0; depth < MOST_LETTERS_OF_A_BAG; depth++) {
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++) {
+            __builtin_prefetch((const char *)bags_letter(bags, links[i]) - ATOMIC_ALIGNMENT);
+            __builtin_prefetch(bags_previous(bags, links[i]));
+        }
+        for (size_t i = 0; i < count; i++) {
+            const uint32_t link = links[kept] = *bags_previous(bags, links[i]);
+            kept += link >= FIRST_LETTER;
+        }
+        count = kept;
+    }
+    /* Or the compiler would drop a function that only prefetches. */
+    __asm__ volatile("");
+}
+
 /* ---- The order of the movers ---- */
 
 static int compare_places(const void *a, const void *b) {

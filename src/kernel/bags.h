@@ -270,6 +270,12 @@ ALWAYS_INLINE void bags_sort_movers(struct bags *bags) {
     }
 }
 
+enum { BAGS_FETCHED_TOGETHER = 64, LETTERS_THAT_STAY_IN_CACHE = 512 << 10 };
+
+/* Brings the letters of the next BAGS_FETCHED_TOGETHER movers into the cache, unless they lie within `near` bytes:
+ * neighbours in a grid have neighbouring letters, which the processor fetches by itself. */
+void bags_fetch_letters(const struct bags *bags, size_t near);
+
 /* On several ranks: drops a bag's cancelled messages, and puts the others in order. */
 void bags_tidy(struct lp *lp, struct atomic *atomic);
 /* Keeps the last so many messages at the end of a larger vector, and returns the first of them. */

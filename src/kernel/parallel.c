@@ -287,16 +287,17 @@ ALWAYS_INLINE void begin_next_round(struct execution *execution, wd_time now) {
     execution->chain_tick = now;
 }
 
-/* Makes the transitions of as many movers as the slice allows. `is_even` is a constant, and says that they are many and
- * evenly spaced. */
-ALWAYS_INLINE void move(struct lp *lp, enum mode mode, bool is_even, bool are_many, uint64_t last_sent_byte) {
+/* Makes the transitions of up to so many movers, as far as the slice allows. `is_even` is a constant, and says that
+ * they are many and evenly spaced. */
+ALWAYS_INLINE void move(struct lp *lp, enum mode mode, bool is_even, bool are_many, size_t most,
+                        uint64_t last_sent_byte) {
     struct execution *execution = &lp->execution;
     struct bags *bags = &lp->bags;
     const uint32_t *mover = bags->movers.items + bags->next_mover;
     const bool prefetches =
         lp->population.size > ATOMICS_THAT_STAY_IN_CACHE && bags_movers_left(bags) > AHEAD_IN_A_LIST;
     const uint32_t *const last_to_prefetch = prefetches ? mover + bags_movers_left(bags) - AHEAD_IN_A_LIST : mover;
-    const uint32_t *const end = mover + MIN(bags_movers_left(bags), execution->slice.events);
+    const uint32_t *const end = mover + MIN(MIN(bags_movers_left(bags), execution->slice.events), most);
     const uint64_t end_order =
         order_up_to(UINT64_MAX, bags->tick, execution->slice.bound.tick, execution->slice.bound.order);
     if (are_many)
@@ -327,12 +328,41 @@ ALWAYS_INLINE void move(struct lp *lp, enum mode mode, bool is_even, bool are_ma
     }
 }
 
-static NEVER_INLINE void move_evenly_alone(struct lp *lp) {
-    move(lp, MODE_SEQUENTIAL, true, true, 0);
+static NEVER_INLINE void move_evenly_alone(struct lp *lp, size_t most) {
+    move(lp, MODE_SEQUENTIAL, true, true, most, 0);
 }
 
-static NEVER_INLINE void move_evenly_for_good(struct lp *lp, uint64_t last_sent_byte) {
-    move(lp, MODE_FINAL, true, true, last_sent_byte);
+static NEVER_INLINE void move_evenly_for_good(struct lp *lp, size_t most, uint64_t last_sent_byte) {
+    move(lp, MODE_FINAL, true, true, most, last_sent_byte);
+}
+
+static NEVER_INLINE void move_unevenly(struct lp *lp, size_t most, uint64_t last_sent_byte) {
+    if (lp->execution.slice.mode == MODE_SEQUENTIAL)
+        move(lp, MODE_SEQUENTIAL, false, true, most, 0);
+    else if (lp->execution.slice.mode == MODE_FINAL)
+        move(lp, MODE_FINAL, false, true, most, last_sent_byte);
+    else
+        move(lp, MODE_BORDER, false, true, most, last_sent_byte);
+}
+
+/* If the round's letters have left the cache, its movers go in batches, whose letters are fetched together. */
+static NEVER_INLINE void move_many(struct lp *lp, enum mode mode, uint64_t last_sent_byte) {
+    struct bags *bags = &lp->bags;
+    const size_t cached = lp_many(lp, LETTERS_THAT_STAY_IN_CACHE);
+    const bool fetches = bags->letters.count > cached;
+    const size_t most = fetches ? BAGS_FETCHED_TOGETHER : SIZE_MAX;
+    size_t first = 0;
+    do {
+        first = bags->next_mover;
+        if (fetches)
+            bags_fetch_letters(bags, cached / 4);
+        if (mode == MODE_BORDER || bags->spacing.size == 0)
+            move_unevenly(lp, most, last_sent_byte);
+        else if (mode == MODE_SEQUENTIAL)
+            move_evenly_alone(lp, most);
+        else
+            move_evenly_for_good(lp, most, last_sent_byte);
+    } while (bags->next_mover - first >= most && bags_movers_left(bags) > 0);
 }
 
 /* False if the slice ends before the round does. */
@@ -355,12 +385,10 @@ ALWAYS_INLINE bool make_transitions(struct lp *lp, enum mode mode, uint64_t last
         cohort_disband(lp);
     if (!bags->is_moving)
         bags_sort_movers(bags);
-    if (mode == MODE_BORDER || !are_many || bags->spacing.size == 0)
-        move(lp, mode, false, are_many, last_sent_byte);
-    else if (mode == MODE_SEQUENTIAL)
-        move_evenly_alone(lp);
+    if (are_many)
+        move_many(lp, mode, last_sent_byte);
     else
-        move_evenly_for_good(lp, last_sent_byte);
+        move(lp, mode, false, false, SIZE_MAX, last_sent_byte);
     if (bags_movers_left(bags) > 0)
         return false;
     bags_close(bags, &lp->pending.messages);

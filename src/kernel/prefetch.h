@@ -83,7 +83,8 @@ ALWAYS_INLINE void prefetch_links(const struct lp *lp) {
         return;
     const struct atomic *atomic = atomic_of(lp, &head[AHEAD_FOR_ITEMS]);
     __builtin_prefetch(&lp->bags.newest[atomic->place]);
-    if (!(lp->execution.prefetch_plan & PREFETCH_RECEIVERS) || !atomic->routes)
+    if (!(lp->execution.prefetch_plan & PREFETCH_RECEIVERS) || !event_is_firing(&head[AHEAD_FOR_ITEMS]) ||
+        !atomic->routes)
         return;
     const struct route *route = routes_of_port(atomic->routes);
     for (const struct route *end = route + atomic->routes->neighbours; route < end; route++)
