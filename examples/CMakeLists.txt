@@ -13,7 +13,7 @@ target_link_libraries(sweets PRIVATE warpdevs::warpdevs)
 add_executable(depots federation/depots.c)
 target_link_libraries(depots PRIVATE warpdevs::warpdevs)
 
-if(NOT network IN_LIST WARPDEVS_OMITTED)
+if(TARGET warpdevs::models_shared AND NOT network IN_LIST WARPDEVS_OMITTED)
     # These are only compiled here. The tests link them against an install, as a user would.
     add_library(network_examples OBJECT network/swift.c network/tcn.c network/flowlet.c)
     target_link_libraries(network_examples PRIVATE warpdevs::models_shared)

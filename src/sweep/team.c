@@ -19,7 +19,8 @@ struct team {
 };
 
 static void nap(double since) {
-    (void)nanosleep(&(struct timespec){0, (long)(1e9 * nap_after(clock_seconds() - since))}, NULL);
+    const struct timespec span = {0, (long)(1e9 * nap_after(clock_seconds() - since))};
+    (void)nanosleep(&span, NULL); /* a macro under SimGrid, which takes no compound literal */
 }
 
 /* On a team's first rank. Leaves the orders empty if there are no more. */
