@@ -70,6 +70,11 @@ static inline const struct link *fabric_link(const struct fabric *fabric, uint32
     return &fabric->topology.links[fabric->links.items[port]];
 }
 
+/* The node that has this port. */
+static inline uint32_t fabric_owner(const struct fabric *fabric, uint32_t port) {
+    return fabric->ports[fabric->ports[port].opposite].peer;
+}
+
 static inline size_t fabric_port_count(const struct fabric *fabric) {
     return 2 * (size_t)fabric->topology.link_count;
 }

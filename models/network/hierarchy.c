@@ -33,16 +33,12 @@ static uint32_t pod_of(const struct fabric *fabric, uint32_t node) {
     return fabric->topology.nodes[node].pod;
 }
 
-static uint32_t owner_of(const struct fabric *fabric, uint32_t port) {
-    return fabric->ports[fabric->ports[port].opposite].peer;
-}
-
 static const uint32_t *members_of(const struct layout *layout, uint32_t pod, enum target kind) {
     return layout->members.items + layout->members.first[pod * KINDS + kind];
 }
 
 static void lead_into(const struct layout *layout, uint32_t port, wd_wire *wire) {
-    const uint32_t node = owner_of(layout->fabric, port);
+    const uint32_t node = fabric_owner(layout->fabric, port);
     wire->target = kind_of(layout->fabric, node);
     wire->element = layout->elements[node];
     wire->index = port - layout->fabric->links.first[node];
@@ -189,7 +185,7 @@ static const struct layout *lay_out(wd_builder *builder, const struct fabric *fa
     layout->members = group_by(builder, keys, nodes, pods * KINDS);
     layout->elements = positions_in_groups(builder, &layout->members, keys, nodes);
     for (uint32_t port = 0; port < ports; port++) {
-        const uint32_t pod = pod_of(fabric, owner_of(fabric, port));
+        const uint32_t pod = pod_of(fabric, fabric_owner(fabric, port));
         keys[port] = pod == pod_of(fabric, fabric->ports[port].peer) ? pods : pod;
     }
     layout->borders = group_by(builder, keys, ports, pods + 1);

@@ -9,7 +9,7 @@ void link_row_record(wd_context *ctx, const wd_table *table, uint32_t port, stru
     const struct fabric *fabric = fabric_of(ctx);
     const struct port *near = &fabric->ports[port];
     struct node_name names[2];
-    row->src = topology_name(&fabric->topology, fabric->ports[near->opposite].peer, &names[0]);
+    row->src = topology_name(&fabric->topology, fabric_owner(fabric, port), &names[0]);
     row->dst = topology_name(&fabric->topology, near->peer, &names[1]);
     row->rate = llround(fabric_link(fabric, port)->rate);
     row->delay = fabric_link(fabric, port)->delay;

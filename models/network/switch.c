@@ -37,9 +37,9 @@ void forwarder_init(wd_context *ctx, struct forwarder *forwarder, size_t port_si
         wd_array_extend(ctx, &edit_extras(ctx, forwarder)->sent_bytes, ports, sizeof(int64_t));
 }
 
-static wd_time backlog_of(wd_context *ctx, const void *owner, uint32_t port) {
+static wd_time backlog_of(wd_context *ctx, const void *owner, uint32_t port, wd_time now) {
     const struct transmitter *transmitter = wd_array_at(ctx, &((const struct forwarder *)owner)->transmitters, port);
-    return transmitter->busy_until > wd_now(ctx) ? transmitter->busy_until - wd_now(ctx) : 0;
+    return transmitter->busy_until > now ? transmitter->busy_until - now : 0;
 }
 
 /* A TCP packet has no room for its turn, so spraying is at random. */
@@ -53,6 +53,7 @@ static struct heading look_up(wd_context *ctx, struct forwarder *forwarder, uint
         .is_reply = is_reply,
         .route = route,
         .turn = fabric->keeps_paths ? 0 : (uint16_t)wd_random_bits(ctx),
+        .now = wd_now(ctx),
         .owner = forwarder,
         .backlog = backlog_of,
         .path_states = fabric->path_choice->has_state ? &edit_extras(ctx, forwarder)->path_states : NULL,
@@ -138,9 +139,10 @@ static struct port_sample sample_port(wd_context *ctx, const void *state, uint32
     const struct extras *extras = wd_array_at(ctx, &forwarder->transmitters, port_count(fabric, forwarder));
     const double ticks_per_byte = fabric->ports[forwarder->first_port + port].line.ticks_per_byte;
     const double taken = (double)*(const int64_t *)wd_array_at(ctx, &extras->sent_bytes, port);
-    struct port_sample sample = {.sent_bits = 8 * (taken - (double)backlog_of(ctx, forwarder, port) / ticks_per_byte),
-                                 .drops = (double)transmitter->drops,
-                                 .marks = (double)transmitter->marks};
+    struct port_sample sample = {
+        .sent_bits = 8 * (taken - (double)backlog_of(ctx, forwarder, port, wd_now(ctx)) / ticks_per_byte),
+        .drops = (double)transmitter->drops,
+        .marks = (double)transmitter->marks};
     for (size_t i = transmitter->starts.count; i > 0; i--) {
         const wd_time start = *(const wd_time *)wd_fifo_at(ctx, &transmitter->starts, i - 1);
         if (start < wd_now(ctx))

@@ -11,6 +11,9 @@ PHOLD = {
     "C": "lps=1048576 events=4 remote=0.1 lookahead=0.1 mean=0.9 until=2",
     "D": "lps=16384 events=1 remote=1 lookahead=0 mean=1 until=200",
 }
+FABRIC = "rate=100Gbps flows=permutation bytes=2000000"
+NDP = "transport=ndp initial_window=50"
+ROCE = "transport=roce mtu=4000 header=64 ack_size=64 pfc=fixed"  # as htsim has it
 
 
 @dataclass
@@ -102,6 +105,12 @@ def headline_cells() -> list[Cell]:
         Cell("Fat-tree 8", "network", "topology=fat-tree:8 flows=permutation bytes=1000000", (1,), work="packet_hops",
              peers=True),
         Cell("Fat-tree 16", "network", "topology=fat-tree:16 flows=permutation bytes=1000000", work="packet_hops"),
+        *(Cell(f"{name} on {hosts} hosts", "network", f"topology=fat-tree:{size} {FABRIC} {settings}", ranks,
+               work="packet_hops", peers=True)
+          for name, settings in (("NDP", NDP), ("RoCE", ROCE))
+          for hosts, size, ranks in ((128, 8, (1,)), (1024, 16, (1, 2)))),
+        Cell("HPCC on 128 hosts", "network", f"topology=fat-tree:8 {FABRIC} cc=hpcc", (1,), work="packet_hops",
+             peers=True),
     ]
 
 
@@ -157,6 +166,8 @@ def second_rank_cells(data: Optional[Path]) -> list[Cell]:
         workload("Ties 100000", "peers=100000 fanout=2 times=ties until=100"),
         phold("D", "until=1000"),
         Cell("Fat-tree 8", "network", "topology=fat-tree:8 bytes=6MB"),
+        Cell("NDP on 1024 hosts", "network", f"topology=fat-tree:16 {FABRIC} {NDP}"),
+        Cell("RoCE on 1024 hosts", "network", f"topology=fat-tree:16 {FABRIC} {ROCE}"),
         bgp_withdrawal(data),
         Cell("Ping-pong", "pingpong", "until=4e7"),
         Cell("One room", "room", "until=2e6"),
@@ -178,6 +189,7 @@ def scaling_cells(data: Optional[Path]) -> list[Cell]:
         phold("B, held, no lookahead", "form=held lookahead=0"),
         Cell("Fat-tree 16", "network", "topology=fat-tree:16"),
         Cell("Fat-tree 32", "network", "topology=fat-tree:32 bytes=200kB"),
+        Cell("NDP on 8192 hosts", "network", "topology=fat-tree:32 rate=400Gbps transport=ndp bytes=2MB"),
         bgp_withdrawal(data),
         workload("Life", "until=21", "life"),
         Cell("Life, cell space", "life", "width=1000 height=1000 until=21"),

@@ -10,7 +10,7 @@
 static inline int64_t buffer_threshold(const struct fabric *fabric, const struct ports *ports, uint32_t port,
                                        int64_t used) {
     const int64_t free = fabric->plan->pools[ports->node] - used;
-    return (int64_t)((double)free * fabric->plan->rules[ports->first_port + port].share);
+    return (int64_t)((double)free * port_rule(fabric->plan, ports->first_port + port)->share);
 }
 
 /* ---- Without PFC ---- */
@@ -19,7 +19,7 @@ static inline int64_t buffer_threshold(const struct fabric *fabric, const struct
 static inline bool lane_is_full(const struct egress *egress, const struct lane *lane, uint32_t size) {
     const struct port_plan *plan = egress->fabric->plan;
     return lane->frames.count >= plan->most_frames ||
-           lane->bytes + size > plan->rules[egress->ports->first_port + egress->port].room;
+           lane->bytes + size > port_rule(plan, egress->ports->first_port + egress->port)->room;
 }
 
 static inline bool buffer_lacks_share(const struct egress *egress, const struct lane *lane, uint32_t size) {

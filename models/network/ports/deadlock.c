@@ -61,12 +61,12 @@ static void send_probe(wd_context *ctx, struct ports *ports, uint32_t port, uint
     memcpy(message + BARE_FRAME_SIZE + trail_size, &own, sizeof own);
 }
 
-void deadlock_suspect(wd_context *ctx, struct ports *ports) {
+void deadlock_suspect(wd_context *ctx, struct ports *ports, wd_time now) {
     const wd_time stall_time = fabric_of(ctx)->plan->stall_time;
     if (ports->paused_count == 0 || ports->held_bytes == 0)
         ports->next_check = WD_NEVER;
-    else if (ports->next_check == WD_NEVER && wd_now(ctx) < WD_NEVER - stall_time)
-        ports->next_check = wd_now(ctx) + stall_time;
+    else if (ports->next_check == WD_NEVER && now < WD_NEVER - stall_time)
+        ports->next_check = now + stall_time;
 }
 
 /* A cycle can only close where a lane stalls or resumes, so a node whose lanes stay as they are need not look again. */
@@ -77,7 +77,7 @@ void deadlock_check(wd_context *ctx, struct ports *ports) {
             if (has_stalled(ctx, ports, port, lane))
                 send_probe(ctx, ports, port, lane, (struct trail){0});
             else if (is_held(ctx, ports, port, lane))
-                deadlock_suspect(ctx, ports);
+                deadlock_suspect(ctx, ports, wd_now(ctx));
         }
     }
 }

@@ -1,5 +1,5 @@
 /* A queue discipline decides what a switch does with the data frames that come to one of its queues, and with those
- * that leave it. Each port has a queue for each priority. See docs/switches.md. */
+ * that leave it. Each port has a queue for each priority. See docs/extending.md. */
 #pragma once
 
 #include "network/algorithm.h"

@@ -35,10 +35,12 @@ struct port_options {
     {NESTED_SETTING("resume_below", ports.resume_below, WD_REAL), NULL, "pfc=fixed: if not 0.8 of pause_above", "B", \
      .max = 1e9}, \
     {NESTED_SETTING("ecn_min", ports.ecn_min, WD_TEXT), NULL, \
-     "roce: queue at which marks begin, as 400kB or 100Gbps:400kB,...; if not 4kB for each Gbps"}, \
+     "roce: queue at which marks begin, as 400kB or 100Gbps:400kB,...; if not 4kB for each Gbps", \
+     .changeable = true}, \
     {NESTED_SETTING("ecn_max", ports.ecn_max, WD_TEXT), NULL, \
-     "roce: queue above which all is marked; if not 4 times ecn_min"}, \
-    {NESTED_SETTING("ecn_chance", ports.ecn_chance, WD_TEXT), NULL, "roce: chance of a mark at ecn_max; if not 0.2"}, \
+     "roce: queue above which all is marked; if not 4 times ecn_min", .changeable = true}, \
+    {NESTED_SETTING("ecn_chance", ports.ecn_chance, WD_TEXT), NULL, "roce: chance of a mark at ecn_max; if not 0.2", \
+     .changeable = true}, \
     {NESTED_SETTING("scheduling", ports.scheduling, WD_CHOICE), "round-robin", \
      "roce and ndp: how priorities share a port", .choices = WD_NAMES("round-robin", "strict")}, \
     {NESTED_SETTING("switch_latency", ports.switch_latency, WD_TIME), "0", "what each switch adds to a hop", \

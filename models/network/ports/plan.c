@@ -14,6 +14,9 @@ static const double ECN_MAX_OVER_MIN = 4;
 static const double ECN_CHANCE = 0.2;
 static const double NO_LIMIT = 0x1p60;
 
+/* An inbox gained nothing with 6,000 ports, and 30% with 49,000. */
+enum { MOST_PORTS_IN_CACHE = 16384 };
+
 /* A parameter with one value for all links, or one for each rate. */
 struct by_rate {
     wd_reader input;
@@ -88,15 +91,24 @@ static double share_at_rate(double share, double rate, double host_rate) {
     return share;
 }
 
-static void set_rooms(struct port_plan *plan, const struct fabric *fabric, uint32_t port, uint32_t room,
+static void set_rooms(const struct port_plan *plan, const struct fabric *fabric, uint32_t room,
                       struct port_rule *rule) {
     rule->room = room > 0 ? room : (int64_t)NO_LIMIT;
     const double by_frames = (double)(plan->most_frames + 1) * fabric->format.full_size;
     rule->urgent_room = (int64_t)(plan->pfc == PFC_OFF ? 2 * fmin((double)rule->room, by_frames) : NO_LIMIT);
-    const double safe_bytes = fmax((double)(rule->urgent_room - fabric->format.full_size), 0);
-    const double safe_time = safe_bytes * fabric->ports[port].line.ticks_per_byte;
-    if (safe_time < (double)plan->safe_urgent_backlog)
-        plan->safe_urgent_backlog = (wd_time)safe_time;
+}
+
+static int64_t lowered(int64_t least, double value) {
+    return value < (double)least ? (int64_t)value : least;
+}
+
+static void note_least(struct port_plan *plan, const struct frame_format *format, const struct line *line,
+                       const struct port_rule *rule) {
+    const double safe_bytes = fmax((double)(rule->urgent_room - format->full_size), 0);
+    plan->least_ecn_min = lowered(plan->least_ecn_min, (double)rule->ecn_min);
+    plan->safe_urgent_backlog = lowered(plan->safe_urgent_backlog, safe_bytes * line->ticks_per_byte);
+    plan->least_urgent_run =
+        lowered(plan->least_urgent_run, LONGEST_URGENT_RUN * (double)line_time(line, format->least_size));
 }
 
 static void make_rules(wd_builder *builder, const struct fabric *fabric, struct port_plan *plan,
@@ -108,24 +120,31 @@ static void make_rules(wd_builder *builder, const struct fabric *fabric, struct 
                                 parse_by_rate(builder, "ecn_chance", options->ecn_chance, NULL),
                                 options->ecn_min ? 0 : (double)fabric->queue.mark_at * fabric->format.full_size};
     const double host_rate = least_host_rate(fabric);
-    struct port_rule *rules = wd_alloc(builder, fabric_port_count(fabric) + 1, sizeof *rules);
-    plan->rules = rules;
-    plan->least_ecn_min = plan->safe_urgent_backlog = (int64_t)NO_LIMIT;
-    for (uint32_t node = 0; node < fabric->topology.node_count; node++) {
+    struct port_rule *rules = wd_scratch(builder, NULL, fabric_port_count(fabric) + 1, sizeof *rules);
+    uint32_t *rule_of = wd_alloc(builder, fabric_port_count(fabric) + 1, sizeof *rule_of);
+    uint32_t last = 0; /* the ports of hosts have rule 0, which is never read */
+    double last_rate = 0;
+    uint32_t last_room = 0;
+    plan->least_ecn_min = plan->safe_urgent_backlog = plan->least_urgent_run = (int64_t)NO_LIMIT;
+    for (uint32_t port = 0; port < fabric_port_count(fabric); port++) {
+        const uint32_t node = fabric_owner(fabric, port);
         if (!(fabric->topology.nodes[node].role & ROLE_SWITCH))
             continue;
-        for (uint32_t port = fabric->links.first[node]; port < fabric->links.first[node + 1]; port++) {
-            const struct link *link = fabric_link(fabric, port);
-            if (fabric->topology.nodes[node].role & ROLE_IN_SERVER) /* it never marks, as in SimAI */
-                rules[port].ecn_min = rules[port].ecn_max = (int64_t)NO_LIMIT;
-            else
-                set_ramp(&ramps, link->rate, &rules[port]);
-            rules[port].share = share_at_rate(options->buffer_share, link->rate, host_rate);
-            set_rooms(plan, fabric, port, link->queue[link->ends[1] == node], &rules[port]);
-            if (rules[port].ecn_min < plan->least_ecn_min)
-                plan->least_ecn_min = rules[port].ecn_min;
+        const struct link *link = fabric_link(fabric, port);
+        const uint32_t room = link->queue[link->ends[1] == node];
+        if (link->rate != last_rate || room != last_room) {
+            struct port_rule *rule = &rules[++last];
+            set_ramp(&ramps, link->rate, rule);
+            rule->share = share_at_rate(options->buffer_share, link->rate, host_rate);
+            set_rooms(plan, fabric, room, rule);
+            note_least(plan, &fabric->format, &fabric->ports[port].line, rule);
+            last_rate = link->rate;
+            last_room = room;
         }
+        rule_of[port] = last;
     }
+    plan->rules = memcpy(wd_alloc(builder, last + 1, sizeof *rules), rules, (last + 1) * sizeof *rules);
+    plan->rule_of = rule_of;
 }
 
 /* What can still arrive once a pause is decided: the frame that decides it, and as much as the line carries while the
@@ -241,6 +260,7 @@ const struct port_plan *port_plan_new(wd_builder *builder, const struct fabric *
         .is_strict = options->scheduling == SCHEDULING_STRICT,
         /* With failures, a detour can be of any length. */
         .frame_bytes = (uint32_t)frame_message_size(&fabric->format, fabric->failures ? MOST_TELEMETRY_HOPS : 0),
+        .is_large = fabric_port_count(fabric) > MOST_PORTS_IN_CACHE,
         .most_frames = settings->queue.limit,
         .stall_time = stall_time_of(builder, fabric),
         .discipline = *(const struct queue_discipline *)discipline,

@@ -8,6 +8,10 @@
  * below its threshold before it resumes. */
 enum { RESERVED_BYTES = 4096, RESUME_MARGIN = 3072 };
 
+/* Data that has waited while the line carried this many urgent frames of the least size goes next. Otherwise NDP's
+ * headers could fill a link for ever. */
+enum { LONGEST_URGENT_RUN = 1000 };
+
 struct port_rule {
     int64_t ecn_min, ecn_max;
     double ecn_slope; /* the chance of a mark for each byte above ecn_min */
@@ -27,14 +31,20 @@ struct port_plan {
     wd_time stall_time; /* a lane that is paused for so long is suspected of a deadlock */
     /* The least of any port's: below them, no rule need be looked up. */
     int64_t least_ecn_min;
-    wd_time safe_urgent_backlog;
+    wd_time safe_urgent_backlog, least_urgent_run;
+    bool is_large;           /* its ports do not fit in a processor's cache */
     bool has_own_discipline; /* it has a function to call */
     struct queue_discipline discipline;
     const void *discipline_parameters;
-    const struct port_rule *rules; /* by port */
-    const int64_t *pools;          /* by node: the buffer that is left to share */
-    const wd_time *lags;           /* by node: see struct ports */
+    const struct port_rule *rules;
+    const uint32_t *rule_of; /* by port, as most share theirs */
+    const int64_t *pools;    /* by node: the buffer that is left to share */
+    const wd_time *lags;     /* by node: see struct ports */
 };
+
+static inline const struct port_rule *port_rule(const struct port_plan *plan, uint32_t port) {
+    return &plan->rules[plan->rule_of[port]];
+}
 
 /* For the frames' format: how many switches the longest path has, up to the most that a frame can tell of. */
 uint32_t port_plan_usual_hops(const struct fabric *fabric);

@@ -17,11 +17,15 @@ struct ports {
 
     /* How long the node may put off its work. Its couplings' delays are that much shorter. It is 0 at a host. */
     wd_time lag;
+    wd_array inbox; /* its first `inbox_used` items are arrivals, each a struct waiting_frame */
+    wd_time inbox_since;
+    uint32_t inbox_used;
     /* A switch's messages that it has yet to emit, in the first `outbox_used` words. A host uses wd_reply instead. */
+    uint32_t outbox_used;
     wd_array outbox;
     wd_time emit_by;
-    uint32_t outbox_used;
     bool has_outbox;
+    bool may_collect, collects; /* arrivals, in its inbox: see frame_switch.c */
     bool is_eager; /* it catches up before each arrival, as something other than its ports reads their queues */
 
     /* Each port that has a frame to send is listed: either in the chain from `first_soon`, or in `later`. */
@@ -35,6 +39,8 @@ struct ports {
     wd_heap later;        /* by when their line falls free, or some time before that */
 
     uint32_t paused_count; /* lanes that a neighbour pauses */
+    wd_time reviewed_at;   /* whether to collect */
+    int64_t reviewed_arrivals;
     uint64_t random_key;
     int64_t unroutable;
     wd_array histories, discipline_states; /* like the lanes */
@@ -54,7 +60,8 @@ enum arrival ports_receive(wd_context *ctx, struct ports *ports, const wd_messag
 
 /* When the atomic must next call ports_advance, or WD_NEVER. It is always WD_NEVER at a host that does not forward. */
 static inline wd_time ports_deadline(const struct ports *ports) {
-    const wd_time deadline = ports->next_due < WD_NEVER - ports->lag ? ports->next_due + ports->lag : ports->next_due;
+    const wd_time first = ports->next_due < ports->inbox_since ? ports->next_due : ports->inbox_since;
+    const wd_time deadline = first < WD_NEVER - ports->lag ? first + ports->lag : first;
     return deadline < ports->next_check ? deadline : ports->next_check;
 }
 

@@ -24,7 +24,7 @@ static void count_drop(wd_context *ctx, const struct egress *egress, uint32_t nu
 /* For a frame that leaves so many bytes behind it. */
 OUT_OF_LINE static bool ramp_marks(wd_context *ctx, struct egress egress, uint32_t number, int64_t queued,
                                    wd_time now) {
-    const struct port_rule *rule = &egress.fabric->plan->rules[egress.ports->first_port + egress.port];
+    const struct port_rule *rule = port_rule(egress.fabric->plan, egress.ports->first_port + egress.port);
     const bool marks = queued > rule->ecn_max ||
                        (queued > rule->ecn_min &&
                         draw_fraction(ctx, &egress, number) < rule->ecn_slope * (double)(queued - rule->ecn_min));
@@ -84,10 +84,6 @@ OUT_OF_LINE static bool consult(wd_context *ctx, const struct egress *egress, st
 
 /* ---- Joining a lane ---- */
 
-static size_t waiting_size(const struct port_plan *plan) {
-    return offsetof(struct waiting_frame, frame) + plan->frame_bytes;
-}
-
 static void add_waiting_bytes(const struct egress *egress, struct lane *lane, int64_t bytes) {
     lane->bytes += bytes;
     egress->output->waiting_bytes += bytes;
@@ -139,8 +135,8 @@ static struct lane *edit_ingress(wd_context *ctx, const struct egress *egress, u
 
 OUT_OF_LINE static void set_pausing(wd_context *ctx, struct ports *ports, uint32_t port, uint32_t number, bool pauses,
                                     wd_time now) {
-    const struct egress ingress = open_egress(ctx, fabric_of(ctx), ports, port);
-    wire_set_pausing(ctx, &ingress, number, pauses, now);
+    const struct egress ingress = open_egress(ctx, fabric_of(ctx), ports, port, now);
+    wire_set_pausing(ctx, &ingress, number, pauses);
 }
 
 static void enqueue(wd_context *ctx, const struct egress *egress, uint32_t number, struct waiting_frame *arrival) {
@@ -151,14 +147,12 @@ static void enqueue(wd_context *ctx, const struct egress *egress, uint32_t numbe
     struct lane *ingress = edit_ingress(ctx, egress, arrival->ingress, number);
     /* A state must hold no stray bytes. */
     const size_t used = frame_message_size(&egress->fabric->format, arrival->frame.hop_count);
-    if (used != plan->frame_bytes) {
-        wd_require(ctx, used < plan->frame_bytes);
+    if (used < plan->frame_bytes)
         memset((char *)&arrival->frame + used, 0, plan->frame_bytes - used);
-    }
     const bool is_tight = ingress ? !buffer_has_spare(egress->fabric, ports, arrival->ingress, ingress, size)
                                   : buffer_lacks_share(egress, lane, size);
     if ((is_tight || ports->held_bytes + size > ports->most_held_bytes) && ports->next_due <= arrival->since)
-        queues_catch_up(ctx, ports);
+        queues_catch_up(ctx, ports, arrival->since);
     if (!ingress && (lane_is_full(egress, lane, size) || (is_tight && buffer_lacks_share(egress, lane, size)))) {
         overflow(ctx, egress, number, arrival);
         return;
@@ -172,7 +166,7 @@ static void enqueue(wd_context *ctx, const struct egress *egress, uint32_t numbe
         ports->most_held_bytes = ports->held_bytes;
     egress->output->waiting |= (uint8_t)(1U << number);
     if (egress->output->paused >> number & 1)
-        deadlock_suspect(ctx, ports);
+        deadlock_suspect(ctx, ports, arrival->since);
     else if (!egress->output->is_listed)
         list_as_soon(egress);
     if (ingress && buffer_charge(egress->fabric, ports, arrival->ingress, ingress, size, is_tight) &&
@@ -242,7 +236,7 @@ static void dequeue(wd_context *ctx, const struct egress *egress) {
     }
     struct lane *ingress = edit_ingress(ctx, egress, came_by, number);
     if (ingress && buffer_discharge(egress->fabric, egress->ports, came_by, ingress, size))
-        set_pausing(ctx, egress->ports, came_by, number, false, start);
+        set_pausing(ctx, egress->ports, came_by, number, false, start < egress->now ? start : egress->now);
 }
 
 static void dequeue_through(wd_context *ctx, const struct egress *egress, wd_time last) {
@@ -250,8 +244,20 @@ static void dequeue_through(wd_context *ctx, const struct egress *egress, wd_tim
         dequeue(ctx, egress);
 }
 
+/* Urgent frames are put on the wire as they come, so the starved frame is too, behind those that are there. */
+OUT_OF_LINE static void feed_if_starved(wd_context *ctx, const struct egress *egress) {
+    const struct output *output = egress->output;
+    const struct lane *lane = lane_at(ctx, egress->ports, egress->port, next_lane(egress->fabric->plan, output));
+    const wd_time since = ((const struct waiting_frame *)wd_fifo_at(ctx, &lane->frames, 0))->since;
+    const wd_time run = output->busy_until - later(since, output->data_until);
+    if (run / LONGEST_URGENT_RUN >= time_on_wire(output, egress->fabric->format.least_size))
+        dequeue(ctx, egress);
+}
+
 INLINES_ITS_CALLS OUT_OF_LINE void queues_drain(wd_context *ctx, const struct egress *egress) {
-    dequeue_through(ctx, egress, wd_now(ctx));
+    dequeue_through(ctx, egress, egress->now);
+    if (output_may_drain(egress->fabric->plan, egress->output, egress->now))
+        feed_if_starved(ctx, egress);
 }
 
 /* Every catch-up goes through the whole chain, so it is only for ports that are due within a few of them. */
@@ -259,21 +265,20 @@ static void list_again(wd_context *ctx, const struct egress *egress, bool in_ord
     struct output *output = egress->output;
     if (!ready_lanes(output))
         output->is_listed = false;
-    else if (!in_order && (output->busy_until - wd_now(ctx)) / 2 <= egress->ports->lag)
+    else if (!in_order && (output->busy_until - egress->now) / 2 <= egress->ports->lag)
         list_as_soon(egress);
     else
         wd_heap_push(ctx, &egress->ports->later, output->busy_until, &egress->port, sizeof egress->port);
 }
 
-INLINES_ITS_CALLS OUT_OF_LINE void queues_catch_up(wd_context *ctx, struct ports *ports) {
+INLINES_ITS_CALLS OUT_OF_LINE void queues_catch_up(wd_context *ctx, struct ports *ports, wd_time now) {
     const struct fabric *fabric = fabric_of(ctx);
-    const wd_time now = wd_now(ctx);
     const bool in_order = ports->pausing_count > 0;
     uint32_t port = ports->first_soon;
     ports->first_soon = NO_PORT;
     ports->next_due = WD_NEVER;
     while (port != NO_PORT) {
-        const struct egress egress = open_egress(ctx, fabric, ports, port);
+        const struct egress egress = open_egress(ctx, fabric, ports, port, now);
         port = egress.output->next_soon;
         if (!in_order)
             dequeue_through(ctx, &egress, now);
@@ -286,7 +291,7 @@ INLINES_ITS_CALLS OUT_OF_LINE void queues_catch_up(wd_context *ctx, struct ports
             break;
         }
         const struct egress egress =
-            open_egress(ctx, fabric, ports, *(const uint32_t *)wd_heap_top(ctx, &ports->later));
+            open_egress(ctx, fabric, ports, *(const uint32_t *)wd_heap_top(ctx, &ports->later), now);
         wd_heap_pop(ctx, &ports->later);
         dequeue_through(ctx, &egress, in_order ? due : now);
         list_again(ctx, &egress, in_order);
@@ -297,7 +302,7 @@ void queues_resume(wd_context *ctx, const struct egress *egress) {
     struct output *output = egress->output;
     if (!ready_lanes(output))
         return;
-    output->busy_until = later(output->busy_until, wd_now(ctx));
+    output->busy_until = later(output->busy_until, egress->now);
     queues_drain(ctx, egress);
     if (ready_lanes(output) && !output->is_listed)
         list_as_soon(egress);

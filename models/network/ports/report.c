@@ -50,17 +50,19 @@ static struct caught_up port_before(wd_context *ctx, const struct ports *ports, 
 }
 
 int64_t ports_queued_bytes(wd_context *ctx, const struct ports *ports) {
-    if (ports->next_due >= wd_now(ctx))
+    const wd_time end = ports_acted_until(ports, wd_now(ctx));
+    if (ports->next_due >= end)
         return ports->held_bytes;
     int64_t bytes = 0;
     for (uint32_t port = 0; port < ports->outputs.count; port++)
-        bytes += port_before(ctx, ports, port, wd_now(ctx)).output.waiting_bytes;
+        bytes += port_before(ctx, ports, port, end).output.waiting_bytes;
     return bytes;
 }
 
 static struct frame_link_row row_of_port(wd_context *ctx, const struct ports *ports, uint32_t port) {
     const struct fabric *fabric = fabric_of(ctx);
-    const struct span span = span_of_run(ctx, &fabric->queue.span);
+    struct span span = span_of_run(ctx, &fabric->queue.span);
+    span.end = ports_acted_until(ports, span.end);
     const struct caught_up view = port_before(ctx, ports, port, span.end);
     const struct output *output = &view.output;
     struct frame_link_row row = {.link.figures.packets = output->packets};

@@ -46,12 +46,17 @@ struct waiting_frame {
     struct frame frame;
 };
 
+static inline size_t waiting_size(const struct port_plan *plan) {
+    return offsetof(struct waiting_frame, frame) + plan->frame_bytes;
+}
+
 /* One port of a node, as a transition works on it. */
 struct egress {
     const struct fabric *fabric;
     struct ports *ports;
     struct output *output;
     uint32_t port;
+    wd_time now; /* of the arrival in hand, which is earlier than wd_now if it lay in the inbox */
 };
 
 static inline wd_time later(wd_time a, wd_time b) {
@@ -67,8 +72,8 @@ static inline const struct output *output_at(wd_context *ctx, const struct ports
 }
 
 static inline struct egress open_egress(wd_context *ctx, const struct fabric *fabric, struct ports *ports,
-                                        uint32_t port) {
-    return (struct egress){fabric, ports, wd_array_edit(ctx, &ports->outputs, port), port};
+                                        uint32_t port, wd_time now) {
+    return (struct egress){fabric, ports, wd_array_edit(ctx, &ports->outputs, port), port, now};
 }
 
 static inline size_t lane_position(const struct port_plan *plan, uint32_t port, uint32_t lane) {
@@ -103,7 +108,15 @@ static inline uint32_t ready_lanes(const struct output *output) {
 
 /* Whether a frame's turn has come by this time. */
 static inline bool output_is_due(const struct output *output, wd_time time) {
-    return (ready_lanes(output) & -(uint32_t)(output->busy_until <= time)) != 0; /* one branch, not two */
+    return (ready_lanes(output) & -(uint32_t)(output->busy_until <= time)) != 0;
+}
+
+/* Whether queues_drain may have work: a frame is due, or urgent ones have had the line for long. The processor could
+ * predict no single one of the conditions, so they make one branch. */
+static inline bool output_may_drain(const struct port_plan *plan, const struct output *output, wd_time now) {
+    const uint32_t is_due = output->busy_until <= now;
+    const uint32_t may_starve = output->busy_until - output->data_until > plan->least_urgent_run;
+    return (ready_lanes(output) & -(is_due | may_starve)) != 0;
 }
 
 /* The ready lane whose turn it is. */
@@ -119,20 +132,30 @@ static inline double draw_fraction(wd_context *ctx, const struct egress *egress,
     return (double)(int64_t)(scramble(key + edit_history(ctx, egress, lane)->draws++) >> 11) * 0x1p-53;
 }
 
+/* The time up to which the node has acted on its arrivals. */
+static inline wd_time ports_acted_until(const struct ports *ports, wd_time now) {
+    return ports->inbox_since < now ? ports->inbox_since : now;
+}
+
+/* ---- ports.c ---- */
+
+/* Acts on the frames in the inbox, each at its own time. */
+void ports_empty_inbox(wd_context *ctx, struct ports *ports);
+
 /* ---- queues.c ---- */
 
 /* For a data frame that may have to wait. Its bytes beyond those in use need not be set. */
 void queues_admit(wd_context *ctx, const struct egress *egress, struct waiting_frame *arrival);
 /* Starts the frames whose turn has come by now, each at its own time: at one port, or at all. */
 void queues_drain(wd_context *ctx, const struct egress *egress);
-void queues_catch_up(wd_context *ctx, struct ports *ports);
+void queues_catch_up(wd_context *ctx, struct ports *ports, wd_time now);
 /* For a port at which a pause has just ended. */
 void queues_resume(wd_context *ctx, const struct egress *egress);
 
 /* ---- deadlock.c ---- */
 
 /* Has the node look at its paused lanes once they may have stalled. */
-void deadlock_suspect(wd_context *ctx, struct ports *ports);
+void deadlock_suspect(wd_context *ctx, struct ports *ports, wd_time now);
 /* For when the node's `next_check` has come. */
 void deadlock_check(wd_context *ctx, struct ports *ports);
 void deadlock_take_probe(wd_context *ctx, struct ports *ports, const wd_message *input);

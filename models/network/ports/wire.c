@@ -101,31 +101,38 @@ struct frame *wire_send(wd_context *ctx, const struct egress *egress, const stru
         adds_hop && (frame->flags & (FRAME_TELEMETRY | FRAME_URGENT)) == FRAME_TELEMETRY && hops < MOST_TELEMETRY_HOPS;
     struct frame *sent =
         wire_message(ctx, egress->ports, egress->port, least_start, frame_message_size(format, hops + gets_hop));
-    memcpy(sent, frame, frame_message_size(format, hops));
+    copy_frame(sent, frame, frame_message_size(format, hops));
     if (gets_hop)
         sent->slots[frame_first_hop(format) + sent->hop_count++] = telemetry_of(egress, frame->size, start);
     return sent;
 }
 
+/* When the data frame that is on the wire ends. `data_until` may be that of one which has been let in among urgent
+ * ones. */
+static wd_time data_on_wire_until(const struct egress *egress, wd_time now) {
+    const wd_time left = egress->output->data_until - now;
+    const wd_time longest = time_on_wire(egress->output, egress->fabric->format.full_size);
+    return now + later(left < longest ? left : longest, 0);
+}
+
 /* Without PFC, urgent frames have twice the room of a lane, as in NDP's switches. */
-OUT_OF_LINE static bool overflows(wd_context *ctx, struct egress egress, double bytes, wd_time now) {
-    if (bytes <= (double)egress.fabric->plan->rules[egress.ports->first_port + egress.port].urgent_room)
+OUT_OF_LINE static bool overflows(wd_context *ctx, struct egress egress, uint32_t size, wd_time now) {
+    const wd_time backlog = egress.output->busy_until - data_on_wire_until(&egress, now);
+    const int64_t room = port_rule(egress.fabric->plan, egress.ports->first_port + egress.port)->urgent_room;
+    if (backlog <= 0 || (double)backlog / egress.output->ticks_per_byte + size <= (double)room)
         return false;
     edit_history(ctx, &egress, 0)->drops += is_measured(&egress, now);
     return true;
 }
 
 bool wire_drops_urgent(wd_context *ctx, const struct egress *egress, uint32_t size, wd_time now) {
-    const struct output *output = egress->output;
-    const wd_time backlog = output->busy_until - later(now, output->data_until);
-    return backlog > egress->fabric->plan->safe_urgent_backlog &&
-           overflows(ctx, *egress, (double)backlog / output->ticks_per_byte + size, now);
+    return egress->output->busy_until - now > egress->fabric->plan->safe_urgent_backlog &&
+           overflows(ctx, *egress, size, now);
 }
 
 /* A pause waits only for the data frame that is on the wire. It is never lost, even on a failed link: a real one would
  * be repeated, or would run out. */
-OUT_OF_LINE void wire_set_pausing(wd_context *ctx, const struct egress *ingress, uint32_t lane_number, bool pauses,
-                                  wd_time now) {
+OUT_OF_LINE void wire_set_pausing(wd_context *ctx, const struct egress *ingress, uint32_t lane_number, bool pauses) {
     const struct fabric *fabric = ingress->fabric;
     edit_lane(ctx, ingress, lane_number)->is_pausing = pauses;
     if (pauses)
@@ -135,7 +142,7 @@ OUT_OF_LINE void wire_set_pausing(wd_context *ctx, const struct egress *ingress,
     const struct frame frame = {.size = (uint16_t)fabric->format.least_size,
                                 .kind = pauses ? FRAME_KIND_PAUSE : FRAME_KIND_RESUME,
                                 .priority = fabric->plan->priority_of[lane_number] & (PRIORITIES - 1U)};
-    const wd_time start = later(now, ingress->output->data_until);
-    occupy(ctx, ingress, frame.size, now);
+    const wd_time start = data_on_wire_until(ingress, ingress->now);
+    occupy(ctx, ingress, frame.size, ingress->now);
     memcpy(wire_message(ctx, ingress->ports, ingress->port, start, BARE_FRAME_SIZE), &frame, BARE_FRAME_SIZE);
 }

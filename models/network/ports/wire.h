@@ -16,12 +16,17 @@ static inline void count_sent(struct output *output, const struct span *span, ui
     output->packets += span_holds(span, start);
 }
 
-/* Copies of a constant size are much faster, and most runs have only bare frames. */
+/* Most runs have only bare frames. The others are short enough that a loop is quicker than the C library's copy. */
 static inline void copy_frame(void *to, const void *from, size_t size) {
+    enum { PIECE = 16 };
+    memcpy(to, from, BARE_FRAME_SIZE);
     if (size == BARE_FRAME_SIZE)
-        memcpy(to, from, BARE_FRAME_SIZE);
-    else
-        memcpy(to, from, size);
+        return;
+    for (size_t done = BARE_FRAME_SIZE; done + PIECE < size; done += PIECE) {
+        memcpy((char *)to + done, (const char *)from + done, PIECE);
+        __asm__ volatile("" : "+r"(done)); /* or the compiler turns the loop into a call */
+    }
+    memcpy((char *)to + size - PIECE, (const char *)from + size - PIECE, PIECE);
 }
 
 /* Room for a message to the port's neighbour, to fill in at once. It arrives as a frame of the least size would that
@@ -34,7 +39,7 @@ struct frame *wire_send(wd_context *ctx, const struct egress *egress, const stru
 /* Whether an urgent frame finds no room now. It is then counted as dropped. */
 bool wire_drops_urgent(wd_context *ctx, const struct egress *egress, uint32_t size, wd_time now);
 /* Tells the neighbour to stop sending a lane's priority, or to go on. */
-void wire_set_pausing(wd_context *ctx, const struct egress *ingress, uint32_t lane_number, bool pauses, wd_time now);
+void wire_set_pausing(wd_context *ctx, const struct egress *ingress, uint32_t lane_number, bool pauses);
 
 /* A switch's output function, and what must follow it. */
 void wire_emit(wd_context *ctx, const struct ports *ports);

@@ -1,10 +1,12 @@
 /* A path choice picks one of the ports that lead on a shortest path, wherever a packet has several. See
- * docs/switches.md. */
+ * docs/extending.md. */
 #pragma once
 
 #include "network/algorithm.h"
 
 enum { PATH_STATE_SIZE = 64 };
+
+typedef wd_time backlog_reader(wd_context *ctx, const void *owner, uint32_t port, wd_time now);
 
 struct junction {
     wd_context *ctx; /* for the time, random numbers and wd_to_ticks */
@@ -18,16 +20,17 @@ struct junction {
     uint32_t count; /* of the choices: two at least */
 
     /* For junction_backlog. */
+    wd_time now;
     const uint32_t *ports;
     const void *owner;
-    wd_time (*backlog)(wd_context *ctx, const void *owner, uint32_t port);
+    backlog_reader *backlog;
     /* Spraying's own: what earlier junctions have left of the packet's number in its flow. */
     uint16_t *turn;
 };
 
 /* How long this choice's port needs for all that it already has to send. */
 static inline wd_time junction_backlog(const struct junction *junction, uint32_t choice) {
-    return junction->backlog(junction->ctx, junction->owner, junction->ports[choice]);
+    return junction->backlog(junction->ctx, junction->owner, junction->ports[choice], junction->now);
 }
 
 struct path_choice {
@@ -37,7 +40,7 @@ struct path_choice {
     bool has_state;
 };
 
-enum { ROUTING_ECMP, ROUTING_SPRAY }; /* their positions in the list */
+enum { ROUTING_ECMP, ROUTING_SPRAY, ROUTING_ADAPTIVE }; /* their positions in the list */
 
 /* ecmp, spray and adaptive, and then NULL. */
 extern const struct algorithm *const builtin_path_choices[];

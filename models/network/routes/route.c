@@ -26,6 +26,10 @@ bool routes_are_oblivious(const struct fabric *fabric) {
     return fabric->keeps_paths || fabric->sprays;
 }
 
+bool routes_are_built_in(const struct fabric *fabric) {
+    return routes_are_oblivious(fabric) || &fabric->path_choice->about == builtin_path_choices[ROUTING_ADAPTIVE];
+}
+
 static bool set_holds(struct port_set set, uint32_t port) {
     for (uint32_t i = 0; i < set.count; i++)
         if (set.ports[i] == port)
@@ -57,6 +61,7 @@ __attribute__((noinline)) static struct heading ask_path_choice(wd_context *ctx,
         .is_reply = traveller.is_reply,
         .hash = hash_of(fabric, &traveller),
         .count = set.count,
+        .now = traveller.now,
         .ports = set.ports,
         .owner = traveller.owner,
         .backlog = traveller.backlog,
@@ -70,7 +75,7 @@ __attribute__((noinline)) static struct heading ask_path_choice(wd_context *ctx,
 
 struct heading route_by_tables(wd_context *ctx, const struct fabric *fabric, const struct traveller *traveller) {
     const uint32_t route = traveller->route;
-    const struct epoch *epoch = tables_epoch(fabric->tables, wd_now(ctx));
+    const struct epoch *epoch = tables_epoch(fabric->tables, traveller->now);
     const bool is_on_path = !(route & ROUTE_BY_TABLES);
     if (is_on_path && epoch->is_whole)
         return route_by_path(fabric, traveller->first_port, route, traveller->turn);

@@ -16,8 +16,9 @@ struct traveller {
     bool is_reply;
     uint32_t route;
     uint16_t turn;
+    wd_time now;
     const void *owner;
-    wd_time (*backlog)(wd_context *ctx, const void *owner, uint32_t port);
+    backlog_reader *backlog;
     wd_map *path_states;
 };
 
@@ -33,6 +34,7 @@ void routes_plan(wd_builder *builder, struct fabric *fabric, const struct settin
 void paths_walk(struct search *search, struct fabric *fabric);
 /* Whether the path choice is sure to look at no queue. */
 bool routes_are_oblivious(const struct fabric *fabric);
+bool routes_are_built_in(const struct fabric *fabric);
 /* By port, about how many packets it will send. This is wd_scratch memory. */
 double *routes_estimate_packets(wd_builder *builder, const struct fabric *fabric);
 

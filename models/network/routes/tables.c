@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* For the rows of all epochs, and again for the chunks and sets: a gibibyte. */
+/* For the rows of all epochs, and again for the blocks, chunks and sets: a gibibyte. */
 enum { MOST_WORDS = 1 << 28 };
 
 /* Up to this many pairs of switches, a torus's tables take a few milliseconds, and are quicker than its formula. */
@@ -68,110 +68,105 @@ static uint32_t intern(struct store *store, const uint32_t *words, uint32_t leng
     return store->slots[slot].position;
 }
 
-/* The search finds the rows a column of chunks at a time. Until all are known, each is a chain of runs, last first. */
-struct run {
-    uint32_t first_batch, chunk;
-    uint32_t previous; /* a position in `runs` */
-};
-
 struct maker {
     struct search *search;
     struct store store;
-    uint32_t batches;  /* chunks in a row */
-    uint32_t *set;     /* room for any node's */
-    uint32_t *row;     /* and for a row */
-    uint32_t leaf_row; /* sends everything to port 0 */
-    struct run *runs;
-    size_t run_count, run_capacity;
+    uint32_t row_length;
+    uint32_t *set;                 /* room for any node's */
+    uint32_t *blocks;              /* room for one of each node that is no leaf */
+    uint32_t leaf_block;           /* sends everything to port 0 */
+    uint32_t even_set, even_chunk; /* the last chunk that has one set throughout */
 };
 
+/* A chunk or a block that has one position throughout. */
+static uint32_t intern_even(struct store *store, uint32_t position) {
+    _Static_assert((int)BLOCK_CHUNKS == (int)SEARCH_BATCH, "chunks and blocks are equally long");
+    uint32_t words[SEARCH_BATCH];
+    for (size_t i = 0; i < SEARCH_BATCH; i++)
+        words[i] = position;
+    return intern(store, words, SEARCH_BATCH);
+}
+
+static uint32_t make_set(struct maker *maker, const uint64_t *leads, uint32_t port_count, size_t bit) {
+    uint32_t count = 0;
+    for (uint32_t port = 0; port < port_count; port++)
+        if (leads[port] >> bit & 1)
+            maker->set[++count] = port;
+    maker->set[0] = count;
+    return intern(&maker->store, maker->set, count + 1);
+}
+
 /* Neighbouring destinations mostly have the same set, so one is made only where some port's bit changes. */
-static uint32_t make_chunk(struct maker *maker, uint32_t node, size_t destinations) {
+static uint32_t make_chunk(struct maker *maker, uint32_t node) {
     const struct search *search = maker->search;
     const uint32_t first = search->fabric->links.first[node];
     const uint64_t *leads = &search->leads[first];
     uint32_t port_count = 0;
-    uint64_t changes = 1;
+    uint64_t changes = 0;
     for (; search_leads_on(search, node, first + port_count); port_count++)
         changes |= leads[port_count] ^ leads[port_count] << 1;
     uint32_t chunk[SEARCH_BATCH];
-    uint32_t position = 0;
-    for (size_t bit = 0; bit < SEARCH_BATCH; bit++) {
-        if (changes >> bit & 1 && bit < destinations) {
-            uint32_t count = 0;
-            for (uint32_t port = 0; port < port_count; port++)
-                if (leads[port] >> bit & 1)
-                    maker->set[++count] = port;
-            maker->set[0] = count;
-            position = intern(&maker->store, maker->set, count + 1);
-        }
-        chunk[bit] = position;
+    chunk[0] = make_set(maker, leads, port_count, 0);
+    if (changes >> 1 == 0) {
+        if (chunk[0] != maker->even_set)
+            maker->even_chunk = intern_even(&maker->store, maker->even_set = chunk[0]);
+        return maker->even_chunk;
     }
+    for (size_t bit = 1; bit < SEARCH_BATCH; bit++)
+        chunk[bit] = changes >> bit & 1 ? make_set(maker, leads, port_count, bit) : chunk[bit - 1];
     return intern(&maker->store, chunk, SEARCH_BATCH);
 }
 
-static uint32_t add_run(struct maker *maker, struct run run) {
-    if (maker->run_count == MOST_WORDS / (sizeof run / sizeof(uint32_t)))
-        refuse_size(maker->search->builder);
-    if (maker->run_count == maker->run_capacity) {
-        maker->run_capacity = 2 * maker->run_capacity + SEARCH_BATCH;
-        maker->runs = wd_scratch(maker->search->builder, maker->runs, maker->run_capacity, sizeof run);
+/* Fills the maker's `blocks` for the places from this one on, and returns how many chunks each has. */
+static uint32_t make_blocks(struct maker *maker, uint32_t first_place, const bool *is_down) {
+    struct search *search = maker->search;
+    uint32_t chunks = 0;
+    for (; chunks < BLOCK_CHUNKS && first_place + chunks * SEARCH_BATCH < search->gateway_count; chunks++) {
+        search_run(search, first_place + chunks * SEARCH_BATCH, is_down);
+        uint32_t *block = maker->blocks;
+        for (uint32_t node = 0; node < search->fabric->topology.node_count; node++) {
+            if (search->is_leaf[node])
+                continue;
+            block[chunks] = make_chunk(maker, node);
+            block += BLOCK_CHUNKS;
+        }
     }
-    maker->runs[maker->run_count] = run;
-    return (uint32_t)maker->run_count++;
-}
-
-/* The default is the chunk of the first run or that of the last, whichever leaves the shorter stretch. */
-static uint32_t make_row(struct maker *maker, const struct run *last) {
-    uint32_t *chunks = &maker->row[ROW_CHUNKS];
-    uint32_t first_end = maker->batches;
-    const struct run *run = last;
-    for (;; run = &maker->runs[run->previous]) {
-        for (uint32_t batch = run->first_batch; batch < first_end; batch++)
-            chunks[batch] = run->chunk;
-        if (run->first_batch == 0)
-            break;
-        first_end = run->first_batch;
-    }
-    const bool keeps_first = first_end > maker->batches - last->first_batch;
-    const uint32_t usual = keeps_first ? run->chunk : last->chunk;
-    const uint32_t first = run->chunk == usual ? first_end : 0;
-    const uint32_t end = last->chunk == usual ? last->first_batch : maker->batches;
-    const uint32_t length = end > first ? end - first : 0;
-    memmove(chunks, &chunks[first], length * sizeof *chunks);
-    chunks[length] = usual;
-    maker->row[ROW_FIRST] = first;
-    maker->row[ROW_LENGTH] = length;
-    return intern(&maker->store, maker->row, ROW_CHUNKS + length + 1);
-}
-
-static uint32_t make_leaf_row(struct maker *maker) {
-    const uint32_t set = intern(&maker->store, (const uint32_t[]){1, 0}, 2);
-    uint32_t chunk[SEARCH_BATCH];
-    for (size_t bit = 0; bit < SEARCH_BATCH; bit++)
-        chunk[bit] = set;
-    return intern(&maker->store, (const uint32_t[]){[ROW_CHUNKS] = intern(&maker->store, chunk, SEARCH_BATCH)},
-                  ROW_CHUNKS + 1);
+    return chunks;
 }
 
 static const uint32_t *make_rows(struct maker *maker, const bool *is_down) {
-    struct search *search = maker->search;
-    const uint32_t nodes = search->fabric->topology.node_count;
-    uint32_t *rows = wd_alloc(search->builder, nodes, sizeof *rows); /* at first, each one's last run */
-    maker->run_count = 0;
-    for (uint32_t batch = 0; batch < maker->batches; batch++) {
-        search_run(search, batch * SEARCH_BATCH, is_down);
-        for (uint32_t node = 0; node < nodes; node++) {
-            if (search->is_leaf[node])
-                continue;
-            const uint32_t chunk = make_chunk(maker, node, search->gateway_count - batch * SEARCH_BATCH);
-            if (batch == 0 || maker->runs[rows[node]].chunk != chunk)
-                rows[node] = add_run(maker, (struct run){batch, chunk, rows[node]});
+    const struct search *search = maker->search;
+    const size_t nodes = search->fabric->topology.node_count;
+    if (!maker->blocks) {
+        size_t inner_nodes = 0;
+        for (size_t node = 0; node < nodes; node++)
+            inner_nodes += !search->is_leaf[node];
+        maker->blocks = wd_scratch(search->builder, NULL, inner_nodes + 1, BLOCK_CHUNKS * sizeof *maker->blocks);
+    }
+    uint32_t *rows = wd_alloc(search->builder, nodes * maker->row_length + 1, sizeof *rows);
+    for (uint32_t position = 0; position < maker->row_length; position++) {
+        const uint32_t chunks = make_blocks(maker, position * BLOCK_PLACES, is_down);
+        const uint32_t *block = maker->blocks;
+        for (size_t node = 0; node < nodes; node++) {
+            uint32_t *entry = &rows[node * maker->row_length + position];
+            if (search->is_leaf[node]) {
+                *entry = maker->leaf_block;
+            } else {
+                *entry = intern(&maker->store, block, chunks);
+                block += BLOCK_CHUNKS;
+            }
         }
     }
-    for (uint32_t node = 0; node < nodes && maker->batches > 0; node++)
-        rows[node] = search->is_leaf[node] ? maker->leaf_row : make_row(maker, &maker->runs[rows[node]]);
     return rows;
+}
+
+static struct maker maker_new(struct search *search) {
+    struct maker maker = {search, {search->builder}, (search->gateway_count + BLOCK_PLACES - 1) / BLOCK_PLACES};
+    maker.set = wd_scratch(search->builder, NULL, fabric_port_count(search->fabric) + 1, sizeof *maker.set);
+    maker.even_set = intern(&maker.store, (const uint32_t[]){1, 0}, 2);
+    maker.even_chunk = intern_even(&maker.store, maker.even_set);
+    maker.leaf_block = intern_even(&maker.store, maker.even_chunk);
+    return maker;
 }
 
 static const struct address *make_addresses(const struct search *search) {
@@ -234,11 +229,12 @@ static bool needs_whole_rows(const struct search *search, const struct change *c
     return !fabric->keeps_paths;
 }
 
-static void check_size(const struct search *search, const struct change *changes, size_t count, bool has_whole_rows) {
+static void check_size(const struct maker *maker, const struct change *changes, size_t count, bool has_whole_rows) {
+    const struct search *search = maker->search;
     size_t times = has_whole_rows;
     for (size_t i = 0; i < count; i++)
         times += i == 0 || changes[i].time != changes[i - 1].time;
-    if ((double)times * search->fabric->topology.node_count > MOST_WORDS)
+    if ((double)times * search->fabric->topology.node_count * maker->row_length > MOST_WORDS)
         refuse_size(search->builder);
     search_check_effort(search, times);
 }
@@ -250,12 +246,9 @@ const struct tables *tables_new(struct search *search, wd_time reroute_delay) {
         wd_scratch(builder, NULL, 1 + (fabric->failures ? 2 * fabric->failures->count : 0), sizeof *changes);
     const size_t change_count = list_changes(search, reroute_delay, changes);
     const bool has_whole_rows = needs_whole_rows(search, changes, change_count);
-    check_size(search, changes, change_count, has_whole_rows);
+    struct maker maker = maker_new(search);
+    check_size(&maker, changes, change_count, has_whole_rows);
 
-    struct maker maker = {search, {builder}, (search->gateway_count + SEARCH_BATCH - 1) / SEARCH_BATCH};
-    maker.set = wd_scratch(builder, NULL, fabric_port_count(fabric) + 1, sizeof *maker.set);
-    maker.row = wd_scratch(builder, NULL, ROW_CHUNKS + maker.batches + 1, sizeof *maker.row);
-    maker.leaf_row = make_leaf_row(&maker);
     const uint32_t *whole_rows = has_whole_rows ? make_rows(&maker, NULL) : NULL;
     struct epoch *epochs = wd_alloc(builder, change_count + 1, sizeof *epochs);
     uint32_t epoch_count = 0;
@@ -276,6 +269,6 @@ const struct tables *tables_new(struct search *search, wd_time reroute_delay) {
     uint32_t *words = wd_alloc(builder, maker.store.size, sizeof *words);
     memcpy(words, maker.store.words, maker.store.size * sizeof *words);
     struct tables *tables = wd_alloc(builder, 1, sizeof *tables);
-    *tables = (struct tables){make_addresses(search), epochs, epoch_count, words};
+    *tables = (struct tables){make_addresses(search), epochs, epoch_count, maker.row_length, words};
     return tables;
 }

@@ -1,7 +1,7 @@
-/* Forwarding tables, for packets that do not keep to one path. A node's row has a chunk for each 64 places at which
- * flows end, and a chunk names a set of ports for each. Most of a row is mostly one chunk, its default route, so only
- * the stretch that differs is stored. Ports are counted from the node's first, so that nodes that are wired alike have
- * the same sets, chunks and rows, and each is stored once. */
+/* Forwarding tables, for packets that do not keep to one path. They are trees. A chunk names a set of ports for each of
+ * 64 places at which flows end, a block has 64 chunks, and a node's row has a block for each 4,096 places. Ports are
+ * counted from the node's first, so nodes that are wired alike have the same sets, chunks and blocks. Each is stored
+ * once. */
 #pragma once
 
 #include "network/routes/search.h"
@@ -12,21 +12,21 @@ struct address {
     uint32_t last_port; /* of the gateway, to the leaf */
 };
 
-/* A row's words: the position of the stretch, its length, and then its chunks, followed by the default one. */
-enum { ROW_FIRST, ROW_LENGTH, ROW_CHUNKS };
+enum { BLOCK_CHUNKS = 64, BLOCK_PLACES = BLOCK_CHUNKS * SEARCH_BATCH };
 
 /* A time in which the routes stay the same. */
 struct epoch {
     wd_time start;
-    const uint32_t *rows; /* by node, a position in `words`. NULL if paths or a torus's formula serve instead. */
-    bool is_whole;        /* the routes know of no failure */
+    const uint32_t
+        *rows;     /* by node and block, a position in `words`. NULL if paths or a torus's formula serve instead. */
+    bool is_whole; /* the routes know of no failure */
 };
 
 struct tables {
     const struct address *addresses; /* by node */
     const struct epoch *epochs;
-    uint32_t epoch_count;
-    const uint32_t *words; /* a chunk holds positions of sets, and a set its size and then its ports */
+    uint32_t epoch_count, row_length;
+    const uint32_t *words; /* blocks and chunks hold positions, and a set its size and then its ports */
 };
 
 /* Ports of one node. */
@@ -54,9 +54,9 @@ static inline struct port_set tables_look_up(const struct fabric *fabric, const 
         return (struct port_set){&address->last_port, 1};
     if (!epoch->rows)
         return (struct port_set){room, torus_ports_towards(fabric, node, address->gateway, room)};
-    const uint32_t *row = &tables->words[epoch->rows[node]];
-    const uint32_t offset = address->column / SEARCH_BATCH - row[ROW_FIRST];
-    const uint32_t *chunk = &tables->words[row[ROW_CHUNKS + (offset < row[ROW_LENGTH] ? offset : row[ROW_LENGTH])]];
+    const uint32_t *block =
+        &tables->words[epoch->rows[(size_t)node * tables->row_length + address->column / BLOCK_PLACES]];
+    const uint32_t *chunk = &tables->words[block[address->column / SEARCH_BATCH % BLOCK_CHUNKS]];
     const uint32_t *set = &tables->words[chunk[address->column % SEARCH_BATCH]];
     return (struct port_set){set + 1, set[0]};
 }
