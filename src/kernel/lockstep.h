@@ -1,7 +1,7 @@
 /* The transitions of a grid whose cells move in step, through their type's `lockstep`: see warpdevs/lattice.h.
  *
  * Which cells are imminent, and which will fire again, is as good as random. So the loop branches on neither, and
- * leaves every unusual mover to the general one in parallel.c. */
+ * leaves every unusual mover to the general one in moves.h. */
 #pragma once
 
 #include <stdint.h>
