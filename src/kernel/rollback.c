@@ -193,13 +193,29 @@ void rollback_abandoned(struct lp *lp) {
     run_cancellations(lp, (struct culprit){place, place});
 }
 
-void rollback_retreat(struct lp *lp, struct stamp stamp) {
+static void undo_by_records(struct lp *lp, struct stamp stamp) {
     FOR_EACH_RECORD(position, &lp->history) {
         const struct record *record = history_record(&lp->history, position);
         const struct stamp last = record_last_stamp(record);
         if (!(record->flags & RECORD_UNDONE) && !stamp_before(&lp->chains, &last, &stamp))
             history_undo_from(lp, unit_of(&lp->groups, record->atomic), &stamp);
     }
+}
+
+static void undo_by_atomics(struct lp *lp, struct stamp stamp) {
+    FOR_EACH_ATOMIC(atomic, &lp->population) {
+        struct atomic *unit = unit_of(&lp->groups, atomic);
+        if (history_reaches(lp, unit, &stamp))
+            history_undo_from(lp, unit, &stamp);
+    }
+}
+
+void rollback_retreat(struct lp *lp, struct stamp stamp) {
+    /* One early record of a distant timeout keeps all later ones in the log, and `check` retreats after every slice. */
+    if (lp->history.log.end - lp->history.log.floor > lp->population.size)
+        undo_by_atomics(lp, stamp);
+    else
+        undo_by_records(lp, stamp);
     /* Every input that these cancel is pending by now, so no anti-message is queued. */
     run_cancellations(lp, (struct culprit){0});
 }

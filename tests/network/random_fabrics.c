@@ -120,28 +120,27 @@ static struct scenario draw_scenario(unsigned seed) {
     return scenario;
 }
 
-static void for_each_seed(unsigned usual_count, void (*test)(const struct scenario *scenario, unsigned seed)) {
-    unsigned long first = 0;
-    unsigned long count = usual_count;
+struct seeds {
+    unsigned first, end;
+};
+
+static struct seeds seeds_to_try(unsigned usual_count) {
     char *range = getenv("WARPDEVS_SEEDS");
-    if (range) {
-        first = strtoul(range, &range, 10);
-        count = *range ? strtoul(range + 1, NULL, 10) : 1;
-    }
-    for (unsigned seed = (unsigned)first; seed < first + count; seed++) {
-        const struct scenario scenario = draw_scenario(seed);
-        test(&scenario, seed);
-    }
+    if (!range)
+        return (struct seeds){0, usual_count};
+    const unsigned first = (unsigned)strtoul(range, &range, 10);
+    return (struct seeds){first, first + (*range ? (unsigned)strtoul(range + 1, NULL, 10) : 1)};
 }
 
-static void check_delivery(const struct scenario *scenario, unsigned seed) {
-    const struct outcome run = run_network("%s", scenario->settings);
+static void check_delivery(const struct scenario *scenario, struct outcome run) {
     cr_assert_eq(run.status, 0, "%s: %s", scenario->settings, run.err);
     if (scenario->has_pfc) {
         cr_assert_eq(csv_sum("out/links.csv", "drops"), 0, "%s", scenario->settings);
-        /* Rings and detours can deadlock. */
-        if (result_of(run, "deadlocks") > 0)
+        if (result_of(run, "deadlocks") > 0) {
+            const bool has_rings = strstr(scenario->settings, "torus") || strstr(scenario->settings, "ring.gml");
+            cr_assert(has_rings || strstr(scenario->settings, "failures"), "%s", scenario->settings);
             return;
+        }
     }
     const double bytes = csv_sum("out/flows.csv", "bytes");
     cr_assert_eq(result_of(run, "flows_completed"), result_of(run, "flows"), "%s", scenario->settings);
@@ -153,21 +152,33 @@ static void check_delivery(const struct scenario *scenario, unsigned seed) {
 }
 
 Test(random_fabrics, each_byte_arrives_once_and_pfc_drops_nothing) {
-    for_each_seed(200, check_delivery);
-}
-
-static void check_rollbacks(const struct scenario *scenario, unsigned seed) {
-    const struct outcome run = run_program(1, "check network%s", as_options(scenario->settings));
-    cr_assert_eq(run.status, 0, "%s: %s%s", scenario->settings, run.out, run.err);
+    enum { USUAL_COUNT = 200, TROUBLES = 5 };
+    static const char *const troubles[TROUBLES] = {"pauses", "trims", "drops", "losses", "timeouts"};
+    unsigned runs_with[TROUBLES] = {0};
+    const struct seeds seeds = seeds_to_try(USUAL_COUNT);
+    for (unsigned seed = seeds.first; seed < seeds.end; seed++) {
+        const struct scenario scenario = draw_scenario(seed);
+        const struct outcome run = run_network("%s", scenario.settings);
+        check_delivery(&scenario, run);
+        for (size_t i = 0; i < TROUBLES; i++)
+            runs_with[i] += result_of(run, troubles[i]) > 0;
+    }
+    for (size_t i = 0; i < TROUBLES && seeds.end - seeds.first >= USUAL_COUNT; i++)
+        cr_assert_geq(runs_with[i], USUAL_COUNT / 20, "few runs had %s", troubles[i]);
 }
 
 Test(random_fabrics, the_reference_coordinator_agrees) {
-    for_each_seed(16, check_rollbacks);
+    const struct seeds seeds = seeds_to_try(16);
+    for (unsigned seed = seeds.first; seed < seeds.end; seed++) {
+        const struct scenario scenario = draw_scenario(seed);
+        const struct outcome run = run_program(1, "check network%s", as_options(scenario.settings));
+        cr_assert_eq(run.status, 0, "%s: %s%s", scenario.settings, run.out, run.err);
+    }
 }
 
-/* The run is split between two numbers of ranks. The four transports' seeds meet all of the five. */
-static void check_checkpoint(const struct scenario *scenario, unsigned seed) {
-    const char *settings = text_format("%s watch_flows=all --sample=1ms --until=20ms", scenario->settings);
+/* Each part of the run has from one to five ranks. */
+static void check_checkpoint(unsigned seed) {
+    const char *settings = text_format("%s watch_flows=all --sample=1ms --until=20ms", draw_scenario(seed).settings);
     const struct outcome whole = run_network("%s", settings);
     cr_assert_eq(run_shell("rm -rf whole stored && mv out whole").status, 0);
     const double middle = result_of(whole, "p50_fct") * 0.8;
@@ -179,5 +190,7 @@ static void check_checkpoint(const struct scenario *scenario, unsigned seed) {
 }
 
 Test(random_fabrics, any_ranks_and_a_checkpoint_change_nothing) {
-    for_each_seed(8, check_checkpoint);
+    const struct seeds seeds = seeds_to_try(8);
+    for (unsigned seed = seeds.first; seed < seeds.end; seed++)
+        check_checkpoint(seed);
 }
