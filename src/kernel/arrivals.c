@@ -79,8 +79,8 @@ void arrivals_take_batch(struct lp *lp, const struct envelope *envelope) {
         messages += 1 + (further ? further->count : 0);
         if (UNLIKELY(kind == MESSAGE_EFFECT)) {
             effects_receive(&lp->effects, item, order);
-        } else if (UNLIKELY(kind == MESSAGE_ROWS || kind == MESSAGE_OFFSETS)) {
-            sections_receive(&lp->sections, item, order);
+        } else if (UNLIKELY(kind == MESSAGE_ROWS || kind == MESSAGE_SORTED_ROWS || kind == MESSAGE_OFFSETS)) {
+            sections_receive(lp, item, order);
         } else if (UNLIKELY(kind == MESSAGE_EXPOSURE)) {
             interior_note_exposed(&lp->interior, population_address(&lp->population, item->message.receiver_place));
         } else if (UNLIKELY(kind == MESSAGE_ANTI) && takes_events) {

@@ -11,10 +11,11 @@ enum message_kind {
     MESSAGE_ANTI,
     MESSAGE_EFFECT,
     MESSAGE_UNDONE_EFFECT,
-    MESSAGE_EXPOSURE, /* only in a batch: says that the sender's rank can send to the receiver */
-    MESSAGE_ROWS,     /* only in a batch: rows for the writer of a section */
-    MESSAGE_OFFSETS,  /* only in a batch: how many bytes the sender has put in each file before that section */
-    MESSAGE_CHAIN,    /* only in a batch: defines a node of a long chain */
+    MESSAGE_EXPOSURE,    /* only in a batch: says that the sender's rank can send to the receiver */
+    MESSAGE_ROWS,        /* only in a batch: rows for the writer of a section */
+    MESSAGE_SORTED_ROWS, /* the same, known to be in order */
+    MESSAGE_OFFSETS,     /* only in a batch: how many bytes the sender has put in each file before that section */
+    MESSAGE_CHAIN,       /* only in a batch: defines a node of a long chain */
 };
 
 /* The same bytes lie in the event queue, the undo log and a batch. In a batch, the data follows. Elsewhere the body

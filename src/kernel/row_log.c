@@ -6,25 +6,39 @@ enum { MOST_SPARE_BLOCKS = 128, LEAST_UNDONE_BYTES_TO_PURGE = 1 << 20 };
 /* The row that fills a block seldom needs more. */
 enum { USUAL_CAPACITY = ROW_BLOCK_BYTES + 1024 };
 
-static void open_block(struct row_log *log, bytes buffer) {
+/* Buffers start as zeros, since the padding of rows goes to other ranks. */
+static void open_block(struct row_log *log) {
+    bytes buffer = {0};
+    if (log->spare.count > 0) {
+        buffer = log->spare.items[--log->spare.count];
+        log->bytes -= buffer.capacity;
+    } else {
+        buffer = (bytes){allocate_zeroed(USUAL_CAPACITY, 1), 0, USUAL_CAPACITY};
+    }
     log->open = (struct row_block){buffer, .position = log->open.position + log->open.end, .least = STAMP_NEVER};
     log->last = NO_ROW;
 }
 
 void row_log_init(struct row_log *log) {
     *log = (struct row_log){0};
-    open_block(log, (bytes){0});
+    open_block(log);
+}
+
+bytes *row_log_begin_unusual(struct row_log *log, const struct chains *chains) {
+    struct row_block *open = &log->open;
+    const struct stamped_row *row = row_block_at(open, log->next);
+    open->least = stamp_min(chains, open->least, row_stamp(row));
+    open->has_long_chain |= (row->order & ORDER_LONG) != 0;
+    open->is_unsorted |= log->next > 0;
+    open->is_mixed |= row->file != row_block_at(open, 0)->file;
+    return &open->rows;
 }
 
 void row_log_seal(struct row_log *log) {
+    memset(bytes_room(&log->open.rows, 8), 0, 8);
     VECTOR_PUSH(log->full) = log->open;
     log->bytes += log->open.rows.capacity;
-    if (log->spare.count == 0) {
-        open_block(log, (bytes){allocate(USUAL_CAPACITY), 0, USUAL_CAPACITY});
-        return;
-    }
-    open_block(log, log->spare.items[--log->spare.count]);
-    log->bytes -= log->open.rows.capacity;
+    open_block(log);
 }
 
 void row_log_undo(struct row_log *log, uint64_t position) {
@@ -33,25 +47,12 @@ void row_log_undo(struct row_log *log, uint64_t position) {
         const size_t middle = first + (end - first) / 2;
         *(log->full.items[middle].position <= position ? &first : &end) = middle;
     }
-    const struct row_block *block = row_log_block(log, first);
+    struct row_block *block = row_log_block(log, first);
+    block->is_mixed = true;
     assert(position >= block->position + block->first && position < block->position + block->end);
     struct stamped_row *row = row_block_at(block, position - block->position);
     row->file = ROW_GONE;
     log->undone_bytes += row_bytes(row);
-}
-
-/* Most of a block's rows mostly lie before the bound. Returns where the first other row starts, or one that is gone. */
-static size_t skip_early_rows(const struct row_block *block, wd_time bound, uint64_t *file_sizes) {
-    const char *const rows = block->rows.items;
-    const size_t end = block->end;
-    size_t offset = block->first;
-    for (const struct stamped_row *row = NULL; offset < end; offset += row_bytes(row)) {
-        row = (const struct stamped_row *)(rows + offset);
-        if (row->tick >= bound || row->file == ROW_GONE)
-            break;
-        file_sizes[row->file] += row->size;
-    }
-    return offset;
 }
 
 /* With no `taken`, the rows are dropped. */
@@ -63,7 +64,7 @@ ALWAYS_INLINE void remove_rows(struct row_block *block, const struct chains *cha
     struct stamp least = STAMP_NEVER;
     for (size_t offset = block->first, size = 0; offset < end; offset += size) {
         struct stamped_row *row = (struct stamped_row *)(rows + offset);
-        const struct stamp stamp = {row->tick, row->order, row->serial};
+        const struct stamp stamp = row_stamp(row);
         size = row_bytes(row);
         if (UNLIKELY(row->file == ROW_GONE))
             continue;
@@ -79,16 +80,22 @@ ALWAYS_INLINE void remove_rows(struct row_block *block, const struct chains *cha
         row->file = ROW_GONE;
     }
     block->first = first;
+    block->is_mixed = true;
     block->least = least;
     block->has_long_chain &= first < end;
 }
 
-void row_block_take(struct row_block *block, const struct chains *chains, struct stamp bound, bytes *taken,
-                    uint64_t *file_sizes) {
-    const size_t early_end = skip_early_rows(block, bound.tick, file_sizes);
-    bytes_append(taken, block->rows.items + block->first, early_end - block->first);
-    block->first = early_end;
-    remove_rows(block, chains, bound, taken, file_sizes);
+bytes row_block_take(struct row_block *block, const struct chains *chains, struct stamp bound, bytes *room,
+                     uint64_t *file_sizes) {
+    if (block->is_mixed || block->latest >= bound.tick) {
+        room->count = 0;
+        remove_rows(block, chains, bound, room, file_sizes);
+        return *room;
+    }
+    file_sizes[row_block_at(block, 0)->file] += block->text_bytes;
+    block->first = block->end;
+    remove_rows(block, chains, bound, NULL, NULL);
+    return (bytes){block->rows.items, block->end};
 }
 
 void row_block_drop(struct row_block *block, const struct chains *chains, struct stamp bound) {
@@ -108,6 +115,9 @@ static void free_block(struct row_log *log, bytes buffer) {
 }
 
 static void release_empty_blocks(struct row_log *log) {
+    /* Rows have left the open block, and its least stamp may have passed the last of them. */
+    if (log->open.is_mixed)
+        log->last = NO_ROW;
     size_t kept = 0;
     for (size_t i = 0; i < log->full.count; i++) {
         const struct row_block *block = &log->full.items[i];
@@ -136,10 +146,6 @@ void row_log_trim(struct row_log *log, const struct chains *chains) {
     purge(log, chains);
     release_empty_blocks(log);
     free_spare_blocks(log);
-    if (log->open.first == log->open.end) {
-        bytes_free(&log->open.rows);
-        open_block(log, (bytes){0});
-    }
 }
 
 void row_log_free(struct row_log *log) {

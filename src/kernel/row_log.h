@@ -19,13 +19,17 @@ struct row_block {
     size_t first, end;  /* the rows before the first are gone, and what lies past the end is not a whole row */
     uint64_t position;  /* of its start, among all bytes that the log has ever held */
     struct stamp least; /* no row that is left lies before it */
+    wd_time latest;     /* nor after this tick */
     bool has_long_chain;
+    bool is_unsorted;  /* its rows may be out of order */
+    bool is_mixed;     /* its rows are for several files, or some are gone */
+    size_t text_bytes; /* in its rows, unless it is mixed */
 };
 
 struct row_log {
     struct row_block open;
-    size_t last; /* where the open block's last row starts, or NO_ROW */
-    bool joins;  /* the row that is being made goes on with that one */
+    size_t last; /* where the open block's last whole row starts, or NO_ROW */
+    size_t next; /* where the row that is being made starts: there, or at the block's end */
     VECTOR(struct row_block) full;
     VECTOR(bytes) spare;
     size_t bytes;        /* of the full blocks and the spare ones */
@@ -33,58 +37,69 @@ struct row_log {
 };
 
 void row_log_init(struct row_log *log);
+/* It may also be all zeros. */
 void row_log_free(struct row_log *log);
-/* Adds the open block to the full ones, and opens another. */
-void row_log_seal(struct row_log *log);
 
 ALWAYS_INLINE struct stamped_row *row_block_at(const struct row_block *block, size_t offset) {
     return (struct stamped_row *)(block->rows.items + offset);
 }
 
-/* These two are as in struct row_outlet. A transition's rows for one file are joined, unless that fills the block. */
-ALWAYS_INLINE bytes *row_log_begin(struct row_log *log, struct stamp stamp, uint32_t file) {
+/* The rare half of the next: for a row that may change what the block knows of its rows. */
+bytes *row_log_begin_unusual(struct row_log *log, const struct chains *chains);
+
+/* These two are as in struct row_outlet. A transition's rows for one file become one, unless a block ends between. */
+ALWAYS_INLINE bytes *row_log_begin(struct row_log *log, const struct chains *chains, struct stamp stamp,
+                                   uint32_t file) {
     struct row_block *open = &log->open;
-    if (UNLIKELY(open->end >= ROW_BLOCK_BYTES))
-        row_log_seal(log);
     const struct stamped_row *last = log->last == NO_ROW ? NULL : row_block_at(open, log->last);
-    log->joins = last && last->order == stamp.order && last->serial == stamp.serial && last->tick == stamp.tick &&
-                 last->file == file;
-    if (log->joins) {
-        open->rows.count = log->last + sizeof *last + last->size;
-    } else {
-        open->rows.count = open->end;
-        bytes_extend(&open->rows, sizeof *last);
+    bool follows = LIKELY(last && last->file == file) && stamp.tick >= last->tick;
+    if (follows && stamp.tick == last->tick) {
+        if (stamp.order == last->order && stamp.serial == last->serial) {
+            log->next = log->last;
+            open->rows.count = log->last + sizeof *last + last->size;
+            return &open->rows;
+        }
+        follows = !(last->order & ORDER_LONG) &&
+                  (stamp.order > last->order || (stamp.order == last->order && stamp.serial > last->serial));
     }
-    return &open->rows;
+    log->next = open->end;
+    open->rows.count = open->end + sizeof *last;
+    open->latest = MAX(open->latest, stamp.tick);
+    *row_block_at(open, open->end) = (struct stamped_row){stamp.tick, stamp.order, stamp.serial, file};
+    return LIKELY(follows && !(stamp.order & ORDER_LONG)) ? &open->rows : row_log_begin_unusual(log, chains);
 }
 
-/* Returns how much the log has grown. */
-ALWAYS_INLINE size_t row_log_end(struct row_log *log, const struct chains *chains, struct stamp stamp, uint32_t file) {
+/* Returns how much the log has grown. If the open block is then full, row_log_seal must follow. */
+ALWAYS_INLINE size_t row_log_end(struct row_log *log) {
     struct row_block *open = &log->open;
-    const size_t count = open->rows.count;
+    struct stamped_row *row = row_block_at(open, log->next);
+    const size_t size = open->rows.count - log->next - sizeof *row;
     const size_t former_end = open->end;
-    memset(bytes_room(&open->rows, 8), 0, 8); /* no unset byte leaves the rank */
-    open->end = ROUND_UP(count, 8);
-    if (!log->joins) {
-        log->last = former_end;
-        *row_block_at(open, former_end) = (struct stamped_row){stamp.tick, stamp.order, stamp.serial, file};
-        open->has_long_chain |= (stamp.order & ORDER_LONG) != 0;
-        if (UNLIKELY(stamp.tick <= open->least.tick))
-            open->least = stamp_min(chains, open->least, stamp);
-    }
-    row_block_at(open, log->last)->size = (uint32_t)(count - log->last - sizeof(struct stamped_row));
+    open->text_bytes += size - row->size;
+    open->end = ROUND_UP(open->rows.count, 8);
+    row->size = (uint32_t)size;
+    log->last = log->next;
     return open->end - former_end;
 }
 
+ALWAYS_INLINE bool row_log_is_full(const struct row_log *log) {
+    return log->open.end >= ROW_BLOCK_BYTES;
+}
+
+/* Adds the open block to the full ones, and opens another. */
+void row_log_seal(struct row_log *log);
+
+/* Of the row that was begun last, until the block is sealed. */
 static inline uint64_t row_log_last_position(const struct row_log *log) {
-    return log->open.position + log->last;
+    return log->open.position + log->next;
 }
 
 void row_log_undo(struct row_log *log, uint64_t position);
 
-/* Moves the block's rows that lie before the bound to `taken`, and adds their sizes to those of their files. */
-void row_block_take(struct row_block *block, const struct chains *chains, struct stamp bound, bytes *taken,
-                    uint64_t *file_sizes);
+/* Takes the block's rows that lie before the bound, and adds their sizes to those of their files. Returns them where
+ * they lie, or else gathered in `room`. They last until either changes. */
+bytes row_block_take(struct row_block *block, const struct chains *chains, struct stamp bound, bytes *room,
+                     uint64_t *file_sizes);
 /* Drops those rows. */
 void row_block_drop(struct row_block *block, const struct chains *chains, struct stamp bound);
 /* After either: keeps the empty blocks for reuse. */

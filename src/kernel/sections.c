@@ -1,8 +1,8 @@
 #include "kernel/saving.h"
 
-/* A section is long enough for large writes, and short enough to be sorted in the cache. A rank's count of its rows can
+/* A section is long enough for large writes, and short enough to be merged in the cache. A rank's count of its rows can
  * be a block too high, so with many ranks it must be longer. */
-enum { SECTION_BYTES = 1024 << 10, SECTION_BYTES_FOR_A_RANK = 2 * ROW_BLOCK_BYTES, SECTION_BYTES_FOR_A_FILE = 8 << 10 };
+enum { SECTION_BYTES = 384 << 10, SECTION_BYTES_FOR_A_RANK = 2 * ROW_BLOCK_BYTES, SECTION_BYTES_FOR_A_FILE = 8 << 10 };
 /* So many fit in another rank's mailbox. */
 enum { MOST_READY_BYTES = 128 << 10 };
 
@@ -12,23 +12,35 @@ static struct lp *lp_of_outlet(struct row_outlet *outlet) {
 
 static bytes *begin_row(struct row_outlet *outlet, uint32_t file) {
     struct lp *lp = lp_of_outlet(outlet);
-    return row_log_begin(&lp->sections.log, lp_stamp(lp), file);
+    return row_log_begin(&lp->sections.log, &lp->chains, lp_stamp(lp), file);
+}
+
+/* It is apart so that the usual row needs no stack frame. */
+static NEVER_INLINE void note_and_seal(struct lp *lp, bool is_new) {
+    struct row_log *log = &lp->sections.log;
+    if (lp->context.undo && is_new)
+        history_note_row(&lp->history, row_log_last_position(log));
+    if (row_log_is_full(log))
+        row_log_seal(log);
 }
 
 static void end_row(struct row_outlet *outlet, uint32_t file) {
     struct lp *lp = lp_of_outlet(outlet);
     struct row_log *log = &lp->sections.log;
-    lp->execution.bytes_sent += row_log_end(log, &lp->chains, lp_stamp(lp), file);
-    if (lp->context.undo && !log->joins)
-        history_note_row(&lp->history, row_log_last_position(log));
+    const bool is_new = log->next != log->last;
+    lp->execution.bytes_sent += row_log_end(log);
+    if ((lp->context.undo && is_new) || row_log_is_full(log))
+        note_and_seal(lp, is_new);
 }
 
 void sections_init(struct lp *lp) {
     struct sections *sections = &lp->sections;
-    row_log_init(&sections->log);
     if (!lp->options.row_sink)
         return;
     lp->context.outlet = lp_is_alone(lp) ? &lp->options.row_sink->outlet : &sections->outlet;
+    if (lp_is_alone(lp))
+        return;
+    row_log_init(&sections->log);
     sections->outlet = (struct row_outlet){begin_row, end_row};
     const size_t file_count = lp->options.model->files.count + 1;
     sections->file_count = file_count;
@@ -42,28 +54,29 @@ void sections_free(struct sections *sections) {
     row_log_free(&sections->log);
     free(sections->sizes);
     free(sections->sizes_before);
-    bytes_free(&sections->outgoing);
+    bytes_free(&sections->gathered);
     for (size_t i = 0; i < LENGTH(sections->own); i++) {
-        bytes_free(&sections->own[i].rows);
+        row_pile_free(&sections->own[i].pile);
         free(sections->own[i].long_orders.items);
         free(sections->own[i].offsets);
     }
-    row_sorter_free(&sections->sorter);
+    row_merger_free(&sections->merger);
 }
 
 size_t sections_bytes(const struct sections *sections) {
-    return sections->log.bytes + sections->log.open.rows.capacity + sections->outgoing.capacity +
-           sections->own[0].rows.capacity + sections->own[1].rows.capacity + row_sorter_bytes(&sections->sorter);
+    return sections->log.bytes + sections->log.open.rows.capacity + sections->gathered.capacity +
+           sections->own[0].pile.rows.capacity + sections->own[1].pile.rows.capacity +
+           sections->merger.sorted.capacity * sizeof(void *);
 }
 
 void sections_trim(struct lp *lp) {
     struct sections *sections = &lp->sections;
     row_log_trim(&sections->log, &lp->chains);
-    bytes_free(&sections->outgoing);
+    bytes_free(&sections->gathered);
     for (size_t i = 0; i < LENGTH(sections->own); i++)
-        if (sections->own[i].rows.count == 0)
-            bytes_free(&sections->own[i].rows);
-    row_sorter_free(&sections->sorter);
+        if (sections->own[i].pile.rows.count == 0)
+            row_pile_free(&sections->own[i].pile);
+    row_merger_free(&sections->merger);
 }
 
 /* Sleeping ranks write nothing. */
@@ -86,15 +99,19 @@ static void add_offsets(const struct sections *sections, struct section *section
         section->offsets[file] += sizes[file];
 }
 
-void sections_receive(struct sections *sections, const struct item *item, uint64_t order) {
+void sections_receive(struct lp *lp, const struct item *item, uint64_t order) {
+    struct sections *sections = &lp->sections;
     struct section *section = section_of(sections, item->message.id);
     if (item->message.kind == MESSAGE_OFFSETS) {
         add_offsets(sections, section, (const uint64_t *)(item + 1));
         return;
     }
-    struct stamped_row *first = memcpy(bytes_extend(&section->rows, item->message.size), item + 1, item->message.size);
+    struct stamped_row *first =
+        memcpy(bytes_extend(&section->pile.rows, item->message.size), item + 1, item->message.size);
     if (order & ORDER_LONG)
         VECTOR_PUSH(section->long_orders) = first->order = order;
+    row_pile_find_runs(&section->pile, &lp->chains, section->pile.rows.count - item->message.size,
+                       item->message.kind == MESSAGE_SORTED_ROWS);
 }
 
 void sections_write_due(struct lp *lp) {
@@ -103,14 +120,14 @@ void sections_write_due(struct lp *lp) {
         return;
     sections->is_due = false;
     struct section *section = section_of(sections, sections->cycle - 1);
-    if (section->rows.count > 0) {
-        bytes_room(&section->rows, ROW_SLACK);
-        row_sort(&sections->sorter, &lp->chains, &section->rows);
+    if (section->pile.rows.count > 0) {
+        bytes_room(&section->pile.rows, ROW_SLACK);
+        row_merge(&sections->merger, &lp->chains, &section->pile);
         struct row_sink *sink = lp->options.row_sink;
-        sink->write(sink, sections->sorter.sorted.items, sections->sorter.sorted.count,
+        sink->write(sink, sections->merger.sorted.items, sections->merger.sorted.count,
                     writer_count(lp) > 1 ? section->offsets : NULL);
     }
-    section->rows.count = section->long_orders.count = 0;
+    section->pile.rows.count = section->long_orders.count = 0;
     memset(section->offsets, 0, sections->file_count * sizeof *section->offsets);
 }
 
@@ -136,24 +153,28 @@ static void send_item(struct lp *lp, enum message_kind kind, uint64_t order, con
 }
 
 /* The number of a long chain means nothing to another rank, and the channels translate one for each item. */
-static void send_rows(struct lp *lp, const bytes *rows, bool has_long_chain) {
+static void send_rows(struct lp *lp, const bytes *rows, bool has_long_chain, bool is_unsorted) {
+    const enum message_kind kind = is_unsorted ? MESSAGE_ROWS : MESSAGE_SORTED_ROWS;
     uint64_t order = 0;
     size_t start = 0;
     for (size_t offset = 0; has_long_chain && offset < rows->count;) {
         const struct stamped_row *row = (const struct stamped_row *)(rows->items + offset);
         if (row->order & ORDER_LONG) {
-            send_item(lp, MESSAGE_ROWS, order, rows->items + start, offset - start);
+            send_item(lp, kind, order, rows->items + start, offset - start);
             order = row->order;
             start = offset;
         }
         offset += row_bytes(row);
     }
-    send_item(lp, MESSAGE_ROWS, order, rows->items + start, rows->count - start);
+    send_item(lp, kind, order, rows->items + start, rows->count - start);
 }
 
-static void note_long_orders(struct section *section, size_t offset) {
-    while (offset < section->rows.count) {
-        const struct stamped_row *row = (const struct stamped_row *)(section->rows.items + offset);
+static void keep_rows(struct lp *lp, const bytes *rows, bool has_long_chain, bool is_unsorted) {
+    struct section *section = section_of(&lp->sections, lp->sections.cycle);
+    bytes_append_all(&section->pile.rows, rows);
+    row_pile_find_runs(&section->pile, &lp->chains, section->pile.rows.count - rows->count, !is_unsorted);
+    for (size_t offset = 0; has_long_chain && offset < rows->count;) {
+        const struct stamped_row *row = (const struct stamped_row *)(rows->items + offset);
         if (row->order & ORDER_LONG)
             VECTOR_PUSH(section->long_orders) = row->order;
         offset += row_bytes(row);
@@ -162,21 +183,15 @@ static void note_long_orders(struct section *section, size_t offset) {
 
 static void hand_over_block(struct lp *lp, struct row_block *block) {
     struct sections *sections = &lp->sections;
-    struct section *own = section_of(sections, sections->cycle);
-    const bool is_writer = open_writer(lp) == lp->options.transport->rank;
     const bool has_long_chain = block->has_long_chain;
-    bytes *taken = is_writer ? &own->rows : &sections->outgoing;
-    const size_t start = taken->count;
     if (sections->is_repeating)
         row_block_drop(block, &lp->chains, stamp_min(&lp->chains, sections->sent_until, lp->mattern.gvt));
-    row_block_take(block, &lp->chains, lp->mattern.gvt, taken, sections->sizes);
-    sections->sent_bytes += taken->count - start;
-    if (!is_writer) {
-        send_rows(lp, taken, has_long_chain);
-        taken->count = 0;
-    } else if (has_long_chain) {
-        note_long_orders(own, start);
-    }
+    const bytes taken = row_block_take(block, &lp->chains, lp->mattern.gvt, &sections->gathered, sections->sizes);
+    sections->sent_bytes += taken.count;
+    if (open_writer(lp) == lp->options.transport->rank)
+        keep_rows(lp, &taken, has_long_chain, block->is_unsorted);
+    else if (taken.count > 0)
+        send_rows(lp, &taken, has_long_chain, block->is_unsorted);
 }
 
 static bool is_ready(const struct lp *lp, const struct row_block *block) {
@@ -257,8 +272,10 @@ void sections_fill_vote(const struct sections *sections, struct vote *vote) {
 }
 
 void sections_forget(struct sections *sections) {
+    if (sections->file_count == 0)
+        return;
     row_log_free(&sections->log);
     row_log_init(&sections->log);
     sections->ready_bytes = 0;
-    sections->is_repeating = sections->file_count > 0;
+    sections->is_repeating = true;
 }

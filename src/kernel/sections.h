@@ -5,20 +5,20 @@
  * each file before. Their sum is where the section starts, so no writer waits for another.
  *
  * A section closes at the end of a round whose total says that it has enough rows, so all ranks agree on it. One round
- * after a cycle's last section has closed, all its rows have arrived, and all writers sort and write at the same time.
+ * after a cycle's last section has closed, all its rows have arrived, and all writers merge and write at the same time.
  * If each wrote on its own, the other ranks would soon have to wait for it. */
 #pragma once
 
 #include "gvt/vote.h"
 #include "kernel/channels.h"
 #include "kernel/row_log.h"
-#include "kernel/row_sort.h"
+#include "kernel/row_merge.h"
 
 struct lp;
 
 /* What a writer has so far of one section. */
 struct section {
-    bytes rows;
+    struct row_pile pile;
     VECTOR(uint64_t) long_orders; /* of those rows, so that their chains are kept */
     uint64_t *offsets;            /* for each file */
 };
@@ -26,7 +26,7 @@ struct section {
 struct sections {
     struct row_outlet outlet;
     struct row_log log;
-    size_t file_count;
+    size_t file_count; /* 0 if the logical process has no sections */
 
     /* The same on all ranks. */
     uint32_t cycle, turn; /* of the open section */
@@ -37,10 +37,10 @@ struct sections {
     bool is_repeating; /* the run has fallen back, and makes rows again that lie before that */
     uint64_t sent_bytes, ready_bytes;
     uint64_t *sizes, *sizes_before; /* of its rows in each file: with those of the section, and without */
-    bytes outgoing;
+    bytes gathered;
 
     struct section own[2]; /* of even and odd cycles, since another rank can be a round ahead */
-    struct row_sorter sorter;
+    struct row_merger merger;
 };
 
 /* Gives the context its outlet for rows, if the logical process has a sink for them. */
@@ -51,7 +51,7 @@ size_t sections_bytes(const struct sections *sections);
 void sections_trim(struct lp *lp);
 
 /* For an item of rows or of offsets from another rank. */
-void sections_receive(struct sections *sections, const struct item *item, uint64_t order);
+void sections_receive(struct lp *lp, const struct item *item, uint64_t order);
 void sections_fill_vote(const struct sections *sections, struct vote *vote);
 /* At the end of every round, first of all. */
 void sections_write_due(struct lp *lp);

@@ -82,7 +82,7 @@ bool row_writing_go_on(struct output *output, bool is_idle) {
     if (writing->is_behind && !staged_file_write_piece(&output->files[writing->next_file], &output->problem))
         output->sink.broken = true;
     const double now = clock_seconds();
-    writing->next_write = now + writing->sink.writer_count * (now - start);
+    writing->next_write = now + (writing->sink.writer_count - 1) * (now - start);
     return writing->is_behind;
 }
 

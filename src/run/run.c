@@ -120,6 +120,8 @@ static void show_progress(struct run *run, double seconds) {
                    seconds, &line);
     job_notify(run->job, &line);
     bytes_free(&line);
+    /* For whoever follows a slow run through a pipe, or in its partial files. */
+    row_writing_drain(&run->output);
     run->progress_due = seconds + MIN(MAX(seconds / 4, FIRST_PROGRESS_SECONDS), LONGEST_PROGRESS_SECONDS);
 }
 

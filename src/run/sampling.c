@@ -22,7 +22,8 @@ static int64_t first_sample_from(const struct sample_plan *plan, wd_time tick) {
     return tick / plan->interval + (tick % plan->interval > 0);
 }
 
-static bool read_times(struct job *job, const struct sample_config *config, struct sample_plan *plan) {
+static bool read_times(struct job *job, const struct sample_config *config, bool may_be_resumed,
+                       struct sample_plan *plan) {
     wd_time from = 0;
     if (!read_time(job, "--sample", config->interval, &plan->interval) ||
         !read_time(job, "--sample-from", config->from, &from))
@@ -31,7 +32,7 @@ static bool read_times(struct job *job, const struct sample_config *config, stru
         return job_fail(job, STATUS_BAD_INPUT, "--sample: \"%s\" is not above zero", config->interval);
     plan->first = first_sample_from(plan, from);
     const int64_t count = job->model->until / plan->interval - plan->first;
-    if (count < 0)
+    if (count < 0 && !may_be_resumed)
         return job_fail(job, STATUS_BAD_INPUT, "--sample-from: the run ends before its first sample");
     return job->model->until == WD_NEVER || count <= MOST_SAMPLES ||
            job_fail(job, STATUS_BAD_INPUT, "--sample: %s would give %" PRId64 " samples, and the limit is %d",
@@ -61,7 +62,8 @@ bool sampling_plan(struct run *run) {
                                                            config->each ? "--sample-each" : "--sample-from");
     if (!run->config.out)
         return job_fail(job, STATUS_BAD_INPUT, "--sample needs --out DIR, where it writes " SAMPLES_FILE);
-    if (!read_times(job, config, plan) || !read_paths(job, "--sample-each", config->each, &plan->each))
+    if (!read_times(job, config, run->config.checkpoint.folder != NULL, plan) ||
+        !read_paths(job, "--sample-each", config->each, &plan->each))
         return false;
     if (!sample_plan_gather(plan, job->model, &job->problem)) {
         job->status = STATUS_BAD_INPUT;

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "warpdevs.h"
+#include "time/stamp.h"
 
 /* Takes rows as they are made. */
 struct row_outlet {
@@ -24,6 +24,10 @@ struct stamped_row {
 
 ALWAYS_INLINE size_t row_bytes(const struct stamped_row *row) {
     return sizeof *row + ROUND_UP((size_t)row->size, 8);
+}
+
+ALWAYS_INLINE struct stamp row_stamp(const struct stamped_row *row) {
+    return (struct stamp){row->tick, row->order, row->serial};
 }
 
 enum { MOST_ROW_WRITERS = 16 };

@@ -208,27 +208,34 @@ void read_steady_before_move(struct sampler *sampler, int64_t shown) {
 }
 
 /* The observe function is shown a state that has nothing but that byte. */
-static void add_counted_values(struct sampler *sampler, const struct counted_kind *counted, struct exact_sum *sums) {
-    const wd_atomic *type = counted->kind->plain.type;
+static void add_counted_values(struct sampler *sampler, const struct sampled_kind *kind, uint8_t byte, int32_t atomics,
+                               struct exact_sum *sums) {
+    const wd_atomic *type = kind->plain.type;
     uint8_t *state = memset(bytes_room(&sampler->blank_state, type->state_size), 0, type->state_size);
-    sampler->ctx->atomic = counted->kind->example;
-    for (size_t byte = 0; byte <= UINT8_MAX; byte++) {
-        const int32_t gained = (int32_t)(counted->counts->entered[byte] - counted->counts->left[byte]);
-        if (LIKELY(gained == 0))
-            continue;
-        double values[WD_MAX_OBSERVABLES];
-        state[type->observed_offset] = (uint8_t)byte;
-        read_lasting_values(sampler, state, values);
-        add_terms(sums, &counted->kind->own, values, gained);
-    }
+    double values[WD_MAX_OBSERVABLES];
+    state[type->observed_offset] = byte;
+    sampler->ctx->atomic = kind->example;
+    read_lasting_values(sampler, state, values);
+    add_terms(sums, &kind->own, values, atomics);
 }
 
+/* Only the difference of two counts matters, so making them equal is as good as clearing them. */
 void spend_counts(struct sampler *sampler, struct open_sample *sample, struct exact_sum *sums) {
     for (; sample->counted.count > 0; sample->counted.count--) {
-        const struct counted_kind *counted = &VECTOR_LAST(sample->counted);
-        if (sums)
-            add_counted_values(sampler, counted, sums);
-        VECTOR_PUSH(sampler->spare_counts) = memset(counted->counts, 0, sizeof *counted->counts);
+        struct byte_counts *counts = VECTOR_LAST(sample->counted).counts;
+        const size_t values = LENGTH(counts->left);
+        /* Most kinds use only the lowest few values, and the comparison soon skips the rest. */
+        for (size_t byte = 0; byte < values && memcmp(counts->left + byte, counts->entered + byte,
+                                                      (values - byte) * sizeof *counts->left) != 0;
+             byte++) {
+            while (counts->left[byte] == counts->entered[byte])
+                byte++;
+            const int32_t gained = (int32_t)(counts->entered[byte] - counts->left[byte]);
+            if (sums)
+                add_counted_values(sampler, VECTOR_LAST(sample->counted).kind, (uint8_t)byte, gained, sums);
+            counts->left[byte] = counts->entered[byte];
+        }
+        VECTOR_PUSH(sampler->spare_counts) = counts;
     }
 }
 

@@ -56,7 +56,7 @@ struct sampler {
     struct open_sample *open;
     struct exact_sum *totals; /* at the last closed sample */
     double *peaks;
-    VECTOR(struct byte_counts *) spare_counts; /* all zeros */
+    VECTOR(struct byte_counts *) spare_counts; /* in which as many have left each value as have entered it */
     bytes parts, problem;
 
     /* While an observe function runs. */

@@ -4,7 +4,7 @@
 #include "check/cluster.h"
 #include "kernel/random_deals.h"
 #include "kernel/random_model.h"
-#include "kernel/row_sort.h"
+#include "kernel/row_merge.h"
 #include "reference/reference.h"
 
 #include <criterion/criterion.h>
@@ -159,32 +159,33 @@ Test(sections, models_with_bags) {
 }
 
 /* Rows of one stamp must stay in the order of their addresses. */
-Test(sections, sorting_is_stable_however_ticks_are_spread) {
+Test(sections, merging_is_stable_however_ticks_are_spread) {
     struct chains chains;
     chains_init(&chains);
-    struct row_sorter sorter = {0};
+    struct row_merger merger = {0};
     for (uint64_t seed = 0; seed < 300; seed++) {
         const size_t count = 1 + hash_mix(seed, 0) % (seed % 10 == 0 ? 20000 : 200);
-        bytes rows = {0};
+        struct row_pile pile = {0};
         for (size_t i = 0; i < count; i++) {
             const uint64_t draw = hash_mix(seed, i + 1);
             const uint64_t tick = draw % 1000 == 0 ? draw >> 1 : draw >> 1 >> seed % 64;
             const struct stamped_row row = {(wd_time)tick, order_alone((uint32_t)draw % 5), draw % 3, 0,
                                             (uint32_t)draw % 23};
-            *(struct stamped_row *)bytes_extend(&rows, row_bytes(&row)) = row;
+            *(struct stamped_row *)bytes_extend(&pile.rows, row_bytes(&row)) = row;
         }
-        row_sort(&sorter, &chains, &rows);
+        row_pile_find_runs(&pile, &chains, 0, false);
+        row_merge(&merger, &chains, &pile);
         size_t ordered = 1;
-        for (size_t i = 1; i < sorter.sorted.count; i++) {
-            const struct stamped_row *a = sorter.sorted.items[i - 1];
-            const struct stamped_row *b = sorter.sorted.items[i];
-            const struct stamp first = {a->tick, a->order, a->serial};
-            const struct stamp second = {b->tick, b->order, b->serial};
+        for (size_t i = 1; i < merger.sorted.count; i++) {
+            const struct stamped_row *a = merger.sorted.items[i - 1];
+            const struct stamped_row *b = merger.sorted.items[i];
+            const struct stamp first = row_stamp(a);
+            const struct stamp second = row_stamp(b);
             ordered += stamp_before(&chains, &first, &second) || (!stamp_before(&chains, &second, &first) && a < b);
         }
-        cr_assert(sorter.sorted.count == count && ordered == count, "seed %llu", (unsigned long long)seed);
-        bytes_free(&rows);
+        cr_assert(merger.sorted.count == count && ordered == count, "seed %llu", (unsigned long long)seed);
+        row_pile_free(&pile);
     }
-    row_sorter_free(&sorter);
+    row_merger_free(&merger);
     chains_free(&chains);
 }

@@ -50,6 +50,9 @@ Test(samples, peaks_rates_and_series_go_on_across_a_checkpoint) {
 }
 
 Test(samples, a_resumed_run_can_start_to_take_them) {
+    assert_done(run_fixture(1, "run watched --until 3 --checkpoint early --sample 2 --sample-from 5 --out o"));
+    assert_done(run_fixture(1, "run watched --resume early --until 6"));
+    cr_assert_str_eq(file_read("o/samples.csv"), "time,drops,depth\n6,6,2\n");
     assert_done(run_fixture(1, "run watched --until 3 --checkpoint kept"));
     assert_done(run_fixture(1, "run watched --resume kept --until 6 --sample 2 --out o"));
     cr_assert_str_eq(file_read("o/samples.csv"), "time,drops,depth\n4,5,1.6666666666666667\n6,6,2\n");
