@@ -132,6 +132,14 @@ static void settle(wd_context *ctx, struct host *host, uint32_t flow, struct con
     }
 }
 
+/* What only the sender knows of a flow that a signal has started. */
+__attribute__((noinline)) static void add_to_syn(wd_context *ctx, const struct waiting_host *host, struct packet *syn) {
+    syn->extra_count = 2;
+    syn->extras[0].start = *(const wd_time *)wd_map_find(ctx, &host->starts, syn->flow);
+    syn->extras[1].predecessor =
+        order_predecessor(ctx, &host->progress.order, fabric_of(ctx)->flows.items[syn->flow].on_received);
+}
+
 /* Sends one packet. Returns whether the sender has more. */
 INLINES_ITS_CALLS static bool take_turn(wd_context *ctx, const struct outlet *outlet, uint32_t flow,
                                         struct connection *connection) {
@@ -143,10 +151,8 @@ INLINES_ITS_CALLS static bool take_turn(wd_context *ctx, const struct outlet *ou
         return false;
     packet.flow = flow;
     packet.step = forwarder_route_beyond(fabric, &outlet->host->forwarder, outlet->index, flow, false);
-    if (packet.flags & PACKET_SYN && fabric->flows.items[flow].start == WD_NEVER) {
-        packet.extra_count = 1;
-        packet.extras[0].start = *(const wd_time *)wd_map_find(ctx, &as_waiting(outlet->host)->starts, flow);
-    }
+    if (packet.flags & PACKET_SYN && fabric->flows.items[flow].start == WD_NEVER)
+        add_to_syn(ctx, as_waiting(outlet->host), &packet);
     forwarder_send(ctx, fabric, &outlet->host->forwarder, outlet->index, &outlet->port->transmitter, &fabric->own_queue,
                    &packet);
     outlet->port->last_turn = wd_now(ctx);
@@ -252,10 +258,13 @@ static void host_internal(wd_context *ctx, void *state) {
 
 __attribute__((noinline)) static void tell_schedule(wd_context *ctx, struct waiting_host *host,
                                                     const struct packet *packet, bool is_completed) {
-    if (packet->flags & PACKET_SYN && packet->extra_count > 0)
+    const signal_target on_received = fabric_of(ctx)->flows.items[packet->flow].on_received;
+    if (packet->flags & PACKET_SYN && packet->extra_count == 2) {
         *(wd_time *)wd_map_edit(ctx, &host->starts, packet->flow, sizeof(wd_time)) = packet->extras[0].start;
+        order_note_predecessor(ctx, &host->progress.order, on_received, (signal_target)packet->extras[1].predecessor);
+    }
     if (is_completed)
-        progress_signal(ctx, &host->progress, fabric_of(ctx)->flows.items[packet->flow].on_received);
+        progress_signal(ctx, &host->progress, on_received);
 }
 
 INLINES_ITS_CALLS static void acknowledge(wd_context *ctx, struct host *host, uint32_t arrival_port,

@@ -41,6 +41,7 @@ struct packet {
         struct sack_block block; /* in a reply */
         uint64_t retransmits;    /* in data: the sender's count so far, so that the receiver can report it */
         wd_time start;           /* in a SYN, of a flow that a signal started */
+        uint64_t predecessor;    /* after that: see traffic/message_order.h */
     } extras[MOST_SACK_BLOCKS];
 };
 

@@ -267,6 +267,39 @@ Test(waiting_flows, goal_matches_receives_by_source_and_tag) {
     cr_assert_eq(result_of(run, "receives_unmatched"), 1);
 }
 
+/* Rank 0 sends a long message and then two short ones, which the file lists first. Flows 3 to 5 show when rank 1's
+ * receives end. */
+static const char *goal_of_overtaking(int short_tag, int first_wanted_tag) {
+    return text_format(
+        "num_ranks 3\nrank 0 {\n"
+        "c: send 1b to 1 tag %d\nb: send 1b to 1 tag %d\na: send 900000b to 1 tag 1\n"
+        "b irequires a\nc irequires b\n}\n"
+        "rank 1 {\nr: recv 900000b from 0 tag %d\ns: recv 1b from 0 tag %d\nt: recv 1b from -1 tag %d\n"
+        "x: send 1b to 2\ny: send 1b to 2\nz: send 1b to 2\nx requires r\ny requires s\nz requires t\n}\n",
+        short_tag, short_tag, first_wanted_tag, short_tag, short_tag);
+}
+
+Test(waiting_flows, a_short_message_overtakes_a_long_one_only_if_no_receive_could_confuse_them) {
+    const double long_on_wire = 900000 * 8 / 100e9 * 1e12;
+    static const char *const transports[] = {"tcp", "roce", "ndp", NULL};
+    for (const char *const *transport = transports; *transport; transport++) {
+        static const struct {
+            int short_tag, first_wanted_tag;
+            bool overtakes;
+        } cases[] = {{1, 1, false}, {2, -1, false}, {2, 1, true}};
+        for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+            file_write("flows", goal_of_overtaking(cases[i].short_tag, cases[i].first_wanted_tag));
+            const struct outcome run = run_network("transport=%s rate=100Gbps flows=flows", *transport);
+            struct timed_flow flows[MOST_TEST_FLOWS];
+            cr_assert(read_flows(flows) == 6 && result_of(run, "receives_unmatched") == 0);
+            cr_assert(flows[0].finish < long_on_wire && flows[3].start > long_on_wire, "%s, case %zu", *transport, i);
+            for (int flow = 4; flow <= 5; flow++)
+                cr_assert(cases[i].overtakes ? flows[flow].start < long_on_wire : flows[flow].start == flows[3].start,
+                          "%s, case %zu", *transport, i);
+        }
+    }
+}
+
 enum { SENDERS = 3, TAGS = 3, MESSAGES = 40, RECEIVES = 24 };
 
 struct envelope {

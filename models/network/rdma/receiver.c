@@ -43,6 +43,9 @@ static void deliver(const struct nic_work *work, uint32_t port, const struct fra
     const wd_time on_wire = outlet_time(outlet_to_read(work, port), frame->size);
     work->nic->delivered_bytes += payload;
     work->nic->measured_bytes += payload_in_span(&work->fabric->queue.span, on_wire, payload, wd_now(work->ctx));
+    if (frame->word != NO_TARGET)
+        order_note_predecessor(work->ctx, &work->nic->progress.order,
+                               work->fabric->flows.items[frame->flow].on_received, frame->word);
 }
 
 /* Takes the packet if it may. Returns the kind of the reply, or KIND_DATA for none. */

@@ -142,6 +142,9 @@ bool rdma_sender_next(const struct nic_work *work, struct rdma_sender *sender, w
     frame->turn = sender->routed_turn;
     frame->size = (uint16_t)(frame->number + 1 == sender->pace.packets ? sender->last_payload + plan->overhead
                                                                        : plan->format.full_size);
+    if (frame->number + 1 == sender->pace.packets) /* a flow's last packet names its predecessor */
+        frame->word = order_predecessor(work->ctx, &work->nic->progress.order,
+                                        work->fabric->flows.items[frame->flow].on_received);
     frame->flags = plan->data_flags;
     frame->priority = sender->priority & (PRIORITIES - 1U);
     count_departure(work, sender, frame, now);

@@ -73,6 +73,8 @@ static void end_task(const struct runner *runner, uint32_t task) {
 }
 
 static void start_task(const struct runner *runner, uint32_t task) {
+    if (runner->schedule->tasks[task].kind == TASK_SEND)
+        order_note_send(runner->ctx, &runner->progress->order, runner->schedule, task_target(task + 1));
     signal_targets(runner, task, 0, runner->schedule->tasks[task].start_targets);
     if (runner->schedule->tasks[task].kind == TASK_RECEIVE &&
         mailbox_receive(runner->ctx, &runner->progress->mailbox, runner->schedule, task))
@@ -114,6 +116,17 @@ static bool is_ready(const struct runner *runner, uint32_t number) {
     return true;
 }
 
+static void take_arrival(const struct runner *runner, signal_target message) {
+    struct progress *progress = runner->progress;
+    if (!order_admits(runner->ctx, &progress->order, message))
+        return;
+    for (; message != NO_TARGET; message = order_pass(runner->ctx, &progress->order, message)) {
+        uint32_t receive = 0;
+        if (mailbox_deliver(runner->ctx, &progress->mailbox, runner->schedule, target_number(message), &receive))
+            end_task(runner, receive);
+    }
+}
+
 static void signal_task(const struct runner *runner, uint32_t task) {
     const enum task_kind kind = runner->schedule->tasks[task].kind;
     if (kind == TASK_DEALER) {
@@ -121,9 +134,7 @@ static void signal_task(const struct runner *runner, uint32_t task) {
         if (next < task_target_count(runner->schedule, task))
             signal_targets(runner, task, next, next + 1);
     } else if (kind == TASK_ARRIVAL) {
-        uint32_t receive = 0;
-        if (mailbox_deliver(runner->ctx, &runner->progress->mailbox, runner->schedule, task, &receive))
-            end_task(runner, receive);
+        take_arrival(runner, task_target(task));
     } else if (is_ready(runner, task)) {
         if (kind == TASK_JOIN || kind == TASK_BARRIER)
             end_task(runner, task);

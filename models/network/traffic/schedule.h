@@ -6,6 +6,7 @@
 #pragma once
 
 #include "network/traffic/mailbox.h"
+#include "network/traffic/message_order.h"
 
 /* What a task does when it has the signals that it needs. */
 enum task_kind {
@@ -13,7 +14,7 @@ enum task_kind {
     TASK_BARRIER, /* the same, and takes no notice of further signals */
     TASK_DEALER,  /* signals its next target, and does so again on each further signal */
     /* These three first wait until their processor is free, and then signal the targets that wait for their start. */
-    TASK_SEND,    /* and nothing more: its flow is among those */
+    TASK_SEND,    /* and nothing more: its flow is among those. The next task is its message's arrival. */
     TASK_RECEIVE, /* signals the rest when it is matched with an arrival */
     TASK_COMPUTE, /* holds the processor for its duration, and then signals the rest */
     TASK_ARRIVAL, /* offers a message to the host's receives */
@@ -73,6 +74,7 @@ struct progress {
     wd_map signals;    /* by task, those that it has had while it needs more */
     wd_map busy_until; /* by processor */
     struct mailbox mailbox;
+    struct message_order order;
     wd_time last_task; /* when one last ended */
 };
 
