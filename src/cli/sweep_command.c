@@ -5,7 +5,8 @@
 #include <math.h>
 
 /* Fewer say too little about the variance for a sweep to stop by. */
-enum { DEFAULT_REPLICATIONS_FOR_PRECISION = 10 };
+/* With fewer, a point too often stops at an interval that is narrow by luck, and then covers less than 95%. */
+enum { DEFAULT_REPLICATIONS_FOR_PRECISION = 20 };
 
 struct given {
     text_list lists, precisions, shown;
@@ -54,7 +55,7 @@ static bool read_options(struct invocation *invocation, struct given *given, str
          .values = &given->lists},
         {"design", "FILE", "a CSV table with a column for each parameter and a row for each point",
          &config->design_path},
-        {"replications", "N", "runs of each point, with seeds from --seed on; default 1, or 10 with --precision",
+        {"replications", "N", "runs of each point, with seeds from --seed on; default 1, or 20 with --precision",
          &given->replications},
         {"precision", "RESULT=WIDTH", "replicate until its 95% interval is within this of its mean, as in 0.01 or 2%",
          .values = &given->precisions},

@@ -105,7 +105,7 @@ Test(sweep_results, each_point_is_replicated_until_it_is_precise) {
     const struct outcome outcome = succeeded(
         run_fixture(1, "sweep unlucky --vary level=1000,10,0 --precision draw=2%% --max-replications 300 --out s"));
     cr_assert_str_eq(table_column("s/summary.csv", "precise"), "1 1 0");
-    cr_assert_eq(table_number("s/summary.csv", 0, "runs"), 10);
+    cr_assert_eq(table_number("s/summary.csv", 0, "runs"), 20);
     /* A deviation of 1 needs (1.96 / 0.2)^2 runs. */
     cr_assert_float_eq(table_number("s/summary.csv", 1, "runs"), 96, 40);
     cr_assert_leq(table_number("s/summary.csv", 1, "draw_ci95"), 0.02 * table_number("s/summary.csv", 1, "draw_mean"));
@@ -151,6 +151,12 @@ Test(sweep_results, each_runs_own_files_can_be_kept) {
     succeeded(run_shell("rm -r %s", folder));
     succeeded(run_program(1, "sweep room --vary power=100,300 --sample 6 --until 24 --out s"));
     assert_same_folder("alone", folder);
+}
+
+/* That of `run` asks for --out, which a sweep already has. */
+Test(sweep_results, there_is_no_notice_of_records_that_are_not_kept) {
+    cr_assert(strstr(succeeded(run_program(1, "run life --until 1")).err, "are not kept"));
+    cr_assert_null(strstr(succeeded(run_program(1, "sweep life --until 1 --out s")).err, "are not kept"));
 }
 
 Test(sweep_results, a_repeated_point_is_noticed_and_has_its_own_files) {
