@@ -100,14 +100,16 @@ wd_time wd_parse_time(wd_builder *builder, const char *text, const char *what) {
 double wd_parse_quantity(wd_builder *builder, const char *text, const char *unit, const char *what) {
     static const char prefixes[] = "kKMGT";
     static const double factors[] = {1e3, 1e3, 1e6, 1e9, 1e12};
+    static const double binary_factors[] = {0x1p10, 0x1p10, 0x1p20, 0x1p30, 0x1p40};
     char *rest = NULL;
     double value = strtod(text, &rest);
     const bool is_number = rest != text;
     rest += strspn(rest, " ");
     const char *prefix = unit && *rest != '\0' && strcmp(rest, unit) != 0 ? strchr(prefixes, *rest) : NULL;
     if (prefix) {
-        value *= factors[prefix - prefixes];
-        rest++;
+        const bool is_binary = strcmp(unit, "B") == 0 && strcmp(rest + 1, "iB") == 0;
+        value *= is_binary ? binary_factors[prefix - prefixes] : factors[prefix - prefixes];
+        rest += 1 + is_binary;
     }
     if (!is_number || !isfinite(value) || (*rest != '\0' && (!unit || strcmp(rest, unit) != 0)))
         wd_refuse(builder, "%s: \"%s\" is not a number%s%s", what, text, unit ? " of " : "", unit ? unit : "");

@@ -48,11 +48,44 @@ static bool have_same_unit(struct term a, struct term b) {
     return a.unit_length == b.unit_length && memcmp(a.unit, b.unit, a.unit_length) == 0;
 }
 
+static bool has_units(const wd_builder *builder, const wd_field *field) {
+    return field->kind == WD_TIME ? builder->model->scale.in_seconds : field->kind == WD_REAL && field->unit;
+}
+
+static double size_of_unit(wd_builder *builder, const wd_field *field, struct term term) {
+    const char *one = wd_format(builder, "1%.*s", (int)term.unit_length, term.unit);
+    return field->kind == WD_TIME ? (double)wd_parse_time(builder, one, "--vary")
+                                  : wd_parse_quantity(builder, one, field->unit, "--vary");
+}
+
+/* False unless one of the units is a whole multiple of the other, which keeps the number exact. */
+static bool convert(wd_builder *builder, const wd_field *field, struct term *term, struct term like) {
+    if (have_same_unit(*term, like))
+        return true;
+    if (!has_units(builder, field))
+        return false;
+    const double ratio = size_of_unit(builder, field, *term) / size_of_unit(builder, field, like);
+    const double multiple = fmax(ratio, 1 / ratio);
+    if (multiple > 1e18 || fabs(multiple - round(multiple)) > 1e-14 * multiple)
+        return false;
+    term->number =
+        (ratio > 1 ? fraction_multiply : fraction_divide)(term->number, fraction_of_integer(llround(multiple)));
+    return true;
+}
+
+/* The values are written in the unit of the first. A step with no unit has that of both ends. */
+static void unify_units(wd_builder *builder, const wd_field *field, const char *item, struct range *range) {
+    const bool is_step_bare = range->step.unit_length == 0;
+    if (range->multiplies && !is_step_bare)
+        wd_refuse(builder, "--vary: the factor of the range \"%s\" must have no unit", item);
+    if (!convert(builder, field, &range->to, range->from) ||
+        (!is_step_bare && !convert(builder, field, &range->step, range->from)))
+        wd_refuse(builder, "--vary: the range \"%s\" must have one unit throughout", item);
+    if (!range->multiplies && is_step_bare && !have_same_unit(range->from, range->to))
+        wd_refuse(builder, "--vary: the range \"%s\" needs a step with a unit, as in 500us..2ms:500us", item);
+}
+
 static void check_range(const struct drafting *drafting, const char *item, const struct range *range) {
-    const bool step_fits =
-        range->step.unit_length == 0 || (!range->multiplies && have_same_unit(range->from, range->step));
-    if (!have_same_unit(range->from, range->to) || !step_fits)
-        wd_refuse(drafting->builder, "--vary: the range \"%s\" must have one unit throughout", item);
     if (!range->has_step && (range->from.number.denominator != 1 || range->to.number.denominator != 1))
         wd_refuse(drafting->builder, "--vary: the range \"%s\" needs a step, as in 0.1..0.9:0.1", item);
     if (range->multiplies &&
@@ -75,6 +108,9 @@ static void add_range(const struct drafting *drafting, const char *item, const s
                                            : (to.value - from.value) / range->step.number.value;
     design_require_room(drafting, floor(fabs(steps)));
     const int direction = fraction_compare(to, from) < 0 ? -1 : 1;
+    if (fraction_compare(from, to) != 0 && fraction_compare(next_in(range, from, direction > 0), to) == direction)
+        wd_refuse(drafting->builder, "--vary: the range \"%s\" has only one value, as its first step passes its end",
+                  item);
     bytes *text = &drafting->builder->scratch;
     for (struct fraction value = from; fraction_compare(value, to) != direction;
          value = next_in(range, value, direction > 0)) {
@@ -111,8 +147,10 @@ void design_add_list(const struct drafting *drafting, const char *list) {
     if (!equals || equals == list)
         wd_refuse(builder, "--vary: \"%s\" is not NAME=VALUE,VALUE...", list);
     design_begin_axis(drafting);
-    const wd_field *field =
-        design_add_column(drafting, "--vary", builder_copy_text(builder, list, (size_t)(equals - list)));
+    size_t name_length = (size_t)(equals - list);
+    while (name_length > 0 && list[name_length - 1] == ' ')
+        name_length--;
+    const wd_field *field = design_add_column(drafting, "--vary", builder_copy_text(builder, list, name_length));
     char *item = wd_alloc(builder, strlen(list), 1);
     for (const char *rest = equals + 1; rest;) {
         rest = take_item(rest, item);
@@ -120,6 +158,7 @@ void design_add_list(const struct drafting *drafting, const char *list) {
             wd_refuse(builder, "--vary: \"%s\" has an empty value", list);
         struct range range = {.step.number = fraction_of_integer(1)};
         if (parse_range(drafting, item, &range)) {
+            unify_units(builder, field, item, &range);
             check_range(drafting, item, &range);
             add_range(drafting, item, &range);
         } else {

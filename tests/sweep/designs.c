@@ -20,6 +20,20 @@ Test(sweep_designs, ranges_are_exact_and_may_be_mixed_with_values) {
     cr_assert_str_eq(labels_of("../a,fat-tree:4,1../b"), "../a fat-tree:4 1../b");
 }
 
+Test(sweep_designs, a_range_of_quantities_may_change_its_unit) {
+#define NETWORK "sweep network --set topology=dumbbell:1 --out s "
+    succeeded(run_program(1, NETWORK "--until 1ns --vary 'bytes = 1kB..1MB:x10,1MiB..256KiB:x2,500..1kB:250B'"));
+    cr_assert_str_eq(table_column("s/runs.csv", "bytes"), "1kB 10kB 100kB 1000kB 1MiB 0.5MiB 0.25MiB 500 750 1000");
+    succeeded(run_program(1, NETWORK "--vary bytes=4KiB,4096"));
+    cr_assert_str_eq(table_cell("s/runs.csv", 0, "digest"), table_cell("s/runs.csv", 1, "digest"));
+    cr_assert_eq(table_number("s/runs.csv", 0, "bytes_delivered"), table_number("s/runs.csv", 1, "bytes_delivered"));
+    succeeded(run_program(1, NETWORK "--vary until=500ns..2us:0.75us"));
+    cr_assert_str_eq(table_column("s/runs.csv", "until"), "500ns 1250ns 2000ns");
+    assert_fails(run_program(1, NETWORK "--vary bytes=1kB..1MB:500"), 2, "needs a step with a unit");
+    assert_fails(run_program(1, NETWORK "--vary bytes=1kB..2kB:500"), 2, "has only one value");
+    assert_fails(run_program(1, NETWORK "--vary bytes=1kB..1MiB:x2"), 2, "one unit throughout");
+}
+
 Test(sweep_designs, a_value_may_hold_commas_and_stays_text) {
     succeeded(run_fixture(1, "sweep unlucky --vary 'label=uniform(1,2),a\\,b,=1+1' --out s"));
     cr_assert_str_eq(run_shell("sed 's/,1,[0-9a-f]*,.*//; 1d' s/runs.csv").out, "\"uniform(1,2)\"\n\"a,b\"\n'=1+1\n");
@@ -79,6 +93,8 @@ Test(sweep_designs, a_mistake_is_refused_before_any_run) {
         {"--vary arrival_rate=0.1..0.9", "needs a step"},
         {"--vary stages=1..9:0", "needs a positive step"},
         {"--vary stages=1..9:x1", "a factor above 1"},
+        {"--vary stages=1..9:20", "has only one value"},
+        {"--vary stages=1..9:x2k", "must have no unit"},
         {"--vary stages=1...9", "is not a range"},
         {"--vary warmup=1ms..9s", "one unit throughout"},
         {"--until soon", "--until: \"soon\" is not a time"},
