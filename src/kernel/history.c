@@ -190,13 +190,6 @@ void history_undo_from(struct lp *lp, struct atomic *unit, const struct stamp *s
     pending_schedule(&lp->pending, unit, stamp->tick);
 }
 
-struct stamp history_least_stamp_from(const struct lp *lp, uint64_t position) {
-    struct stamp least = STAMP_NEVER;
-    for (; position < lp->history.log.end; position += record_bytes(history_record(&lp->history, position)))
-        least = stamp_min(&lp->chains, least, history_record(&lp->history, position)->stamp);
-    return least;
-}
-
 /* ---- Memory ---- */
 
 void history_collect(struct lp *lp, uint64_t floor) {

@@ -95,8 +95,9 @@ static inline uint64_t record_bytes(const struct record *record) {
     return (uint64_t)record->words * 8;
 }
 
-#define FOR_EACH_RECORD(position, history)                                                                             \
-    for (uint64_t position = (history)->log.floor; (position) < (history)->log.end;                                    \
+#define FOR_EACH_RECORD(position, history) FOR_EACH_RECORD_FROM(position, history, (history)->log.floor)
+#define FOR_EACH_RECORD_FROM(position, history, first)                                                                 \
+    for (uint64_t position = (first); (position) < (history)->log.end;                                                 \
          (position) += record_bytes(history_record(history, position)))
 
 ALWAYS_INLINE enum saving history_saving_of(const struct history *history, const struct atomic *atomic) {
@@ -155,8 +156,6 @@ static inline void input_renew(struct message *logged, uint32_t id) {
 /* Undoes a unit's transitions from the stamp on. Their inputs are queued again, unless they are cancelled, and what
  * they sent is passed to rollback_recall. */
 void history_undo_from(struct lp *lp, struct atomic *unit, const struct stamp *stamp);
-/* Of the records from this position in the log on; STAMP_NEVER if there are none. */
-struct stamp history_least_stamp_from(const struct lp *lp, uint64_t position);
 /* Fossil collection: frees all that lies before a position in the log. */
 void history_collect(struct lp *lp, uint64_t floor);
 /* Frees it all, journals included. */

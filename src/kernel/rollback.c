@@ -193,31 +193,29 @@ void rollback_abandoned(struct lp *lp) {
     run_cancellations(lp, (struct culprit){place, place});
 }
 
-static void undo_by_records(struct lp *lp, struct stamp stamp) {
-    FOR_EACH_RECORD(position, &lp->history) {
+/* Only for the units that have a record from `first_record` on. */
+static void retreat(struct lp *lp, uint64_t first_record, struct stamp stamp) {
+    FOR_EACH_RECORD_FROM(position, &lp->history, first_record) {
         const struct record *record = history_record(&lp->history, position);
         const struct stamp last = record_last_stamp(record);
         if (!(record->flags & RECORD_UNDONE) && !stamp_before(&lp->chains, &last, &stamp))
             history_undo_from(lp, unit_of(&lp->groups, record->atomic), &stamp);
     }
-}
-
-static void undo_by_atomics(struct lp *lp, struct stamp stamp) {
-    FOR_EACH_ATOMIC(atomic, &lp->population) {
-        struct atomic *unit = unit_of(&lp->groups, atomic);
-        if (history_reaches(lp, unit, &stamp))
-            history_undo_from(lp, unit, &stamp);
-    }
+    /* Every input that these cancel is pending by now, so no anti-message is queued. */
+    run_cancellations(lp, (struct culprit){0});
 }
 
 void rollback_retreat(struct lp *lp, struct stamp stamp) {
-    /* One early record of a distant timeout keeps all later ones in the log, and `check` retreats after every slice. */
-    if (lp->history.log.end - lp->history.log.floor > lp->population.size)
-        undo_by_atomics(lp, stamp);
-    else
-        undo_by_records(lp, stamp);
-    /* Every input that these cancel is pending by now, so no anti-message is queued. */
-    run_cancellations(lp, (struct culprit){0});
+    retreat(lp, lp->history.log.floor, stamp);
+}
+
+void rollback_rehearsal(struct lp *lp, uint64_t first_record) {
+    /* Not from the slice's first event: that may only refill a bag, and lie before what this rank has voted. */
+    struct stamp least = STAMP_NEVER;
+    FOR_EACH_RECORD_FROM(position, &lp->history, first_record) {
+        least = stamp_min(&lp->chains, least, history_record(&lp->history, position)->stamp);
+    }
+    retreat(lp, first_record, least);
 }
 
 bool rollback_take_tombstone(struct lp *lp, wd_time tick, const struct message *input) {

@@ -35,6 +35,9 @@ bool rollback_admit(struct lp *lp, struct atomic *receiver, const struct message
 void rollback_abandoned(struct lp *lp);
 /* Undoes every unit's transitions from the stamp on. */
 void rollback_retreat(struct lp *lp, struct stamp stamp);
+/* Undoes the slice whose records start at this position in the log. It does not look at the older ones, which can be
+ * very many. */
+void rollback_rehearsal(struct lp *lp, uint64_t first_record);
 /* Cancels a message that an undone transition sent to a place. */
 void rollback_recall(struct lp *lp, struct stamp stamp, uint32_t sender, uint32_t id, uint32_t place);
 /* For an anti-message from another rank. */

@@ -90,8 +90,7 @@ static void rehearse(struct lp *lp, struct slice *slice) {
     const uint64_t spent = lp_bytes_spent(lp);
     const uint64_t first_record = lp->history.log.end;
     execution_run(lp, *slice);
-    /* Not from the slice's first event: that may only refill a bag, and lie before what this rank has voted. */
-    rollback_retreat(lp, history_least_stamp_from(lp, first_record));
+    rollback_rehearsal(lp, first_record);
     if (slice->last_byte != UINT64_MAX)
         slice->last_byte += lp_bytes_spent(lp) - spent;
 }
