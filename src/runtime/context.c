@@ -23,8 +23,8 @@ void context_init(wd_context *ctx, const struct model *model, struct wanted_effe
                         .model = model,
                         .wanted = wanted,
                         .store.budget = SIZE_MAX};
-    if (wanted.trace)
-        labels_init(&ctx->labels, model);
+    /* Also without a trace, since `verify` turns one on to tell a story. */
+    labels_init(&ctx->labels, model);
     ziggurat_init(&ctx->ziggurat);
     ctx->layer_widths = ctx->ziggurat.widths;
 }
