@@ -13,11 +13,10 @@ struct flowlet {
 static uint32_t choose(const struct junction *junction) {
     const struct parameters *parameters = junction->parameters;
     struct flowlet *flowlet = junction->state;
-    const wd_time now = wd_now(junction->ctx);
     /* A failure can leave fewer ports than there were. */
-    if (now >= flowlet->ends || flowlet->choice >= junction->count)
+    if (junction->now >= flowlet->ends || flowlet->choice >= junction->count)
         flowlet->choice = (uint32_t)wd_random_below(junction->ctx, junction->count);
-    flowlet->ends = now + parameters->flowlet_gap;
+    flowlet->ends = junction->now + parameters->flowlet_gap;
     return flowlet->choice;
 }
 
