@@ -35,9 +35,9 @@ void row_pile_find_runs(struct row_pile *pile, const struct chains *chains, size
 }
 
 static int compare_runs(const void *a, const void *b, void *order) {
-    const size_t first = ((const struct row_run *)a)->next;
-    const size_t second = ((const struct row_run *)b)->next;
-    return is_before(*(struct order *)order, second, first) - is_before(*(struct order *)order, first, second);
+    const size_t left = ((const struct row_run *)a)->next;
+    const size_t right = ((const struct row_run *)b)->next;
+    return is_before(*(struct order *)order, right, left) - is_before(*(struct order *)order, left, right);
 }
 
 /* The heap holds the runs that have been begun, and wait for their next turn. */
