@@ -11,11 +11,19 @@ static struct column *find(const struct columns *columns, const char *subject) {
     return position ? &columns->list.items[position - 1] : NULL;
 }
 
+static bool is_among(const char *const *names, const char *name) {
+    while (*names && strcmp(*names, name) != 0)
+        names++;
+    return *names != NULL;
+}
+
+static bool is_fixed_in_runs(const char *name) {
+    return is_among(WD_NAMES("seed", "digest", "end_time", "transitions", "files", "error"), name);
+}
+
 static bool is_taken(const struct design *design, const char *name) {
-    static const char *const fixed[] = {"seed", "digest", "end_time", "transitions", "files", "error"};
-    for (size_t i = 0; i < LENGTH(fixed); i++)
-        if (strcmp(name, fixed[i]) == 0)
-            return true;
+    if (is_fixed_in_runs(name))
+        return true;
     for (size_t i = 0; i < design->columns.count; i++)
         if (strcmp(name, design->columns.items[i].name) == 0)
             return true;
@@ -74,6 +82,22 @@ const struct column *columns_look_up(const struct columns *columns, const char *
         bytes_free(&subject);
     }
     return column;
+}
+
+static bool is_statistic(const struct columns *columns, const char *name) {
+    const char *suffix = strrchr(name, '_');
+    if (!suffix || !is_among(WD_NAMES("_mean", "_ci95", "_runs"), suffix))
+        return false;
+    bytes result = {0};
+    bytes_append(&result, name, (size_t)(suffix - name));
+    const bool exists = columns_look_up(columns, bytes_text(&result)) != NULL;
+    bytes_free(&result);
+    return exists;
+}
+
+const char *columns_prefix_of_varied(const struct columns *columns, const char *name) {
+    const bool is_fixed = is_fixed_in_runs(name) || is_among(WD_NAMES("runs", "failed", "precise"), name);
+    return is_fixed || is_statistic(columns, name) ? "parameters." : "";
 }
 
 void columns_begin_point(const struct columns *columns) {

@@ -31,6 +31,8 @@ struct columns {
 struct columns columns_find(const struct schedule *schedule);
 /* The column of a figure, or NULL. A result of the model hides a total. */
 const struct column *columns_look_up(const struct columns *columns, const char *name);
+/* What goes before a varied name in its heading: nothing, unless either table has another column of that name. */
+const char *columns_prefix_of_varied(const struct columns *columns, const char *name);
 void columns_begin_point(const struct columns *columns);
 void columns_take(const struct columns *columns, const struct slip *outcome);
 void columns_free(struct columns *columns);

@@ -180,8 +180,8 @@ static void judge_precision(struct sweep *sweep) {
         imprecise += !schedule->points[point].is_precise;
     if (imprecise > 0)
         bytes_printf(&sweep->notices,
-                     "%zu of %zu points fall short of --precision, with --max-replications %u; see the column "
-                     "\"precise\" of summary.csv\n",
+                     "%zu of %zu points fall short of --precision, as they lack the result or have reached "
+                     "--max-replications %u; see the column \"precise\" of summary.csv\n",
                      imprecise, schedule->point_count, schedule->most_replications);
     job_notify(sweep->job, &sweep->notices);
 }

@@ -53,8 +53,10 @@ static void end_row(struct writing *writing, struct staged_file *file) {
 
 static void put_varied_names(struct writing *writing) {
     const struct design *design = writing->schedule->design;
-    for (size_t i = 0; i < design->columns.count; i++)
-        put_text(writing, design->columns.items[i].name, "");
+    for (size_t i = 0; i < design->columns.count; i++) {
+        const char *name = design->columns.items[i].name;
+        put_text(writing, columns_prefix_of_varied(&writing->columns, name), name);
+    }
 }
 
 static void put_varied_values(struct writing *writing, size_t point) {
@@ -154,10 +156,11 @@ static bool is_overridden(const struct model_config *model, size_t setting) {
 }
 
 /* What it takes to repeat a row, beyond the row itself. */
-static void describe(const struct job *job, const struct schedule *schedule, bytes *text) {
+static void describe(const struct writing *writing, bytes *text) {
+    const struct schedule *schedule = writing->schedule;
     const struct sweep_config *config = schedule->config;
     struct json json = json_begin(text);
-    json_put_text(&json, "model", job->request.definition->name);
+    json_put_text(&json, "model", writing->job->request.definition->name);
     json_put_text(&json, "version", WD_VERSION);
     put_if_given(&json, "until", config->model.until);
     put_if_given(&json, "branch", config->run.checkpoint.resume);
@@ -169,8 +172,13 @@ static void describe(const struct job *job, const struct schedule *schedule, byt
     json_close_object(&json);
     json_new_line(&json);
     json_open_array(&json, "varied");
-    for (size_t i = 0; i < schedule->design->columns.count; i++)
-        json_put_text(&json, NULL, schedule->design->columns.items[i].name);
+    for (size_t i = 0; i < schedule->design->columns.count; i++) {
+        const char *name = schedule->design->columns.items[i].name;
+        bytes heading = {0};
+        bytes_printf(&heading, "%s%s", columns_prefix_of_varied(&writing->columns, name), name);
+        json_put_text(&json, NULL, heading.items);
+        bytes_free(&heading);
+    }
     json_close_array(&json);
     json_put_count(&json, "points", schedule->point_count);
     json_put_count(&json, "runs", schedule->ended);
@@ -182,7 +190,7 @@ static void describe(const struct job *job, const struct schedule *schedule, byt
 static bool publish(struct writing *writing) {
     struct tables *tables = writing->tables;
     struct job *job = writing->job;
-    describe(job, writing->schedule, &writing->row);
+    describe(writing, &writing->row);
     return job->problem.count == 0 &&
            staged_file_write(&tables->description, writing->row.items, writing->row.count, &job->problem) &&
            staged_file_flush(&tables->description, &job->problem) &&

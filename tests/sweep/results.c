@@ -46,6 +46,19 @@ Test(sweep_results, a_notice_is_shown_once_and_leaves_no_mark_on_the_files) {
     assert_same_folder("alone", "team");
 }
 
+Test(sweep_results, a_parameter_does_not_share_a_heading_with_another_column) {
+    model_text_write("m.json",
+                     "{'root': 'A', 'parameters': {'error': 1, 'runs': 1, 'transitions_mean': 1, 'a_mean': 1},"
+                     "'types': {'A': {'initial': 'S', 'states': {'S': {}}}}}");
+    succeeded(run_program(
+        1, "sweep m.json --vary error=2,3 --vary runs=7 --vary transitions_mean=8 --vary a_mean=9 --out s"));
+    const char *varied = "parameters.error,parameters.runs,parameters.transitions_mean,a_mean,";
+    cr_assert(strstr(file_read("s/runs.csv"), varied) && strstr(file_read("s/summary.csv"), varied));
+    cr_assert_str_eq(table_column("s/summary.csv", "runs"), "1 1");
+    cr_assert_str_eq(succeeded(run_shell("'" PROJECT_DIR "/scripts/plot-sweep' s transitions -o p.svg")).out,
+                     "p.svg: transitions against parameters.error, 2 points on 1 curve\n");
+}
+
 Test(sweep_results, runs_may_differ_in_their_results) {
     succeeded(run_fixture(1, "sweep unlucky --vary fault=none,extra-result --replications 2 --out s"));
     cr_assert_str_eq(table_column("s/runs.csv", "spread.count"), "  1 1");
