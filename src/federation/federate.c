@@ -232,7 +232,7 @@ static bool start(struct federate *federate) {
     bytes tick = {0};
     ticks_print(&federate->job->model->scale, federate->timeline.ticks_in_step, &tick);
     const bool is_started = membership_start(
-        &federate->membership, sends_at_0 ? 0 : timeline_least_lookahead(&federate->timeline), bytes_text(&tick));
+        &federate->membership, sends_at_0 ? 0 : timeline_lookahead(&federate->timeline, 1), bytes_text(&tick));
     bytes_free(&tick);
     return is_started;
 }
@@ -258,23 +258,28 @@ static bool send_outputs(struct federate *federate, wd_time before) {
     return true;
 }
 
-static struct advance plan_advance(const struct federate *federate, bool has_had_inputs) {
+static struct advance plan_advance(const struct federate *federate, wd_time known, bool has_had_inputs) {
     const struct stepper *stepper = &federate->stepper;
+    const struct input_pace pace = federate->pace;
     const bool are_inputs_dense =
-        has_had_inputs && federate->pace.before_last >= 0 &&
-        federate->pace.last - federate->pace.before_last < pacing_lookahead(&federate->pacing);
+        has_had_inputs && pace.before_last >= 0 && pace.last - pace.before_last < pacing_lookahead(&federate->pacing);
     /* With float time, a grant can come in the middle of a tick, whose first inputs then wait in the inbox. */
     const bool holds_inputs = federate->inbox.arrivals.count > 0;
-    return pacing_plan(&federate->pacing,
-                       &(struct outlook){federate->known, federate->job->model->until, stepper->next_event,
-                                         outbox_next_tick(&stepper->outbox), are_inputs_dense || holds_inputs});
+    const struct outlook outlook = {known, stepper->next_event, outbox_next_tick(&stepper->outbox),
+                                    are_inputs_dense || holds_inputs};
+    return pacing_plan(&federate->pacing, &outlook);
 }
 
 static bool request(struct federate *federate, struct advance advance) {
     const struct timeline *timeline = &federate->timeline;
-    const int64_t first_not_wanted = timeline_step_from(timeline, advance.before);
-    return membership_request(&federate->membership, timeline_end_of(timeline, first_not_wanted - 1),
-                              advance.stops_at_input);
+    const int64_t last = timeline_last_step(timeline);
+    const int64_t lookahead = MIN(MAX(advance.lookahead / timeline->ticks_in_step, 1), last / 2);
+    const int64_t promised = timeline_step_from(timeline, advance.promise);
+    /* Partners that end at the same time never allow more. */
+    const int64_t final = timeline_step_from(timeline, federate->job->model->until) - 1;
+    const int64_t step = promised == last ? final : MIN(promised - lookahead, final);
+    return membership_set_lookahead(&federate->membership, timeline_lookahead(timeline, lookahead)) &&
+           membership_request(&federate->membership, timeline_end_of(timeline, step), advance.stops_at_input);
 }
 
 static bool take_grant(struct federate *federate) {
@@ -285,32 +290,37 @@ static bool take_grant(struct federate *federate) {
     federate->figures.grants++;
     const int64_t step = timeline_step_at(timeline, membership->time);
     federate->known = timeline_tick_of(timeline, step + (membership->time >= timeline_end_of(timeline, step)));
-    return inbox_inject(&federate->inbox, federate->known, &federate->stepper, &federate->pace, &membership->problem);
+    return federate->stepper.course != STEPPER_GOING ||
+           inbox_inject(&federate->inbox, federate->known, &federate->stepper, &federate->pace, &membership->problem);
+}
+
+/* Simulates as far as the inputs are known, and meanwhile asks for more. At the run's end it asks for nothing. */
+static bool run_window(struct federate *federate, bool has_had_inputs) {
+    const struct pacing *pacing = &federate->pacing;
+    const wd_time known = pacing_known_before_request(pacing, federate->known);
+    if (!simulate(federate, pacing_safe_until(pacing, known)))
+        return false;
+    return federate->stepper.course == STEPPER_ENDED ||
+           (send_outputs(federate, ticks_add(known, pacing_lookahead(pacing))) &&
+            request(federate, plan_advance(federate, known, has_had_inputs)) &&
+            simulate(federate, pacing_safe_until(pacing, federate->known)) && take_grant(federate));
 }
 
 static bool run_to_end(struct federate *federate) {
-    struct stepper *stepper = &federate->stepper;
-    struct pacing *pacing = &federate->pacing;
-    for (uint64_t earlier_inputs = 0, earlier_outputs = 0;;) {
-        const wd_time safe_until = pacing_safe_until(pacing, federate->known);
-        const bool has_events = stepper->next_event < safe_until;
-        const double start = clock_seconds();
-        if (!simulate(federate, safe_until))
+    const struct stepper *stepper = &federate->stepper;
+    for (uint64_t inputs = 0; stepper->course == STEPPER_GOING;) {
+        const bool has_events = stepper->next_event < pacing_safe_until(&federate->pacing, federate->known);
+        const double simulated = stepper->run->summary.simulate_seconds;
+        const uint64_t received = federate->inbox.count;
+        const uint64_t sent = federate->dispatch.count;
+        if (!run_window(federate, inputs > 0))
             return false;
-        if (stepper->course == STEPPER_ENDED)
-            return send_outputs(federate, WD_NEVER);
-        const double seconds = clock_seconds() - start;
-        const uint64_t inputs = federate->inbox.count - earlier_inputs;
-        if (!send_outputs(federate, ticks_add(federate->known, pacing_lookahead(pacing))) ||
-            !request(federate, plan_advance(federate, inputs > 0)))
-            return false;
+        inputs = federate->inbox.count - received;
         if (has_events || inputs > 0)
-            pacing_note_window(pacing, seconds, inputs + federate->dispatch.count - earlier_outputs);
-        earlier_inputs = federate->inbox.count;
-        earlier_outputs = federate->dispatch.count;
-        if (!take_grant(federate))
-            return false;
+            pacing_note_window(&federate->pacing, stepper->run->summary.simulate_seconds - simulated,
+                               inputs + federate->dispatch.count - sent);
     }
+    return send_outputs(federate, WD_NEVER);
 }
 
 static void tell_of_added_tick(struct federate *federate) {

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 
+#include <math.h>
 #include <signal.h>
 
 static const double SECONDS_BETWEEN_ROLL_CALLS = 0.1;
@@ -9,6 +10,7 @@ static const double SECONDS_BETWEEN_ROLL_CALLS = 0.1;
 static const double SECONDS_BETWEEN_LOOKS = 0.01;
 /* When an RTI dies, calls fail and partners vanish a moment before it says that the connection is lost. */
 static const double SECONDS_FOR_LATE_NEWS = 0.25;
+static const double SECONDS_BETWEEN_SEARCHES = 0.5;
 static const double SECONDS_UNTIL_NOTICE = 5;
 
 /* The tag of the first synchronisation point, if one of our federates has registered it: this, the tick or nothing, a
@@ -93,15 +95,25 @@ static void hear_of_point(struct membership *membership, const struct rti_event 
                         point->label);
 }
 
+static void lose_connection(struct membership *membership, const char *why) {
+    /* Whatever else has just gone wrong was a consequence. */
+    membership->is_lost = true;
+    membership->problem.count = 0;
+    membership_fail(membership, "lost the connection to the RTI at %s%s%s", membership->config.address,
+                    why[0] ? ": " : "", why);
+}
+
 static void listen_to_rti(void *argument, const struct rti_event *event) {
     struct membership *membership = argument;
     switch (event->kind) {
     case RTI_LOST:
-        /* Whatever else has just gone wrong was a consequence. */
-        membership->is_lost = true;
-        membership->problem.count = 0;
-        membership_fail(membership, "lost the connection to the RTI at %s%s%s", membership->config.address,
-                        event->text[0] ? ": " : "", event->text);
+        lose_connection(membership, event->text);
+        break;
+    case RTI_SEARCH_ANSWERED:
+        membership->is_witness_sought = false;
+        membership->is_witness_seen = true;
+        if (event->has_failed && !membership->is_lost)
+            lose_connection(membership, "its server is gone");
         break;
     case RTI_NAME_ANSWERED:
         if (event->has_failed)
@@ -155,7 +167,7 @@ bool membership_check(struct membership *membership, enum rti_result result, con
 }
 
 static bool call_the_roll(struct membership *membership) {
-    const char *absent = find_absent_partner(membership);
+    const char *absent = membership->end.is_reached ? NULL : find_absent_partner(membership);
     if (!absent)
         return true;
     hear_late_news(membership);
@@ -176,6 +188,14 @@ static bool achieve_other_points(struct membership *membership) {
     return is_sound(membership);
 }
 
+static bool seek_witness(struct membership *membership) {
+    membership->is_witness_sought = true;
+    membership->is_witness_seen = false;
+    const enum rti_result result =
+        membership->config.services->find_federation(membership->rti, bytes_text(&membership->witness));
+    return membership_check(membership, result, "list the federations");
+}
+
 struct wait {
     const char *what, *name; /* together they follow "waiting for" */
     const char *advice;      /* or NULL */
@@ -192,6 +212,11 @@ static bool wait_a_little(struct membership *membership, struct wait *wait) {
         !achieve_other_points(membership))
         return false;
     const double now = clock_seconds();
+    if (membership->witness.count > 0 && !membership->is_witness_sought && now >= membership->next_search) {
+        membership->next_search = now + SECONDS_BETWEEN_SEARCHES;
+        if (!seek_witness(membership))
+            return false;
+    }
     if (is_running && now >= membership->next_roll_call) {
         membership->next_roll_call = now + SECONDS_BETWEEN_ROLL_CALLS;
         if (!call_the_roll(membership))
@@ -241,11 +266,23 @@ bool membership_connect(struct membership *membership, const struct membership_c
     return membership_check(membership, result, "connect to the RTI at %s", config->address);
 }
 
+static bool create_witness(struct membership *membership, const char *const *modules, enum rti_clock clock) {
+    const struct membership_config *config = &membership->config;
+    if (!config->services->may_die_silently())
+        return true;
+    bytes_printf(&membership->witness, "%s.%s.witness", config->federation, config->name);
+    const enum rti_result result = config->services->create(membership->rti, membership->witness.items, modules, clock);
+    membership->owns_witness = result == RTI_OK;
+    return membership_check(membership, result, "create the federation %s", config->federation);
+}
+
 bool membership_join(struct membership *membership, const char *const *founding_modules,
                      const char *const *joining_modules, enum rti_clock clock) {
     /* The last federate of an earlier run may destroy the federation between the two calls. */
     enum { ATTEMPTS = 3 };
     const struct membership_config *config = &membership->config;
+    if (!create_witness(membership, founding_modules, clock))
+        return false;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         enum rti_result result = config->services->create(membership->rti, config->federation, founding_modules, clock);
         if (!membership_check(membership, result, "create the federation %s", config->federation))
@@ -308,6 +345,7 @@ static bool tell_stage(struct membership *membership, bool has_ended) {
 
 static bool enter_time(struct membership *membership, rti_time lookahead) {
     const struct rti_services *services = membership->config.services;
+    membership->lookahead = lookahead;
     if (!membership_check(membership, services->regulate(membership->rti, lookahead), "become time-regulating") ||
         !await(membership, &membership->is_regulating, (struct wait){"time regulation", ""}) ||
         !membership_check(membership, services->constrain(membership->rti), "become time-constrained") ||
@@ -361,6 +399,14 @@ bool membership_start(struct membership *membership, rti_time lookahead, const c
     return tell_stage(membership, false);
 }
 
+bool membership_set_lookahead(struct membership *membership, rti_time lookahead) {
+    if (lookahead == membership->lookahead)
+        return true;
+    membership->lookahead = lookahead;
+    return membership_check(membership, membership->config.services->modify_lookahead(membership->rti, lookahead),
+                            "change the lookahead");
+}
+
 bool membership_request(struct membership *membership, rti_time time, bool stops_at_message) {
     membership->is_granted = false;
     return membership_check(membership, membership->config.services->request(membership->rti, time, stops_at_message),
@@ -373,6 +419,15 @@ bool membership_await_grant(struct membership *membership) {
     await(membership, &membership->is_granted, (struct wait){"the other federates to advance", "", .is_noticed = true});
     membership->waited += clock_seconds() - start;
     return is_sound(membership);
+}
+
+/* An answer that is on its way may be older than the death, so it takes a search of its own. */
+static bool is_rti_alive(struct membership *membership) {
+    const struct wait wait = {"the RTI's list of federations", ""};
+    membership->next_search = INFINITY;
+    return membership->witness.count == 0 ||
+           ((!membership->is_witness_sought || await(membership, &membership->is_witness_seen, wait)) &&
+            seek_witness(membership) && await(membership, &membership->is_witness_seen, wait));
 }
 
 static bool have_all_ended(struct membership *membership) {
@@ -392,14 +447,21 @@ bool membership_end(struct membership *membership) {
                             "end time management") &&
            tell_stage(membership, true) && register_point(membership, end, (bytes){0}) &&
            await(membership, &end->is_announced, (struct wait){"the RTI to announce ", end->label}) &&
-           call_the_roll(membership) && achieve_point(membership, end) && have_all_ended(membership);
+           call_the_roll(membership) && achieve_point(membership, end) && is_rti_alive(membership) &&
+           have_all_ended(membership);
 }
 
 void membership_leave(struct membership *membership) {
-    if (membership->stage != MEMBER_OUTSIDE && !membership->is_lost)
-        membership->config.services->leave(membership->rti);
+    const struct rti_services *services = membership->config.services;
+    const bool is_joined = membership->stage != MEMBER_OUTSIDE;
+    if (is_joined && !membership->is_lost && services->resign(membership->rti) == RTI_OK)
+        services->destroy(membership->rti, membership->config.federation);
+    /* One that it has neither made nor joined under is that of another federate with its name. */
+    if (membership->witness.count > 0 && (is_joined || membership->owns_witness) && !membership->is_lost)
+        services->destroy(membership->rti, bytes_text(&membership->witness));
+    bytes_free(&membership->witness);
     if (membership->rti)
-        membership->config.services->close(membership->rti);
+        services->close(membership->rti);
     while (membership->partners.count > 0)
         free(membership->partners.items[--membership->partners.count]);
     while (membership->other_points.count > 0)

@@ -33,6 +33,10 @@ struct membership {
     enum { MEMBER_OUTSIDE, MEMBER_JOINED, MEMBER_STARTED, MEMBER_ENDING } stage;
     enum rti_clock clock;
     bool is_lost;
+    /* For an RTI that may die silently: the name of an empty federation, which only its server knows of. */
+    bytes witness;
+    bool owns_witness, is_witness_sought, is_witness_seen;
+    double next_search;
     VECTOR(char *) partners; /* all that must stay until the end */
     double next_roll_call;
     struct stages stages;
@@ -42,6 +46,7 @@ struct membership {
     VECTOR(char *) other_points; /* announced, and yet to be achieved */
     size_t unanswered_names;
     bool are_names_answered, is_regulating, is_constrained, is_granted;
+    rti_time lookahead;
     rti_time time; /* the last that was granted */
     double waited; /* in seconds, for grants */
 };
@@ -57,7 +62,9 @@ bool membership_register_objects(struct membership *membership, uint32_t channel
 /* Becomes regulating and constrained at time 0, and waits until all have reached the first synchronisation point.
  * With integer time, `tick` says what one count means, and must be the same for all federates that state it. */
 bool membership_start(struct membership *membership, rti_time lookahead, const char *tick);
-/* Promises to send nothing up to the time, unless it stops at a message. The grant can be awaited later. */
+bool membership_set_lookahead(struct membership *membership, rti_time lookahead);
+/* Promises to send nothing before the time plus the lookahead, unless it stops at a message. The grant can be awaited
+ * later. */
 bool membership_request(struct membership *membership, rti_time time, bool stops_at_message);
 bool membership_await_grant(struct membership *membership);
 /* Lets the others run on, and waits until all have reached the last synchronisation point. */

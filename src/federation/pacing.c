@@ -33,26 +33,51 @@ wd_time pacing_safe_until(const struct pacing *pacing, wd_time known) {
     return ticks_add(known, delay_in(pacing));
 }
 
+wd_time pacing_known_before_request(const struct pacing *pacing, wd_time known) {
+    return pacing->overlaps && known != WD_NEVER ? MAX(known - pacing_lookahead(pacing) / 2, 0) : known;
+}
+
+/* Two federates whose windows are staggered would each wait for the other's to end, and so take turns. Windows that end
+ * at multiples of their length fall in step again after any skip. */
+static wd_time align(const struct pacing *pacing, wd_time window_end) {
+    const wd_time lookahead = pacing_lookahead(pacing);
+    const wd_time length = pacing->overlaps ? lookahead - lookahead / 2 : lookahead;
+    return window_end == WD_NEVER ? window_end : window_end - window_end % length;
+}
+
 struct advance pacing_plan(const struct pacing *pacing, const struct outlook *outlook) {
     const wd_time lookahead = pacing_lookahead(pacing);
     const wd_time window_end = ticks_add(outlook->known, lookahead);
     const wd_time next_send =
         MIN(ticks_add(outlook->next_event, delay_out(pacing)), ticks_add(outlook->next_output, pacing->added_delay));
-    /* Where the next window would be empty, it skips ahead. An input must then cut the advance short, since the model
-     * may answer it. */
-    if (!outlook->expects_inputs && next_send >= ticks_add(window_end, lookahead))
-        return (struct advance){MIN(next_send, outlook->until), true};
-    return (struct advance){MIN(window_end, outlook->until), false};
+    if (outlook->expects_inputs || next_send < ticks_add(window_end, lookahead))
+        return (struct advance){align(pacing, window_end), 1};
+    /* The next window would be empty, so it skips ahead. An input must cut that short, since the model may answer it.
+     */
+    return (struct advance){next_send, lookahead, .stops_at_input = pacing->input_delay != WD_NEVER};
 }
 
-void pacing_note_window(struct pacing *pacing, double seconds, uint64_t messages) {
+static void adapt_stride(struct pacing *pacing, double seconds, uint64_t messages) {
     /* Such a window makes a grant's cost negligible, and holds no partner up for long. */
     static const double SECONDS = 0.01;
     enum { MESSAGES = 2000, TOLERANCE = 4 };
-    if (!pacing->adapts_stride)
-        return;
     if (seconds < SECONDS && messages < MESSAGES && pacing->stride < WD_NEVER / 4)
         pacing->stride *= 2;
     else if (seconds > TOLERANCE * SECONDS || messages > (uint64_t)TOLERANCE * MESSAGES)
         pacing->stride = MAX(pacing->stride / 2, 1);
+}
+
+static void adapt_overlap(struct pacing *pacing, double seconds) {
+    /* A grant costs the federates and the RTI about 0.1 ms, which is a tenth of half of this. */
+    static const double LEAST_SECONDS = 2e-3;
+    static const double WEIGHT = 0.125;
+    pacing->lookahead_seconds += WEIGHT * ((pacing->overlaps ? 2 : 1) * seconds - pacing->lookahead_seconds);
+    pacing->overlaps = pacing->lookahead_seconds > LEAST_SECONDS;
+}
+
+void pacing_note_window(struct pacing *pacing, double seconds, uint64_t messages) {
+    if (pacing->adapts_stride)
+        adapt_stride(pacing, seconds, messages);
+    else
+        adapt_overlap(pacing, seconds);
 }

@@ -2,8 +2,9 @@
  *
  * Say that every input before `known` has arrived. The model can then run until `known` plus the least delay into it.
  * Whatever it may yet send is due no sooner than `known` plus its lookahead: that delay and the least delay out of it.
- * So the federate can request all the time until then at once. It tells the RTI a lookahead of just one tick, and the
- * request itself carries the promise. Had it told the whole lookahead, each request could only be for one tick more. */
+ * So a busy federate requests all the time until then at once. For that it tells the RTI a lookahead of just one tick,
+ * and the request itself carries the promise: with the whole lookahead, each request could only be for one tick more.
+ * An idle federate tells the whole lookahead, and asks for its next event or input. */
 #pragma once
 
 #include "warpdevs.h"
@@ -14,6 +15,11 @@ struct pacing {
     /* It stands in for a delay that is WD_NEVER. Any would be right, but a long one piles up messages. */
     wd_time stride;
     bool adapts_stride;
+
+    /* It asks for half a lookahead at a time, and simulates the half before while the grant is on its way. That takes
+     * twice the grants, but hides their delay, and lets federates with any lookaheads work at the same time. */
+    bool overlaps;
+    double lookahead_seconds; /* a running mean of what one lookahead takes to simulate */
 };
 
 /* `wanted` is the user's least lookahead, or 0. */
@@ -22,18 +28,22 @@ wd_time pacing_lookahead(const struct pacing *pacing);
 /* The tick before which the model can be simulated. */
 wd_time pacing_safe_until(const struct pacing *pacing, wd_time known);
 
+/* The part of `known` that the next request is to rest on. What the rest allows is simulated after it. */
+wd_time pacing_known_before_request(const struct pacing *pacing, wd_time known);
+
 /* What a federate knows, once it has simulated that far and sent all that is due within its lookahead. */
 struct outlook {
-    wd_time known, until;
+    wd_time known;
     wd_time next_event, next_output; /* the latter without the added delay */
     bool expects_inputs;             /* within the lookahead */
 };
 
 struct advance {
-    wd_time before; /* it is to have every input before this tick, and sends nothing more that is due before it */
+    wd_time promise;   /* it sends nothing more that is due before this, unless to answer an input */
+    wd_time lookahead; /* to tell the RTI; the request is for the promise less this */
     bool stops_at_input;
 };
 
 struct advance pacing_plan(const struct pacing *pacing, const struct outlook *outlook);
-/* After a window in which something happened. */
+/* After a window in which something happened. The results do not depend on what it decides. */
 void pacing_note_window(struct pacing *pacing, double seconds, uint64_t messages);

@@ -49,6 +49,7 @@ struct rti_message {
 
 enum rti_event_kind {
     RTI_LOST,            /* the connection; `text` says why */
+    RTI_SEARCH_ANSWERED, /* `find_federation`, which has failed if there is none */
     RTI_NAME_ANSWERED,   /* the reservation of the instance name `text` */
     RTI_POINT_ANSWERED,  /* the registration of the synchronisation point `text`, even if it was there already */
     RTI_POINT_ANNOUNCED, /* `text`, with `message.tag` */
@@ -84,6 +85,8 @@ struct rti_services {
     /* Disconnects, in whatever state it is. */
     void (*close)(struct rti *rti);
     const char *(*error)(const struct rti *rti);
+    /* Whether this RTI can lose its server with no RTI_LOST, and go on as if the federate were alone. */
+    bool (*may_die_silently)(void);
 
     enum rti_result (*connect)(struct rti *rti, const char *address);
     /* RTI_NO if the federation exists. */
@@ -92,8 +95,11 @@ struct rti_services {
     /* RTI_NO if it does not exist. Sets the federation's clock. */
     enum rti_result (*join)(struct rti *rti, const char *federation, const char *name, const char *const *modules,
                             enum rti_clock *clock);
-    /* Resigns, deleting its objects, and destroys the federation if it was the last. */
-    enum rti_result (*leave)(struct rti *rti);
+    /* It deletes the federate's objects. */
+    enum rti_result (*resign)(struct rti *rti);
+    /* It fails while any federate is joined. */
+    enum rti_result (*destroy)(struct rti *rti, const char *federation);
+    enum rti_result (*find_federation)(struct rti *rti, const char *federation);
     /* RTI_NO if no federate of that name is joined. */
     enum rti_result (*find_federate)(struct rti *rti, const char *name);
 
@@ -107,6 +113,8 @@ struct rti_services {
     enum rti_result (*achieve_point)(struct rti *rti, const char *label);
 
     enum rti_result (*regulate)(struct rti *rti, rti_time lookahead);
+    /* A shorter one takes effect as time advances, so that the earlier promise holds. */
+    enum rti_result (*modify_lookahead)(struct rti *rti, rti_time lookahead);
     enum rti_result (*constrain)(struct rti *rti);
     /* A time advance request; or a next message request, whose grant comes early if a message does. */
     enum rti_result (*request)(struct rti *rti, rti_time time, bool stops_at_message);

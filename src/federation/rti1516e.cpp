@@ -9,6 +9,7 @@
 #include <RTI/time/HLAinteger64Interval.h>
 #include <RTI/time/HLAinteger64Time.h>
 
+#include <algorithm>
 #include <codecvt>
 #include <cxxabi.h>
 #include <locale>
@@ -84,7 +85,7 @@ struct rti final : NullFederateAmbassador {
     rti_listener *listener = nullptr;
     void *argument = nullptr;
     std::string error;
-    std::wstring federation;
+    std::wstring sought; // by find_federation
     rti_clock clock = RTI_INTEGER_TIME;
     std::vector<Channel> channels;
     std::map<std::string, ObjectInstanceHandle> registered;
@@ -180,6 +181,10 @@ struct rti final : NullFederateAmbassador {
     void connectionLost(Text why) noexcept override {
         tell(RTI_LOST, why);
     }
+    void reportFederationExecutions(const FederationExecutionInformationVector &federations) noexcept override {
+        const auto is_sought = [&](const auto &federation) { return federation.federationExecutionName == sought; };
+        tell(RTI_SEARCH_ANSWERED, sought, std::none_of(federations.begin(), federations.end(), is_sought));
+    }
     void objectInstanceNameReservationSucceeded(Text name) noexcept override {
         tell(RTI_NAME_ANSWERED, name);
     }
@@ -268,6 +273,11 @@ const char *error(const rti *self) {
     return self->error.c_str();
 }
 
+// When its server's socket closes without an error, OpenRTI's library takes the server's place.
+bool may_die_silently() {
+    return rtiName().find(L"OpenRTI") != std::wstring::npos;
+}
+
 rti_result connect_to(rti *self, const char *address) {
     return self->attempt([&] {
         self->ambassador.reset(RTIambassadorFactory().createRTIambassador().release());
@@ -283,8 +293,7 @@ rti_result create(rti *self, const char *federation, const char *const *modules,
 
 rti_result join(rti *self, const char *federation, const char *name, const char *const *modules, rti_clock *clock) {
     return self->attempt<FederationExecutionDoesNotExist>([&] {
-        self->federation = widen(federation);
-        self->ambassador->joinFederationExecution(widen(name), L"warpdevs", self->federation, widen_all(modules));
+        self->ambassador->joinFederationExecution(widen(name), L"warpdevs", widen(federation), widen_all(modules));
         const std::wstring kind = self->ambassador->getTimeFactory()->getName();
         if (kind != clock_names[RTI_INTEGER_TIME] && kind != clock_names[RTI_FLOAT_TIME])
             throw std::runtime_error("its time is " + narrow(kind) + ", which is not one of the standard's two");
@@ -292,11 +301,19 @@ rti_result join(rti *self, const char *federation, const char *name, const char 
     });
 }
 
-rti_result leave(rti *self) {
-    const rti_result result = self->attempt([&] { self->ambassador->resignFederationExecution(DELETE_OBJECTS); });
-    if (result == RTI_OK)
-        self->attempt([&] { self->ambassador->destroyFederationExecution(self->federation); });
-    return result;
+rti_result resign(rti *self) {
+    return self->attempt([&] { self->ambassador->resignFederationExecution(DELETE_OBJECTS); });
+}
+
+rti_result destroy(rti *self, const char *federation) {
+    return self->attempt([&] { self->ambassador->destroyFederationExecution(widen(federation)); });
+}
+
+rti_result find_federation(rti *self, const char *federation) {
+    return self->attempt([&] {
+        self->sought = widen(federation);
+        self->ambassador->listFederationExecutions();
+    });
 }
 
 rti_result find_federate(rti *self, const char *name) {
@@ -380,13 +397,21 @@ rti_result achieve_point(rti *self, const char *label) {
     return self->attempt([&] { self->ambassador->synchronizationPointAchieved(widen(label)); });
 }
 
-rti_result regulate(rti *self, rti_time lookahead) {
+template <class Service> rti_result with_lookahead(rti *self, rti_time lookahead, Service service) {
     return self->attempt([&] {
         if (self->clock == RTI_FLOAT_TIME)
-            self->ambassador->enableTimeRegulation(HLAfloat64Interval(static_cast<double>(lookahead)));
+            (*self->ambassador.*service)(HLAfloat64Interval(static_cast<double>(lookahead)));
         else
-            self->ambassador->enableTimeRegulation(HLAinteger64Interval(static_cast<Integer64>(lookahead)));
+            (*self->ambassador.*service)(HLAinteger64Interval(static_cast<Integer64>(lookahead)));
     });
+}
+
+rti_result regulate(rti *self, rti_time lookahead) {
+    return with_lookahead(self, lookahead, &RTIambassador::enableTimeRegulation);
+}
+
+rti_result modify_lookahead(rti *self, rti_time lookahead) {
+    return with_lookahead(self, lookahead, &RTIambassador::modifyLookahead);
 }
 
 rti_result constrain(rti *self) {
@@ -412,7 +437,8 @@ rti_result evoke(rti *self, double seconds) {
 
 } // namespace
 
-const rti_services RTI_SERVICES = {
-    open_rti,      close_rti, error,        connect_to,        create,       join,           leave,
-    find_federate, declare,   reserve_name, register_instance, send_message, register_point, achieve_point,
-    regulate,      constrain, request,      leave_time,        evoke};
+const rti_services RTI_SERVICES = {open_rti,       close_rti,     error,        may_die_silently,  connect_to,
+                                   create,         join,          resign,       destroy,           find_federation,
+                                   find_federate,  declare,       reserve_name, register_instance, send_message,
+                                   register_point, achieve_point, regulate,     modify_lookahead,  constrain,
+                                   request,        leave_time,    evoke};

@@ -11,7 +11,7 @@ int64_t timeline_last_step(const struct timeline *timeline) {
     /* Up to here a double tells eighths of a step apart, which leaves room for its rounding. */
     static const int64_t last_float_step = INT64_C(1) << 48;
     /* The RTI adds lookaheads to this, and must not overflow. */
-    static const int64_t last_integer_step = INT64_MAX - 1024;
+    static const int64_t last_integer_step = INT64_C(1) << 62;
     const int64_t last = timeline->clock == RTI_FLOAT_TIME ? last_float_step : last_integer_step;
     return MIN(last, (WD_NEVER - 1) / timeline->ticks_in_step);
 }
@@ -54,6 +54,6 @@ int64_t timeline_step_at(const struct timeline *timeline, rti_time time) {
     return MIN(step, last);
 }
 
-rti_time timeline_least_lookahead(const struct timeline *timeline) {
-    return timeline->clock == RTI_FLOAT_TIME ? units_of(timeline, 0.25) : 1;
+rti_time timeline_lookahead(const struct timeline *timeline, int64_t steps) {
+    return timeline->clock == RTI_FLOAT_TIME ? units_of(timeline, (double)steps - 0.75) : (rti_time)steps;
 }

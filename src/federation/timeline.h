@@ -26,5 +26,5 @@ rti_time timeline_stamp(const struct timeline *timeline, int64_t step);
 rti_time timeline_end_of(const struct timeline *timeline, int64_t step);
 /* The step that a timestamp belongs to, from 0 to the last. */
 int64_t timeline_step_at(const struct timeline *timeline, rti_time time);
-/* The lookahead that allows a message in the step after the one whose end was requested. */
-rti_time timeline_least_lookahead(const struct timeline *timeline);
+/* The lookahead that allows a message so many steps after the one whose end was requested. */
+rti_time timeline_lookahead(const struct timeline *timeline, int64_t steps);

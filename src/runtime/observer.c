@@ -113,15 +113,28 @@ static void observed_route(wd_context *ctx, const wd_message *output, wd_time de
 }
 
 /* If the model fails, this is left by a jump. The engine then sets its routing again before the next event. */
-static void observed_output(wd_context *ctx, const void *state) {
-    struct observation *observation = observed_of(ctx)->observation;
+ALWAYS_INLINE void output_through_observers(wd_context *ctx, const void *state, bool is_surrounded) {
+    const struct observed *observed = observed_of(ctx);
+    struct observation *observation = observed->observation;
     route_function *const outer = observation->engine_route;
     assert(ctx->route != observed_route);
     observation->engine_route = ctx->route;
     ctx->route = observed_route;
-    observe(ctx, (struct call){.function = PHASE_OUTPUT});
+    if (is_surrounded)
+        observe(ctx, (struct call){.function = PHASE_OUTPUT});
+    else
+        observed->plain->output(ctx, state);
     ctx->route = observation->engine_route;
     observation->engine_route = outer;
+}
+
+static void observed_output(wd_context *ctx, const void *state) {
+    output_through_observers(ctx, state, true);
+}
+
+/* For observers that only look at what is sent, as in every hosted run. */
+static void tapped_output(wd_context *ctx, const void *state) {
+    output_through_observers(ctx, state, false);
 }
 
 static struct observed *observed_new(struct observation *observation, struct observed_kind *kind, unsigned chosen) {
@@ -129,13 +142,14 @@ static struct observed *observed_new(struct observation *observation, struct obs
     struct observed *observed = pool_take(&observation->memory, size);
     *observed = (struct observed){kind->plain, &kind->plain, observation, kind->variants, chosen};
     struct behaviour *behaviour = &observed->behaviour;
-    behaviour->output = observed_output;
+    behaviour->output = tapped_output;
     for (size_t i = 0; i < observation->count; i++) {
         if (!(chosen >> i & 1))
             continue;
         observed->observers[observed->count++] = observation->observers[i];
         if (observation->observers[i]->around) {
             behaviour->init = observed_init;
+            behaviour->output = observed_output;
             behaviour->internal = observed_internal;
             behaviour->external = observed_external;
             behaviour->time_advance = observed_time_advance;

@@ -127,7 +127,7 @@ Test(federation_formats, every_float_time_has_one_step) {
         cr_assert_eq(timeline_step_at(&timeline, timeline_stamp(&timeline, step)), step);
         cr_assert(timeline_step_at(&timeline, end) == step &&
                   timeline_step_at(&timeline, nextafter(end, INFINITY)) == step + 1);
-        cr_assert(end + (double)timeline_least_lookahead(&timeline) <= timeline_stamp(&timeline, step + 1));
+        cr_assert(end + (double)timeline_lookahead(&timeline, 1) <= timeline_stamp(&timeline, step + 1));
     }
 }
 

@@ -26,6 +26,8 @@ struct test_federation federation_new(void) {
 struct started federate_start(const struct test_federation *federation, int ranks, const char *name, const char *format,
                               ...) {
     bytes command = {0};
+    /* Some are meant to be ended by a failure, and must not run on or fill the disk if that is missed. */
+    bytes_append_text(&command, "ulimit -t 100; ulimit -f 2000000; ");
     bytes_printf(&command, "exec >%s.out 2>%s.err </dev/null env %s ", name, name, ranks > 1 ? launcher(ranks) : "");
     va_list arguments;
     va_start(arguments, format);
@@ -65,7 +67,7 @@ void assert_same_events(const char *whole_trace, const char *models, const char 
     /* Rows of one instant may differ in their order among atomics, since inputs follow the model's own messages. */
     const struct outcome outcome =
         run_shell("grep -E '^[^,]*,(%s)[,/[]' %s > rows && sort -s -t, -k2,2 rows > expected && "
-                  "tail -n +2 %s.csv | sort -s -t, -k2,2 | diff expected - | head",
+                  "tail -n +2 %s.csv | grep -v ,sleeper, | sort -s -t, -k2,2 | diff expected - | head",
                   models, whole_trace, federate);
     cr_assert(outcome.status == 0 && !outcome.out[0], "%s differs: %s%s", federate, outcome.out, outcome.err);
 }

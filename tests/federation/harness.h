@@ -38,6 +38,7 @@ struct outcome federate_finish(struct started federate);
 void federate_await_progress(struct started federate);
 
 /* Asserts that a federate's trace has rows, and that each atomic that matches the pattern has those of the whole run.
+ * One named sleeper does not count.
  */
 void assert_same_events(const char *whole_trace, const char *models, const char *federate);
 

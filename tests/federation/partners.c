@@ -2,6 +2,7 @@
 #include "federation/harness.h"
 
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 ProgramSuite(federation_partners);
@@ -178,6 +179,11 @@ Test(federation_partners, an_oversized_or_untimed_input_is_named) {
                      "the interaction market from the federate rogue is not in timestamp order");
 }
 
+static void evoke_until(struct partner *partner, const bool *is_done) {
+    for (int tries = 0; !*is_done; tries++)
+        cr_assert(tries < 3000 && partner->membership.config.services->evoke(partner->membership.rti, 0.01) == RTI_OK);
+}
+
 Test(federation_partners, untimed_inputs_and_other_points_can_be_passed_over) {
     const struct test_federation federation = federation_new();
     file_write("map.json", "{\"untimed\": \"ignore\"}");
@@ -189,17 +195,14 @@ Test(federation_partners, untimed_inputs_and_other_points_can_be_passed_over) {
     send_price(&partner, (struct rti_message){0}, PRICE_OF("4000"));
     send_price(&partner, (struct rti_message){AT(1)}, PRICE_OF("4008"));
     struct membership *membership = &partner.membership;
-    membership->end.label = "Lunch";
-    cr_assert(membership_end(membership), "%s", bytes_text(&membership->problem));
-    /* If the depots have announced their end by now, the partner has achieved it as a point of theirs. */
-    membership->end = (struct point){"ReadyToResign"};
-    while (!membership->end.is_reached) {
-        cr_assert_eq(membership->config.services->evoke(membership->rti, 0.01), RTI_OK);
-        if (membership->end.is_announced)
-            membership->config.services->achieve_point(membership->rti, "ReadyToResign");
-        membership->end.is_announced = false;
-    }
-    partner_leave(&partner);
+    /* The depots are waiting for a grant, which the partner holds back until they have achieved its point. */
+    const struct rti_services *services = membership->config.services;
+    membership->start = (struct point){"Lunch"};
+    cr_assert_eq(services->register_point(membership->rti, "Lunch", (struct rti_value){0}), RTI_OK);
+    evoke_until(&partner, &membership->start.is_announced);
+    cr_assert_eq(services->achieve_point(membership->rti, "Lunch"), RTI_OK);
+    evoke_until(&partner, &membership->start.is_reached);
+    partner_finish(&partner);
     federate_finish(depots);
     cr_assert_str_eq(prices_in("depots.csv"), "3 ");
 }
@@ -230,8 +233,7 @@ Test(federation_partners, one_that_resigns_early_or_at_the_last_moment) {
         partner_start(&quitter, NULL, UNIT);
         if (is_late) {
             partner_advance(&quitter, 5 * UNIT);
-            while (!quitter.membership.end.is_announced)
-                quitter.membership.config.services->evoke(quitter.membership.rti, 0.01);
+            evoke_until(&quitter, &quitter.membership.end.is_announced);
             (void)usleep(50000);
         }
         partner_leave(&quitter);
@@ -250,6 +252,26 @@ Test(federation_partners, the_rti_dies) {
     assert_failed_cleanly(east, "lost the connection to the RTI at rti-");
     assert_failed_cleanly(west, "lost the connection to the RTI at rti-");
     assert_failed_cleanly(federate_start(&federation, 1, "late", DEPOTS), "cannot connect to the RTI at rti-");
+}
+
+/* OpenRTI can go on granting time, and complete the last point, when its server is gone. */
+Test(federation_partners, the_rti_dies_silently) {
+    struct test_federation federation = federation_on_stand_in();
+    const struct started busy =
+        federate_start(&federation, 1, "busy", DEPOTS " --until 1e9 --set ordering=0 --partners none");
+    federate_await_progress(busy);
+    cr_assert_eq(chmod(federation.address, S_IRUSR), 0);
+    assert_failed_cleanly(busy, "its server is gone");
+
+    federation = federation_on_stand_in();
+    const struct started done = federate_start(&federation, 1, "done", DEPOTS " --until 1 --partners slow");
+    struct partner slow;
+    join_depots(&slow, &federation, "slow");
+    partner_start(&slow, NULL, UNIT);
+    cr_assert_eq(chmod(federation.address, S_IRUSR), 0);
+    membership_end(&slow.membership);
+    partner_leave(&slow);
+    assert_failed_cleanly(done, "its server is gone");
 }
 
 Test(federation_partners, a_start_that_cannot_be) {

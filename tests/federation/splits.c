@@ -117,7 +117,8 @@ static bool split_random_model(int seed, int variant) {
         run_shell("test $(grep -c ,wire,out,right whole.csv) -gt 5").status != 0)
         return false;
     file_write("map.json", variant % 5 < 2 ? "{\"time\": \"HLAfloat64Time\"}" : "{}");
-    const char *options = text_format("%s %s --map map.json " SCATTERED, model, delays[variant % 3]);
+    const char *options =
+        text_format("%s %s --set naps=%d --map map.json " SCATTERED, model, delays[variant % 3], variant % 2 * 3000);
     const struct test_federation federation = federation_new();
     const struct started left = federate_start(&federation, variant == 1 ? 2 : 1, "left",
                                                "'" HALVES "' federate %s --set side=left --partners right", options);

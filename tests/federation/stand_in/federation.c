@@ -25,6 +25,8 @@ static rti_time add(const struct federation *federation, rti_time time, rti_time
 }
 
 static bool is_beyond(const struct member_state *member, rti_time time, rti_time bound) {
+    if (time < member->earlier_promise)
+        return false;
     return time > bound || (time == bound && !(member->lookahead == 0 && member->has_requested));
 }
 
@@ -234,6 +236,10 @@ void federation_apply(struct federation *federation, const struct record *record
         break;
     case RECORD_REGULATE:
         regulate(federation, record);
+        break;
+    case RECORD_LOOKAHEAD:
+        member->earlier_promise = fmaxl(member->earlier_promise, add(federation, member->time, member->lookahead));
+        member->lookahead = record->time;
         break;
     case RECORD_CONSTRAIN:
         member->is_constrained = true;

@@ -19,6 +19,7 @@ enum record_kind {
     RECORD_REGISTER,  /* the point `name`; the data is its tag */
     RECORD_ACHIEVE,   /* the point `name` */
     RECORD_REGULATE,  /* with the lookahead `time` */
+    RECORD_LOOKAHEAD, /* the new one is `time` */
     RECORD_CONSTRAIN,
     RECORD_REQUEST, /* `time`; `flag` for a next message request */
     RECORD_GRANT,   /* `time`, to itself */
@@ -43,7 +44,8 @@ struct member_state {
     bool is_regulating, is_constrained, is_advancing, stops_at_message;
     bool has_requested; /* with a lookahead of zero, it can then no longer send at its own time */
     rti_time time, requested, lookahead;
-    bytes subscriptions; /* names, each between line feeds */
+    rti_time earlier_promise; /* which a shorter lookahead does not take back */
+    bytes subscriptions;      /* names, each between line feeds */
 };
 
 struct pending_message {

@@ -1,7 +1,8 @@
 /* An RTI for tests, as a module that runs inside each federate's process. It refuses what the standard forbids.
  *
  * Its address is a file that must exist, and holds one federation at a time. Removing the file is the RTI's death. Each
- * federate locks one byte of it while it lives, which lets the others see it die. */
+ * federate locks one byte of it while it lives, which lets the others see it die. Making the file read-only is a silent
+ * death, which shows only in that the RTI forgets the federations that were not joined. */
 #include "base/clock.h"
 #include "federation/stand_in/federation.h"
 
@@ -35,6 +36,9 @@ struct rti {
     uint32_t self;
     VECTOR(struct channel) channels;
     bytes reserved_names;
+    /* The federations that it has created, and the last one's FOM and clock. One comes to be when it is joined. */
+    bytes created, founding_fom;
+    enum rti_clock founding_clock;
     VECTOR(struct callback) callbacks;
     size_t callbacks_evoked;
     bytes error;
@@ -166,6 +170,8 @@ static void close_rti(struct rti *rti) {
     free(rti->callbacks.items);
     federation_free(&rti->federation);
     bytes_free(&rti->reserved_names);
+    bytes_free(&rti->created);
+    bytes_free(&rti->founding_fom);
     bytes_free(&rti->error);
     free(rti);
 }
@@ -193,15 +199,28 @@ static bool read_modules(const char *const *paths, bytes *text) {
 
 static enum rti_result create(struct rti *rti, const char *federation, const char *const *modules,
                               enum rti_clock clock) {
-    bytes fom = {0};
-    begin(rti);
-    enum rti_result result = rti->federation.exists ? RTI_NO : RTI_OK;
-    if (!read_modules(modules, &fom) || !strstr(bytes_text(&fom), "<switches>"))
-        result = refuse(rti, "ErrorReadingFDD: a module cannot be read, or none has the switches");
-    if (result == RTI_OK)
-        append(rti, (struct record){RECORD_CREATE, .flag = clock == RTI_FLOAT_TIME}, federation, &fom);
-    bytes_free(&fom);
-    return end(rti, result);
+    rti->founding_fom.count = 0;
+    if (!read_modules(modules, &rti->founding_fom) || !strstr(bytes_text(&rti->founding_fom), "<switches>"))
+        return refuse(rti, "ErrorReadingFDD: a module cannot be read, or none has the switches");
+    names_add(&rti->created, federation);
+    rti->founding_clock = clock;
+    return RTI_OK;
+}
+
+static enum rti_result destroy(struct rti *rti, const char *federation) {
+    return RTI_OK; /* it goes with its last federate */
+}
+
+static bool may_die_silently(void) {
+    return true;
+}
+
+static enum rti_result find_federation(struct rti *rti, const char *federation) {
+    struct stat status;
+    const bool is_found =
+        fstat(rti->file, &status) == 0 && (status.st_mode & S_IWUSR) && names_hold(&rti->created, federation);
+    tell(&rti->federation, ~(federate_set)0, (struct rti_event){RTI_SEARCH_ANSWERED, !is_found, federation}, NULL);
+    return RTI_OK;
 }
 
 static bool is_joined(const struct rti *rti, const char *name) {
@@ -215,6 +234,9 @@ static enum rti_result join(struct rti *rti, const char *federation, const char 
                             enum rti_clock *clock) {
     bytes fom = {0};
     begin(rti);
+    if (!rti->federation.exists && names_hold(&rti->created, federation))
+        append(rti, (struct record){RECORD_CREATE, .flag = rti->founding_clock == RTI_FLOAT_TIME}, federation,
+               &rti->founding_fom);
     enum rti_result result = rti->federation.exists ? RTI_OK : RTI_NO;
     if (is_joined(rti, name))
         result = refuse(rti, "FederateNameAlreadyInUse: %s", name);
@@ -230,7 +252,7 @@ static enum rti_result join(struct rti *rti, const char *federation, const char 
     return end(rti, result);
 }
 
-static enum rti_result leave(struct rti *rti) {
+static enum rti_result resign(struct rti *rti) {
     return record_call(rti, (struct record){RECORD_RESIGN}, NULL, NULL);
 }
 
@@ -346,6 +368,13 @@ static enum rti_result regulate(struct rti *rti, rti_time lookahead) {
     return record_call(rti, (struct record){RECORD_REGULATE, .time = lookahead}, NULL, NULL);
 }
 
+static enum rti_result modify_lookahead(struct rti *rti, rti_time lookahead) {
+    const struct member_state *member = &rti->federation.members[rti->self];
+    if (!member->is_regulating || member->is_advancing || !(lookahead >= 0))
+        return refuse(rti, "TimeRegulationIsNotEnabled, InTimeAdvancingState, or InvalidLookahead");
+    return record_call(rti, (struct record){RECORD_LOOKAHEAD, .time = lookahead}, NULL, NULL);
+}
+
 static enum rti_result constrain(struct rti *rti) {
     if (rti->federation.members[rti->self].is_constrained)
         return refuse(rti, "TimeConstrainedAlreadyEnabled");
@@ -413,6 +442,7 @@ static enum rti_result evoke(struct rti *rti, double seconds) {
 }
 
 const struct rti_services RTI_SERVICES = {
-    open_rti,      close_rti, error,        connect_to,        create,       join,           leave,
-    find_federate, declare,   reserve_name, register_instance, send_message, register_point, achieve_point,
-    regulate,      constrain, request,      leave_time,        evoke};
+    open_rti,     close_rti,      error,           may_die_silently, connect_to,       create,       join,
+    resign,       destroy,        find_federation, find_federate,    declare,          reserve_name, register_instance,
+    send_message, register_point, achieve_point,   regulate,         modify_lookahead, constrain,    request,
+    leave_time,   evoke};
