@@ -42,8 +42,9 @@ extern const wd_series forwarder_series;
 
 /* The parts of the functions below that a plain fabric does without. */
 uint32_t forwarder_choose_first_port(wd_context *ctx, struct forwarder *forwarder, uint32_t flow, bool is_reply);
-bool forwarder_lets_pass(wd_context *ctx, struct forwarder *forwarder, uint32_t port, struct transmitter *transmitter,
-                         uint32_t size, bool is_lost);
+/* As transmitter_send, for a link that may be watched or fail. */
+wd_time forwarder_transmit(wd_context *ctx, struct forwarder *forwarder, uint32_t port, struct transmitter *transmitter,
+                           const struct queue_options *queue, struct packet *packet);
 
 /* The port by which a host's own packets leave now. */
 static inline uint32_t forwarder_first_port(wd_context *ctx, const struct fabric *fabric, struct forwarder *forwarder,
@@ -67,11 +68,8 @@ static inline void forwarder_send(wd_context *ctx, const struct fabric *fabric, 
                                   uint32_t port, struct transmitter *transmitter, const struct queue_options *queue,
                                   struct packet *packet) {
     const struct port *end = &fabric->ports[forwarder->first_port + port];
-    const wd_time was_busy_until = transmitter->busy_until;
-    const wd_time until_sent = transmitter_send(ctx, transmitter, &end->line, queue, packet);
-    if (!fabric->is_plain && transmitter->busy_until != was_busy_until &&
-        !forwarder_lets_pass(ctx, forwarder, port, transmitter, packet->size, until_sent == WD_NEVER))
-        return;
+    const wd_time until_sent = fabric->is_plain ? transmitter_send(ctx, transmitter, &end->line, queue, packet)
+                                                : forwarder_transmit(ctx, forwarder, port, transmitter, queue, packet);
     if (until_sent != WD_NEVER)
         packet_send(ctx, port, until_sent - end->least_time, packet);
 }

@@ -70,36 +70,46 @@ uint32_t forwarder_choose_first_port(wd_context *ctx, struct forwarder *forwarde
     return port != NO_PORT ? port : fabric->paths[route_first_step(fabric, flow, is_reply)] - forwarder->first_port;
 }
 
-/* For a packet that the transmitter has just taken. Returns whether it will arrive. */
-bool forwarder_lets_pass(wd_context *ctx, struct forwarder *forwarder, uint32_t port, struct transmitter *transmitter,
-                         uint32_t size, bool is_lost) {
+__attribute__((noinline)) wd_time forwarder_transmit(wd_context *ctx, struct forwarder *forwarder, uint32_t port,
+                                                     struct transmitter *transmitter, const struct queue_options *queue,
+                                                     struct packet *packet) {
     const struct fabric *fabric = fabric_of(ctx);
     const uint32_t number = forwarder->first_port + port;
-    if (fabric->is_watched && fabric->is_watched[number])
-        *(int64_t *)wd_array_edit(ctx, &edit_extras(ctx, forwarder)->sent_bytes, port) += size;
+    const struct line *line = &fabric->ports[number].line;
+    const wd_time was_busy_until = transmitter->busy_until;
+    const wd_time until_sent = transmitter_send(ctx, transmitter, line, queue, packet);
     const wd_time end = transmitter->busy_until;
-    if (is_lost || !failures_cut(fabric, number, end - line_time(&fabric->ports[number].line, size), end))
-        return !is_lost;
+    if (end == was_busy_until) /* the queue was full */
+        return until_sent;
+    if (fabric->is_watched && fabric->is_watched[number])
+        *(int64_t *)wd_array_edit(ctx, &edit_extras(ctx, forwarder)->sent_bytes, port) += packet->size;
+    if (until_sent == WD_NEVER || !failures_cut(fabric, number, end - line_time(line, packet->size), end))
+        return until_sent;
     transmitter->losses += span_holds(&fabric->queue.span, wd_now(ctx));
-    return false;
+    return WD_NEVER;
 }
 
-static void forward(wd_context *ctx, struct forwarder *forwarder, struct heading heading, struct packet *packet) {
-    const struct fabric *fabric = fabric_of(ctx);
+static void forward(wd_context *ctx, const struct fabric *fabric, struct forwarder *forwarder, struct heading heading,
+                    struct packet *packet) {
     packet->step = heading.route;
     forwarder_send(ctx, fabric, forwarder, heading.port, wd_array_edit(ctx, &forwarder->transmitters, heading.port),
                    &fabric->queue, packet);
 }
 
-/* The packet comes by value, which leaves the caller's in registers. */
-__attribute__((noinline)) static void forward_by_tables(wd_context *ctx, struct forwarder *forwarder,
-                                                        struct packet packet) {
+/* The packet comes by value, which leaves the caller's in registers. Returns whether its path ends here. */
+__attribute__((noinline)) static bool receive_with_extras(wd_context *ctx, struct forwarder *forwarder,
+                                                          struct packet packet) {
     const struct fabric *fabric = fabric_of(ctx);
-    const struct heading heading = look_up(ctx, forwarder, packet.flow, packet.flags & PACKET_REPLY, packet.step);
+    if (route_ends_at(fabric, packet.step, forwarder->node))
+        return true;
+    const struct heading heading = fabric->tables
+                                       ? look_up(ctx, forwarder, packet.flow, packet.flags & PACKET_REPLY, packet.step)
+                                       : route_by_path(fabric, forwarder->first_port, packet.step, 0);
     if (heading.port != NO_PORT)
-        forward(ctx, forwarder, heading, &packet);
+        forward(ctx, fabric, forwarder, heading, &packet);
     else
         edit_extras(ctx, forwarder)->unroutable += span_holds(&fabric->queue.span, wd_now(ctx));
+    return false;
 }
 
 bool forwarder_receive(wd_context *ctx, struct forwarder *forwarder, const wd_message *input, struct packet *packet) {
@@ -108,12 +118,11 @@ bool forwarder_receive(wd_context *ctx, struct forwarder *forwarder, const wd_me
     forwarder->arrivals++;
     if (fabric->captures)
         capture_packet(ctx, fabric, forwarder->first_port + input->index, packet);
-    if (route_ends_at(fabric, packet->step, forwarder->node))
+    if (!fabric->is_plain)
+        return receive_with_extras(ctx, forwarder, *packet);
+    if (fabric->paths[packet->step] == PATH_END)
         return true;
-    if (fabric->tables)
-        forward_by_tables(ctx, forwarder, *packet);
-    else
-        forward(ctx, forwarder, route_by_path(fabric, forwarder->first_port, packet->step, 0), packet);
+    forward(ctx, fabric, forwarder, route_by_path(fabric, forwarder->first_port, packet->step, 0), packet);
     return false;
 }
 

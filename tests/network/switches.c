@@ -97,7 +97,7 @@ Test(switches, inboxes_roll_back_and_pass_through_a_checkpoint) {
     cr_assert_eq(checked.status, 0, "%s%s", checked.out, checked.err);
     /* The figures of a run that is cut off leave out what lies in an inbox, and its time too. */
     cr_assert_eq(run_network("%s --until=20.1us watch_ports=all", scenario).status, 0);
-    assert_within(busy, link_figure(8192, 8256, "utilisation"), 0.013);
+    assert_within(busy, link_figure(8192, 8256, "utilisation"), 0.026);
 }
 
 Test(switches, each_verdict_of_a_discipline_is_carried_out) {

@@ -86,8 +86,10 @@ static double least_host_rate(const struct fabric *fabric) {
 
 /* A port that is faster than the hosts' gets twice the share for each doubling, up to all that is free. */
 static double share_at_rate(double share, double rate, double host_rate) {
-    for (; rate > host_rate && share < 1; rate /= 2)
+    while (rate > host_rate && share < 1) {
+        rate /= 2;
         share = fmin(2 * share, 1);
+    }
     return share;
 }
 
@@ -183,9 +185,9 @@ static void assign_lanes(struct port_plan *plan, const struct flows *flows) {
     bool is_used[PRIORITIES] = {[DEFAULT_PRIORITY] = flows->count == 0};
     for (size_t i = 0; i < flows->count; i++)
         is_used[flows->items[i].priority] = true;
-    for (uint8_t priority = 0; priority < PRIORITIES; priority++) {
+    for (uint32_t priority = 0; priority < PRIORITIES; priority++) {
         if (is_used[priority]) {
-            plan->priority_of[plan->lane_count] = priority;
+            plan->priority_of[plan->lane_count] = (uint8_t)priority;
             plan->lane_of[priority] = plan->lane_count++;
         }
     }
@@ -212,11 +214,11 @@ static wd_time stall_time_of(wd_builder *builder, const struct fabric *fabric) {
 }
 
 /* A switch that lags emits many frames in one firing, but takes that time from the lookahead. So it lags no longer than
- * it needs to collect a hundred or so, and by a small part of its links' delays. A discipline that decides at
+ * it needs to collect a hundred or so, and by at most half of its links' delays. A discipline that decides at
  * departures may drop a frame, which a report could not foresee, so it is always asked on time. */
 static const wd_time *make_lags(wd_builder *builder, const struct fabric *fabric, const struct port_plan *plan) {
     static const double FULL_FRAMES = 128;
-    static const double PART_OF_DELAY = 0.25;
+    static const double PART_OF_DELAY = 0.5;
     wd_time *lags = wd_alloc(builder, fabric->topology.node_count, sizeof *lags);
     for (uint32_t node = 0; node < fabric->topology.node_count && !plan->discipline.depart; node++) {
         if (fabric->topology.nodes[node].role & ROLE_HOST || group_size(&fabric->links, node) == 0)

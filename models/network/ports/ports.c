@@ -94,8 +94,9 @@ static void fill_in(struct waiting_frame *waiting, const struct frame_format *fo
 
 static void forward(wd_context *ctx, const struct fabric *fabric, struct ports *ports, const struct frame *frame,
                     uint32_t ingress, wd_time now) {
-    if (ports->is_eager || ports->pausing_count > 0)
-        catch_up(ctx, ports, now);
+    /* A node that is pausing has often nothing due, so the two conditions make one branch. */
+    if (((uint32_t)ports->is_eager | ports->pausing_count) & -(uint32_t)(ports->next_due <= now))
+        queues_catch_up(ctx, ports, now);
     const struct heading heading = next_heading(ctx, fabric, ports, frame, frame->route, now);
     if (heading.port == NO_PORT) {
         ports->unroutable += span_holds(&fabric->queue.span, now);

@@ -271,6 +271,10 @@ static void list_again(wd_context *ctx, const struct egress *egress, bool in_ord
         wd_heap_push(ctx, &egress->ports->later, output->busy_until, &egress->port, sizeof egress->port);
 }
 
+static wd_time first_later(wd_context *ctx, const struct ports *ports) {
+    return ports->later.count > 0 ? wd_heap_top_priority(ctx, &ports->later) : WD_NEVER;
+}
+
 INLINES_ITS_CALLS OUT_OF_LINE void queues_catch_up(wd_context *ctx, struct ports *ports, wd_time now) {
     const struct fabric *fabric = fabric_of(ctx);
     const bool in_order = ports->pausing_count > 0;
@@ -284,18 +288,18 @@ INLINES_ITS_CALLS OUT_OF_LINE void queues_catch_up(wd_context *ctx, struct ports
             dequeue_through(ctx, &egress, now);
         list_again(ctx, &egress, in_order);
     }
-    while (ports->later.count > 0) {
-        const wd_time due = wd_heap_top_priority(ctx, &ports->later);
-        if (due > now) {
-            ports->next_due = due < ports->next_due ? due : ports->next_due;
-            break;
-        }
+    wd_time due = first_later(ctx, ports);
+    while (due <= now) {
         const struct egress egress =
             open_egress(ctx, fabric, ports, *(const uint32_t *)wd_heap_top(ctx, &ports->later), now);
         wd_heap_pop(ctx, &ports->later);
-        dequeue_through(ctx, &egress, in_order ? due : now);
+        const wd_time next = first_later(ctx, ports);
+        /* In order, it can go on until another port's turn comes. */
+        dequeue_through(ctx, &egress, in_order && next <= now ? later(due, next - 1) : now);
         list_again(ctx, &egress, in_order);
+        due = first_later(ctx, ports);
     }
+    ports->next_due = due < ports->next_due ? due : ports->next_due;
 }
 
 void queues_resume(wd_context *ctx, const struct egress *egress) {
