@@ -127,6 +127,7 @@ static void make_rules(wd_builder *builder, const struct fabric *fabric, struct 
     uint32_t last = 0; /* the ports of hosts have rule 0, which is never read */
     double last_rate = 0;
     uint32_t last_room = 0;
+    bool last_marks = false;
     plan->least_ecn_min = plan->safe_urgent_backlog = plan->least_urgent_run = (int64_t)NO_LIMIT;
     for (uint32_t port = 0; port < fabric_port_count(fabric); port++) {
         const uint32_t node = fabric_owner(fabric, port);
@@ -134,14 +135,18 @@ static void make_rules(wd_builder *builder, const struct fabric *fabric, struct 
             continue;
         const struct link *link = fabric_link(fabric, port);
         const uint32_t room = link->queue[link->ends[1] == node];
-        if (link->rate != last_rate || room != last_room) {
+        const bool marks = !(fabric->topology.nodes[node].role & ROLE_IN_SERVER); /* as in SimAI */
+        if (link->rate != last_rate || room != last_room || marks != last_marks) {
             struct port_rule *rule = &rules[++last];
-            set_ramp(&ramps, link->rate, rule);
+            *rule = (struct port_rule){.ecn_min = (int64_t)NO_LIMIT, .ecn_max = (int64_t)NO_LIMIT};
+            if (marks)
+                set_ramp(&ramps, link->rate, rule);
             rule->share = share_at_rate(options->buffer_share, link->rate, host_rate);
             set_rooms(plan, fabric, room, rule);
             note_least(plan, &fabric->format, &fabric->ports[port].line, rule);
             last_rate = link->rate;
             last_room = room;
+            last_marks = marks;
         }
         rule_of[port] = last;
     }

@@ -101,7 +101,8 @@ static struct operation read_receive(struct goal *goal) {
     struct task task = {goal->host, .kind = TASK_RECEIVE,
                         .envelope = {peer < 0 ? ANY_SOURCE : goal->hosts.nodes[peer]}};
     read_options(goal, &task);
-    goal->draft.flows.schedule.wildcards |= 1U << wildcard_of(task.envelope);
+    const uint8_t wildcard = (uint8_t)(1U << wildcard_of(task.envelope));
+    goal->draft.flows.schedule.wildcards |= wildcard;
     return (struct operation){.task = add_task(goal, task), .flow = NO_FLOW};
 }
 
