@@ -191,17 +191,17 @@ static bool join(struct federate *federate) {
     const struct federate_config *config = federate->config;
     const struct mapping *mapping = &federate->mapping;
     struct membership *membership = &federate->membership;
-    const struct membership_config wishes = {federate->services,
-                                             config->address,
-                                             config->federation,
-                                             bytes_text(&federate->name),
-                                             config->partners,
-                                             mapping->start_label,
-                                             mapping->end_label,
-                                             config->patience,
-                                             receive,
-                                             notify,
-                                             federate};
+    const struct membership_config wishes = {.services = federate->services,
+                                             .address = config->address,
+                                             .federation = config->federation,
+                                             .name = bytes_text(&federate->name),
+                                             .partners = config->partners,
+                                             .start_label = mapping->start_label,
+                                             .end_label = mapping->end_label,
+                                             .patience = config->patience,
+                                             .receive = receive,
+                                             .notify = notify,
+                                             .argument = federate};
     struct module_list founding = {0};
     struct module_list joining = {0};
     bool is_joined = membership_connect(membership, &wishes) && list_modules(federate, true, &founding) &&
@@ -223,8 +223,21 @@ static bool simulate(struct federate *federate, wd_time until) {
     return stepper->course != STEPPER_GOING || until <= stepper->now || stepper_advance(stepper, until) != WD_FAILED;
 }
 
+static bool fail_beyond_last_step(struct federate *federate, const char *what) {
+    return membership_fail(
+        &federate->membership,
+        "%s is later than the federation's time can count in such ticks; give a longer \"tick\" in a mapping file",
+        what);
+}
+
+static bool is_beyond_last_step(const struct federate *federate, wd_time tick) {
+    return tick != WD_NEVER && timeline_step_from(&federate->timeline, tick) == timeline_last_step(&federate->timeline);
+}
+
 static bool start(struct federate *federate) {
     const struct pacing *pacing = &federate->pacing;
+    if (is_beyond_last_step(federate, federate->job->model->until))
+        return fail_beyond_last_step(federate, "the run's end");
     /* If its delays are all on its inputs, the model may send at time 0, which only a lookahead of zero allows. */
     if (!simulate(federate, MIN(pacing_safe_until(pacing, 0), 1)))
         return false;
@@ -248,10 +261,7 @@ static bool send_outputs(struct federate *federate, wd_time before) {
         const wd_output *output = &outbox->arrived.items[i];
         const int64_t step = timeline_step_from(timeline, ticks_add(output->time, added));
         if (step == timeline_last_step(timeline))
-            return membership_fail(&federate->membership,
-                                   "the output %s is due later than the federation's time can "
-                                   "count in such ticks; give a longer \"tick\" in a mapping file",
-                                   output->port);
+            return fail_beyond_last_step(federate, "an output");
         if (!dispatch_send(&federate->dispatch, output, outbox_port_of(output), timeline_stamp(timeline, step)))
             return false;
     }
@@ -277,6 +287,8 @@ static bool request(struct federate *federate, struct advance advance) {
     const int64_t promised = timeline_step_from(timeline, advance.promise);
     /* Partners that end at the same time never allow more. */
     const int64_t final = timeline_step_from(timeline, federate->job->model->until) - 1;
+    if (final + 1 == last && is_beyond_last_step(federate, federate->stepper.next_event))
+        return fail_beyond_last_step(federate, "the model's next event");
     const int64_t step = promised == last ? final : MIN(promised - lookahead, final);
     return membership_set_lookahead(&federate->membership, timeline_lookahead(timeline, lookahead)) &&
            membership_request(&federate->membership, timeline_end_of(timeline, step), advance.stops_at_input);

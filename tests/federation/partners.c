@@ -311,6 +311,21 @@ Test(federation_partners, an_output_that_its_encoding_cannot_hold) {
         "which HLAoctet cannot hold");
 }
 
+Test(federation_partners, times_that_a_float_cannot_tell_apart) {
+    file_write("float.json", "{\"time\": \"HLAfloat64Time\"}");
+    file_write("coarse.json", "{\"time\": \"HLAfloat64Time\", \"tick\": 0.001}");
+    const char *command = FEDERATE " pingpong --partners none --set send=1e5 --lookahead 1";
+    const struct test_federation federation = federation_new();
+    assert_failed_cleanly(federate_start(&federation, 1, "a", "%s --map float.json --until 1e6", command),
+                          "the run's end is later than");
+    assert_failed_cleanly(federate_start(&federation, 1, "a", "%s --map float.json --until never", command),
+                          "next event is later than");
+    cr_assert_eq(outcome_number(
+                     federate_finish(federate_start(&federation, 1, "a", "%s --map coarse.json --until 1e6", command)),
+                     "results.acknowledged"),
+                 9);
+}
+
 /* The tests above mean something only if the stand-in is as strict, and as disorderly, as an RTI may be. */
 Test(federation_partners, the_stand_in_enforces_time_and_reorders_ties) {
     const struct test_federation federation = federation_on_stand_in();

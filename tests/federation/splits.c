@@ -62,7 +62,7 @@ static struct outcome split_terrain(const char *mode, int ranks) {
 Test(federation_splits, terrain) {
     const struct outcome view = split_terrain("continuous", 1);
     /* The renderer is sent the 24 patches of 32 by 32 floats, and not the field. */
-    const double patches = 24 * 32 * 32 * sizeof(float);
+    const double patches = sizeof(float) * 24 * 32 * 32;
     cr_assert_geq(outcome_number(view, "run.federation.received_bytes"), patches);
     cr_assert_lt(outcome_number(view, "run.federation.received_bytes"), 1.05 * patches);
     split_terrain("on-demand", 1);

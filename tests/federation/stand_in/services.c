@@ -423,7 +423,8 @@ static void evoke_next(struct rti *rti) {
 }
 
 static enum rti_result evoke(struct rti *rti, double seconds) {
-    static const double NAP_SHARE = 0.1, LONGEST_NAP = 2e-3;
+    static const double NAP_SHARE = 0.1;
+    static const double LONGEST_NAP = 2e-3;
     for (const double start = clock_seconds(); rti->callbacks.count == 0;) {
         struct stat status;
         if (fstat(rti->file, &status) != 0 || status.st_nlink == 0) {
