@@ -3,20 +3,20 @@
 
 /* How a key's words become a parameter's text. */
 enum form {
-    FORM_NUMBER,       /* as it is */
+    FORM_NUMBER, /* as it is */
     FORM_MICROSECONDS,
     FORM_MEBIBYTES,
-    FORM_RATE,         /* as ns-3 writes it */
-    FORM_CHOICE,       /* a position in `choices` */
-    FORM_SIZE_MAP,     /* a count, and pairs of a link's rate and kB */
+    FORM_RATE,     /* as ns-3 writes it */
+    FORM_CHOICE,   /* a position in `choices` */
+    FORM_SIZE_MAP, /* a count, and pairs of a link's rate and kB */
     FORM_CHANCE_MAP,
-    FORM_INPUT,        /* a file's path */
+    FORM_INPUT, /* a file's path */
     FORM_OUTPUT,
-    FORM_ONLY,         /* nothing: only the preset is modelled */
-    FORM_NO_EFFECT,    /* nothing: HPCC's simulator does not use it either, with the settings that are modelled */
-    FORM_MONITOR,      /* nothing: it names an output file that we do not write */
-    FORM_OF_MONITOR,   /* nothing: it shapes such a file */
-    FORM_OWN,          /* config.c knows it by name */
+    FORM_ONLY,       /* nothing: only the preset is modelled */
+    FORM_NO_EFFECT,  /* nothing: HPCC's simulator does not use it either, with the settings that are modelled */
+    FORM_MONITOR,    /* nothing: it names an output file that we do not write */
+    FORM_OF_MONITOR, /* nothing: it shapes such a file */
+    FORM_OWN,        /* config.c knows it by name */
 };
 
 struct config_key {

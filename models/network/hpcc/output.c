@@ -74,13 +74,13 @@ void hpcc_write_fct(wd_context *ctx, const struct fabric *fabric, const struct f
         return;
     const struct flow *flow = &fabric->flows.items[finished->number];
     const int64_t wire_bytes = flow->bytes + ((flow->bytes - 1) / output->mtu + 1) * output->header;
-    const double ideal = (double)finished->base_rtt / TICKS_PER_NANOSECOND + (double)wire_bytes * 8e9 / finished->least_rate;
+    const double ideal =
+        (double)finished->base_rtt / TICKS_PER_NANOSECOND + (double)wire_bytes * 8e9 / finished->least_rate;
     char row[LONGEST_ROW];
-    const int length = snprintf(row, sizeof row, "%08x %08x %u %u %" PRId64 " %" PRId64 " %" PRId64 " %.0f\n",
-                                address_of(flow->source), address_of(flow->destination),
-                                output->source_ports[finished->number], flow->port, flow->bytes,
-                                finished->start / TICKS_PER_NANOSECOND,
-                                (wd_now(ctx) - finished->start) / TICKS_PER_NANOSECOND, floor(ideal));
+    const int length = snprintf(
+        row, sizeof row, "%08x %08x %u %u %" PRId64 " %" PRId64 " %" PRId64 " %.0f\n", address_of(flow->source),
+        address_of(flow->destination), output->source_ports[finished->number], flow->port, flow->bytes,
+        finished->start / TICKS_PER_NANOSECOND, (wd_now(ctx) - finished->start) / TICKS_PER_NANOSECOND, floor(ideal));
     wd_write(ctx, output->fct_file, row, (size_t)length);
 }
 
