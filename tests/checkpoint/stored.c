@@ -52,7 +52,7 @@ Test(stored_checkpoints, format_1_of_the_built_in_models) {
     json_decref(all);
 }
 
-Test(stored_checkpoints, format_3_of_the_cell_spaces) {
+Test(stored_checkpoints, format_3_of_the_cell_spaces_and_fabrics) {
     json_decref(check_built_ins(FORMAT_3));
 }
 
