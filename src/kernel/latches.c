@@ -1,4 +1,4 @@
-#include "kernel/kernel.h"
+#include "kernel/prefetch.h"
 
 enum { LARGEST_COMMON_SIZE = 32 };
 
@@ -52,8 +52,9 @@ static size_t postmark_size(const struct lp *lp) {
 }
 
 /* The arguments are constants. `common_size` is that of all notes, or 0. With `is_dense` the rank's atomics are evenly
- * spaced, and the receivers are only marked. Otherwise they are listed as movers. */
-ALWAYS_INLINE void set_each(struct lp *lp, bool is_dense, bool has_letters, size_t common_size) {
+ * spaced, and the receivers are only marked. Otherwise they are listed as movers. With `is_plain` the round has no
+ * letters, and the atomics are in the cache. */
+ALWAYS_INLINE void set_each(struct lp *lp, bool is_dense, bool is_plain, size_t common_size) {
     struct bags *bags = &lp->bags;
     const char *const start = lp->latches.notes.items;
     const size_t postmark = postmark_size(lp);
@@ -73,9 +74,15 @@ ALWAYS_INLINE void set_each(struct lp *lp, bool is_dense, bool has_letters, size
         const uint32_t port = first->port;
         const struct route *route = first + note->port->singles;
         end = data - postmark;
+        /* Notes of one size lie evenly, and most senders have the same routes as this one. */
+        const size_t ahead = AHEAD_IN_A_LIST * (postmark + ROUND_UP(size, ATOMIC_ALIGNMENT) + sizeof *note);
+        const bool prefetches = is_dense && !is_plain && common_size > 0;
+        const uint32_t later_sender =
+            prefetches && (size_t)(end - start) > ahead ? note_before(end - ahead)->sender : sender;
+        const uintptr_t shift = ((uintptr_t)later_sender - sender) * spacing.size;
         do {
             const uint32_t place = sender + (--route)->place;
-            if (has_letters && UNLIKELY(newest[place] >= FIRST_LETTER)) {
+            if (!is_plain && UNLIKELY(newest[place] >= FIRST_LETTER)) {
                 post_as_letter(lp, note, route);
                 continue;
             }
@@ -87,6 +94,8 @@ ALWAYS_INLINE void set_each(struct lp *lp, bool is_dense, bool has_letters, size
             origins[place] = bag_add_origin(origins[place], sender, port, route->slot);
             char *latch = (is_dense ? spacing_find(spacing, place) : population_find(&lp->population, place))->state +
                           route->latch;
+            if (prefetches)
+                __builtin_prefetch((const void *)((uintptr_t)latch + shift), 1); // NOLINT(performance-no-int-to-ptr)
             if (common_size)
                 memcpy(latch, word, common_size);
             else
@@ -95,12 +104,12 @@ ALWAYS_INLINE void set_each(struct lp *lp, bool is_dense, bool has_letters, size
     }
 }
 
-#define COMPILE_SIZE(size)                                                                                             \
-    static NEVER_INLINE void set_dense_##size(struct lp *lp) {                                                         \
-        if (lp->bags.letters.count > FIRST_LETTER)                                                                     \
-            set_each(lp, true, true, size);                                                                            \
+#define COMPILE_SIZE(bytes)                                                                                            \
+    static NEVER_INLINE void set_dense_##bytes(struct lp *lp) {                                                        \
+        if (lp->bags.letters.count <= FIRST_LETTER && lp->population.size <= LATCHED_ATOMICS_IN_CACHE)                 \
+            set_each(lp, true, true, bytes);                                                                           \
         else                                                                                                           \
-            set_each(lp, true, false, size);                                                                           \
+            set_each(lp, true, false, bytes);                                                                          \
     }
 COMPILE_SIZE(0)
 COMPILE_SIZE(1)
@@ -127,7 +136,7 @@ void latches_set(struct lp *lp) {
         bags_enlist_marked(bags, lp->latches.messages);
         lp_note(lp, MECHANISM_DENSE_LATCHES);
     } else {
-        set_each(lp, false, true, 0);
+        set_each(lp, false, false, 0);
         lp_note(lp, MECHANISM_SPARSE_LATCHES);
     }
     latches_forget(&lp->latches);

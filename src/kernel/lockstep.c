@@ -6,9 +6,6 @@
 
 #include <warpdevs/lattice.h>
 
-/* The loop has no mispredictions, so the processor looks far enough ahead by itself to hide its outer cache. */
-enum { LATCHED_ATOMICS_IN_CACHE = 4 << 20 };
-
 /* The three flags are constants, and so is whether there are `counts` for a sample. */
 ALWAYS_INLINE void make_moves(struct lp *lp, bool is_alone, bool is_even, bool prefetches,
                               const struct behaviour *behaviour, uint64_t end_order, struct byte_counts *counts) {

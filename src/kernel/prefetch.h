@@ -4,8 +4,11 @@
 
 #include "kernel/kernel.h"
 
-enum { AHEAD_IN_A_LIST = 12 };
+/* A Parallel transition can be so short that this many pass while memory answers. */
+enum { AHEAD_IN_A_LIST = 32 };
 enum { ROUTES_THAT_STAY_IN_CACHE = 16 << 10, ATOMICS_THAT_STAY_IN_CACHE = 1 << 20 };
+/* The loops over latches have no mispredictions, so the processor looks far enough ahead to hide its outer cache. */
+enum { LATCHED_ATOMICS_IN_CACHE = 4 << 20 };
 /* A message points to its receiver, and that to its routes and containers. Each link must be in the cache before the
  * next can be asked for, so each is fetched this many events ahead. */
 enum { AHEAD_FOR_SUBJECT = 12, AHEAD_FOR_ATOMIC = 8, AHEAD_FOR_BLOCKS = 4, AHEAD_FOR_ITEMS = 2 };
