@@ -65,14 +65,13 @@ static struct slice plan_slice(struct lp *lp, struct slice slice, const struct s
     slice.mode = is_final ? MODE_FINAL : speculative_mode;
     slice.is_advancing = !stamp_before(&lp->chains, next, &throttle->frontier);
     slice.last_byte = MIN(slice.last_byte, throttle_byte_limit(throttle, slice.is_advancing));
-    if (is_before_horizon) {
+    /* A final slice ends at the frontier too, since Parallel outputs take their short ways only beyond it. */
+    if (is_before_horizon)
         slice.bound = stamp_min(&lp->chains, slice.bound, (struct stamp){lp->horizon.tick});
-    } else if (!is_final) {
-        const uint64_t allowed = throttle_allowance(throttle, lp->pacer.window, slice.is_advancing);
-        slice.events = MIN(slice.events, allowed);
-        if (!slice.is_advancing)
-            slice.bound = stamp_min(&lp->chains, slice.bound, throttle->frontier);
-    }
+    else if (!slice.is_advancing)
+        slice.bound = stamp_min(&lp->chains, slice.bound, throttle->frontier);
+    if (!is_final)
+        slice.events = MIN(slice.events, throttle_allowance(throttle, lp->pacer.window, slice.is_advancing));
     if (is_out_of_bytes(lp, slice.is_advancing) || parallel_awaits_gvt(lp, &slice))
         slice.events = 0;
     /* The least event of the whole run can always go, so the run cannot stall. */
