@@ -75,10 +75,9 @@ Test(waiting_flows, options_of_another_pattern_are_named) {
 
 Test(waiting_flows, a_tree_sums_upwards_and_then_hands_down) {
     run_network(FABRIC "topology=leaf-spine:1x1x6 flows=all-reduce:tree bytes=100kB");
-    struct timed_flow flows[MOST_TEST_FLOWS];
-    cr_assert_eq(read_flows(flows), 10);
-    const struct timed_flow *up = flows - 1; /* by the child's rank */
-    const struct timed_flow *down = flows + 4;
+    struct timed_flow up[1 + MOST_TEST_FLOWS]; /* by the child's rank, as the next is */
+    const struct timed_flow *down = up + 5;
+    cr_assert_eq(read_flows(up + 1), 10);
     for (int rank = 1; rank < 6; rank++) {
         const int parent = (rank - 1) / 2;
         cr_assert(up[rank].source == rank && up[rank].destination == parent && up[rank].bytes == 100000);
