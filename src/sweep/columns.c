@@ -89,7 +89,7 @@ static bool is_statistic(const struct columns *columns, const char *name) {
     if (!suffix || !is_among(WD_NAMES("_mean", "_ci95", "_runs"), suffix))
         return false;
     bytes result = {0};
-    bytes_append(&result, name, strlen(name) - strlen(suffix));
+    bytes_printf(&result, "%.*s", (int)(suffix - name), name);
     const bool exists = columns_look_up(columns, bytes_text(&result)) != NULL;
     bytes_free(&result);
     return exists;
