@@ -8,14 +8,19 @@ static const double patience_factor = 4;
 static const double age_to_name = 5;
 static const double naming_factor = 4;
 
+/* The sums of counts are reported in a phase too, but by no atomic. */
+static bool is_in_atomic(const wd_context *ctx) {
+    return ctx->phase != PHASE_NONE && ctx->atomic;
+}
+
 static bool is_still_running(const struct watchdog *watchdog, const wd_context *ctx) {
-    return ctx->phase != PHASE_NONE && ctx->atomic == watchdog->atomic && ctx->now == watchdog->now &&
+    return is_in_atomic(ctx) && ctx->atomic == watchdog->atomic && ctx->now == watchdog->now &&
            ctx->atomic->progress.digest == watchdog->digest;
 }
 
 static void start_timing(struct watchdog *watchdog, const wd_context *ctx, double clock) {
     *watchdog = (struct watchdog){.longest = MAX(watchdog->longest, watchdog->age), .first_seen = clock};
-    if (ctx->phase == PHASE_NONE)
+    if (!is_in_atomic(ctx))
         return;
     watchdog->atomic = ctx->atomic;
     watchdog->now = ctx->now;

@@ -129,3 +129,10 @@ Test(watchdog, does_not_time_the_engine) {
     for (int seconds = 0; seconds < 100; seconds++)
         cr_assert_eq(watchdog_look(&watchdog, &ctx, seconds), VERDICT_LET_RUN);
 }
+
+Test(watchdog, may_look_while_the_counts_are_reported) {
+    static const wd_context reporting = {.phase = PHASE_REPORT};
+    struct watchdog watchdog = {0};
+    for (int second = 0; second < 10; second++)
+        cr_assert_eq(watchdog_look(&watchdog, &reporting, second), VERDICT_LET_RUN);
+}
