@@ -33,6 +33,8 @@ add_executable(federation_halves federation/fixtures/halves.c kernel/random_mode
 target_include_directories(federation_halves PRIVATE . ../src)
 target_link_libraries(federation_halves PRIVATE libwarpdevs)
 
+add_executable(freeze_at_write support/tools/freeze_at_write.c)
+
 file(GLOB test_sources CONFIGURE_DEPENDS */*.c)
 list(FILTER test_sources EXCLUDE REGEX "/tests/(fixtures|fuzz)/[^/]*$")
 foreach(area IN LISTS WARPDEVS_OMITTED)
@@ -53,6 +55,8 @@ target_compile_definitions(warpdevs_tests PRIVATE PARTITION_MODELS="$<TARGET_FIL
 add_dependencies(warpdevs_tests stepping_host thermostat circuit ring sweets)
 target_compile_definitions(warpdevs_tests PRIVATE HOST="$<TARGET_FILE:stepping_host>" BUILD_DIR="${PROJECT_BINARY_DIR}"
                                                   CMAKE="${CMAKE_COMMAND}" COMPILER="${CMAKE_C_COMPILER}")
+add_dependencies(warpdevs_tests freeze_at_write)
+target_compile_definitions(warpdevs_tests PRIVATE FREEZE_AT_WRITE="$<TARGET_FILE:freeze_at_write>")
 add_dependencies(warpdevs_tests moving_run)
 target_compile_definitions(warpdevs_tests PRIVATE MOVING="$<TARGET_FILE:moving_run>")
 add_dependencies(warpdevs_tests warpdevs-models_static warpdevs-models_shared) # the tests install them

@@ -59,9 +59,8 @@ static struct outcome run_and(int ranks, const char *program, const char *argume
 
 static void check_signalled(const char *program, const char *model, int ranks) {
     const struct outcome whole = run_unbroken(program, model);
-    const char *arguments = text_format("%s " OUTPUTS " --checkpoint ck --partition scatter", model);
-    const struct outcome half = run_and(ranks, program, arguments, "out/trace.csv.partial",
-                                        "until [ -s out/trace.csv.partial ]; do :; done; kill -USR2 $(head -n 1 pids)");
+    const char *command = text_format("'%s' run %s " OUTPUTS " --checkpoint ck --partition scatter", program, model);
+    const struct outcome half = run_frozen(ranks, command, "out", "kill -USR2 $(head -n 1 pids)");
     cr_assert_str_eq(outcome_text(half, "ended"), "checkpoint");
     cr_assert(outcome_number(half, "transitions.internal") > 0);
     cr_assert(outcome_number(half, "transitions.internal") < outcome_number(whole, "transitions.internal"));
@@ -85,11 +84,12 @@ Test(resume, after_unsaved_work) {
 Test(resume, a_chain_keeps_its_length) {
     const char *const model = "'" CASES "zero-time-loop.json' --max-chain 200000";
     const struct outcome whole = run_program(1, "run %s --trace whole.csv", model);
-    const struct outcome half = run_and(1, PROGRAM, text_format("%s --json --trace t.csv --checkpoint ck", model),
-                                        "t.csv.partial", "kill -USR2 $(cat pids)");
+    const struct outcome half =
+        run_frozen(1, text_format("'" PROGRAM "' run %s --json --trace o/t.csv --checkpoint ck", model), "o",
+                   "kill -USR2 $(cat pids)");
     cr_assert_str_eq(outcome_text(half, "ended"), "checkpoint");
-    assert_fails(run_program(1, "run %s --trace t.csv --resume ck", model), 1, whole.err);
-    assert_same_file("whole.csv", "t.csv");
+    assert_fails(run_program(1, "run %s --trace o/t.csv --resume ck", model), 1, whole.err);
+    assert_same_file("whole.csv", "o/t.csv");
 }
 
 Test(resume, sigusr1_checkpoints_and_goes_on) {
@@ -109,13 +109,13 @@ Test(resume, sigterm_ends_the_run_with_a_checkpoint) {
     for (int ranks = 1; ranks <= 2; ranks++) {
         const char *folder = text_format("ck%d", ranks);
         const struct outcome half =
-            run_and(ranks, PROGRAM, text_format("%s --checkpoint %s --checkpoint-every 1ms", model, folder),
-                    text_format("%s/checkpoint", folder), "kill -TERM $(tail -n 1 pids)");
+            run_frozen(ranks, text_format("'" PROGRAM "' run %s --checkpoint %s --checkpoint-every 1ms", model, folder),
+                       folder, "kill -TERM $(tail -n 1 pids)");
         cr_assert_str_eq(outcome_text(half, "ended"), "checkpoint");
         assert_same_result(whole, run_program(1, "run phold --json --resume %s", folder));
     }
     const struct outcome unprepared =
-        run_and(1, PROGRAM, text_format("%s --trace t.csv", model), "t.csv.partial", "kill -TERM $(cat pids)");
+        run_frozen(1, text_format("'" PROGRAM "' run %s --trace o/t.csv", model), "o", "kill -TERM $(cat pids)");
     cr_assert_eq(unprepared.status, 128 + SIGTERM);
 }
 

@@ -6,9 +6,7 @@
 ProgramSuite(outputs);
 
 #define SHELL_PROGRAM "'" PROGRAM "' "
-/* Starts a run in the background, and freezes it once it has written to the file. */
-#define FROZEN(command, file)                                                                                          \
-    command " >/dev/null & first=$!; until [ -s " file " ]; do sleep 0.01; done; kill -STOP $first; "
+#define TRACED_RUN SHELL_PROGRAM "run pingpong --until 3e5 --trace o/t.csv >/dev/null"
 
 Test(outputs, no_command_writes_over_its_input) {
     file_write("model.json", file_read(CASES "ping-pong.json"));
@@ -50,23 +48,20 @@ Test(outputs, two_outputs_on_one_path_are_refused) {
 
 Test(outputs, a_second_run_on_one_output_is_refused) {
     cr_assert_eq(run_program(1, "run pingpong --until 3e5 --trace expected.csv").status, 0);
-    const struct outcome both =
-        run_shell(FROZEN(SHELL_PROGRAM "run pingpong --until 3e5 --trace t.csv", "t.csv.partial") SHELL_PROGRAM
-                  "run phold --until 1 --trace t.csv; echo $?; " SHELL_PROGRAM "describe phold --dot t.csv; echo $?; "
-                  "kill -CONT $first; wait $first");
+    const struct outcome both = run_frozen(1, TRACED_RUN, "o",
+                                           SHELL_PROGRAM "run phold --until 1 --trace o/t.csv; echo $?; " SHELL_PROGRAM
+                                                         "describe phold --dot o/t.csv; echo $?");
     cr_assert_eq(both.status, 0);
     cr_assert_str_eq(both.out, "2\n2\n");
-    cr_assert(strstr(both.err, "a run that is still going writes t.csv"), "%s", both.err);
-    assert_same_file("expected.csv", "t.csv");
+    cr_assert(strstr(both.err, "a run that is still going writes o/t.csv"), "%s", both.err);
+    assert_same_file("expected.csv", "o/t.csv");
 }
 
 /* As another run would on a file system with no locks. */
 Test(outputs, a_partial_file_that_was_replaced_is_not_published) {
-    assert_fails(run_shell(FROZEN(
-                     SHELL_PROGRAM "run pingpong --until 3e5 --trace t.csv",
-                     "t.csv.partial") "rm t.csv.partial; echo other >t.csv.partial; kill -CONT $first; wait $first"),
-                 1, "was removed or replaced during the run");
-    cr_assert_null(file_read("t.csv"));
+    assert_fails(run_frozen(1, TRACED_RUN, "o", "rm o/t.csv.partial; echo other >o/t.csv.partial"), 1,
+                 "was removed or replaced during the run");
+    cr_assert_null(file_read("o/t.csv"));
 }
 
 Test(outputs, earlier_results_outlast_a_failure) {

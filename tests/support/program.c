@@ -106,6 +106,14 @@ struct outcome run_shell(const char *format, ...) {
                             keep(json_loads(out, JSON_DECODE_INT_AS_REAL, NULL))};
 }
 
+struct outcome run_frozen(int ranks, const char *command, const char *folder, const char *action) {
+    return run_shell("mkdir -p %s; : >pids; %s sh -c 'echo $$ >>pids; exec \"$@\"' sh '" FREEZE_AT_WRITE "' %s %s & "
+                     "job=$!; until [ \"$(for pid in $(cat pids); do cat /proc/$pid/status; done | "
+                     "grep -c '^State:.T')\" = %d ]; do kill -0 $job || exit 99; sleep 0.005; done; "
+                     "%s; kill -CONT $(cat pids); wait $job",
+                     folder, launcher(ranks), folder, command, ranks, action);
+}
+
 static const json_t *value_at(struct outcome outcome, const char *path) {
     cr_assert(outcome.status == 0 && outcome.json, "status %d: %s%s", outcome.status, outcome.err, outcome.out);
     const json_t *value = outcome.json;

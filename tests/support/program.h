@@ -30,6 +30,10 @@ const char *launcher(int ranks);
 #define run_workload(ranks, format, ...) run_shell("%s '" WORKLOADS "' " format, launcher(ranks), ##__VA_ARGS__)
 #define run_fixture(ranks, format, ...) run_shell("%s '" FIXTURES "' " format, launcher(ranks), ##__VA_ARGS__)
 
+/* Starts a program's ranks, and freezes them all at their first write to a file in the folder, which this makes. Runs
+ * the shell's `action` meanwhile, which can read their ids from the file pids. The outcome is the program's. */
+struct outcome run_frozen(int ranks, const char *command, const char *folder, const char *action);
+
 /* The value at a dotted path, as in "results.hops", of a run that must have succeeded. */
 double outcome_number(struct outcome outcome, const char *path);
 const char *outcome_text(struct outcome outcome, const char *path);
