@@ -42,6 +42,7 @@ __attribute__((returns_nonnull)) void *vector_grow(void *items, size_t *capacity
 /* The new last item, to assign to. */
 #define VECTOR_PUSH(vector) (*(VECTOR_RESERVE(vector, (vector).count + 1), &(vector).items[(vector).count++]))
 #define VECTOR_LAST(vector) ((vector).items[(vector).count - 1])
+#define VECTOR_FREE(vector) (free((vector).items), (vector).items = NULL, (vector).count = (vector).capacity = 0)
 #define VECTOR_BYTES(vector) ((vector).capacity * sizeof *(vector).items)
 
 #define VECTOR_DROP_FIRST(vector, dropped)                                                                             \

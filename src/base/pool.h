@@ -34,10 +34,14 @@ static inline size_t pool_class(size_t size) {
     return (size + POOL_GRAIN - 1) / POOL_GRAIN;
 }
 
+ALWAYS_INLINE bool pool_has_spare(const struct pool *pool, size_t size) {
+    return size <= POOL_LARGEST && pool->free_lists[pool_class(size)];
+}
+
 /* The size must be positive. */
 ALWAYS_INLINE void *pool_take(struct pool *pool, size_t size) {
     pool->used += size;
-    if (UNLIKELY(size > POOL_LARGEST || !pool->free_lists[pool_class(size)]))
+    if (UNLIKELY(!pool_has_spare(pool, size)))
         return pool_take_fresh(pool, size);
     void *block = pool->free_lists[pool_class(size)];
     memcpy(&pool->free_lists[pool_class(size)], block, sizeof(void *));

@@ -37,7 +37,7 @@ ALWAYS_INLINE char *items_at(struct block block, size_t position) {
 /* Logs bytes that are about to change. */
 ALWAYS_INLINE void *items_edit(wd_context *ctx, void *address, size_t size) {
     struct undo_log *undo = ctx->undo;
-    if (!undo || ctx->store.is_unlogged)
+    if (LIKELY(!undo) || ctx->store.is_unlogged)
         return address;
     context_set_activity(ctx, ACTIVITY_BOOKKEEPING);
     if (LIKELY(size <= WD_MAX_MESSAGE_SIZE))

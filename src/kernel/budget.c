@@ -24,7 +24,8 @@ static void list_needs(const struct lp *lp, struct memory_user users[MEMORY_USER
         {"pending events", lp->pending.messages.used + event_queue_bytes(&lp->pending.queue) +
                                lp->effects.messages.used + event_queue_bytes(&lp->effects.queue) +
                                lp->execution.deliveries.messages.capacity + bags_bytes(&lp->bags) +
-                               latches_bytes(&lp->latches, &lp->bags) + VECTOR_BYTES(lp->cohort.addresses)},
+                               latches_bytes(&lp->latches, &lp->bags) + VECTOR_BYTES(lp->cohort.addresses) +
+                               stride_bytes(lp)},
         {"zero-time chains", chains_bytes(&lp->chains) + VECTOR_BYTES(lp->execution.chain)},
     };
     memcpy(users, needs, sizeof needs);
@@ -61,6 +62,7 @@ static void trim(struct lp *lp) {
     history_trim(&lp->history);
     bags_trim(&lp->bags);
     latches_trim(&lp->latches);
+    stride_trim(&lp->stride);
     execution_trim(&lp->execution);
     rollback_trim(&lp->rollback);
 }

@@ -146,7 +146,8 @@ void course_follow_step(struct lp *lp) {
         course->cause = cause_of(VECTOR_LAST(lp->halts.all).obstacle);
     else if (course_wants_abort(lp))
         course->cause = CAUSE_FAILURE;
-    else if (bags_are_open(&lp->bags))
+    /* After an ample stride there are mostly more events, and looking for the first would sort them for nothing. */
+    else if (bags_are_open(&lp->bags) || lp->stride.is_uneven || (lp->stride.was_ample && !course->wants_pause))
         return;
     else if (!event_queue_first_before(&lp->pending.queue, &course->limit))
         course->cause = CAUSE_UNTIL;

@@ -11,7 +11,7 @@ static struct message *hold(struct effects *effects, wd_time tick, uint64_t orde
 
 void effects_emit(wd_context *ctx, enum effect_kind kind, const void *data, size_t size) {
     struct lp *lp = lp_of(ctx);
-    if (lp_is_alone(lp)) {
+    if (lp_is_alone(lp) && !stride_holds_effects(&lp->stride)) {
         lp->options.sink->commit(lp->options.sink, &(struct effect){kind, ctx->atomic->place, ctx->now, data, size});
         return;
     }
@@ -22,6 +22,7 @@ void effects_emit(wd_context *ctx, enum effect_kind kind, const void *data, size
         ctx->outlet->end(ctx->outlet, file);
         return;
     }
+    lp->effects.made++;
     /* The id keeps one transition's effects in order. */
     const struct message header = {.serial = lp->execution.serial,
                                    .id = execution_account_for(&lp->execution, sizeof(struct item) + size),
@@ -51,7 +52,7 @@ void effects_commit(struct lp *lp, const struct stamp *bound) {
         const void *data = body_data(effect + 1, effect->size);
         if (effect->kind == MESSAGE_UNDONE_EFFECT)
             effects->undone--;
-        else if (lp->options.transport->rank != 0)
+        else if (!lp_is_alone(lp) && lp->options.transport->rank != 0)
             channels_send(&lp->channels, 0, (struct item){event.tick, event.order, *effect}, data);
         else if (fallback_admits_effect(&lp->fallback))
             lp->options.sink->commit(lp->options.sink, &(struct effect){effect->effect_kind, effect->sender, event.tick,

@@ -11,6 +11,7 @@ struct lp;
 struct effects {
     struct pool messages;
     size_t undone; /* of those in the queue */
+    uint64_t made; /* ever, to be held here or as rows */
     struct event_queue queue;
 };
 

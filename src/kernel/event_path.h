@@ -54,6 +54,24 @@ ALWAYS_INLINE void put_in_bag(struct lp *lp, enum mode mode, struct atomic *atom
         bags_add(lp, atomic, message, body);
 }
 
+/* Runs a Classic atomic's external transition. Returns whether its unit's next firing has moved. */
+ALWAYS_INLINE bool take_input(struct lp *lp, enum mode mode, struct atomic *unit, struct atomic *atomic,
+                              const struct message *message, const void *body) {
+    const void *data = body_data(body, message->size);
+    const bool saves = begin_saving(lp, mode, unit);
+    if (saves)
+        history_open(lp, unit, atomic, true, message, body);
+    else if (mode == MODE_FINAL)
+        history_pass(lp, atomic, message, data);
+    lp->execution.transitions[TRANSITION_EXTERNAL]++;
+    const wd_time was = unit->progress.next;
+    const wd_message input = {message->port, message->slot, data, message->size};
+    transition_external(&lp->context, atomic, &input, message->sender);
+    if (saves)
+        history_close(lp);
+    return restamp(lp, mode, unit, atomic, was);
+}
+
 /* Runs an external transition, or fills a bag. Returns the receiver's unit if its next firing has moved and must be
  * queued. */
 ALWAYS_INLINE struct atomic *deliver(struct lp *lp, enum mode mode, bool has_bags, struct atomic *atomic,
@@ -64,26 +82,15 @@ ALWAYS_INLINE struct atomic *deliver(struct lp *lp, enum mode mode, bool has_bag
     }
     struct execution *execution = &lp->execution;
     struct atomic *unit = unit_of(&lp->groups, atomic);
-    const void *data = body_data(body, message->size);
     if (mode != MODE_SEQUENTIAL) {
         execution->serial = message->serial;
-        if (!execution->slice.is_advancing && !admit_late_input(lp, unit, atomic, message, data))
+        if (!execution->slice.is_advancing &&
+            !admit_late_input(lp, unit, atomic, message, body_data(body, message->size)))
             return NULL;
         assert(!history_reaches(lp, unit, (struct stamp[]){lp_stamp(lp)}) &&
                "a unit's history is in order, with no stamp twice");
     }
-    const bool saves = begin_saving(lp, mode, unit);
-    if (saves)
-        history_open(lp, unit, atomic, true, message, body);
-    else if (mode == MODE_FINAL)
-        history_pass(lp, atomic, message, data);
-    execution->transitions[TRANSITION_EXTERNAL]++;
-    const wd_time was = unit->progress.next;
-    const wd_message input = {message->port, message->slot, data, message->size};
-    transition_external(&lp->context, atomic, &input, message->sender);
-    if (saves)
-        history_close(lp);
-    return restamp(lp, mode, unit, atomic, was) ? unit : NULL;
+    return take_input(lp, mode, unit, atomic, message, body) ? unit : NULL;
 }
 
 /* On one rank, firings come in order, so one chain can follow them all. Returns its new length. */
@@ -173,7 +180,6 @@ ALWAYS_INLINE void fire(struct lp *lp, enum mode mode, bool has_bags, struct ato
     transition_output(ctx, atomic);
     transition_internal(ctx, atomic);
     restamp(lp, mode, unit, atomic, -1);
-    pending_schedule(&lp->pending, unit, ctx->now);
     if (saves)
         history_close(lp);
 }
@@ -211,6 +217,7 @@ ALWAYS_INLINE struct atomic *take_message(struct lp *lp, enum mode mode, bool ha
         !rollback_absorb(lp, &(struct event){event->tick, event->order, event->subject})) {
         lp->context.now = event->tick;
         execution->order = event->order;
+        execution->serial = message->serial;
         moved = deliver(lp, mode, has_bags, receiver, message, message + 1);
     }
     execution->held = NULL;
@@ -240,6 +247,7 @@ ALWAYS_INLINE void execute_event(struct lp *lp, enum mode mode, bool has_bags, c
         if (!unit)
             return;
         fire(lp, mode, has_bags, unit, !event_is_firing(event));
+        pending_schedule(&lp->pending, unit, lp->context.now);
     }
     finish_deliveries(lp, mode, has_bags);
 }

@@ -59,21 +59,22 @@ static NEVER_INLINE void extend_bucket(struct event_queue *queue, struct bucket 
 }
 
 ALWAYS_INLINE void put_in_bucket(struct event_queue *queue, struct event event) {
-    const unsigned shift = (63U - (unsigned)__builtin_clzll((uint64_t)(event.tick ^ queue->near_until))) & ~7U;
-    struct bucket *bucket =
-        &queue->buckets[(size_t)shift * (WHEEL_SPOKES / WHEEL_BITS) + ((uint64_t)event.tick >> shift) % WHEEL_SPOKES];
+    struct bucket *bucket = event_queue_bucket(queue, event.tick);
     if (UNLIKELY(bucket->room == 0))
         extend_bucket(queue, bucket);
-    struct event *slot = &bucket->chunk->events[CHUNK_EVENTS - bucket->room--];
-    __builtin_prefetch((char *)slot + 64, 1);
-    *slot = event;
-    bucket->count++;
+    bucket_add(bucket, event);
 }
 
 NEVER_INLINE void event_queue_file(struct event_queue *queue) {
     for (size_t i = 0; i < queue->unfiled_count; i++)
         put_in_bucket(queue, queue->unfiled[i]);
     queue->unfiled_count = 0;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): the event keeps it
+NEVER_INLINE void event_queue_push_and_file(struct event_queue *queue, wd_time tick, uint64_t order, char *subject) {
+    event_queue_push(queue, (struct event){tick, order, subject});
+    event_queue_file(queue);
 }
 
 static void push_heap(struct event_queue *queue, const struct event *event) {
@@ -235,11 +236,32 @@ static void sort_gathered(struct event_queue *queue) {
     queue->gathered.count = 0;
 }
 
+/* The first that has events, from this number on. There must be one. */
+static size_t next_bucket(const struct event_queue *queue, size_t number) {
+    size_t word = number / 64;
+    uint64_t bits = queue->occupied[word] & UINT64_MAX << number % 64;
+    while (bits == 0)
+        bits = queue->occupied[++word];
+    return word * 64 + (size_t)__builtin_ctzll(bits);
+}
+
 static size_t first_bucket(const struct event_queue *queue) {
-    size_t word = 0;
-    while (queue->occupied[word] == 0)
-        word++;
-    return word * 64 + (size_t)__builtin_ctzll(queue->occupied[word]);
+    return next_bucket(queue, 0);
+}
+
+/* It is 2^shift ticks wide. */
+static unsigned bucket_shift(size_t number) {
+    return (unsigned)(number / WHEEL_SPOKES) * WHEEL_BITS;
+}
+
+static wd_time bucket_first_tick(const struct event_queue *queue, size_t number) {
+    const unsigned shift = bucket_shift(number);
+    const uint64_t above = (uint64_t)queue->near_until >> shift & ~(uint64_t)(WHEEL_SPOKES - 1);
+    return (wd_time)((above | number % WHEEL_SPOKES) << shift);
+}
+
+static wd_time bucket_last_tick(const struct event_queue *queue, size_t number) {
+    return bucket_first_tick(queue, number) | (wd_time)((UINT64_C(1) << bucket_shift(number)) - 1);
 }
 
 /* A bucket with few events may still span more time than the model's delays, and then every new event lands inside
@@ -265,13 +287,12 @@ void event_queue_refill(struct event_queue *queue) {
     wd_time bucket_start = 0;
     while (queue->far_count > 0 && queue->gathered.count <= longest / 8) {
         const size_t number = first_bucket(queue);
-        const unsigned shift = (unsigned)(number / WHEEL_SPOKES) * WHEEL_BITS;
-        const uint64_t above = (uint64_t)queue->near_until >> shift & ~(uint64_t)(WHEEL_SPOKES - 1);
+        const unsigned shift = bucket_shift(number);
         const bool crowded =
             queue->buckets[number].count > longest_whole || is_too_wide(queue, shift, queue->buckets[number].count);
         if (crowded && queue->gathered.count > 0)
             break;
-        bucket_start = queue->near_until = (wd_time)((above | number % WHEEL_SPOKES) << shift);
+        bucket_start = queue->near_until = bucket_first_tick(queue, number);
         struct bucket bucket = take_bucket(queue, number);
         if (crowded)
             scatter(queue, bucket, NULL, NULL);
@@ -287,6 +308,72 @@ void event_queue_refill(struct event_queue *queue) {
     for (const struct event *event = queue->head; event < MIN(queue->tail, queue->head + LEAST_RUN); event++)
         __builtin_prefetch(event->subject);
     queue->near_until = MAX(bucket_start, queue->tail[-1].tick);
+}
+
+wd_time event_queue_lower_bound(struct event_queue *queue) {
+    event_queue_file(queue);
+    const struct event *first = event_queue_first_near(queue);
+    return first ? first->tick : bucket_first_tick(queue, first_bucket(queue));
+}
+
+static size_t run_before(const struct event_queue *queue, wd_time end) {
+    const struct event *low = queue->head;
+    for (const struct event *high = queue->tail; low < high;) {
+        const struct event *middle = low + (high - low) / 2;
+        if (middle->tick < end)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (size_t)(low - queue->head);
+}
+
+struct event_prefix event_queue_measure(struct event_queue *queue, wd_time limit, size_t enough) {
+    event_queue_file(queue);
+    struct event_prefix prefix = {limit, run_before(queue, limit)};
+    for (size_t i = 0; i < queue->heap.count; i++)
+        prefix.count += queue->heap.items[i].tick < limit;
+    for (size_t number = 0, far = 0; far < queue->far_count; number++) {
+        number = next_bucket(queue, number);
+        if (prefix.count >= enough || bucket_last_tick(queue, number) >= limit) {
+            prefix.end = MIN(limit, bucket_first_tick(queue, number));
+            break;
+        }
+        far += queue->buckets[number].count;
+        prefix.count += queue->buckets[number].count;
+    }
+    return prefix;
+}
+
+/* A bucket's newest chunk comes first, so this fills its place from the back. */
+static void gather_in_order(struct event_queue *queue, struct bucket bucket) {
+    VECTOR_RESERVE(queue->gathered, queue->gathered.count + bucket.count);
+    queue->gathered.count += bucket.count;
+    for (struct event *end = queue->gathered.items + queue->gathered.count; bucket.chunk; drop_chunk(queue, &bucket)) {
+        prefetch_chunk(bucket.chunk->next);
+        const size_t count = CHUNK_EVENTS - bucket.room;
+        end = memcpy(end - count, bucket.chunk->events, count * sizeof *end);
+    }
+}
+
+struct event_span event_queue_take_before(struct event_queue *queue, wd_time end) {
+    const size_t near = run_before(queue, end);
+    gather(queue, queue->head, near);
+    queue->head += near;
+    for (; queue->heap.count > 0 && queue->heap.items->tick < end; event_queue_pop_heap(queue))
+        VECTOR_PUSH(queue->gathered) = *queue->heap.items;
+    while (queue->far_count > 0) {
+        const size_t number = first_bucket(queue);
+        if (bucket_last_tick(queue, number) >= end)
+            break;
+        queue->near_until = bucket_last_tick(queue, number);
+        gather_in_order(queue, take_bucket(queue, number));
+    }
+    const size_t count = queue->gathered.count;
+    VECTOR_RESERVE(queue->gathered, count + EVENT_SPAN_SLACK);
+    memset(queue->gathered.items + count, 0, EVENT_SPAN_SLACK * sizeof(struct event));
+    queue->gathered.count = 0;
+    return (struct event_span){queue->gathered.items, queue->gathered.items + count};
 }
 
 void event_queue_filter(struct event_queue *queue, bool (*keep)(void *argument, const struct event *event),

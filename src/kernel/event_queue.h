@@ -54,11 +54,34 @@ void event_queue_filter(struct event_queue *queue, bool (*keep)(void *argument, 
 void event_queue_visit(const struct event_queue *queue, void (*visit)(void *argument, const struct event *event),
                        void *argument);
 
+/* The events before a tick. */
+struct event_prefix {
+    wd_time end;
+    size_t count;
+};
+
+struct event_span {
+    const struct event *first, *end;
+};
+
+/* So many entries can be read past the end of a span. */
+enum { EVENT_SPAN_SLACK = 16 };
+
+/* No event lies before it. It is quicker to find than the first event. The queue must not be empty. */
+wd_time event_queue_lower_bound(struct event_queue *queue);
+/* Finds a prefix that ends at the limit or before it, and is quick to take. It ends early once it has `enough` events.
+ */
+struct event_prefix event_queue_measure(struct event_queue *queue, wd_time limit, size_t enough);
+/* For the `end` that was just measured. The events are unsorted, but those of one tick are mostly in the order in which
+ * they came. They last until the queue next changes. */
+struct event_span event_queue_take_before(struct event_queue *queue, wd_time end);
+
 /* Makes room at the end of the run. */
 void event_queue_expect(struct event_queue *queue, size_t more);
 /* Gives back the memory of a long run that is mostly done. */
 void event_queue_shed(struct event_queue *queue);
 
+void event_queue_push_and_file(struct event_queue *queue, wd_time tick, uint64_t order, char *subject);
 void event_queue_file(struct event_queue *queue);
 void event_queue_push_near(struct event_queue *queue, wd_time tick, uint64_t order, char *subject);
 void event_queue_pop_heap(struct event_queue *queue);
@@ -66,6 +89,19 @@ void event_queue_refill(struct event_queue *queue);
 
 static inline size_t event_queue_count(const struct event_queue *queue) {
     return (size_t)(queue->tail - queue->head) + queue->heap.count + queue->far_count;
+}
+
+ALWAYS_INLINE struct bucket *event_queue_bucket(struct event_queue *queue, wd_time far_tick) {
+    const unsigned shift = (63U - (unsigned)__builtin_clzll((uint64_t)(far_tick ^ queue->near_until))) & ~7U;
+    return &queue->buckets[(size_t)shift * (WHEEL_SPOKES / WHEEL_BITS) + ((uint64_t)far_tick >> shift) % WHEEL_SPOKES];
+}
+
+/* It must have room. */
+ALWAYS_INLINE void bucket_add(struct bucket *bucket, struct event event) {
+    struct event *slot = &bucket->chunk->events[CHUNK_EVENTS - bucket->room--];
+    __builtin_prefetch((char *)slot + 64, 1);
+    *slot = event;
+    bucket->count++;
 }
 
 ALWAYS_INLINE void event_queue_push_far(struct event_queue *queue, struct event event) {
@@ -87,6 +123,19 @@ ALWAYS_INLINE void event_queue_push(struct event_queue *queue, struct event even
         *queue->tail++ = event;
     else
         event_queue_push_near(queue, event.tick, event.order, event.subject);
+}
+
+/* For an event that is likely to be far, and whose tick took no time to compute. */
+ALWAYS_INLINE void event_queue_push_filed(struct event_queue *queue, struct event event) {
+    if (LIKELY(event.tick > queue->near_until)) {
+        struct bucket *bucket = event_queue_bucket(queue, event.tick);
+        if (LIKELY(bucket->room > 0)) {
+            queue->far_count++;
+            bucket_add(bucket, event);
+            return;
+        }
+    }
+    event_queue_push_and_file(queue, event.tick, event.order, event.subject);
 }
 
 /* For many events that come at once: offer each, and then merge. Until then they may be missing from the queue. */

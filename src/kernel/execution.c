@@ -1,5 +1,5 @@
-#include "kernel/event_path.h"
 #include "kernel/parallel.h"
+#include "kernel/turns.h"
 
 ALWAYS_INLINE void run_slice(struct lp *lp, enum mode mode) {
     struct slice *slice = &lp->execution.slice;
@@ -14,7 +14,7 @@ ALWAYS_INLINE void run_slice(struct lp *lp, enum mode mode) {
 }
 
 #define COMPILE_MODE(name, mode)                                                                                       \
-    static void route_##name(wd_context *ctx, const wd_message *output, wd_time delay) {                               \
+    static NEVER_INLINE void route_##name(wd_context *ctx, const wd_message *output, wd_time delay) {                  \
         send_output(ctx, mode, false, output, delay);                                                                  \
     }                                                                                                                  \
     static NEVER_INLINE void run_##name(struct lp *lp) {                                                               \
@@ -25,6 +25,18 @@ COMPILE_MODE(sequential, MODE_SEQUENTIAL)
 COMPILE_MODE(final, MODE_FINAL)
 COMPILE_MODE(saving, MODE_SAVING)
 COMPILE_MODE(border, MODE_BORDER)
+
+#define COMPILE_STRIDE(name, mode)                                                                                     \
+    static void route_link_##name(wd_context *ctx, const wd_message *output, wd_time delay) {                          \
+        if (!send_along_link(lp_of(ctx), mode, output, delay))                                                         \
+            route_##name(ctx, output, delay);                                                                          \
+    }                                                                                                                  \
+    static NEVER_INLINE void stride_##name(struct lp *lp) {                                                            \
+        lp->context.route = route_link_##name;                                                                         \
+        take_turns(lp, mode);                                                                                          \
+    }
+COMPILE_STRIDE(sequential, MODE_SEQUENTIAL)
+COMPILE_STRIDE(final, MODE_FINAL)
 
 /* Tidies up after a transition that did not return. Its atomic stays as it was left, until a rollback or the end. */
 static COLD void abandon_transition(struct lp *lp) {
@@ -59,6 +71,8 @@ size_t execution_run(struct lp *lp, struct slice slice) {
     case ESCAPE_NONE:
         if (lp_has_bags(lp))
             parallel_run_slice(lp);
+        else if (lp->stride.longest > 0 && stride_begin(lp))
+            (slice.mode == MODE_SEQUENTIAL ? stride_sequential : stride_final)(lp);
         else if (slice.mode == MODE_SEQUENTIAL)
             run_sequential(lp);
         else if (slice.mode == MODE_FINAL)
@@ -78,7 +92,7 @@ size_t execution_run(struct lp *lp, struct slice slice) {
     }
     ctx->phase = PHASE_NONE;
     ctx->is_speculative = false;
-    return slice.events - lp->execution.slice.events;
+    return lp->stride.turn ? stride_end(lp) : slice.events - lp->execution.slice.events;
 }
 
 static NEVER_INLINE void initialise_each(struct lp *lp) {

@@ -70,7 +70,7 @@ void execution_initialise_atomics(struct lp *lp);
 /* On one rank, takes up the chain of a cut inside an instant. */
 void execution_resume_chain(struct execution *execution, wd_time tick, const struct chain_run *runs, size_t count);
 
-/* Returns how many of the slice's events it used up. */
+/* Returns how many of the slice's events it used up. A stride may take more than the slice has. */
 size_t execution_run(struct lp *lp, struct slice slice);
 
 /* Ends the slice after the running event and its deliveries. */

@@ -157,6 +157,7 @@ static void forget_everything(struct lp *lp) {
     rollback_forget(&lp->rollback);
     halts_forget(&lp->halts);
     horizon_forget(&lp->horizon);
+    lp->stride.past = 0;
     mattern_forget(&lp->mattern);
     channels_forget_all_chains(&lp->channels);
     block_store_clear(&lp->context.store);

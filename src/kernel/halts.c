@@ -61,7 +61,8 @@ struct stamp halts_bound(const struct lp *lp) {
 }
 
 bool halts_end_lone_run(const struct lp *lp) {
-    return lp->halts.all.count > 0 && (VECTOR_LAST(lp->halts.all).obstacle == OBSTACLE_ERROR || !lp->bags.is_moving);
+    return lp->halts.all.count > 0 && !lp->stride.is_uneven &&
+           (VECTOR_LAST(lp->halts.all).obstacle == OBSTACLE_ERROR || !lp->bags.is_moving);
 }
 
 bool halts_end_postponement(struct lp *lp) {

@@ -22,10 +22,14 @@ void horizon_advance(struct lp *lp, const struct vote *total) {
         const wd_time furthest = furthest_for_a_pause(&lp->horizon, lp->mattern.gvt.tick, lp->rounds.count);
         tick = MIN(tick, furthest);
     }
+    lp->horizon.lookahead = total->lookahead;
     lp->horizon.tick = MAX(lp->horizon.tick, tick);
 }
 
 struct stamp horizon_safe_bound(struct lp *lp) {
     const struct stamp horizon = {lp->horizon.tick};
-    return stamp_max(&lp->chains, lp->mattern.gvt, stamp_min(&lp->chains, pending_first_stamp(lp), horizon));
+    /* A stride that was cut short has left events behind, but none that can undo its work. */
+    const struct stamp first_straggler =
+        stamp_max(&lp->chains, pending_first_stamp(lp), (struct stamp){lp->stride.past});
+    return stamp_max(&lp->chains, lp->mattern.gvt, stamp_min(&lp->chains, first_straggler, horizon));
 }

@@ -8,6 +8,7 @@ struct lp;
 
 struct horizon {
     wd_time tick;
+    wd_time lookahead;
     /* How fast GVT moves: its tick at every few rounds, the newest first. */
     wd_time milestones[3];
 };

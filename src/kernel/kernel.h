@@ -25,6 +25,7 @@
 #include "kernel/routes.h"
 #include "kernel/sections.h"
 #include "kernel/select_groups.h"
+#include "kernel/stride.h"
 #include "kernel/throttle.h"
 
 #include <assert.h>
@@ -61,6 +62,7 @@ struct lp {
     struct bags bags;
     struct latches latches;
     struct cohort cohort;
+    struct stride stride;
     struct pending pending;
     struct effects effects;
     struct rollback rollback;
@@ -121,6 +123,14 @@ static inline uint64_t lp_kept(const struct lp *lp, enum transition_kind kind) {
 /* Grows with everything that takes memory until GVT has passed it. */
 ALWAYS_INLINE uint64_t lp_bytes_spent(const struct lp *lp) {
     return lp->history.log.end + lp->history.bytes_beside_log + lp->execution.bytes_sent + lp->context.store.taken;
+}
+
+/* After an atomic's turn. The stride has taken all its entries from the queue, up to the stride's end. */
+ALWAYS_INLINE void stride_end_turn(struct lp *lp, struct atomic *atomic) {
+    struct stride *stride = &lp->stride;
+    stride->past = MAX(stride->past, atomic->progress.last + 1);
+    atomic->queued = atomic->queued < stride->end ? WD_NEVER : atomic->queued;
+    pending_schedule(&lp->pending, atomic, atomic->progress.last);
 }
 
 /* Queues an atomic's first firing. If that is due at `tick`, then `cause` has woken it. */

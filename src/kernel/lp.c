@@ -36,6 +36,7 @@ static bool populate(struct lp *lp, bytes *problem, bool *is_bad_input) {
     beacons_find(lp);
     bags_init(&lp->bags, &lp->population);
     latches_init(&lp->latches, &lp->bags, &lp->routes);
+    stride_init(lp);
     lp->context.store.budget = budget - states - lp->routes.memory.used;
     return true;
 }
@@ -105,6 +106,7 @@ void lp_free(struct lp *lp) {
     bags_free(&lp->bags);
     latches_free(&lp->latches);
     free(lp->cohort.addresses.items);
+    stride_trim(&lp->stride);
     pool_free(&lp->pending.messages);
     event_queue_free(&lp->pending.queue);
     pool_free(&lp->effects.messages);

@@ -66,6 +66,7 @@ static void defer_undoing(struct lp *lp, const struct cancellation *cancellation
     const struct message anti_message = {stamp->serial, .kind = MESSAGE_ANTI, .receiver = cancellation->receiver,
                                          .blamed_sender = culprit.sender, .blamed_receiver = culprit.receiver};
     pending_add(&lp->pending, stamp->tick, stamp->order, message_new(&lp->pending.messages, anti_message, NULL));
+    lp->rollback.anti_messages_until = MAX(lp->rollback.anti_messages_until, stamp->tick + 1);
     if (!(stamp->order & ORDER_FIRING))
         return;
     lp->rollback.saves_until = MAX(lp->rollback.saves_until, stamp->tick + 1);
@@ -265,7 +266,7 @@ void rollback_trim(struct rollback *rollback) {
 
 void rollback_forget(struct rollback *rollback) {
     table_free(&rollback->tombstones);
-    rollback->saves_until = 0;
+    rollback->saves_until = rollback->anti_messages_until = 0;
 }
 
 void rollback_free(struct rollback *rollback) {

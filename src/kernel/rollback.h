@@ -23,6 +23,7 @@ struct rollback {
     /* Events before this tick are saved even if they lie before the horizon. A firing's deliveries skip the queue, and
      * so may overtake an anti-message of their instant, which must then be able to undo them. */
     wd_time saves_until;
+    wd_time anti_messages_until; /* the queue has none at this tick or later */
     uint64_t anti_messages, renewed;
     uint64_t rollbacks;
     struct blame blame;

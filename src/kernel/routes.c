@@ -143,6 +143,9 @@ static void append_port(bytes *draft, uint32_t port_number, bool is_array, uint3
     for (size_t i = 1; i < port->singles; i++)
         if (routes[i - 1].first_slot == routes[i].first_slot)
             routes[i - 1].slots = routes[i].slots = 0;
+    port->is_one_to_one = port->ranged == 0;
+    for (size_t i = 0; i < port->singles; i++)
+        port->is_one_to_one &= routes[i].first_slot == i;
 }
 
 static void count_neighbours(bytes *draft) {
@@ -169,6 +172,7 @@ static bool draft_routes(struct routes *routes, const struct population *populat
         routes->most_singles = MAX(routes->most_singles, ((const struct port_routes *)draft->items)[port].singles);
         for (size_t i = 0; i < flattener->paths.count; i++) {
             const struct coupling_path *path = &flattener->paths.items[i];
+            routes->least_delay = MIN(routes->least_delay, path->delay);
             if (path->delay < routes->least_remote_delay && may_leave_rank(population, path))
                 routes->least_remote_delay = path->delay;
         }
@@ -335,7 +339,7 @@ bool routes_build(struct routes *routes, const struct population *population, si
     const struct model *model = population->model;
     struct building building = {routes, population, flattener_new(model),
                                 .notes = allocate_zeroed(model->component_count, sizeof *building.notes)};
-    routes->least_remote_delay = WD_NEVER;
+    routes->least_delay = routes->least_remote_delay = WD_NEVER;
     for (struct atomic *atomic = population_after(population, NULL); atomic && routes->memory.used <= budget;)
         atomic = route_some(&building, atomic, cursor_seek(&building.flattener.cursor, atomic->place));
     for (size_t i = 0; i < model->component_count; i++)

@@ -37,8 +37,9 @@ struct port_routes {
     uint32_t offset; /* in units of this struct, to its single routes, which are in order of delivery; the ranged ones
                         follow */
     uint32_t singles, ranged;
-    bool is_array;
-    uint8_t neighbours; /* in the first port: all the atomic's routes, if they are few, single and without delay */
+    bool is_array : 1;
+    bool is_one_to_one : 1; /* each slot below `singles` has the route of its number, and no other */
+    uint8_t neighbours;     /* in the first port: all the atomic's routes, if they are few, single and without delay */
     /* It is no array, and its routes have no delay and one input port, with slots that rise by one or not at all. */
     bool are_alike;
     uint8_t latch_size; /* 0 unless it has routes, and all are wires of one lattice with latches and no delay */
@@ -51,7 +52,7 @@ struct routes {
     uint32_t most_singles;  /* of any port */
     uint32_t latch_size;    /* of all ports that have one; 0 if they differ */
     bool has_neighbours, has_latches;
-    wd_time least_remote_delay; /* to another rank */
+    wd_time least_delay, least_remote_delay; /* of any path, and of one to another rank */
     VECTOR(struct route) resolved;
 };
 

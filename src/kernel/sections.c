@@ -12,6 +12,7 @@ static struct lp *lp_of_outlet(struct row_outlet *outlet) {
 
 static bytes *begin_row(struct row_outlet *outlet, uint32_t file) {
     struct lp *lp = lp_of_outlet(outlet);
+    lp->effects.made++;
     return row_log_begin(&lp->sections.log, &lp->chains, lp_stamp(lp), file);
 }
 

@@ -9,6 +9,7 @@ struct sending {
     const wd_message *output;
     struct payload *payload; /* NULL if its data is short */
     bool is_staged;          /* its body is among the firing's deliveries already */
+    bool is_in_stride;
 };
 
 /* One path's end. */
@@ -17,6 +18,17 @@ struct destination {
     uint32_t place, address, slot;
     uint16_t port;
 };
+
+/* Longer data takes no loop if it is copied as two halves that overlap. */
+ALWAYS_INLINE void copy_inline_data(void *to, const void *from, size_t size) {
+    enum { HALF = LONGEST_INLINE_DATA / 2 };
+    if (size <= HALF) {
+        copy_short(to, from, size);
+        return;
+    }
+    memcpy(to, from, HALF);
+    memcpy((char *)to + size - HALF, (const char *)from + size - HALF, HALF);
+}
 
 /* Field by field, since a struct that is built and then copied stalls. */
 ALWAYS_INLINE void fill_in(struct message *message, enum message_kind kind, const struct lp *lp, uint64_t serial,
@@ -108,12 +120,15 @@ ALWAYS_INLINE void send_along(struct lp *lp, enum mode mode, struct sending *sen
     if (sending->payload)
         *(struct payload **)(message + 1) = sending->payload;
     else
-        copy_short(message + 1, sending->output->data, size);
+        copy_inline_data(message + 1, sending->output->data, size);
     if (!is_delayed)
         return;
     if (sending->payload)
         sending->payload->holders++;
-    pending_add(&lp->pending, to->tick, order, message);
+    if (sending->is_in_stride)
+        event_queue_push_filed(&lp->pending.queue, (struct event){to->tick, order, (char *)message});
+    else
+        pending_add(&lp->pending, to->tick, order, message);
 }
 
 ALWAYS_INLINE struct destination end_of_single(struct lp *lp, const struct route *path, wd_time delay) {
@@ -320,6 +335,25 @@ ALWAYS_INLINE void send_output(wd_context *ctx, enum mode mode, bool posts, cons
         send_payload(lp_of(ctx), output, delay);
     else
         send_along_paths(lp_of(ctx), mode, posts, output, NULL, delay);
+}
+
+/* In a stride, every path has a delay, and the usual output has one path. This needs far fewer registers than
+ * send_output. False, with nothing done, for any other output. */
+ALWAYS_INLINE bool send_along_link(struct lp *lp, enum mode mode, const wd_message *output, wd_time delay) {
+    const struct port_routes *port = &lp->context.atomic->routes[output->port];
+    if (UNLIKELY(!port->is_one_to_one || output->index >= port->singles || needs_payload(output->size)))
+        return false;
+    const struct route *path = routes_of_port(port) + output->index;
+    const uint64_t span = (uint64_t)delay + (uint64_t)path->delay;
+    /* With these two known, the compiler finds no call below but the last. */
+    if (UNLIKELY(is_either_large(span, (uint64_t)lp->context.now + span) ||
+                 !pool_has_spare(&lp->pending.messages, message_room(output->size))))
+        return false;
+    const struct destination to = end_of_single(lp, path, delay);
+    if (to.tick == lp->context.now)
+        __builtin_unreachable();
+    send_along(lp, mode, &(struct sending){output, .is_in_stride = true}, &to, NULL);
+    return true;
 }
 
 /* NULL after the last. Its body is then the deliveries' `body`. */

@@ -17,13 +17,17 @@ static enum lp_activity step_alone(struct lp *lp, size_t most_events) {
         const uint64_t before = lp_transitions(lp);
         const size_t events = MIN(most_events, lp->gauge.events_alone);
         /* The limit on bytes makes a flood of messages meet the budget in good time. */
-        execution_run(lp, (struct slice){MODE_SEQUENTIAL, samples_limit(lp), MIN(events, EVENTS_IN_A_STEP_ALONE),
+        const struct stamp bound =
+            lp->stride.is_uneven ? stamp_min(&lp->chains, samples_limit(lp), halts_bound(lp)) : samples_limit(lp);
+        execution_run(lp, (struct slice){MODE_SEQUENTIAL, bound, MIN(events, EVENTS_IN_A_STEP_ALONE),
                                          lp_bytes_spent(lp) + lp->throttle.byte_window + 1});
         simulated_charge(lp->costs.transition * (double)(lp_transitions(lp) - before));
         const double start = lp->stopwatch.now;
         stopwatch_switch(&lp->stopwatch, DOING_EXECUTION);
         gauge_note_step(lp, lp->stopwatch.now - start);
     }
+    if (lp->stride.longest > 0)
+        stride_follow_step(lp);
     if (!halts_end_lone_run(lp)) {
         pending_tidy(lp);
         budget_enforce_alone(lp);
@@ -103,9 +107,9 @@ static size_t run_slice(struct lp *lp, struct slice slice) {
         lp_note(lp, slice.is_settled ? MECHANISM_SETTLED_BEAT : MECHANISM_UNSAVED_SLICE);
     if (slice.mode == MODE_BORDER && interior_exists(&lp->interior))
         lp_note(lp, MECHANISM_INTERIOR);
+    const struct stamp past_work = lp_work(lp) > work_before ? stamp_after_deliveries(lp_stamp(lp)) : (struct stamp){0};
     throttle_note_slice(&lp->throttle, slice.mode == MODE_FINAL ? 0 : transitions, slice.is_advancing,
-                        lp_bytes_spent(lp),
-                        lp_work(lp) > work_before ? stamp_after_deliveries(lp_stamp(lp)) : (struct stamp){0});
+                        lp_bytes_spent(lp), stamp_max(&lp->chains, past_work, (struct stamp){lp->stride.past}));
     throttle_mark(&lp->throttle, lp->history.log.end);
     return events;
 }

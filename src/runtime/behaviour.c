@@ -91,8 +91,9 @@ static void replying_output(wd_context *ctx, const void *state) {
         wd_send_to(ctx, first->port, first->index, first->delay, replies->first.data, first->size);
     else if (words->count == 0)
         (type_of(ctx)->output ? type_of(ctx)->output : emit_nothing)(ctx, state);
+    const uint64_t *const first_word = words->count > 0 ? wd_array_span(ctx, words, 0, words->count) : NULL;
     for (size_t word = 0; word < words->count;) {
-        const struct reply_header *header = wd_array_at(ctx, words, word);
+        const struct reply_header *header = (const struct reply_header *)&first_word[word];
         wd_send_to(ctx, header->port, header->index, header->delay, header + 1, header->size);
         word += HEADER_WORDS + ROUND_UP(header->size, WORD) / WORD;
     }

@@ -62,6 +62,22 @@ static bool pop_in_order(struct drill *drill, struct event *floor) {
     return in_order;
 }
 
+/* No event that stays may lie before the prefix's end. */
+static bool take_prefix(struct drill *drill, struct event *floor) {
+    const wd_time start = event_queue_lower_bound(&drill->queue);
+    const wd_time limit = start + (wd_time)draw(drill, (uint64_t)1 << draw(drill, 40));
+    const struct event_prefix prefix = event_queue_measure(&drill->queue, limit, 1 + draw(drill, 500));
+    const struct event_span events = event_queue_take_before(&drill->queue, prefix.end);
+    bool is_right = prefix.end <= limit && (size_t)(events.end - events.first) == prefix.count;
+    for (const struct event *event = events.first; event < events.end; event++) {
+        is_right &= event->tick >= MAX(start, floor->tick) && event->tick < prefix.end;
+        drill->balance -= weight_of(event);
+    }
+    if (prefix.end > floor->tick)
+        *floor = (struct event){prefix.end, 0, floor->subject};
+    return is_right;
+}
+
 Test(event_queue, keeps_order_and_loses_nothing) {
     for (uint64_t seed = 0; seed < 120; seed++) {
         struct drill *drill = allocate_zeroed(1, sizeof *drill);
@@ -73,6 +89,8 @@ Test(event_queue, keeps_order_and_loses_nothing) {
         for (size_t step = 0; step < 30000; step++) {
             if (event_queue_count(&drill->queue) <= draw(drill, 2 * size))
                 add_events(drill, &floor);
+            else if (seed % 2 == 1 && draw(drill, 300) == 0)
+                in_order &= take_prefix(drill, &floor);
             else
                 in_order &= pop_in_order(drill, &floor);
             if (draw(drill, 10000) == 0)

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "check/comparison.h"
 #include "gvt/vote.h"
+#include "kernel/couriers.h"
 #include "kernel/criers.h"
 #include "kernel/crowds.h"
 #include "kernel/dealers.h"
@@ -51,7 +52,8 @@ static bool is_redealt(uint64_t seed) {
 static void compare_on(const struct model *model, uint32_t ranks, struct coverage *coverage) {
     const uint64_t seed = model->seed;
     /* Their mechanisms are off while a run is traced. */
-    const bool is_often_untraced = strcmp(model->root->name, "Islands") == 0 || is_crowd(model);
+    const bool is_often_untraced =
+        strcmp(model->root->name, "Islands") == 0 || is_crowd(model) || strcmp(model->root->name, "Country") == 0;
     struct ownership *ownership = ranks > 1 ? deal_at_random(model, ranks, seed) : NULL;
     struct trial trial = {seed, ranks};
     struct comparison comparison = {.reference_model = model,
@@ -117,24 +119,31 @@ static bool is_for_bags(enum mechanism mechanism) {
     return mechanism >= MECHANISM_UNDONE_BAG;
 }
 
-/* False if the seeds were not the usual ones, for which alone the coverage is known. */
-static bool compare_seeds(const wd_model *definition, uint64_t part, struct coverage *coverage) {
-    unsigned long long first = 0;
-    unsigned long long count = 2 * (unsigned long long)SEEDS_IN_A_TEST;
+struct seeds {
+    uint64_t first, count;
+    bool are_usual; /* the coverage is known only for those */
+};
+
+static struct seeds seeds_to_try(uint64_t usual_count) {
     char *range = getenv("WARPDEVS_SEEDS");
-    if (range) {
-        first = strtoull(range, &range, 10);
-        count = *range ? strtoull(range + 1, NULL, 10) : 1;
-    }
+    if (!range)
+        return (struct seeds){0, usual_count, true};
+    const uint64_t first = strtoull(range, &range, 10);
+    return (struct seeds){first, *range ? strtoull(range + 1, NULL, 10) : 1};
+}
+
+/* False if the seeds were not the usual ones. */
+static bool compare_seeds(const wd_model *definition, uint64_t part, struct coverage *coverage) {
+    const struct seeds seeds = seeds_to_try(2 * (uint64_t)SEEDS_IN_A_TEST);
     struct coverage seen = {0};
-    for (uint64_t seed = first + part; seed < first + count; seed += 2)
+    for (uint64_t seed = seeds.first + part; seed < seeds.first + seeds.count; seed += 2)
         compare_seed(definition, seed, &seen);
     cr_log_info("%llu transitions, %llu undone, %llu anti-messages, %llu inputs renewed, %llu models with long chains",
                 (unsigned long long)seen.transitions, (unsigned long long)seen.undone,
                 (unsigned long long)seen.anti_messages, (unsigned long long)seen.renewed,
                 (unsigned long long)seen.long_chains);
     *coverage = seen;
-    return !range;
+    return seeds.are_usual;
 }
 
 static void compare_classic_seeds(uint64_t part) {
@@ -224,9 +233,32 @@ Test(schedules, latches_and_circulars) {
         compare_on(model, 2 + (uint32_t)(seed / 4 % 2), is_redealt(seed) ? &(struct coverage){0} : &seen);
         model_free(model);
     }
-    for (enum mechanism mechanism = MECHANISM_DENSE_LATCHES; mechanism < MECHANISMS; mechanism++) {
+    for (enum mechanism mechanism = MECHANISM_DENSE_LATCHES; mechanism < MECHANISM_STRIDE; mechanism++) {
         cr_expect_gt(seen.lone_models_with[mechanism], 10, "mechanism %d", mechanism);
         cr_expect(seen.models_with[mechanism] > 10 || mechanism == MECHANISM_CIRCULAR_OVER_LAST, "mechanism %d",
                   mechanism);
     }
+}
+
+Test(schedules, strides) {
+    struct coverage seen = {0};
+    const struct seeds seeds = seeds_to_try(1000);
+    for (uint64_t seed = seeds.first; seed < seeds.first + seeds.count; seed++) {
+        bytes refusal = {0};
+        struct model *model =
+            model_build(&(struct model_request){.definition = &couriers_model, .seed = seed}, &refusal);
+        cr_assert(model, "%s", bytes_text(&refusal));
+        compare_on(model, 1, &seen);
+        compare_on(model, 2 + (uint32_t)(seed / 4 % 3), is_redealt(seed) ? &(struct coverage){0} : &seen);
+        model_free(model);
+    }
+    if (!seeds.are_usual)
+        return;
+    for (enum mechanism mechanism = MECHANISM_STRIDE; mechanism < MECHANISMS; mechanism++)
+        cr_expect(seen.lone_models_with[mechanism] > 50 && seen.models_with[mechanism] > 25,
+                  "mechanism %d: %llu models on one rank, and %llu on several", mechanism,
+                  (unsigned long long)seen.lone_models_with[mechanism],
+                  (unsigned long long)seen.models_with[mechanism]);
+    cr_expect(seen.endings[ENDED_UNTIL] > 25 && seen.endings[ENDED_PASSIVE] > 25 && seen.endings[ENDED_FAILED] > 25);
+    cr_expect(seen.undone > 10000 && seen.anti_messages > 1000);
 }
