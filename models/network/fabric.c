@@ -150,8 +150,7 @@ struct fabric *fabric_new(wd_builder *builder, const struct settings *settings, 
     fabric->failures = failures_load(builder, fabric, settings->ports.failures);
     routes_plan(builder, fabric, settings);
     fabric->is_watched = watch_choose(builder, fabric, settings->ports.watched);
-    if (fabric->format.has_telemetry)
-        fabric->format.usual_hops = port_plan_usual_hops(fabric);
+    frame_format_set_hops(&fabric->format, fabric->format.has_telemetry ? port_plan_usual_hops(fabric) : 0);
     if (format)
         fabric->plan = port_plan_new(builder, fabric, settings);
     else

@@ -18,7 +18,7 @@ static wd_coupled *build(wd_builder *builder, const void *parameters) {
         return fabric_couple(builder, fabric, fabric->flows.schedule.is_used ? &waiting_host_type : &host_type);
     fabric->rdma = plan;
     rdma_plan_complete(builder, plan, fabric, parameters);
-    return fabric_couple(builder, fabric, nic_type_new(builder, plan));
+    return fabric_couple(builder, fabric, nic_type_new(builder, fabric));
 }
 
 /* The catalogue gives cc, tcp, routing and discipline their choices, and adds the parameters of those. */

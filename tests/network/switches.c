@@ -60,44 +60,36 @@ Test(switches, watching_changes_nothing) {
     cr_assert_lt(transitions_per_hop(unwatched), 1.5);
 }
 
-/* Its idle hosts make the fabric large enough for inboxes. Twelve hosts on each of four leaves send to the next leaf.
- */
-static const char *large_fabric(void) {
-    const char *rows = "src,dst,bytes,start\n";
-    for (int flow = 0; flow < 48; flow++)
-        rows = text_format("%s%d,%d,200kB,0\n", rows, flow % 4 * 128 + flow / 4, (flow + 1) % 4 * 128 + flow / 8);
-    file_write("flows.csv", rows);
-    return "topology=leaf-spine:64x4x128 rate=100Gbps flows=flows.csv";
-}
+/* Enough frames are on their way for the kernel to take strides, which make rows and readings out of order. */
+static const char BUSY_FABRIC[] = "topology=leaf-spine:8x4x8 rate=100Gbps bytes=100kB flows=permutation";
 
-/* A switch with a watched port uses no inbox. */
-Test(switches, inboxes_change_no_result) {
-    static const char *const cases[] = {"transport=roce pfc=fixed", "transport=ndp routing=adaptive",
-                                        "cc=hpcc routing=spray failures=8192:8256@9us..30us min_rto=50us"};
+Test(switches, a_busy_fabric_writes_the_same_on_any_ranks) {
+    static const char *const cases[] = {"transport=roce pfc=fixed --trace=out/trace.csv",
+                                        "transport=ndp routing=adaptive",
+                                        "cc=hpcc routing=spray failures=64:72@4us..30us min_rto=50us"};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        const char *scenario = text_format("%s %s", large_fabric(), cases[i]);
-        const struct outcome collecting = run_network("%s", scenario);
-        cr_assert_eq(result_of(collecting, "flows_completed"), 48);
+        const char *scenario = text_format("%s %s watch_ports=all --sample=1.3us", BUSY_FABRIC, cases[i]);
+        const struct outcome alone = run_network("%s", scenario);
+        cr_assert_eq(result_of(alone, "flows_completed"), 64);
         keep_files();
-        const struct outcome direct = run_network("%s watch_ports=all", scenario);
-        assert_same_files(scenario);
-        cr_assert_neq(transitions_per_hop(collecting), transitions_per_hop(direct));
+        assert_same_result(alone, run_network_on(3, text_format("%s --partition=scatter", scenario)));
+        const struct outcome compared = run_shell("test -s out/samples.csv && diff -rq kept out && rm -r out");
+        cr_assert_eq(compared.status, 0, "%s: %s", scenario, compared.out);
     }
 }
 
-Test(switches, inboxes_roll_back_and_pass_through_a_checkpoint) {
-    const char *scenario = text_format("%s transport=roce pfc=fixed", large_fabric());
+Test(switches, a_busy_fabric_rolls_back_and_passes_through_a_checkpoint) {
+    const char *scenario = text_format("%s transport=roce pfc=fixed", BUSY_FABRIC);
     const struct outcome whole = run_network("%s", scenario);
     const struct outcome cut =
-        run_network_on(3, text_format("%s --until=20.1us --checkpoint=stored --partition=scatter", scenario));
+        run_network_on(3, text_format("%s --until=10.1us --checkpoint=stored --partition=scatter", scenario));
     cr_assert_gt(result_of(cut, "flows_unfinished"), 0);
-    const double busy = link_figure(8192, 8256, "utilisation");
+    const double busy = link_figure(64, 72, "utilisation");
     assert_same_result(whole, run_network_on(2, text_format("%s --resume=stored", scenario)));
     const struct outcome checked = run_program(1, "check network%s --until 15us", as_options(scenario));
     cr_assert_eq(checked.status, 0, "%s%s", checked.out, checked.err);
-    /* The figures of a run that is cut off leave out what lies in an inbox, and its time too. */
-    cr_assert_eq(run_network("%s --until=20.1us watch_ports=all", scenario).status, 0);
-    assert_within(busy, link_figure(8192, 8256, "utilisation"), 0.026);
+    cr_assert_eq(run_network("%s --until=10.1us", scenario).status, 0);
+    cr_assert(busy > 0 && busy == link_figure(64, 72, "utilisation"));
 }
 
 Test(switches, each_verdict_of_a_discipline_is_carried_out) {

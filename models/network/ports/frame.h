@@ -3,7 +3,12 @@
 
 #include <warpdevs.h>
 
-enum { PRIORITIES = 8, MOST_HEADER_BYTES = 32, MOST_TELEMETRY_HOPS = 16 };
+#include <string.h>
+
+#define USUALLY(condition) __builtin_expect(!!(condition), 1)
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+
+enum { PRIORITIES = 8, MOST_HEADER_BYTES = 32, MOST_TELEMETRY_HOPS = 16, HOP_COUNT_MASK = 31 };
 
 enum frame_flag {
     FRAME_REPLY = 1,  /* from the flow's receiver to its sender */
@@ -47,7 +52,12 @@ struct frame {
     };
 };
 
-enum { BARE_FRAME_SIZE = offsetof(struct frame, header) };
+/* Most runs have only messages of one of these sizes, so the ports' code is compiled for each. The second has the five
+ * hops of a fat-tree. */
+enum {
+    BARE_FRAME_SIZE = offsetof(struct frame, header),
+    TELEMETRY_FRAME_SIZE = BARE_FRAME_SIZE + 5 * sizeof(struct telemetry),
+};
 
 /* What the ports must know of a transport's frames. */
 struct frame_format {
@@ -57,21 +67,41 @@ struct frame_format {
     uint32_t trimmed_size; /* of a frame without its payload */
     uint32_t header_bytes; /* how much of a frame's `header` is in use: a multiple of 8 */
     bool has_telemetry;    /* whether any frame has hops */
-    /* Set by the ports: those of the longest path. Every message has room for them, as one size is quicker to copy. */
-    uint32_t usual_hops;
+    /* The hops of the longest path. Every message has room for them, as one size is quicker to copy. */
+    uint32_t usual_hops, usual_message_size;
+    uint32_t first_hop; /* among a frame's `slots` */
 };
 
-static inline uint32_t frame_first_hop(const struct frame_format *format) {
-    return (format->header_bytes + (uint32_t)sizeof(struct telemetry) - 1) / (uint32_t)sizeof(struct telemetry);
+static inline void frame_format_set_hops(struct frame_format *format, uint32_t usual_hops) {
+    const uint32_t hop_size = sizeof(struct telemetry);
+    format->usual_hops = usual_hops;
+    format->first_hop = (format->header_bytes + hop_size - 1) / hop_size;
+    format->usual_message_size =
+        BARE_FRAME_SIZE + (format->has_telemetry ? (format->first_hop + usual_hops) * hop_size : format->header_bytes);
 }
 
 static inline const struct telemetry *frame_hops(const struct frame_format *format, const struct frame *frame) {
-    return &frame->slots[frame_first_hop(format)];
+    return &frame->slots[format->first_hop];
 }
 
 static inline size_t frame_message_size(const struct frame_format *format, uint32_t hop_count) {
-    if (!format->has_telemetry)
-        return BARE_FRAME_SIZE + format->header_bytes;
-    const uint32_t hops = hop_count > format->usual_hops ? hop_count : format->usual_hops;
-    return BARE_FRAME_SIZE + (frame_first_hop(format) + hops) * sizeof(struct telemetry);
+    if (USUALLY(hop_count <= format->usual_hops))
+        return format->usual_message_size;
+    return format->usual_message_size + (hop_count - format->usual_hops) * sizeof(struct telemetry);
+}
+
+/* Returns `to`. Where it takes the caller for rare, GCC makes a slow string instruction of one long copy. */
+static inline void *copy_frame(void *to, const void *from, size_t size) {
+    enum { HOP_SIZE = sizeof(struct telemetry) };
+    if (size != BARE_FRAME_SIZE && size != TELEMETRY_FRAME_SIZE)
+        return memcpy(to, from, size);
+    memcpy(to, from, BARE_FRAME_SIZE);
+    if (size == BARE_FRAME_SIZE)
+        return to;
+#pragma GCC unroll 5
+    for (size_t done = BARE_FRAME_SIZE; done < TELEMETRY_FRAME_SIZE; done += HOP_SIZE) {
+        memcpy((char *)to + done, (const char *)from + done, HOP_SIZE);
+        __asm__ volatile("");
+    }
+    return to;
 }

@@ -1,8 +1,6 @@
 /* A switch under roce and ndp, which is nothing but its ports. It keeps the frames that it sends in an outbox, and
  * emits them in one firing when the first can wait no longer. So a hop costs little more than one external transition.
- *
- * In a large fabric, a port has left the cache by the time that its next frame comes. A busy switch there also collects
- * its arrivals in an inbox, and acts on them all as it fires. That changes no result. */
+ */
 #include "network/ports/wire.h"
 
 static void switch_init(wd_context *ctx, void *state) {
@@ -10,36 +8,13 @@ static void switch_init(wd_context *ctx, void *state) {
 }
 
 static wd_time switch_time_advance(wd_context *ctx, const void *state) {
-    const struct ports *ports = state;
-    const wd_time deadline = ports_deadline(ports);
-    const wd_time firing = ports->emit_by < deadline ? ports->emit_by : deadline;
+    const wd_time firing = ports_next_firing(state);
     return firing == WD_NEVER ? WD_NEVER : firing - wd_now(ctx);
 }
 
-INLINES_ITS_CALLS static void switch_output(wd_context *ctx, const void *state) {
-    wire_emit(ctx, state);
-}
-
 static void switch_internal(wd_context *ctx, void *state) {
-    enum { ARRIVALS_OF_A_BUSY_SWITCH = 8 }; /* within its lag */
-    struct ports *ports = state;
-    wire_forget_emitted(ports);
-    ports_advance(ctx, ports);
-    if (ports->may_collect && wd_now(ctx) - ports->reviewed_at >= ports->lag) {
-        const int64_t lags = (wd_now(ctx) - ports->reviewed_at) / ports->lag;
-        ports->collects = (ports->arrivals - ports->reviewed_arrivals) / ARRIVALS_OF_A_BUSY_SWITCH >= lags;
-        ports->reviewed_at = wd_now(ctx);
-        ports->reviewed_arrivals = ports->arrivals;
-    }
-}
-
-INLINES_ITS_CALLS static void switch_external(wd_context *ctx, void *state, const wd_message *input) {
-    struct ports *ports = state;
-    const wd_time before[] = {ports->inbox_since, ports->emit_by, ports->next_due, ports->next_check};
-    ports_receive(ctx, ports, input, NULL);
-    if (((ports->inbox_since ^ before[0]) | (ports->emit_by ^ before[1]) | (ports->next_due ^ before[2]) |
-         (ports->next_check ^ before[3])) == 0)
-        wd_keep_timer(ctx);
+    ports_forget_emitted(state);
+    ports_advance(ctx, state);
 }
 
 static void switch_print(wd_context *ctx, const void *state) {
@@ -66,9 +41,9 @@ const wd_atomic frame_switch_type = {
     .state_size = sizeof(struct ports),
     .init = switch_init,
     .time_advance = switch_time_advance,
-    .output = switch_output,
+    .output = ports_emit,
     .internal = switch_internal,
-    .external = switch_external,
+    .external = ports_pass_on,
     .print_state = switch_print,
     .print_output = frame_print,
     .report = switch_report,

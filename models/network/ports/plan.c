@@ -14,9 +14,6 @@ static const double ECN_MAX_OVER_MIN = 4;
 static const double ECN_CHANCE = 0.2;
 static const double NO_LIMIT = 0x1p60;
 
-/* An inbox gained nothing with 6,000 ports, and 30% with 49,000. */
-enum { MOST_PORTS_IN_CACHE = 16384 };
-
 /* A parameter with one value for all links, or one for each rate. */
 struct by_rate {
     wd_reader input;
@@ -223,10 +220,11 @@ static wd_time stall_time_of(wd_builder *builder, const struct fabric *fabric) {
  * departures may drop a frame, which a report could not foresee, so it is always asked on time. */
 static const wd_time *make_lags(wd_builder *builder, const struct fabric *fabric, const struct port_plan *plan) {
     static const double FULL_FRAMES = 128;
-    static const double PART_OF_DELAY = 0.5;
+    static const double PART_OF_DELAY = 0.4;
     wd_time *lags = wd_alloc(builder, fabric->topology.node_count, sizeof *lags);
     for (uint32_t node = 0; node < fabric->topology.node_count && !plan->discipline.depart; node++) {
-        if (fabric->topology.nodes[node].role & ROLE_HOST || group_size(&fabric->links, node) == 0)
+        if (fabric->topology.nodes[node].role & ROLE_HOST ? !fabric_is_leaf(fabric, node)
+                                                          : group_size(&fabric->links, node) == 0)
             continue;
         double least_delay = NO_LIMIT;
         double frames_per_tick = 0;
@@ -234,9 +232,7 @@ static const wd_time *make_lags(wd_builder *builder, const struct fabric *fabric
             least_delay = fmin(least_delay, (double)fabric_delay(fabric, port));
             frames_per_tick += 1 / (fabric->ports[port].line.ticks_per_byte * fabric->format.full_size);
         }
-        /* Switches that fired in step would send in bursts too large for the cache. */
-        const double stagger = 1 - (double)(scramble(node) % 256) / 1024;
-        lags[node] = (wd_time)(stagger * fmin(PART_OF_DELAY * least_delay, FULL_FRAMES / frames_per_tick));
+        lags[node] = (wd_time)fmin(PART_OF_DELAY * least_delay, FULL_FRAMES / frames_per_tick);
     }
     return lags;
 }
@@ -267,7 +263,6 @@ const struct port_plan *port_plan_new(wd_builder *builder, const struct fabric *
         .is_strict = options->scheduling == SCHEDULING_STRICT,
         /* With failures, a detour can be of any length. */
         .frame_bytes = (uint32_t)frame_message_size(&fabric->format, fabric->failures ? MOST_TELEMETRY_HOPS : 0),
-        .is_large = fabric_port_count(fabric) > MOST_PORTS_IN_CACHE,
         .most_frames = settings->queue.limit,
         .stall_time = stall_time_of(builder, fabric),
         .discipline = *(const struct queue_discipline *)discipline,

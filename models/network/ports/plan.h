@@ -32,7 +32,6 @@ struct port_plan {
     /* The least of any port's: below them, no rule need be looked up. */
     int64_t least_ecn_min;
     wd_time safe_urgent_backlog, least_urgent_run;
-    bool is_large;           /* its ports do not fit in a processor's cache */
     bool has_own_discipline; /* it has a function to call */
     struct queue_discipline discipline;
     const void *discipline_parameters;

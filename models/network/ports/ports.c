@@ -1,7 +1,6 @@
 /* What becomes of an arrival. A frame that finds its port idle is sent on at once, and so is an urgent one, as nothing
  * can pass it. Only data at a busy or paused port waits in a lane. */
 #include "network/hpcc/output.h"
-#include "network/ports/watch.h"
 #include "network/ports/wire.h"
 #include "network/routes/failures.h"
 
@@ -12,12 +11,9 @@ void ports_init(wd_context *ctx, struct ports *ports) {
     ports->node = array->nodes[wd_index(ctx)];
     ports->first_port = fabric->links.first[ports->node];
     ports->lag = plan->lags[ports->node];
-    ports->has_outbox = !(fabric->topology.nodes[ports->node].role & ROLE_HOST);
-    ports->is_eager = !ports->has_outbox || plan->has_own_discipline || !routes_are_oblivious(fabric);
-    /* Others' functions may ask for wd_now, and a series must be up to date. */
-    ports->may_collect = plan->is_large && ports->lag > 0 && !plan->has_own_discipline && routes_are_built_in(fabric) &&
-                         !watch_has_node(fabric, ports->node);
-    ports->inbox_since = ports->emit_by = ports->next_due = ports->next_check = WD_NEVER;
+    ports->is_eager = fabric->topology.nodes[ports->node].role & ROLE_HOST || plan->has_own_discipline ||
+                      !routes_are_oblivious(fabric);
+    ports->emit_by = ports->next_due = ports->next_check = WD_NEVER;
     ports->first_soon = NO_PORT;
     ports->random_key = wd_random_bits(ctx);
     const uint32_t count = group_size(&fabric->links, ports->node);
@@ -46,7 +42,6 @@ static void catch_up(wd_context *ctx, struct ports *ports, wd_time now) {
  * watching a port would change the results. */
 void ports_advance(wd_context *ctx, struct ports *ports) {
     const wd_time now = wd_now(ctx);
-    ports_empty_inbox(ctx, ports);
     if (ports_deadline(ports) > now)
         return;
     catch_up(ctx, ports, now);
@@ -62,21 +57,26 @@ static wd_time ports_backlog(wd_context *ctx, const void *owner, uint32_t port, 
     return output->paused || time >= 0x1p61 ? ((wd_time)1 << 61) + output->waiting_bytes : (wd_time)time;
 }
 
-static struct heading next_heading(wd_context *ctx, const struct fabric *fabric, struct ports *ports,
-                                   const struct frame *frame, uint32_t route, wd_time now) {
-    if (!fabric->tables)
-        return route_by_path(fabric, ports->first_port, route, frame->turn);
+OUT_OF_LINE INLINES_ITS_CALLS static struct heading heading_by_tables(wd_context *ctx, const struct fabric *fabric,
+                                                                      struct ports *ports, const struct frame *frame,
+                                                                      uint32_t route) {
     const struct traveller traveller = {.node = ports->node,
                                         .first_port = ports->first_port,
                                         .flow = frame->flow,
                                         .is_reply = frame->flags & FRAME_REPLY,
                                         .route = route,
                                         .turn = frame->turn,
-                                        .now = now,
+                                        .now = wd_now(ctx),
                                         .owner = ports,
                                         .backlog = ports_backlog,
                                         .path_states = &ports->path_states};
     return route_by_tables(ctx, fabric, &traveller);
+}
+
+static struct heading next_heading(wd_context *ctx, const struct fabric *fabric, struct ports *ports,
+                                   const struct frame *frame, uint32_t route) {
+    return fabric->tables ? heading_by_tables(ctx, fabric, ports, frame, route)
+                          : route_by_path(fabric, ports->first_port, route, frame->turn);
 }
 
 static void set_heading(struct frame *frame, struct heading heading) {
@@ -84,12 +84,15 @@ static void set_heading(struct frame *frame, struct heading heading) {
     frame->turn = heading.turn;
 }
 
-static void fill_in(struct waiting_frame *waiting, const struct frame_format *format, const struct frame *frame,
-                    uint32_t ingress, wd_time now) {
-    waiting->since = now;
-    waiting->ingress = ingress;
-    waiting->unused = 0;
-    copy_frame(&waiting->frame, frame, frame_message_size(format, frame->hop_count));
+OUT_OF_LINE INLINES_ITS_CALLS static void admit(wd_context *ctx, struct egress egress, const struct frame *frame,
+                                                uint32_t ingress, struct heading heading) {
+    struct waiting_frame arrival;
+    arrival.since = egress.now;
+    arrival.ingress = ingress;
+    arrival.unused = 0;
+    copy_frame(&arrival.frame, frame, frame_message_size(&egress.fabric->format, frame->hop_count));
+    set_heading(&arrival.frame, heading);
+    queues_admit(ctx, &egress, &arrival);
 }
 
 static void forward(wd_context *ctx, const struct fabric *fabric, struct ports *ports, const struct frame *frame,
@@ -97,7 +100,7 @@ static void forward(wd_context *ctx, const struct fabric *fabric, struct ports *
     /* A node that is pausing has often nothing due, so the two conditions make one branch. */
     if (((uint32_t)ports->is_eager | ports->pausing_count) & -(uint32_t)(ports->next_due <= now))
         queues_catch_up(ctx, ports, now);
-    const struct heading heading = next_heading(ctx, fabric, ports, frame, frame->route, now);
+    const struct heading heading = next_heading(ctx, fabric, ports, frame, frame->route);
     if (heading.port == NO_PORT) {
         ports->unroutable += span_holds(&fabric->queue.span, now);
         return;
@@ -105,17 +108,14 @@ static void forward(wd_context *ctx, const struct fabric *fabric, struct ports *
     const struct egress egress = open_egress(ctx, fabric, ports, heading.port, now);
     struct output *output = egress.output;
     /* The calls that are not inlined get a copy of the egress, which leaves this one in registers. */
-    if (output_may_drain(fabric->plan, output, now))
+    if (RARELY(output_may_drain(fabric->plan, output, now)))
         queues_drain(ctx, (const struct egress[]){egress});
     /* As in output_may_drain, the conditions make one branch. */
     const uint32_t lane = fabric->plan->lane_of[frame->priority];
     const uint32_t is_data = !(frame->flags & FRAME_URGENT);
     const uint32_t is_held = (uint32_t)(output->busy_until > now) | (uint32_t)output->paused >> lane;
-    if (is_data & (is_held | fabric->plan->has_own_discipline)) {
-        struct waiting_frame arrival;
-        fill_in(&arrival, &fabric->format, frame, ingress, now);
-        set_heading(&arrival.frame, heading);
-        queues_admit(ctx, (const struct egress[]){egress}, &arrival);
+    if (RARELY(is_data & (is_held | fabric->plan->has_own_discipline))) {
+        admit(ctx, egress, frame, ingress, heading);
         return;
     }
     output->last_lane = is_data ? (uint8_t)lane : output->last_lane;
@@ -126,59 +126,11 @@ static void forward(wd_context *ctx, const struct fabric *fabric, struct ports *
         set_heading(sent, heading);
 }
 
-/* ---- The inbox ---- */
-
-/* Like the outbox, it never shrinks. */
-OUT_OF_LINE static void grow_inbox(wd_context *ctx, struct ports *ports) {
-    wd_array_extend(ctx, &ports->inbox, 1, waiting_size(fabric_of(ctx)->plan));
-}
-
-static void collect(wd_context *ctx, const struct fabric *fabric, struct ports *ports, const wd_message *input) {
-    if (ports->inbox_used == ports->inbox.count)
-        grow_inbox(ctx, ports);
-    fill_in(wd_array_edit(ctx, &ports->inbox, ports->inbox_used++), &fabric->format, input->data, input->index,
-            wd_now(ctx));
-    ports->inbox_since = ports_acted_until(ports, wd_now(ctx));
-}
-
-/* GCC drops the call of a function that only prefetches, unless it is inlined. */
-__attribute__((always_inline)) static inline void prefetch_items(wd_context *ctx, const wd_array *array, size_t count,
-                                                                 size_t size) {
-    enum { CACHE_LINE = 64 };
-    const char *items = wd_array_span(ctx, array, 0, count);
-    for (size_t offset = 0; offset < count * size; offset += CACHE_LINE)
-        __builtin_prefetch(items + offset);
-}
-
-INLINES_ITS_CALLS OUT_OF_LINE void ports_empty_inbox(wd_context *ctx, struct ports *ports) {
-    if (ports->inbox_used == 0)
-        return;
-    const struct fabric *fabric = fabric_of(ctx);
-    const size_t size = waiting_size(fabric->plan);
-    if (ports->inbox_used >= ports->lanes.count / 2) {
-        prefetch_items(ctx, &ports->outputs, ports->outputs.count, sizeof(struct output));
-        prefetch_items(ctx, &ports->lanes, ports->lanes.count, sizeof(struct lane));
-        const struct lane *lanes = wd_array_span(ctx, &ports->lanes, 0, ports->lanes.count);
-        for (uint32_t i = 0; i < ports->lanes.count; i++)
-            if (lanes[i].frames.count > 0)
-                __builtin_prefetch(wd_fifo_at(ctx, &lanes[i].frames, 0));
-    }
-    prefetch_items(ctx, &ports->inbox, ports->inbox_used, size);
-    const char *items = wd_array_span(ctx, &ports->inbox, 0, ports->inbox_used);
-    for (uint32_t i = 0; i < ports->inbox_used; i++) {
-        const struct waiting_frame *arrival = (const struct waiting_frame *)(items + i * size);
-        forward(ctx, fabric, ports, &arrival->frame, arrival->ingress, arrival->since);
-    }
-    ports->inbox_used = 0;
-    ports->inbox_since = WD_NEVER;
-}
-
 /* ---- Inputs ---- */
 
 OUT_OF_LINE static enum arrival take_from_neighbour(wd_context *ctx, struct ports *ports, const wd_message *input) {
     const struct frame *frame = input->data;
     const wd_time now = wd_now(ctx);
-    ports_empty_inbox(ctx, ports);
     catch_up(ctx, ports, now);
     if (frame->kind == FRAME_KIND_PROBE) {
         deadlock_take_probe(ctx, ports, input);
@@ -208,26 +160,41 @@ OUT_OF_LINE static enum arrival take_from_neighbour(wd_context *ctx, struct port
     return pauses ? ARRIVAL_HANDLED : ARRIVAL_RESUMED;
 }
 
-INLINES_ITS_CALLS enum arrival ports_receive(wd_context *ctx, struct ports *ports, const wd_message *input,
-                                             struct frame *frame) {
-    const struct fabric *fabric = fabric_of(ctx);
-    const struct frame *arrival = input->data;
+static bool is_from_neighbour(wd_context *ctx, const struct fabric *fabric, const wd_message *input) {
+    const struct frame *frame = input->data;
     wd_require(ctx, input->size >= BARE_FRAME_SIZE);
-    if (arrival->kind >= FRAME_KIND_PAUSE)
-        return take_from_neighbour(ctx, ports, input);
-    wd_require(ctx, input->size == frame_message_size(&fabric->format, arrival->hop_count) &&
-                        input->size <= fabric->plan->frame_bytes);
-    ports->arrivals++;
-    if (!frame && ports->collects) {
-        collect(ctx, fabric, ports, input);
-    } else if (frame && route_ends_at(fabric, arrival->route, ports->node)) {
-        catch_up(ctx, ports, wd_now(ctx)); /* before the host sends anything of its own */
-        copy_frame(frame, arrival, input->size);
-        return ARRIVAL_ENDS_HERE;
-    } else {
-        forward(ctx, fabric, ports, arrival, input->index, wd_now(ctx));
+    if (frame->kind >= FRAME_KIND_PAUSE)
+        return true;
+    if (USUALLY(frame->hop_count <= fabric->format.usual_hops))
+        wd_require(ctx, input->size == fabric->format.usual_message_size);
+    else
+        wd_require(ctx, input->size == frame_message_size(&fabric->format, frame->hop_count) &&
+                            input->size <= fabric->plan->frame_bytes);
+    return false;
+}
+
+INLINES_ITS_CALLS OUT_OF_LINE void ports_pass_on(wd_context *ctx, void *state, const wd_message *input) {
+    const struct fabric *fabric = fabric_of(ctx);
+    struct ports *ports = state;
+    if (is_from_neighbour(ctx, fabric, input)) {
+        take_from_neighbour(ctx, ports, input);
+        return;
     }
-    return ARRIVAL_HANDLED;
+    ports->arrivals++;
+    forward(ctx, fabric, ports, input->data, input->index, wd_now(ctx));
+}
+
+enum arrival ports_receive(wd_context *ctx, struct ports *ports, const wd_message *input) {
+    const struct fabric *fabric = fabric_of(ctx);
+    if (is_from_neighbour(ctx, fabric, input))
+        return take_from_neighbour(ctx, ports, input);
+    if (RARELY(!route_ends_at(fabric, ((const struct frame *)input->data)->route, ports->node))) {
+        ports_pass_on(ctx, ports, input);
+        return ARRIVAL_HANDLED;
+    }
+    ports->arrivals++;
+    catch_up(ctx, ports, wd_now(ctx)); /* before the host sends anything of its own */
+    return ARRIVAL_ENDS_HERE;
 }
 
 /* ---- A host's own frames ---- */
@@ -239,7 +206,7 @@ uint32_t ports_route(wd_context *ctx, struct ports *ports, struct frame *frame) 
         frame->route = route + fabric->keeps_paths;
         return 0;
     }
-    const struct heading heading = next_heading(ctx, fabric, ports, frame, route, wd_now(ctx));
+    const struct heading heading = next_heading(ctx, fabric, ports, frame, route);
     set_heading(frame, heading);
     return heading.port;
 }

@@ -1,5 +1,5 @@
 /* The ports of a node under roce and ndp: a switch's whole state, and a part of a host's. The atomic has the port
- * arrays `in` and `out` first, and a struct node_array as its parameters. A host also sets `replies`.
+ * arrays `in` and `out` first, and a struct node_array as its parameters.
  *
  *   ports.c     what becomes of an arrival
  *   queues.c    frames that wait, with buffer.h for the room that they take
@@ -15,17 +15,12 @@ struct ports {
     wd_array outputs; /* by port */
     int64_t arrivals;
 
-    /* How long the node may put off its work. Its couplings' delays are that much shorter. It is 0 at a host. */
+    /* How long the node may put off its work. Its couplings' delays are that much shorter. */
     wd_time lag;
-    wd_array inbox; /* its first `inbox_used` items are arrivals, each a struct waiting_frame */
-    wd_time inbox_since;
-    uint32_t inbox_used;
-    /* A switch's messages that it has yet to emit, in the first `outbox_used` words. A host uses wd_reply instead. */
+    /* The messages that it has yet to emit, in the first `outbox_used` words. */
     uint32_t outbox_used;
     wd_array outbox;
     wd_time emit_by;
-    bool has_outbox;
-    bool may_collect, collects; /* arrivals, in its inbox: see frame_switch.c */
     bool is_eager; /* it catches up before each arrival, as something other than its ports reads their queues */
 
     /* Each port that has a frame to send is listed: either in the chain from `first_soon`, or in `later`. */
@@ -39,8 +34,6 @@ struct ports {
     wd_heap later;        /* by when their line falls free, or some time before that */
 
     uint32_t paused_count; /* lanes that a neighbour pauses */
-    wd_time reviewed_at;   /* whether to collect */
-    int64_t reviewed_arrivals;
     uint64_t random_key;
     int64_t unroutable;
     wd_array histories, discipline_states; /* like the lanes */
@@ -54,17 +47,27 @@ enum arrival {
 };
 
 void ports_init(wd_context *ctx, struct ports *ports);
-/* Takes every input from a link. If a frame ends here, its used parts are copied to `frame`, which is NULL at a switch.
- */
-enum arrival ports_receive(wd_context *ctx, struct ports *ports, const wd_message *input, struct frame *frame);
+/* A switch's external transition. */
+void ports_pass_on(wd_context *ctx, void *state, const wd_message *input);
+/* For each input that a host gets from a link. If a frame ends here, it is the input's data. */
+enum arrival ports_receive(wd_context *ctx, struct ports *ports, const wd_message *input);
 
 /* When the atomic must next call ports_advance, or WD_NEVER. It is always WD_NEVER at a host that does not forward. */
 static inline wd_time ports_deadline(const struct ports *ports) {
-    const wd_time first = ports->next_due < ports->inbox_since ? ports->next_due : ports->inbox_since;
-    const wd_time deadline = first < WD_NEVER - ports->lag ? first + ports->lag : first;
+    const wd_time deadline = ports->next_due < WD_NEVER - ports->lag ? ports->next_due + ports->lag : ports->next_due;
     return deadline < ports->next_check ? deadline : ports->next_check;
 }
 
+/* When the atomic must next fire, for its ports' sake. */
+static inline wd_time ports_next_firing(const struct ports *ports) {
+    const wd_time deadline = ports_deadline(ports);
+    return ports->emit_by < deadline ? ports->emit_by : deadline;
+}
+
+/* The output function of an atomic whose state starts with its ports. Its internal transition must begin with
+ * ports_forget_emitted. */
+void ports_emit(wd_context *ctx, const void *state);
+void ports_forget_emitted(struct ports *ports);
 /* Does what is due. It may be called at any time. */
 void ports_advance(wd_context *ctx, struct ports *ports);
 /* The node's rows of links.csv, and its part of the results. */

@@ -159,6 +159,8 @@ static void enqueue(wd_context *ctx, const struct egress *egress, uint32_t numbe
     }
     if (plan->frame_bytes == BARE_FRAME_SIZE)
         wd_fifo_push(ctx, &lane->frames, arrival, offsetof(struct waiting_frame, frame) + BARE_FRAME_SIZE);
+    else if (plan->frame_bytes == TELEMETRY_FRAME_SIZE)
+        wd_fifo_push(ctx, &lane->frames, arrival, offsetof(struct waiting_frame, frame) + TELEMETRY_FRAME_SIZE);
     else
         wd_fifo_push(ctx, &lane->frames, arrival, waiting_size(plan));
     add_waiting_bytes(egress, lane, size);
@@ -174,8 +176,7 @@ static void enqueue(wd_context *ctx, const struct egress *egress, uint32_t numbe
         set_pausing(ctx, ports, arrival->ingress, number, true, arrival->since);
 }
 
-INLINES_ITS_CALLS OUT_OF_LINE void queues_admit(wd_context *ctx, const struct egress *egress,
-                                                struct waiting_frame *arrival) {
+void queues_admit(wd_context *ctx, const struct egress *egress, struct waiting_frame *arrival) {
     const struct port_plan *plan = egress->fabric->plan;
     const wd_time now = arrival->since;
     if (plan->discipline.arrive && !consult(ctx, egress, arrival, now, false))

@@ -50,7 +50,7 @@ static struct caught_up port_before(wd_context *ctx, const struct ports *ports, 
 }
 
 int64_t ports_queued_bytes(wd_context *ctx, const struct ports *ports) {
-    const wd_time end = ports_acted_until(ports, wd_now(ctx));
+    const wd_time end = wd_now(ctx);
     if (ports->next_due >= end)
         return ports->held_bytes;
     int64_t bytes = 0;
@@ -61,8 +61,7 @@ int64_t ports_queued_bytes(wd_context *ctx, const struct ports *ports) {
 
 static struct frame_link_row row_of_port(wd_context *ctx, const struct ports *ports, uint32_t port) {
     const struct fabric *fabric = fabric_of(ctx);
-    struct span span = span_of_run(ctx, &fabric->queue.span);
-    span.end = ports_acted_until(ports, span.end);
+    const struct span span = span_of_run(ctx, &fabric->queue.span);
     const struct caught_up view = port_before(ctx, ports, port, span.end);
     const struct output *output = &view.output;
     struct frame_link_row row = {.link.figures.packets = output->packets};

@@ -56,7 +56,7 @@ struct egress {
     struct ports *ports;
     struct output *output;
     uint32_t port;
-    wd_time now; /* of the arrival in hand, which is earlier than wd_now if it lay in the inbox */
+    wd_time now; /* of the work in hand, which is earlier than wd_now for a pause that a past departure ends */
 };
 
 static inline wd_time later(wd_time a, wd_time b) {
@@ -131,16 +131,6 @@ static inline double draw_fraction(wd_context *ctx, const struct egress *egress,
     const uint64_t key = scramble(egress->ports->random_key + (uint64_t)egress->port * PRIORITIES + lane);
     return (double)(int64_t)(scramble(key + edit_history(ctx, egress, lane)->draws++) >> 11) * 0x1p-53;
 }
-
-/* The time up to which the node has acted on its arrivals. */
-static inline wd_time ports_acted_until(const struct ports *ports, wd_time now) {
-    return ports->inbox_since < now ? ports->inbox_since : now;
-}
-
-/* ---- ports.c ---- */
-
-/* Acts on the frames in the inbox, each at its own time. */
-void ports_empty_inbox(wd_context *ctx, struct ports *ports);
 
 /* ---- queues.c ---- */
 

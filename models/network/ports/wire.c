@@ -12,6 +12,14 @@ struct envelope {
 
 enum { WORD = sizeof(uint64_t) };
 
+/* Neither is negative. */
+static wd_time time_after(wd_context *ctx, wd_time time, wd_time span) {
+    const uint64_t sum = (uint64_t)time + (uint64_t)span;
+    if (sum > INT64_MAX)
+        wd_fail(ctx, "time overflow: a packet would leave beyond 63 bits of ticks");
+    return (wd_time)sum;
+}
+
 static uint32_t outbox_words(size_t size) {
     return (uint32_t)((sizeof(struct envelope) + size + WORD - 1) / WORD);
 }
@@ -22,35 +30,33 @@ OUT_OF_LINE static void grow_outbox(wd_context *ctx, struct ports *ports, uint32
 }
 
 void *wire_message(wd_context *ctx, struct ports *ports, uint32_t port, wd_time start, size_t size) {
-    if (!ports->has_outbox) {
-        assert(start >= wd_now(ctx));
-        return wd_reply_buffer(ctx, 0, port, start - wd_now(ctx), size);
-    }
     const uint32_t words = outbox_words(size);
     if (ports->outbox.count - ports->outbox_used < words)
         grow_outbox(ctx, ports, words);
     struct envelope *envelope = wd_array_edit_span(ctx, &ports->outbox, ports->outbox_used, words);
     ports->outbox_used += words;
-    wd_time emit_by = 0;
-    if (__builtin_add_overflow(start, ports->lag, &emit_by))
-        wd_fail(ctx, "time overflow: a packet would leave beyond 63 bits of ticks");
+    const wd_time emit_by = time_after(ctx, start, ports->lag);
     assert(emit_by >= wd_now(ctx));
     *envelope = (struct envelope){emit_by, port, (uint32_t)size};
     ports->emit_by = emit_by < ports->emit_by ? emit_by : ports->emit_by;
     return envelope + 1;
 }
 
-void wire_emit(wd_context *ctx, const struct ports *ports) {
+INLINES_ITS_CALLS void ports_emit(wd_context *ctx, const void *state) {
+    enum { BYTES_AHEAD = 256, CACHE_LINE = 64 };
+    const struct ports *ports = state;
     const wd_time now = wd_now(ctx);
     const uint64_t *words = wd_array_span(ctx, &ports->outbox, 0, ports->outbox_used);
     for (uint32_t position = 0; position < ports->outbox_used;) {
         const struct envelope *envelope = (const struct envelope *)&words[position];
+        __builtin_prefetch((const char *)envelope + BYTES_AHEAD);
+        __builtin_prefetch((const char *)envelope + BYTES_AHEAD + CACHE_LINE);
         wd_send_to(ctx, 0, envelope->port, envelope->emit_by - now, envelope + 1, envelope->size);
         position += outbox_words(envelope->size);
     }
 }
 
-void wire_forget_emitted(struct ports *ports) {
+void ports_forget_emitted(struct ports *ports) {
     ports->outbox_used = 0;
     ports->emit_by = WD_NEVER;
 }
@@ -58,10 +64,8 @@ void wire_forget_emitted(struct ports *ports) {
 /* Keeps the line busy for a frame, behind all that it has, and returns the frame's start. */
 static wd_time occupy(wd_context *ctx, const struct egress *egress, uint32_t size, wd_time earliest) {
     const wd_time start = later(earliest, egress->output->busy_until);
-    wd_time end = 0;
-    if (__builtin_add_overflow(start, time_on_wire(egress->output, size), &end))
-        wd_fail(ctx, "time overflow: a packet would leave beyond 63 bits of ticks");
-    count_sent(egress->output, &egress->fabric->queue.span, size, start, end);
+    count_sent(egress->output, &egress->fabric->queue.span, size, start,
+               time_after(ctx, start, time_on_wire(egress->output, size)));
     return start;
 }
 
@@ -78,9 +82,24 @@ OUT_OF_LINE static bool loses(wd_context *ctx, struct egress egress, wd_time sta
 
 static struct telemetry telemetry_of(const struct egress *egress, uint32_t size, wd_time start) {
     const struct output *output = egress->output;
-    return (struct telemetry){(uint32_t)(start / TELEMETRY_TICKS), (uint32_t)(output->sent_bytes - size),
+    return (struct telemetry){(uint32_t)((uint64_t)start / TELEMETRY_TICKS), (uint32_t)(output->sent_bytes - size),
                               (uint32_t)least_bytes(output->waiting_bytes, UINT32_MAX),
                               (float)(egress->fabric->rate_of_one_tick / output->ticks_per_byte)};
+}
+
+/* Both sizes are constants, where the caller can make them so. */
+static struct frame *post(wd_context *ctx, const struct egress *egress, const struct frame *frame, size_t size,
+                          size_t new_size) {
+    const struct output *output = egress->output;
+    const wd_time least_start = output->busy_until - time_on_wire(output, egress->fabric->format.least_size);
+    return copy_frame(wire_message(ctx, egress->ports, egress->port, least_start, new_size), frame, size);
+}
+
+OUT_OF_LINE static struct frame *post_unusual(wd_context *ctx, struct egress egress, const struct frame *frame,
+                                              uint32_t new_hops) {
+    const struct frame_format *format = &egress.fabric->format;
+    return post(ctx, &egress, frame, frame_message_size(format, frame->hop_count),
+                frame_message_size(format, new_hops));
 }
 
 struct frame *wire_send(wd_context *ctx, const struct egress *egress, const struct frame *frame, wd_time earliest,
@@ -89,21 +108,27 @@ struct frame *wire_send(wd_context *ctx, const struct egress *egress, const stru
     struct output *output = egress->output;
     const wd_time start = occupy(ctx, egress, frame->size, earliest);
     output->data_until = frame->flags & FRAME_URGENT ? output->data_until : output->busy_until;
-    if (output->can_lose && loses(ctx, *egress, start))
+    if (RARELY(output->can_lose) && loses(ctx, *egress, start))
         return NULL;
-    const wd_time least_start = output->busy_until - time_on_wire(output, format->least_size);
-    if (!format->has_telemetry && format->header_bytes == 0)
-        return memcpy(wire_message(ctx, egress->ports, egress->port, least_start, BARE_FRAME_SIZE), frame,
-                      BARE_FRAME_SIZE);
+    if (!format->has_telemetry)
+        return USUALLY(format->usual_message_size == BARE_FRAME_SIZE)
+                   ? post(ctx, egress, frame, BARE_FRAME_SIZE, BARE_FRAME_SIZE)
+                   : post_unusual(ctx, *egress, frame, 0);
 
     const uint32_t hops = frame->hop_count;
-    const bool gets_hop =
-        adds_hop && (frame->flags & (FRAME_TELEMETRY | FRAME_URGENT)) == FRAME_TELEMETRY && hops < MOST_TELEMETRY_HOPS;
+    const bool gets_hop = adds_hop & ((frame->flags & (FRAME_TELEMETRY | FRAME_URGENT)) == FRAME_TELEMETRY) &
+                          (hops < MOST_TELEMETRY_HOPS);
     struct frame *sent =
-        wire_message(ctx, egress->ports, egress->port, least_start, frame_message_size(format, hops + gets_hop));
-    copy_frame(sent, frame, frame_message_size(format, hops));
-    if (gets_hop)
-        sent->slots[frame_first_hop(format) + sent->hop_count++] = telemetry_of(egress, frame->size, start);
+        USUALLY(format->usual_message_size == TELEMETRY_FRAME_SIZE && hops + gets_hop <= format->usual_hops)
+            ? post(ctx, egress, frame, TELEMETRY_FRAME_SIZE, TELEMETRY_FRAME_SIZE)
+            : post_unusual(ctx, *egress, frame, hops + gets_hop);
+    if (adds_hop) {
+        /* Data and replies come in no order, so a frame that wants no hop has it written elsewhere. */
+        struct telemetry unwanted;
+        struct telemetry *const places[] = {&unwanted, sent->slots + format->first_hop + hops};
+        *places[gets_hop] = telemetry_of(egress, frame->size, start);
+        sent->hop_count = (hops + gets_hop) & HOP_COUNT_MASK;
+    }
     return sent;
 }
 

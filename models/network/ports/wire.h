@@ -12,21 +12,13 @@ static inline void count_sent(struct output *output, const struct span *span, ui
                               wd_time end) {
     output->busy_until = end;
     output->sent_bytes += size;
-    output->busy += span_overlap(span, start, end);
-    output->packets += span_holds(span, start);
-}
-
-/* Most runs have only bare frames. The others are short enough that a loop is quicker than the C library's copy. */
-static inline void copy_frame(void *to, const void *from, size_t size) {
-    enum { PIECE = 16 };
-    memcpy(to, from, BARE_FRAME_SIZE);
-    if (size == BARE_FRAME_SIZE)
-        return;
-    for (size_t done = BARE_FRAME_SIZE; done + PIECE < size; done += PIECE) {
-        memcpy((char *)to + done, (const char *)from + done, PIECE);
-        __asm__ volatile("" : "+r"(done)); /* or the compiler turns the loop into a call */
+    if (USUALLY(start >= span->start && end < span->end)) {
+        output->busy += end - start;
+        output->packets++;
+    } else {
+        output->busy += span_overlap(span, start, end);
+        output->packets += span_holds(span, start);
     }
-    memcpy((char *)to + size - PIECE, (const char *)from + size - PIECE, PIECE);
 }
 
 /* Room for a message to the port's neighbour, to fill in at once. It arrives as a frame of the least size would that
@@ -40,7 +32,3 @@ struct frame *wire_send(wd_context *ctx, const struct egress *egress, const stru
 bool wire_drops_urgent(wd_context *ctx, const struct egress *egress, uint32_t size, wd_time now);
 /* Tells the neighbour to stop sending a lane's priority, or to go on. */
 void wire_set_pausing(wd_context *ctx, const struct egress *ingress, uint32_t lane_number, bool pauses);
-
-/* A switch's output function, and what must follow it. */
-void wire_emit(wd_context *ctx, const struct ports *ports);
-void wire_forget_emitted(struct ports *ports);

@@ -5,6 +5,9 @@
 /* HPCC's header counts sent and queued bytes in these units, times the coarseness. */
 enum { SENT_UNIT = 128, QUEUED_UNIT = 80 };
 
+/* Turns bytes a tick into bits a second. */
+static const double BIT_TICKS_IN_A_BYTE = 8 * TICKS_PER_SECOND;
+
 struct parameters {
     double target, step;
     int64_t additive_steps, coarseness;
@@ -27,28 +30,49 @@ static void start(const struct control_call *call) {
     hpcc->reference = call->flow->rate;
 }
 
-static uint32_t rounded_down(uint32_t value, uint32_t unit) {
-    return unit > 0 ? value - value % unit : value;
+/* What a count is rounded down to a multiple of. */
+struct unit {
+    uint32_t size;
+    double inverse;
+};
+
+static struct unit unit_of(uint32_t finest, int64_t coarseness) {
+    const uint32_t size = coarseness > 0 ? finest * (uint32_t)coarseness : 1;
+    return (struct unit){size, 1.0 / size};
 }
 
-static struct measurement measure_hop(const struct control_call *call, const struct telemetry *before,
+/* Dividing would take most of the control's time. The half is far more than the product's error, so this is exact. */
+static uint32_t rounded_down(uint32_t value, struct unit unit) {
+    return (uint32_t)((value + 0.5) * unit.inverse) * unit.size;
+}
+
+/* What all hops of one acknowledgement are measured with. */
+struct yardstick {
+    struct unit sent, queued;
+    double clearing_rate; /* that would clear a queue of one byte in a round trip */
+};
+
+static struct measurement measure_hop(const struct yardstick *yardstick, const struct telemetry *before,
                                       const struct telemetry *hop) {
-    const uint32_t coarseness = (uint32_t)((const struct parameters *)call->parameters)->coarseness;
     const double duration = (double)(int32_t)(hop->time - before->time) * TELEMETRY_TICKS;
-    const double capacity = duration * (double)hop->rate / (8 * TICKS_PER_SECOND);
+    const double capacity = duration * (double)hop->rate;
     /* After a change of path, the two reports are of different ports. */
-    if (!(duration > 0) || hop->sent_bytes - before->sent_bytes > 2 * capacity)
+    if (!(duration > 0) || (hop->sent_bytes - before->sent_bytes) * BIT_TICKS_IN_A_BYTE > 2 * capacity)
         return (struct measurement){0};
-    const uint32_t sent = rounded_down(hop->sent_bytes, SENT_UNIT * coarseness) -
-                          rounded_down(before->sent_bytes, SENT_UNIT * coarseness);
+    const uint32_t sent =
+        rounded_down(hop->sent_bytes, yardstick->sent) - rounded_down(before->sent_bytes, yardstick->sent);
     const uint32_t queued = rounded_down(
-        hop->queued_bytes < before->queued_bytes ? hop->queued_bytes : before->queued_bytes, QUEUED_UNIT * coarseness);
-    const double backlog = queued * call->flow->line_rate / ((double)hop->rate * call->flow->bdp);
-    return (struct measurement){sent / capacity + backlog, duration};
+        hop->queued_bytes < before->queued_bytes ? hop->queued_bytes : before->queued_bytes, yardstick->queued);
+    return (struct measurement){(sent * BIT_TICKS_IN_A_BYTE + queued * yardstick->clearing_rate * duration) / capacity,
+                                duration};
 }
 
 static struct measurement measure_busiest_hop(const struct control_call *call, const struct feedback *feedback,
                                               bool skips_empty_queues) {
+    const struct parameters *parameters = call->parameters;
+    const struct yardstick yardstick = {unit_of(SENT_UNIT, parameters->coarseness),
+                                        unit_of(QUEUED_UNIT, parameters->coarseness),
+                                        call->flow->line_rate / call->flow->bdp};
     struct hpcc *hpcc = call->state;
     struct measurement busiest = {0};
     /* Packets that are spread over many paths have only their last hop in common. */
@@ -57,9 +81,11 @@ static struct measurement measure_busiest_hop(const struct control_call *call, c
         const struct telemetry *hop = &feedback->hops[i];
         if (skips_empty_queues && hop->queued_bytes == 0)
             continue;
-        const struct measurement measured = measure_hop(call, &hpcc->hops[i], hop);
-        if (measured.load > busiest.load)
-            busiest = measured;
+        const struct measurement measured = measure_hop(&yardstick, &hpcc->hops[i], hop);
+        /* Which hop is the busiest cannot be predicted, so this takes no branch. */
+        const double durations[] = {busiest.duration, measured.duration};
+        busiest.duration = durations[measured.load > busiest.load];
+        busiest.load = measured.load > busiest.load ? measured.load : busiest.load;
         hpcc->hops[i] = *hop;
     }
     return busiest;

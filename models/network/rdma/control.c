@@ -112,7 +112,7 @@ void control_feedback(const struct nic_work *work, struct rdma_sender *sender, c
                                       .is_marked = reply->transport_flags & REPLY_ECHOES_MARK,
                                       .header = reply->header,
                                       .hop_count = reply->hop_count,
-                                      .hops = frame_hops(&work->plan->format, reply)};
+                                      .hops = frame_hops(&work->fabric->format, reply)};
     const double rate = sender->pace.rate;
     work->plan->control->feedback(&call, &feedback);
     settle(work, sender, rate, call.now);

@@ -88,7 +88,7 @@ static void nic_init(wd_context *ctx, void *state) {
 static wd_time nic_time_advance(wd_context *ctx, const void *state) {
     const struct nic *nic = state;
     const wd_time next = earlier_of(earlier_of(earlier_of(nic->wake, nic->next_start), nic->next_alarm),
-                                    earlier_of(ports_deadline(&nic->ports), progress_due(ctx, &nic->progress)));
+                                    earlier_of(ports_next_firing(&nic->ports), progress_due(ctx, &nic->progress)));
     return next == WD_NEVER ? WD_NEVER : later_of(next - wd_now(ctx), 0);
 }
 
@@ -124,6 +124,7 @@ INLINES_ITS_CALLS static void nic_internal(wd_context *ctx, void *state) {
     const struct nic_work work = begin_work(ctx, state);
     struct nic *nic = state;
     const wd_time now = wd_now(ctx);
+    ports_forget_emitted(&nic->ports);
     catch_up(&work);
     if (ports_deadline(&nic->ports) <= now)
         ports_advance(ctx, &nic->ports);
@@ -137,16 +138,21 @@ INLINES_ITS_CALLS static void nic_internal(wd_context *ctx, void *state) {
     end_work(&work);
 }
 
-/* In a large network the state has left the cache since the last packet. Fetching its lines together saves waiting for
- * one after the other. */
-static void prefetch_state(const struct nic *nic) {
-    enum { LINE = 64, USUAL_RECORDS = sizeof(struct rdma_receiver) + sizeof(struct rdma_sender) };
-#pragma GCC unroll 8
-    for (size_t offset = offsetof(struct nic, departure); offset < offsetof(struct nic, next_flow); offset += LINE)
-        __builtin_prefetch((const char *)nic + offset);
-#pragma GCC unroll 8
-    for (size_t offset = 0; offset < USUAL_RECORDS; offset += LINE)
-        __builtin_prefetch(nic->records + offset);
+/* Each is compiled apart, or the compiler would take all for rare, and run out of registers. */
+INLINES_ITS_CALLS __attribute__((noinline)) static void take_reply(const struct nic_work *work,
+                                                                   const struct frame *reply) {
+    rdma_sender_take_reply(work, reply);
+}
+
+INLINES_ITS_CALLS __attribute__((noinline)) static void take_data(const struct nic_work *work,
+                                                                  const wd_message *input) {
+    struct frame frame;
+    copy_frame(&frame, input->data, input->size);
+    rdma_receiver_take_data(work, input->index, &frame);
+}
+
+__attribute__((noinline)) static void resume(const struct nic_work *work, uint32_t port) {
+    outlet_resume(work, port);
 }
 
 INLINES_ITS_CALLS static void nic_external(wd_context *ctx, void *state, const wd_message *input) {
@@ -155,16 +161,15 @@ INLINES_ITS_CALLS static void nic_external(wd_context *ctx, void *state, const w
         take_signal(ctx, &work.nic->progress, input);
         return;
     }
-    prefetch_state(work.nic);
     catch_up(&work);
-    struct frame frame;
-    const enum arrival arrival = ports_receive(ctx, &work.nic->ports, input, &frame);
+    const struct frame *frame = input->data;
+    const enum arrival arrival = ports_receive(ctx, &work.nic->ports, input);
     if (arrival == ARRIVAL_RESUMED)
-        outlet_resume(&work, input->index);
-    else if (arrival == ARRIVAL_ENDS_HERE && frame.flags & FRAME_REPLY)
-        rdma_sender_take_reply(&work, &frame);
+        resume(&work, input->index);
+    else if (arrival == ARRIVAL_ENDS_HERE && frame->flags & FRAME_REPLY)
+        take_reply(&work, frame);
     else if (arrival == ARRIVAL_ENDS_HERE)
-        rdma_receiver_take_data(&work, input->index, &frame);
+        take_data(&work, input);
     end_work(&work);
 }
 
@@ -193,6 +198,7 @@ static const wd_atomic nic_type = {
     .outputs = WD_NAMES("out[]", SIGNAL_OUTPUTS),
     .init = nic_init,
     .time_advance = nic_time_advance,
+    .output = ports_emit,
     .internal = nic_internal,
     .external = nic_external,
     .print_state = nic_print,
@@ -202,13 +208,14 @@ static const wd_atomic nic_type = {
     .observe = nic_observe,
     .series = WD_SERIES(&nic_flow_series, &ports_series),
     .load = node_load,
-    .replies = true,
     .tables = WD_TABLES(&flows_table, PORTS_TABLES),
 };
 
-const wd_atomic *nic_type_new(wd_builder *builder, const struct rdma_plan *plan) {
+const wd_atomic *nic_type_new(wd_builder *builder, const struct fabric *fabric) {
+    const struct rdma_plan *plan = fabric->rdma;
     wd_atomic *type = wd_alloc(builder, 1, sizeof *type);
     *type = nic_type;
+    type->replies = fabric->flows.schedule.wire_count > 0; /* for signals to other hosts */
     type->state_size = sizeof(struct nic) + receiver_size(plan) + sender_size(plan);
     return type;
 }

@@ -136,7 +136,7 @@ struct nic_work {
 };
 
 /* The size of its state depends on the congestion control. */
-const wd_atomic *nic_type_new(wd_builder *builder, const struct rdma_plan *plan);
+const wd_atomic *nic_type_new(wd_builder *builder, const struct fabric *fabric);
 
 static inline wd_time earlier_of(wd_time a, wd_time b) {
     return a < b ? a : b;

@@ -110,7 +110,7 @@ static void tell_control(const struct nic_work *work, uint32_t port, struct rdma
                                        .open_flows = flow_table_count(&work->nic->receivers),
                                        .line_rate = fabric_link(work->fabric, work->nic->ports.first_port + port)->rate,
                                        .hop_count = frame->hop_count,
-                                       .hops = frame_hops(&work->plan->format, frame)};
+                                       .hops = frame_hops(&work->fabric->format, frame)};
     work->plan->control->receive(&call, &packet, frame->header);
 }
 

@@ -132,9 +132,8 @@ static void count_departure(const struct nic_work *work, struct rdma_sender *sen
 bool rdma_sender_next(const struct nic_work *work, struct rdma_sender *sender, wd_time now, struct frame *frame) {
     const struct rdma_plan *plan = work->plan;
     control_catch_up(work, sender, now);
-    memset(frame, 0, BARE_FRAME_SIZE + MOST_HEADER_BYTES);
-    if (plan->format.has_telemetry)
-        memset(frame, 0, frame_message_size(&work->fabric->format, 0));
+    static const struct frame blank;
+    copy_frame(frame, &blank, work->fabric->format.usual_message_size);
     if (!next_number(work, sender, &frame->number))
         return false;
     frame->flow = sender->pace.number;

@@ -26,10 +26,6 @@ bool routes_are_oblivious(const struct fabric *fabric) {
     return fabric->keeps_paths || fabric->sprays;
 }
 
-bool routes_are_built_in(const struct fabric *fabric) {
-    return routes_are_oblivious(fabric) || &fabric->path_choice->about == builtin_path_choices[ROUTING_ADAPTIVE];
-}
-
 static bool set_holds(struct port_set set, uint32_t port) {
     for (uint32_t i = 0; i < set.count; i++)
         if (set.ports[i] == port)

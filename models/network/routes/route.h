@@ -34,7 +34,6 @@ void routes_plan(wd_builder *builder, struct fabric *fabric, const struct settin
 void paths_walk(struct search *search, struct fabric *fabric);
 /* Whether the path choice is sure to look at no queue. */
 bool routes_are_oblivious(const struct fabric *fabric);
-bool routes_are_built_in(const struct fabric *fabric);
 /* By port, about how many packets it will send. This is wd_scratch memory. */
 double *routes_estimate_packets(wd_builder *builder, const struct fabric *fabric);
 
