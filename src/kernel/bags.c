@@ -44,12 +44,14 @@ void bags_free(struct bags *bags) {
     free(bags->links.items);
     free(bags->sorting_bits.items);
     free(bags->marks);
+    free(bags->postcards);
 }
 
 size_t bags_bytes(const struct bags *bags) {
     return bags->owners * (sizeof *bags->newest + (bags->marks ? sizeof *bags->marks : 0)) + bags->most_letter_bytes +
            VECTOR_BYTES(bags->movers) + VECTOR_BYTES(bags->messages) + VECTOR_BYTES(bags->shared.messages) +
            VECTOR_BYTES(bags->links) + VECTOR_BYTES(bags->sorting_bits) +
+           (bags->postcards ? bags->places * sizeof *bags->postcards : 0) +
            (bags->letters.count - MIN(bags->letters.count, bags->most_letter_bytes));
 }
 
@@ -59,6 +61,8 @@ void bags_trim(struct bags *bags) {
     bytes_free(&bags->letters);
     bags->letters.count = FIRST_LETTER;
     bags->most_letter_bytes = 0;
+    free(bags->postcards);
+    bags->postcards = NULL;
 }
 
 /* ---- Filling ---- */
@@ -197,6 +201,11 @@ static void reserve_bits(struct bags *bags, size_t words) {
 
 /* Lists the places of a word's bits, of which the lowest stands for `least`. Returns the end of the list. */
 ALWAYS_INLINE uint32_t *list_bits(uint32_t *places, uint64_t bits, uint32_t least) {
+    if (bits == UINT64_MAX) {
+        for (uint32_t i = 0; i < 64; i++)
+            places[i] = least + i;
+        return places + 64;
+    }
     for (; bits != 0; bits &= bits - 1)
         *places++ = least + (uint32_t)__builtin_ctzll(bits);
     return places;
@@ -239,6 +248,7 @@ void bags_enlist_marked(struct bags *bags, size_t most) {
         places = list_bits(places, take_marks(marks + least), least);
     bags->movers.count = (size_t)(places - bags->movers.items);
     bags->is_moving = true;
+    bags->has_marked_movers = false;
 }
 
 void bags_sort_many_movers(struct bags *bags) {

@@ -31,12 +31,13 @@ struct letter_postmark {
     uint32_t id;
 };
 
-/* A link is a letter's offset plus the receiver's position in it, or else one of the first four of these. */
+/* A link is a letter's offset plus the receiver's position in it, or else one of the first five of these. */
 enum {
-    LINK_NO_BAG,  /* the atomic is Classic, or on another rank */
-    LINK_IDLE,    /* it has no part in the round so far */
-    LINK_EMPTY,   /* it is a mover, with no message so far */
-    LINK_LATCHED, /* it is a mover, and its messages are in its state already */
+    LINK_NO_BAG,   /* the atomic is Classic, or on another rank */
+    LINK_IDLE,     /* it has no part in the round so far */
+    LINK_EMPTY,    /* it is a mover, with no message so far */
+    LINK_LATCHED,  /* it is a mover, and its messages are in its state already */
+    LINK_POSTCARD, /* it is a mover, and its oldest message is its postcard */
     LETTER_RECEIVERS = ATOMIC_ALIGNMENT,
     FIRST_LETTER = ATOMIC_ALIGNMENT,
 };
@@ -85,6 +86,15 @@ struct shared_bag {
     message_vector messages; /* that hold it */
 };
 
+enum { POSTCARD_DATA = ATOMIC_ALIGNMENT };
+
+/* See postcards.h. */
+struct postcard {
+    wd_message message;
+    uint32_t sender;
+    alignas(ATOMIC_ALIGNMENT) char data[POSTCARD_DATA];
+};
+
 struct bags {
     uint32_t *newest;       /* a link, by place; NULL if the model has no Parallel atomics */
     size_t places;          /* of the whole model */
@@ -108,7 +118,9 @@ struct bags {
     struct shared_bag shared;
     VECTOR(uint32_t) links; /* of one that is being tidied */
     VECTOR(uint64_t) sorting_bits;
-    uint8_t *marks; /* by place, and 0 except while movers are sorted; NULL without a spacing */
+    uint8_t *marks; /* by place: movers that have yet to be listed; NULL without a spacing */
+    bool has_marked_movers;
+    struct postcard *postcards; /* by place; NULL before the first dense round */
 };
 
 void bags_init(struct bags *bags, const struct population *population);
@@ -312,23 +324,38 @@ ALWAYS_INLINE uint32_t bags_prepend_linked(const struct bags *bags, struct bag *
     return previous;
 }
 
-/* Empties a tidy bag. What it returns lasts until the next is taken. */
-ALWAYS_INLINE struct bag bags_take(struct bags *bags, uint32_t place) {
-    struct bag bag = {bags->messages.items + bags->messages.capacity, .chosen = SIZE_MAX};
+/* For a bag that is nothing but its postcard. */
+ALWAYS_INLINE struct bag bags_take_postcard(struct bags *bags, uint32_t place) {
+    struct postcard *postcard = &bags->postcards[place];
+    bags->newest[place] = LINK_IDLE;
+    return (struct bag){&postcard->message, 1,
+                        bag_add_origin(0, postcard->sender, postcard->message.port, postcard->message.index), SIZE_MAX};
+}
+
+/* Empties a bag down to its last letter, and returns that letter's link. */
+ALWAYS_INLINE uint32_t bags_take_letters(struct bags *bags, uint32_t place, struct bag *bag) {
+    *bag = (struct bag){bags->messages.items + bags->messages.capacity, .chosen = SIZE_MAX};
     uint32_t link = bags->newest[place];
     bags->newest[place] = LINK_IDLE;
     /* The commonest bag has one message, and the vector always has room for that. */
     if (link >= FIRST_LETTER)
-        link = bags_prepend_linked(bags, &bag, link);
+        link = bags_prepend_linked(bags, bag, link);
     while (link >= FIRST_LETTER) {
-        if (UNLIKELY(bag.messages == bags->messages.items))
-            bag.messages = bags_widen(bags, bag.count);
-        link = bags_prepend_linked(bags, &bag, link);
+        if (UNLIKELY(bag->messages == bags->messages.items))
+            bag->messages = bags_widen(bags, bag->count);
+        link = bags_prepend_linked(bags, bag, link);
     }
+    return link;
+}
+
+/* On several ranks: empties a tidy bag. What it returns lasts until the next is taken. */
+ALWAYS_INLINE struct bag bags_take(struct bags *bags, uint32_t place) {
+    struct bag bag;
+    bags_take_letters(bags, place, &bag);
     return bag;
 }
 
-/* The same where receivers may share a link, and so have one bag between them. */
+/* The same on one rank, where a bag may start with a postcard, and receivers may share a link and so one bag. */
 ALWAYS_INLINE struct bag bags_take_or_share(struct bags *bags, uint32_t place) {
     enum { MESSAGES_WORTH_SHARING = 4 };
     const uint32_t link = bags->newest[place];
@@ -336,8 +363,18 @@ ALWAYS_INLINE struct bag bags_take_or_share(struct bags *bags, uint32_t place) {
         bags->newest[place] = LINK_IDLE;
         return bags->shared.bag;
     }
-    const struct bag bag = bags_take(bags, place);
-    if (UNLIKELY(bag.count >= MESSAGES_WORTH_SHARING)) {
+    struct bag bag;
+    if (bags_take_letters(bags, place, &bag) == LINK_POSTCARD) {
+        const struct postcard *postcard = &bags->postcards[place];
+        if (UNLIKELY(bag.messages == bags->messages.items))
+            bag.messages = bags_widen(bags, bag.count);
+        bag_prepend_input(&bag,
+                          &(struct message){.port = (uint16_t)postcard->message.port,
+                                            .sender = postcard->sender,
+                                            .slot = postcard->message.index,
+                                            .size = (uint32_t)postcard->message.size},
+                          postcard->data);
+    } else if (UNLIKELY(bag.count >= MESSAGES_WORTH_SHARING)) {
         const message_vector spare = bags->shared.messages;
         bags->shared = (struct shared_bag){link, bag, bags->messages};
         bags->messages = spare;

@@ -58,7 +58,12 @@ ALWAYS_INLINE void run_transition(struct lp *lp, enum mode mode, struct atomic *
     if (logged)
         logged->kind = kind;
     lp->execution.transitions[kind]++;
-    transition_parallel(ctx, atomic, kind, bag);
+    /* One rank has checked the tick for the whole round. */
+    if (mode == MODE_SEQUENTIAL)
+        transition_enter(ctx, atomic, PHASE_EXTERNAL);
+    else
+        transition_begin(ctx, atomic, PHASE_EXTERNAL);
+    transition_run_parallel(ctx, atomic, kind, bag);
     end_parallel_saving(lp, mode, logged != NULL);
     const wd_time next = atomic->progress.next;
     if (kind == TRANSITION_EXTERNAL && next == was)
@@ -74,6 +79,14 @@ ALWAYS_INLINE void run_transition(struct lp *lp, enum mode mode, struct atomic *
 ALWAYS_INLINE void make_transition(struct lp *lp, enum mode mode, struct atomic *atomic, uint32_t place,
                                    bool is_one_of_many) {
     const bool is_imminent = atomic->progress.next == lp->context.now;
+    if (mode == MODE_SEQUENTIAL && lp->bags.newest[place] == LINK_POSTCARD) {
+        const struct bag bag = bags_take_postcard(&lp->bags, place);
+        if (is_imminent)
+            run_transition(lp, mode, atomic, TRANSITION_CONFLUENT, &bag, NULL, is_one_of_many);
+        else
+            run_transition(lp, mode, atomic, TRANSITION_EXTERNAL, &bag, NULL, is_one_of_many);
+        return;
+    }
     if (mode != MODE_BORDER && lp->bags.newest[place] == LINK_LATCHED) {
         const struct bag bag = {lp->bags.messages.items, 0, lp->latches.origins[place], SIZE_MAX};
         lp->bags.newest[place] = LINK_IDLE;
@@ -135,6 +148,8 @@ ALWAYS_INLINE void move(struct lp *lp, enum mode mode, bool is_even, bool are_ma
     if (are_many)
         cohort_invite(&lp->cohort, population_address(&lp->population, *mover), (size_t)(end - mover));
     lp->context.now = bags->tick;
+    if (mode == MODE_SEQUENTIAL && UNLIKELY(bags->tick == TICK_TOO_FAR) && mover < end)
+        transition_begin(&lp->context, bags_find_mover(bags, &lp->population, is_even, *mover), PHASE_EXTERNAL);
     for (; mover < end; mover++) {
         const uint32_t place = *mover;
         if (mode != MODE_SEQUENTIAL) {
@@ -178,6 +193,8 @@ ALWAYS_INLINE bool make_transitions(struct lp *lp, enum mode mode, uint64_t last
         else
             latches_post_as_letters(lp);
     }
+    if (bags->has_marked_movers)
+        bags_enlist_marked(bags, bags->owners);
     const bool are_many = bags->movers.count >= lp_many(lp, MOVERS_FOR_A_COHORT);
     if (are_many && is_starting)
         cohort_disband(lp);

@@ -1,14 +1,18 @@
 #include "kernel/parallel.h"
 
 #include "kernel/moves.h"
+#include "kernel/postcards.h"
 
 #include <warpdevs/lattice.h>
 
 typedef void route_function(wd_context *ctx, const wd_message *output, wd_time delay);
 
-/* Each mode's ways of sending. The second may write letters itself, and the third notes for latches too. */
+/* What the outputs of a cohort become, where they can. */
+enum mail { MAIL_LETTERS, MAIL_LATCHES, MAIL_POSTCARDS };
+
+/* Each mode's ways of sending. All but the first may fill bags themselves. */
 struct routing {
-    route_function *plain, *posting, *latching;
+    route_function *plain, *posting, *latching, *posting_cards;
     void (*give_plain_outputs)(struct lp *lp, uint64_t last_sent_byte);
 };
 
@@ -43,9 +47,12 @@ ALWAYS_INLINE bool may_latch(const struct lp *lp, enum mode mode) {
 }
 
 /* The round must be open, and `transitions` is the order of its second beat. */
-ALWAYS_INLINE void await_transition(struct lp *lp, struct atomic *atomic, uint64_t transitions) {
+ALWAYS_INLINE void await_transition(struct lp *lp, enum mail mail, struct atomic *atomic, uint64_t transitions) {
     lp->execution.outputs++;
-    bags_enlist(&lp->bags, atomic->place);
+    if (mail == MAIL_POSTCARDS)
+        postcards_enlist(&lp->bags, atomic->place);
+    else
+        bags_enlist(&lp->bags, atomic->place);
     atomic->progress.next_order = transitions;
 }
 
@@ -59,8 +66,10 @@ ALWAYS_INLINE bool note_promised_output(struct lp *lp, enum mode mode, struct at
     return note_for_latches(lp, mode, &output, 0);
 }
 
+/* After transition_begin or transition_enter. */
 ALWAYS_INLINE void run_output_function(struct lp *lp, struct atomic *atomic) {
-    transition_parallel_output(&lp->context, atomic);
+    transition_run_output(&lp->context, atomic);
+    context_set_phase(&lp->context, PHASE_NONE);
     if (UNLIKELY(lp->context.chosen != SIZE_MAX))
         send_choice(lp, atomic);
 }
@@ -82,7 +91,8 @@ ALWAYS_INLINE bool give_output(struct lp *lp, enum mode mode, struct routing rou
     const bool posts = may_post(lp, mode);
     if (posts)
         ctx->route = may_latch(lp, mode) ? routing.latching : routing.posting;
-    await_transition(lp, atomic, order_of_beat(lp->bags.beat));
+    await_transition(lp, MAIL_LETTERS, atomic, order_of_beat(lp->bags.beat));
+    transition_begin(ctx, atomic, PHASE_OUTPUT);
     run_output_function(lp, atomic);
     ctx->route = routing.plain;
     end_parallel_saving(lp, mode, saves);
@@ -95,9 +105,23 @@ ALWAYS_INLINE bool may_go_on(const struct lp *lp, enum mode mode, uint64_t last_
            (mode != MODE_BORDER || !parallel_awaits_gvt(lp, &lp->execution.slice));
 }
 
+/* The position in the cohort after those of its next so many members whose firings lie before the order. */
+ALWAYS_INLINE size_t end_of_members(const struct lp *lp, size_t most, uint32_t beat, uint64_t end_order) {
+    size_t low = lp->cohort.next;
+    size_t high = low + most;
+    /* Mostly all do, so the search starts with the last. */
+    for (size_t probe = high - 1; low < high; probe = low + (high - low) / 2) {
+        if (order_in_beat(beat, population_at(&lp->population, lp->cohort.addresses.items[probe])->place) < end_order)
+            low = probe + 1;
+        else
+            high = probe;
+    }
+    return low;
+}
+
 /* After an output of the cohort's: those of further members, until one leaves deliveries or another event is due.
- * `latches` is a constant, and what may_latch says. */
-ALWAYS_INLINE void give_plain_outputs(struct lp *lp, enum mode mode, struct routing routing, bool latches,
+ * `mail` is a constant. */
+ALWAYS_INLINE void give_plain_outputs(struct lp *lp, enum mode mode, struct routing routing, enum mail mail,
                                       uint64_t last_sent_byte) {
     wd_context *ctx = &lp->context;
     struct execution *execution = &lp->execution;
@@ -108,20 +132,24 @@ ALWAYS_INLINE void give_plain_outputs(struct lp *lp, enum mode mode, struct rout
     if (first)
         end_order = order_up_to(end_order, now, first->tick, first->order);
     const size_t start = cohort->next;
-    const size_t end = start + MIN(cohort_left(cohort), execution->slice.events);
     const uint32_t beat = mode == MODE_SEQUENTIAL ? 0 : cohort->beat;
+    const size_t end = end_of_members(lp, MIN(cohort_left(cohort), execution->slice.events), beat, end_order);
     const uint64_t transitions = order_of_beat(lp->bags.beat);
     const uint32_t *const members = cohort->addresses.items;
     const bool prefetches =
         lp->population.size > ATOMICS_THAT_STAY_IN_CACHE && cohort->addresses.count > AHEAD_IN_A_LIST;
     const size_t last_to_prefetch = prefetches ? cohort->addresses.count - AHEAD_IN_A_LIST : 0;
-    ctx->route = latches ? routing.latching : routing.posting;
+    ctx->route = mail == MAIL_LATCHES     ? routing.latching
+                 : mail == MAIL_POSTCARDS ? routing.posting_cards
+                                          : routing.posting;
+    if (mail == MAIL_POSTCARDS) {
+        postcards_begin(lp);
+        lp_note(lp, MECHANISM_POSTCARDS);
+    }
     for (size_t next = start; next < end && (mode == MODE_SEQUENTIAL || execution->bytes_sent < last_sent_byte);) {
         const uint32_t *member = &members[next];
         struct atomic *atomic = population_at(&lp->population, *member);
         const uint64_t order = order_in_beat(beat, atomic->place);
-        if (order >= end_order)
-            break;
         if (next < last_to_prefetch)
             population_prefetch(&lp->population, population_at(&lp->population, member[AHEAD_IN_A_LIST]));
         cohort->next = ++next;
@@ -132,9 +160,10 @@ ALWAYS_INLINE void give_plain_outputs(struct lp *lp, enum mode mode, struct rout
             execution->serial = execution->deliveries.last_serial = 0;
             begin_parallel_saving(lp, mode, atomic);
         }
-        await_transition(lp, atomic, transitions);
-        if (latches && note_promised_output(lp, mode, atomic))
+        await_transition(lp, mail, atomic, transitions);
+        if (mail == MAIL_LATCHES && note_promised_output(lp, mode, atomic))
             continue;
+        transition_enter(ctx, atomic, PHASE_OUTPUT);
         run_output_function(lp, atomic);
         if (UNLIKELY(execution->deliveries.messages.count + execution->deliveries.payloads.count > 0))
             break;
@@ -240,15 +269,21 @@ ALWAYS_INLINE void run_rounds(struct lp *lp, enum mode mode, struct routing rout
         if (!note_for_latches(lp_of(ctx), mode, output, delay))                                                        \
             post_##name(ctx, output, delay);                                                                           \
     }                                                                                                                  \
+    static void post_card_##name(wd_context *ctx, const wd_message *output, wd_time delay) {                           \
+        if (!postcards_post(lp_of(ctx), output, delay))                                                                \
+            post_##name(ctx, output, delay);                                                                           \
+    }                                                                                                                  \
     static NEVER_INLINE void give_outputs_##name(struct lp *lp, uint64_t last_sent_byte) {                             \
-        const struct routing routing = {route_##name, post_##name, latch_##name};                                      \
+        const struct routing routing = {route_##name, post_##name, latch_##name, post_card_##name};                    \
         if (may_latch(lp, mode))                                                                                       \
-            give_plain_outputs(lp, mode, routing, true, last_sent_byte);                                               \
+            give_plain_outputs(lp, mode, routing, MAIL_LATCHES, last_sent_byte);                                       \
+        else if ((mode) == MODE_SEQUENTIAL && postcards_pay(lp))                                                       \
+            give_plain_outputs(lp, mode, routing, MAIL_POSTCARDS, last_sent_byte);                                     \
         else                                                                                                           \
-            give_plain_outputs(lp, mode, routing, false, last_sent_byte);                                              \
+            give_plain_outputs(lp, mode, routing, MAIL_LETTERS, last_sent_byte);                                       \
     }                                                                                                                  \
     static NEVER_INLINE void run_rounds_##name(struct lp *lp) {                                                        \
-        run_rounds(lp, mode, (struct routing){route_##name, post_##name, latch_##name, give_outputs_##name});          \
+        run_rounds(lp, mode, (struct routing){route_##name, post_##name, latch_##name, NULL, give_outputs_##name});    \
     }
 COMPILE_MODE(alone, MODE_SEQUENTIAL)
 COMPILE_MODE(for_good, MODE_FINAL)

@@ -46,11 +46,18 @@ static bool has_cancelled_input(struct record *record) {
 
 static void audit_bags(struct audit *audit) {
     const struct lp *lp = audit->lp;
+    const struct bags *bags = &lp->bags;
     size_t movers = 0;
+    size_t marked = 0;
     FOR_EACH_ATOMIC(atomic, &lp->population) {
-        movers += lp->bags.newest[atomic->place] > LINK_IDLE;
+        movers += bags->newest[atomic->place] > LINK_IDLE;
+        marked += bags->marks && bags->marks[atomic->place];
     }
-    expect(audit, movers == bags_movers_left(&lp->bags), "each atomic with a bag or an output is a mover, once");
+    size_t only_listed = 0;
+    for (size_t i = bags->next_mover; i < bags->movers.count; i++)
+        only_listed += !bags->marks || !bags->marks[bags->movers.items[i]];
+    expect(audit, marked == 0 || bags->has_marked_movers, "only a dense round leaves marks");
+    expect(audit, movers == marked + only_listed, "each atomic with a bag or an output is a mover, once");
     expect(audit, bags_are_open(&lp->bags) == (movers > 0), "a round is open only while it has movers left");
 }
 

@@ -47,10 +47,14 @@ static inline void transition_init(wd_context *ctx, struct atomic *atomic) {
     transition_end(ctx, TRANSITION_INIT, NULL, 0);
 }
 
-ALWAYS_INLINE void transition_output(wd_context *ctx, struct atomic *atomic) {
+ALWAYS_INLINE void transition_run_output(wd_context *ctx, struct atomic *atomic) {
     ctx->chosen = SIZE_MAX;
-    transition_begin(ctx, atomic, PHASE_OUTPUT);
     atomic->behaviour->output(ctx, atomic->state);
+}
+
+ALWAYS_INLINE void transition_output(wd_context *ctx, struct atomic *atomic) {
+    transition_begin(ctx, atomic, PHASE_OUTPUT);
+    transition_run_output(ctx, atomic);
 }
 
 ALWAYS_INLINE void transition_run_internal(wd_context *ctx, struct atomic *atomic) {
@@ -133,10 +137,10 @@ ALWAYS_INLINE void transition_run_external(wd_context *ctx, struct atomic *atomi
     }
 }
 
-ALWAYS_INLINE void transition_parallel(wd_context *ctx, struct atomic *atomic, enum transition_kind kind,
-                                       const struct bag *bag) {
+/* After transition_begin or transition_enter, with PHASE_EXTERNAL. */
+ALWAYS_INLINE void transition_run_parallel(wd_context *ctx, struct atomic *atomic, enum transition_kind kind,
+                                           const struct bag *bag) {
     ctx->chosen = bag->chosen;
-    transition_begin(ctx, atomic, PHASE_EXTERNAL);
     if (atomic->behaviour->confluent && kind == TRANSITION_CONFLUENT) {
         atomic->behaviour->confluent(ctx, atomic->state, bag->messages, bag->count);
         transition_reschedule(ctx, atomic, false);
@@ -148,4 +152,10 @@ ALWAYS_INLINE void transition_parallel(wd_context *ctx, struct atomic *atomic, e
     }
     atomic->progress.digest = bag_digest(atomic->progress.digest, bag->origins, ctx->now, kind);
     transition_end(ctx, kind, bag->messages, bag->count);
+}
+
+ALWAYS_INLINE void transition_parallel(wd_context *ctx, struct atomic *atomic, enum transition_kind kind,
+                                       const struct bag *bag) {
+    transition_begin(ctx, atomic, PHASE_EXTERNAL);
+    transition_run_parallel(ctx, atomic, kind, bag);
 }

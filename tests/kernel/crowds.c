@@ -150,6 +150,14 @@ static void add_layers(struct dice *dice, wd_coupled *crowd, const struct manner
     wd_couple(crowd, "back.out", "front[*].in");
 }
 
+/* The criers come last in Select order, so their circulars find postcards in the bags. */
+static void add_queue(wd_coupled *crowd, const struct manner *manner) {
+    wd_add_atomic_array(crowd, "queuer", 12, &member_type, manner);
+    wd_add_atomic_array(crowd, "crier", 6, &member_type, manner);
+    wd_couple(crowd, "queuer[i].out", "queuer[i+1].in");
+    wd_couple(crowd, "crier[*].out", "queuer[*].in");
+}
+
 static wd_coupled *build(wd_builder *builder, const void *parameters) {
     static const size_t word_sizes[] = {1, 3, 4, 8, 16, 24, 32, LONGEST_WORD};
     struct dice dice = {builder};
@@ -168,6 +176,8 @@ static wd_coupled *build(wd_builder *builder, const void *parameters) {
         add_layers(&dice, crowd, manner);
     if (parts == 1)
         wd_couple(crowd, "front[*].out", roll(&dice, 2) ? "point[*].in" : "point[0].wire[0]");
+    if (parts == 0 && wd_build_random(builder, 2, 0) % 2 == 0)
+        add_queue(crowd, manner);
     return crowd;
 }
 

@@ -188,6 +188,7 @@ static void compare_parallel_seeds(uint64_t part) {
                   (unsigned long long)seen.models_with[mechanism]);
     cr_assert(seen.moves.inside_instants > 200 && seen.moves.to_one_rank > 50 && seen.moves.from_one_rank > 50);
     cr_assert(seen.endings[ENDED_STOPPED] > 50 && seen.endings[ENDED_FAILED] > 50 && seen.with_groups > 50);
+    cr_assert_gt(seen.lone_models_with[MECHANISM_POSTCARDS], 30);
 }
 
 Test(schedules, even_seeds_with_bags) {
@@ -235,7 +236,7 @@ Test(schedules, latches_and_circulars) {
     }
     for (enum mechanism mechanism = MECHANISM_DENSE_LATCHES; mechanism < MECHANISM_STRIDE; mechanism++) {
         cr_expect_gt(seen.lone_models_with[mechanism], 10, "mechanism %d", mechanism);
-        cr_expect(seen.models_with[mechanism] > 10 || mechanism == MECHANISM_CIRCULAR_OVER_LAST, "mechanism %d",
+        cr_expect(seen.models_with[mechanism] > 10 || mechanism >= MECHANISM_CIRCULAR_OVER_LAST, "mechanism %d",
                   mechanism);
     }
 }
