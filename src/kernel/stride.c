@@ -1,9 +1,12 @@
 #include "kernel/kernel.h"
 
 enum {
-    /* A stride costs a little for each atomic, whether that has an event or not. */
     LEAST_EVENTS = 48,
-    ATOMICS_FOR_AN_EVENT = 4,
+    /* Sorting by atomic pays once a few bulky ones have several events. Slim ones are quick in any order, so all must
+     * have many. */
+    BULKY_ATOMIC_BYTES = 256,
+    BULKY_ATOMICS_FOR_AN_EVENT = 4,
+    EVENTS_FOR_A_SLIM_ATOMIC = 8,
     /* A longer one gains nothing more, and would delay the rank's other duties. */
     ENOUGH_EVENTS = 1 << 14,
     ENOUGH_EVENTS_FOR_AN_ATOMIC = 32,
@@ -63,10 +66,16 @@ static struct event_prefix measure(struct lp *lp) {
                                MAX(ENOUGH_EVENTS, ENOUGH_EVENTS_FOR_AN_ATOMIC * lp->population.count));
 }
 
+static size_t least_events(const struct lp *lp) {
+    const size_t atomics = lp->population.count;
+    const bool are_bulky = lp->population.size + lp->context.store.pool.used > BULKY_ATOMIC_BYTES * atomics;
+    return lp_many(lp, LEAST_EVENTS + (are_bulky ? atomics / BULKY_ATOMICS_FOR_AN_EVENT : atomics * EVENTS_FOR_A_SLIM_ATOMIC));
+}
+
 bool stride_begin(struct lp *lp) {
     struct stride *stride = &lp->stride;
     struct event_queue *queue = &lp->pending.queue;
-    const size_t least = lp_many(lp, LEAST_EVENTS + lp->population.count / ATOMICS_FOR_AN_EVENT);
+    const size_t least = least_events(lp);
     /* Where the queue's buckets widen, one stride is short. An ordinary slice would run on far beyond that place. */
     const size_t wanted = stride->was_ample ? 1 : least;
     stride->was_ample = false;
