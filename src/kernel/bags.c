@@ -201,10 +201,13 @@ static void reserve_bits(struct bags *bags, size_t words) {
 
 /* Lists the places of a word's bits, of which the lowest stands for `least`. Returns the end of the list. */
 ALWAYS_INLINE uint32_t *list_bits(uint32_t *places, uint64_t bits, uint32_t least) {
-    if (bits == UINT64_MAX) {
-        for (uint32_t i = 0; i < 64; i++)
-            places[i] = least + i;
-        return places + 64;
+    const uint32_t first = bits != 0 ? (uint32_t)__builtin_ctzll(bits) : 0;
+    const bool is_one_run = (bits >> first & ((bits >> first) + 1)) == 0;
+    if (is_one_run) {
+        const uint32_t count = (uint32_t)__builtin_popcountll(bits);
+        for (uint32_t i = 0; i < count; i++)
+            places[i] = least + first + i;
+        return places + count;
     }
     for (; bits != 0; bits &= bits - 1)
         *places++ = least + (uint32_t)__builtin_ctzll(bits);

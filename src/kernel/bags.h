@@ -34,7 +34,7 @@ struct letter_postmark {
 /* A link is a letter's offset plus the receiver's position in it, or else one of the first five of these. */
 enum {
     LINK_NO_BAG,   /* the atomic is Classic, or on another rank */
-    LINK_IDLE,     /* it has no part in the round so far */
+    LINK_IDLE,     /* it has no part in the round so far, or has only been marked */
     LINK_EMPTY,    /* it is a mover, with no message so far */
     LINK_LATCHED,  /* it is a mover, and its messages are in its state already */
     LINK_POSTCARD, /* it is a mover, and its oldest message is its postcard */

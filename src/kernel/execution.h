@@ -53,7 +53,7 @@ struct execution {
     unsigned prefetch_plan;
     uint32_t next_id;
     uint64_t transitions[TRANSITION_KINDS], remote_messages; /* undone or not */
-    uint64_t outputs;    /* of Parallel atomics, which are events but no transitions */
+    uint64_t outputs;    /* of Parallel atomics, which are events but no transitions; not all on one rank */
     uint64_t bytes_sent; /* in messages and effects */
 
     uint64_t longest_chain, deep_chain; /* from the second length on, the firings of a chain are reported */

@@ -4,6 +4,7 @@
 
 #include "kernel/event_path.h"
 #include "kernel/lockstep.h"
+#include "kernel/postcards.h"
 
 enum { MOVERS_FOR_A_COHORT = 16 };
 
@@ -79,14 +80,6 @@ ALWAYS_INLINE void run_transition(struct lp *lp, enum mode mode, struct atomic *
 ALWAYS_INLINE void make_transition(struct lp *lp, enum mode mode, struct atomic *atomic, uint32_t place,
                                    bool is_one_of_many) {
     const bool is_imminent = atomic->progress.next == lp->context.now;
-    if (mode == MODE_SEQUENTIAL && lp->bags.newest[place] == LINK_POSTCARD) {
-        const struct bag bag = bags_take_postcard(&lp->bags, place);
-        if (is_imminent)
-            run_transition(lp, mode, atomic, TRANSITION_CONFLUENT, &bag, NULL, is_one_of_many);
-        else
-            run_transition(lp, mode, atomic, TRANSITION_EXTERNAL, &bag, NULL, is_one_of_many);
-        return;
-    }
     if (mode != MODE_BORDER && lp->bags.newest[place] == LINK_LATCHED) {
         const struct bag bag = {lp->bags.messages.items, 0, lp->latches.origins[place], SIZE_MAX};
         lp->bags.newest[place] = LINK_IDLE;
@@ -151,6 +144,14 @@ ALWAYS_INLINE void move(struct lp *lp, enum mode mode, bool is_even, bool are_ma
     if (mode == MODE_SEQUENTIAL && UNLIKELY(bags->tick == TICK_TOO_FAR) && mover < end)
         transition_begin(&lp->context, bags_find_mover(bags, &lp->population, is_even, *mover), PHASE_EXTERNAL);
     for (; mover < end; mover++) {
+        if (mode == MODE_SEQUENTIAL && is_even && bags->newest[*mover] == LINK_POSTCARD) {
+            if (mover < last_to_prefetch)
+                mover = postcards_move(lp, mover, MIN(end, last_to_prefetch), AHEAD_IN_A_LIST);
+            else
+                mover = postcards_move(lp, mover, end, 0);
+            if (mover == end)
+                return;
+        }
         const uint32_t place = *mover;
         if (mode != MODE_SEQUENTIAL) {
             const uint64_t order = order_of_beat(bags->beat) | (place + 1);

@@ -1,7 +1,6 @@
 #include "kernel/parallel.h"
 
 #include "kernel/moves.h"
-#include "kernel/postcards.h"
 
 #include <warpdevs/lattice.h>
 
@@ -48,9 +47,8 @@ ALWAYS_INLINE bool may_latch(const struct lp *lp, enum mode mode) {
 
 /* The round must be open, and `transitions` is the order of its second beat. */
 ALWAYS_INLINE void await_transition(struct lp *lp, enum mail mail, struct atomic *atomic, uint64_t transitions) {
-    lp->execution.outputs++;
     if (mail == MAIL_POSTCARDS)
-        postcards_enlist(&lp->bags, atomic->place);
+        lp->bags.marks[atomic->place] = true;
     else
         bags_enlist(&lp->bags, atomic->place);
     atomic->progress.next_order = transitions;
@@ -91,6 +89,7 @@ ALWAYS_INLINE bool give_output(struct lp *lp, enum mode mode, struct routing rou
     const bool posts = may_post(lp, mode);
     if (posts)
         ctx->route = may_latch(lp, mode) ? routing.latching : routing.posting;
+    execution->outputs++;
     await_transition(lp, MAIL_LETTERS, atomic, order_of_beat(lp->bags.beat));
     transition_begin(ctx, atomic, PHASE_OUTPUT);
     run_output_function(lp, atomic);
@@ -150,7 +149,9 @@ ALWAYS_INLINE void give_plain_outputs(struct lp *lp, enum mode mode, struct rout
         const uint32_t *member = &members[next];
         struct atomic *atomic = population_at(&lp->population, *member);
         const uint64_t order = order_in_beat(beat, atomic->place);
-        if (next < last_to_prefetch)
+        if (next < last_to_prefetch && mail == MAIL_POSTCARDS)
+            population_prefetch_head(population_at(&lp->population, member[AHEAD_IN_A_LIST]));
+        else if (next < last_to_prefetch)
             population_prefetch(&lp->population, population_at(&lp->population, member[AHEAD_IN_A_LIST]));
         cohort->next = ++next;
         if (UNLIKELY(atomic->progress.next != now || atomic->progress.next_order != order))
@@ -158,6 +159,7 @@ ALWAYS_INLINE void give_plain_outputs(struct lp *lp, enum mode mode, struct rout
         if (mode != MODE_SEQUENTIAL) {
             execution->order = lp->bags.latest_order = order;
             execution->serial = execution->deliveries.last_serial = 0;
+            execution->outputs++;
             begin_parallel_saving(lp, mode, atomic);
         }
         await_transition(lp, mail, atomic, transitions);

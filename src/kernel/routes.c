@@ -140,6 +140,7 @@ static void append_port(bytes *draft, uint32_t port_number, bool is_array, uint3
     }
     sort_routes(routes, count);
     port->are_alike = !is_array && are_alike(routes, count);
+    port->has_one_neighbour = port->are_alike && port->singles == 1;
     for (size_t i = 1; i < port->singles; i++)
         if (routes[i - 1].first_slot == routes[i].first_slot)
             routes[i - 1].slots = routes[i].slots = 0;

@@ -38,8 +38,9 @@ struct port_routes {
                         follow */
     uint32_t singles, ranged;
     bool is_array : 1;
-    bool is_one_to_one : 1; /* each slot below `singles` has the route of its number, and no other */
-    uint8_t neighbours;     /* in the first port: all the atomic's routes, if they are few, single and without delay */
+    bool is_one_to_one : 1;     /* each slot below `singles` has the route of its number, and no other */
+    bool has_one_neighbour : 1; /* it is no array, and has one route, with no delay */
+    uint8_t neighbours; /* in the first port: all the atomic's routes, if they are few, single and without delay */
     /* It is no array, and its routes have no delay and one input port, with slots that rise by one or not at all. */
     bool are_alike;
     uint8_t latch_size; /* 0 unless it has routes, and all are wires of one lattice with latches and no delay */

@@ -254,8 +254,8 @@ ALWAYS_INLINE bool post_plain_output(struct lp *lp, enum mode mode, const wd_mes
 ALWAYS_INLINE bool post_single_output(struct lp *lp, enum mode mode, const wd_message *output, wd_time delay) {
     const struct atomic *sender = lp->context.atomic;
     const struct port_routes *port = &sender->routes[output->port];
-    if (port->singles != 1 || UNLIKELY(!is_plain(lp, output, delay) || !port->are_alike ||
-                                       output->size > ATOMIC_ALIGNMENT || !bags_have_room(&lp->bags)))
+    if (!port->has_one_neighbour ||
+        UNLIKELY(!is_plain(lp, output, delay) || output->size > ATOMIC_ALIGNMENT || !bags_have_room(&lp->bags)))
         return false;
     const struct route *const path = routes_of_port(port);
     if (UNLIKELY(lp->bags.newest[sender->place + path->place] == LINK_NO_BAG))

@@ -50,7 +50,7 @@ static void audit_bags(struct audit *audit) {
     size_t movers = 0;
     size_t marked = 0;
     FOR_EACH_ATOMIC(atomic, &lp->population) {
-        movers += bags->newest[atomic->place] > LINK_IDLE;
+        movers += bags->newest[atomic->place] > LINK_IDLE || (bags->postcards && atomic_awaits_transition(atomic));
         marked += bags->marks && bags->marks[atomic->place];
     }
     size_t only_listed = 0;

@@ -15,7 +15,8 @@ struct behaviour {
     void (*output)(wd_context *ctx, const void *state);
     void (*internal)(wd_context *ctx, void *state);
     void (*external)(wd_context *ctx, void *state, const wd_message *input);
-    size_t saved_size; /* of the progress and the state together */
+    size_t saved_size;   /* of the progress and the state together */
+    size_t output_count; /* the interface's, which every output is checked against */
     const struct interface *interface;
     void (*init)(wd_context *ctx, void *state);
     const wd_atomic *type;

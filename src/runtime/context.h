@@ -177,7 +177,7 @@ NORETURN COLD void context_fail_select(wd_context *ctx, const wd_coupled *couple
                                        uint32_t child);
 
 ALWAYS_INLINE void context_check_output(wd_context *ctx, uint32_t port, wd_time delay, size_t size) {
-    if (UNLIKELY(port >= ctx->atomic->behaviour->interface->outputs.count || (uint64_t)delay >= WD_NEVER ||
+    if (UNLIKELY(port >= ctx->atomic->behaviour->output_count || (uint64_t)delay >= WD_NEVER ||
                  size > WD_MAX_MESSAGE_SIZE))
         context_refuse_output(ctx, port, delay, size);
 }

@@ -73,10 +73,15 @@ static inline uint32_t population_address_of(const struct population *population
     return (uint32_t)((size_t)((const char *)atomic - population->atomics) / ATOMIC_ALIGNMENT);
 }
 
-/* Up to three cache lines. One that is not needed costs as much as one that is. */
-ALWAYS_INLINE void population_prefetch(const struct population *population, const struct atomic *atomic) {
+/* For a walk in order of place, in which the processor fetches the rest by itself. */
+ALWAYS_INLINE void population_prefetch_head(const struct atomic *atomic) {
     __builtin_prefetch(atomic);
     __builtin_prefetch(&atomic->progress);
+}
+
+/* Up to three cache lines. One that is not needed costs as much as one that is. */
+ALWAYS_INLINE void population_prefetch(const struct population *population, const struct atomic *atomic) {
+    population_prefetch_head(atomic);
     __builtin_prefetch((const char *)atomic + population->last_prefetched);
 }
 
