@@ -5,9 +5,13 @@
 
 #include "kernel/sending.h"
 
-/* For the outputs of the cohort. Latches have their own use for the marks, and may put a message before all others. */
+/* For the outputs of the cohort. Latches have their own use for the marks, and may put a message before all others. The
+ * table must not bring a run near its budget. */
 ALWAYS_INLINE bool postcards_pay(const struct lp *lp) {
-    return !lp->latches.origins && bags_are_worth_marking(&lp->bags, lp->cohort.addresses.count);
+    const struct bags *bags = &lp->bags;
+    return !lp->latches.origins && bags_are_worth_marking(bags, lp->cohort.addresses.count) &&
+           (bags->postcards ||
+            lp_memory_in_use(lp) + bags->places * sizeof *bags->postcards <= lp->options.memory_budget / 2);
 }
 
 /* Before outputs of a dense round. */
@@ -40,8 +44,7 @@ ALWAYS_INLINE bool postcards_post(struct lp *lp, const wd_message *output, wd_ti
 }
 
 /* Makes the confluent transitions of invited movers for as long as their bags are postcards, and returns the first
- * other mover. It does the round's bookkeeping once for them all. `ahead` is how far the list can be read beyond each.
- */
+ * other mover. `ahead` is how far the list can be read beyond each. */
 ALWAYS_INLINE const uint32_t *postcards_move(struct lp *lp, const uint32_t *const first, const uint32_t *end,
                                              size_t ahead) {
     wd_context *ctx = &lp->context;
@@ -55,6 +58,7 @@ ALWAYS_INLINE const uint32_t *postcards_move(struct lp *lp, const uint32_t *cons
             break;
         if (ahead > 0)
             population_prefetch_head(spacing_find(bags->spacing, mover[ahead]));
+        bags->next_mover++;
         const struct bag bag = bags_take_postcard(bags, *mover);
         transition_enter(ctx, atomic, PHASE_EXTERNAL);
         transition_run_parallel(ctx, atomic, TRANSITION_CONFLUENT, &bag);
@@ -62,7 +66,6 @@ ALWAYS_INLINE const uint32_t *postcards_move(struct lp *lp, const uint32_t *cons
         cohort_schedule(lp, cohort, &lp->population, atomic, 0, now);
     }
     const size_t count = (size_t)(mover - first);
-    bags->next_mover += count;
     lp->execution.slice.events -= count;
     lp->execution.transitions[TRANSITION_CONFLUENT] += count;
     return mover;

@@ -50,8 +50,12 @@ static void audit_bags(struct audit *audit) {
     size_t movers = 0;
     size_t marked = 0;
     FOR_EACH_ATOMIC(atomic, &lp->population) {
-        movers += bags->newest[atomic->place] > LINK_IDLE || (bags->postcards && atomic_awaits_transition(atomic));
-        marked += bags->marks && bags->marks[atomic->place];
+        const bool is_marked = bags->marks && bags->marks[atomic->place];
+        /* In a dense round, an output leaves the link idle. An atomic that has failed is no longer due. */
+        const bool has_given_output =
+            bags->postcards && atomic_awaits_transition(atomic) && (is_marked || atomic->progress.next == bags->tick);
+        movers += bags->newest[atomic->place] > LINK_IDLE || has_given_output;
+        marked += is_marked;
     }
     size_t only_listed = 0;
     for (size_t i = bags->next_mover; i < bags->movers.count; i++)
