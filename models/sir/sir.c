@@ -9,9 +9,9 @@ struct sir {
     int64_t side, history;
 };
 
-/* Equals round(share * 1000) / 1000, without the call and its branches. The constant is the double just below 0.5. */
+/* Equals round(share * 1000) / 1000, mostly without the call. The constant is the double just below 0.5. */
 static double to_thousandths(double share) {
-    return copysign((double)(int64_t)(fabs(share * 1000) + 0x1.fffffffffffffp-2), share) / 1000;
+    return (signbit(share) ? round(share * 1000) : (double)(int64_t)(share * 1000 + 0x1.fffffffffffffp-2)) / 1000;
 }
 
 static void rule(wd_context *ctx, const wd_cell *cell) {

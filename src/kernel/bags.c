@@ -241,7 +241,8 @@ ALWAYS_INLINE uint64_t take_marks(uint8_t *marks) {
 
 /* A byte is marked sooner than a bit, which must wait for the last change to its word. */
 void bags_enlist_marked(struct bags *bags, size_t most) {
-    VECTOR_RESERVE(bags->movers, bags->movers.count + MIN(most, bags->owners));
+    VECTOR_RESERVE(bags->movers,
+                   bags->movers.count + (bags->has_marked_movers ? bags->owners : MIN(most, bags->owners)));
     uint8_t *const marks = bags->marks;
     uint32_t *places = bags->movers.items + bags->next_mover;
     for (const uint32_t *place = places, *end = places + bags_movers_left(bags); place < end; place++)

@@ -258,7 +258,8 @@ static inline bool bags_are_worth_marking(const struct bags *bags, size_t movers
     return bags->marks && movers >= bags->owners / 16;
 }
 
-/* Makes movers of up to so many further atomics that have been marked. Afterwards all movers are in Select order. */
+/* Makes movers of the atomics that a dense round's outputs have marked, and of up to so many further marked ones.
+ * Afterwards all movers are in Select order. */
 void bags_enlist_marked(struct bags *bags, size_t most);
 
 void bags_sort_many_movers(struct bags *bags);

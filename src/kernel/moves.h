@@ -195,7 +195,7 @@ ALWAYS_INLINE bool make_transitions(struct lp *lp, enum mode mode, uint64_t last
             latches_post_as_letters(lp);
     }
     if (bags->has_marked_movers)
-        bags_enlist_marked(bags, bags->owners);
+        bags_enlist_marked(bags, 0);
     const bool are_many = bags->movers.count >= lp_many(lp, MOVERS_FOR_A_COHORT);
     if (are_many && is_starting)
         cohort_disband(lp);

@@ -46,8 +46,8 @@ ALWAYS_INLINE bool may_latch(const struct lp *lp, enum mode mode) {
 }
 
 /* The round must be open, and `transitions` is the order of its second beat. */
-ALWAYS_INLINE void await_transition(struct lp *lp, enum mail mail, struct atomic *atomic, uint64_t transitions) {
-    if (mail == MAIL_POSTCARDS)
+ALWAYS_INLINE void await_transition(struct lp *lp, bool is_dense, struct atomic *atomic, uint64_t transitions) {
+    if (is_dense)
         lp->bags.marks[atomic->place] = true;
     else
         bags_enlist(&lp->bags, atomic->place);
@@ -90,7 +90,7 @@ ALWAYS_INLINE bool give_output(struct lp *lp, enum mode mode, struct routing rou
     if (posts)
         ctx->route = may_latch(lp, mode) ? routing.latching : routing.posting;
     execution->outputs++;
-    await_transition(lp, MAIL_LETTERS, atomic, order_of_beat(lp->bags.beat));
+    await_transition(lp, false, atomic, order_of_beat(lp->bags.beat));
     transition_begin(ctx, atomic, PHASE_OUTPUT);
     run_output_function(lp, atomic);
     ctx->route = routing.plain;
@@ -119,9 +119,9 @@ ALWAYS_INLINE size_t end_of_members(const struct lp *lp, size_t most, uint32_t b
 }
 
 /* After an output of the cohort's: those of further members, until one leaves deliveries or another event is due.
- * `mail` is a constant. */
+ * `mail` and `is_dense` are constants. */
 ALWAYS_INLINE void give_plain_outputs(struct lp *lp, enum mode mode, struct routing routing, enum mail mail,
-                                      uint64_t last_sent_byte) {
+                                      bool is_dense, uint64_t last_sent_byte) {
     wd_context *ctx = &lp->context;
     struct execution *execution = &lp->execution;
     struct cohort *cohort = &lp->cohort;
@@ -135,16 +135,15 @@ ALWAYS_INLINE void give_plain_outputs(struct lp *lp, enum mode mode, struct rout
     const size_t end = end_of_members(lp, MIN(cohort_left(cohort), execution->slice.events), beat, end_order);
     const uint64_t transitions = order_of_beat(lp->bags.beat);
     const uint32_t *const members = cohort->addresses.items;
-    const bool prefetches =
-        lp->population.size > ATOMICS_THAT_STAY_IN_CACHE && cohort->addresses.count > AHEAD_IN_A_LIST;
+    const size_t cached = mail == MAIL_LATCHES && is_dense ? LATCHED_ATOMICS_IN_CACHE : ATOMICS_THAT_STAY_IN_CACHE;
+    const bool prefetches = lp->population.size > cached && cohort->addresses.count > AHEAD_IN_A_LIST;
     const size_t last_to_prefetch = prefetches ? cohort->addresses.count - AHEAD_IN_A_LIST : 0;
     ctx->route = mail == MAIL_LATCHES     ? routing.latching
                  : mail == MAIL_POSTCARDS ? routing.posting_cards
                                           : routing.posting;
-    if (mail == MAIL_POSTCARDS) {
+    lp->bags.has_marked_movers |= is_dense;
+    if (mail == MAIL_POSTCARDS)
         postcards_begin(lp);
-        lp_note(lp, MECHANISM_POSTCARDS);
-    }
     for (size_t next = start; next < end && (mode == MODE_SEQUENTIAL || execution->bytes_sent < last_sent_byte);) {
         const uint32_t *member = &members[next];
         struct atomic *atomic = population_at(&lp->population, *member);
@@ -162,7 +161,7 @@ ALWAYS_INLINE void give_plain_outputs(struct lp *lp, enum mode mode, struct rout
             execution->outputs++;
             begin_parallel_saving(lp, mode, atomic);
         }
-        await_transition(lp, mail, atomic, transitions);
+        await_transition(lp, is_dense, atomic, transitions);
         if (mail == MAIL_LATCHES && note_promised_output(lp, mode, atomic))
             continue;
         transition_enter(ctx, atomic, PHASE_OUTPUT);
@@ -277,12 +276,16 @@ ALWAYS_INLINE void run_rounds(struct lp *lp, enum mode mode, struct routing rout
     }                                                                                                                  \
     static NEVER_INLINE void give_outputs_##name(struct lp *lp, uint64_t last_sent_byte) {                             \
         const struct routing routing = {route_##name, post_##name, latch_##name, post_card_##name};                    \
-        if (may_latch(lp, mode))                                                                                       \
-            give_plain_outputs(lp, mode, routing, MAIL_LATCHES, last_sent_byte);                                       \
-        else if ((mode) == MODE_SEQUENTIAL && postcards_pay(lp))                                                       \
-            give_plain_outputs(lp, mode, routing, MAIL_POSTCARDS, last_sent_byte);                                     \
+        const bool is_dense =                                                                                          \
+            (mode) == MODE_SEQUENTIAL && bags_are_worth_marking(&lp->bags, lp->cohort.addresses.count);                \
+        if (may_latch(lp, mode) && is_dense)                                                                           \
+            give_plain_outputs(lp, mode, routing, MAIL_LATCHES, true, last_sent_byte);                                 \
+        else if (may_latch(lp, mode))                                                                                  \
+            give_plain_outputs(lp, mode, routing, MAIL_LATCHES, false, last_sent_byte);                                \
+        else if (is_dense && postcards_are_possible(lp))                                                               \
+            give_plain_outputs(lp, mode, routing, MAIL_POSTCARDS, true, last_sent_byte);                               \
         else                                                                                                           \
-            give_plain_outputs(lp, mode, routing, MAIL_LETTERS, last_sent_byte);                                       \
+            give_plain_outputs(lp, mode, routing, MAIL_LETTERS, false, last_sent_byte);                                \
     }                                                                                                                  \
     static NEVER_INLINE void run_rounds_##name(struct lp *lp) {                                                        \
         run_rounds(lp, mode, (struct routing){route_##name, post_##name, latch_##name, NULL, give_outputs_##name});    \

@@ -5,13 +5,11 @@
 
 #include "kernel/sending.h"
 
-/* For the outputs of the cohort. Latches have their own use for the marks, and may put a message before all others. The
- * table must not bring a run near its budget. */
-ALWAYS_INLINE bool postcards_pay(const struct lp *lp) {
+/* Latches may put a message before all others. The table must not bring a run near its budget. */
+ALWAYS_INLINE bool postcards_are_possible(const struct lp *lp) {
     const struct bags *bags = &lp->bags;
-    return !lp->latches.origins && bags_are_worth_marking(bags, lp->cohort.addresses.count) &&
-           (bags->postcards ||
-            lp_memory_in_use(lp) + bags->places * sizeof *bags->postcards <= lp->options.memory_budget / 2);
+    return !lp->latches.origins && (bags->postcards || lp_memory_in_use(lp) + bags->places * sizeof *bags->postcards <=
+                                                           lp->options.memory_budget / 2);
 }
 
 /* Before outputs of a dense round. */
@@ -19,7 +17,7 @@ static inline void postcards_begin(struct lp *lp) {
     struct bags *bags = &lp->bags;
     if (!bags->postcards)
         bags->postcards = allocate_hot(bags->places * sizeof *bags->postcards);
-    bags->has_marked_movers = true;
+    lp_note(lp, MECHANISM_POSTCARDS);
 }
 
 /* False, with nothing done, for an output that cannot be a postcard. */

@@ -53,7 +53,7 @@ static void audit_bags(struct audit *audit) {
         const bool is_marked = bags->marks && bags->marks[atomic->place];
         /* In a dense round, an output leaves the link idle. An atomic that has failed is no longer due. */
         const bool has_given_output =
-            bags->postcards && atomic_awaits_transition(atomic) && (is_marked || atomic->progress.next == bags->tick);
+            lp_is_alone(lp) && atomic_awaits_transition(atomic) && (is_marked || atomic->progress.next == bags->tick);
         movers += bags->newest[atomic->place] > LINK_IDLE || has_given_output;
         marked += is_marked;
     }
