@@ -361,7 +361,7 @@ static bool take_part(struct federate *federate) {
     struct federation_figures *figures = &federate->figures;
     *figures = (struct federation_figures){
         .name = bytes_text(&federate->name),
-        .lookahead = federate->pacing.adapts_stride ? WD_NEVER : pacing_lookahead(&federate->pacing),
+        .lookahead = federate->pacing.chooses_window ? WD_NEVER : pacing_lookahead(&federate->pacing),
         .added_delay = federate->pacing.added_delay,
         .grants = figures->grants,
         .sent = federate->dispatch.count,

@@ -8,21 +8,21 @@ struct pacing pacing_new(wd_time input_delay, wd_time output_delay, wd_time want
     const wd_time least = wanted > 0 || is_one_sided ? wanted : 1;
     const wd_time own = ticks_add(input_delay == WD_NEVER ? 0 : input_delay, output_delay);
     return (struct pacing){input_delay, output_delay, .added_delay = own < least ? least - own : 0,
-                           .stride = MAX(wanted, 1), .adapts_stride = is_one_sided && wanted == 0};
+                           .own_window = MAX(wanted, 1), .chooses_window = is_one_sided && wanted == 0};
 }
 
 static wd_time delay_in(const struct pacing *pacing) {
     if (pacing->input_delay != WD_NEVER)
         return pacing->input_delay;
-    /* With outputs, their delay already makes up the stride, or a part of it. */
+    /* With outputs, their delay already makes up its own window, or a part of it. */
     const wd_time out = pacing->output_delay == WD_NEVER ? 0 : ticks_add(pacing->output_delay, pacing->added_delay);
-    return MAX(pacing->stride - out, 0);
+    return MAX(pacing->own_window - out, 0);
 }
 
 static wd_time delay_out(const struct pacing *pacing) {
     if (pacing->output_delay != WD_NEVER)
         return ticks_add(pacing->output_delay, pacing->added_delay);
-    return MAX(pacing->stride - delay_in(pacing), 0);
+    return MAX(pacing->own_window - delay_in(pacing), 0);
 }
 
 wd_time pacing_lookahead(const struct pacing *pacing) {
@@ -57,14 +57,14 @@ struct advance pacing_plan(const struct pacing *pacing, const struct outlook *ou
     return (struct advance){next_send, lookahead, .stops_at_input = pacing->input_delay != WD_NEVER};
 }
 
-static void adapt_stride(struct pacing *pacing, double seconds, uint64_t messages) {
+static void adapt_window(struct pacing *pacing, double seconds, uint64_t messages) {
     /* Such a window makes a grant's cost negligible, and holds no partner up for long. */
     static const double SECONDS = 0.01;
     enum { MESSAGES = 2000, TOLERANCE = 4 };
-    if (seconds < SECONDS && messages < MESSAGES && pacing->stride < WD_NEVER / 4)
-        pacing->stride *= 2;
+    if (seconds < SECONDS && messages < MESSAGES && pacing->own_window < WD_NEVER / 4)
+        pacing->own_window *= 2;
     else if (seconds > TOLERANCE * SECONDS || messages > (uint64_t)TOLERANCE * MESSAGES)
-        pacing->stride = MAX(pacing->stride / 2, 1);
+        pacing->own_window = MAX(pacing->own_window / 2, 1);
 }
 
 static void adapt_overlap(struct pacing *pacing, double seconds) {
@@ -76,8 +76,8 @@ static void adapt_overlap(struct pacing *pacing, double seconds) {
 }
 
 void pacing_note_window(struct pacing *pacing, double seconds, uint64_t messages) {
-    if (pacing->adapts_stride)
-        adapt_stride(pacing, seconds, messages);
+    if (pacing->chooses_window)
+        adapt_window(pacing, seconds, messages);
     else
         adapt_overlap(pacing, seconds);
 }

@@ -13,8 +13,8 @@ struct pacing {
     wd_time input_delay, output_delay; /* WD_NEVER for a model with no inputs, or no outputs */
     wd_time added_delay;               /* on every output, to make up the lookahead that was asked for */
     /* It stands in for a delay that is WD_NEVER. Any would be right, but a long one piles up messages. */
-    wd_time stride;
-    bool adapts_stride;
+    wd_time own_window;
+    bool chooses_window;
 
     /* It asks for half a lookahead at a time, and simulates the half before while the grant is on its way. That takes
      * twice the grants, but hides their delay, and lets federates with any lookaheads work at the same time. */

@@ -46,14 +46,11 @@ static bool is_amid_chain(const struct lp *lp) {
            population_find(&lp->population, place)->progress.next == execution->chain_tick;
 }
 
-/* Observers and host programs follow the events as they come. With other ranks, the queue must hold nothing but delayed
- * inputs and firings from here on, and no straggler. */
+/* With other ranks, the queue must hold nothing but delayed inputs and firings from here on, and no straggler. */
 static bool is_allowed(struct lp *lp) {
     const struct slice *slice = &lp->execution.slice;
-    if (lp->population.is_observed || lp->context.is_hosted || lp->stride.is_uneven)
-        return false;
     if (slice->mode == MODE_SEQUENTIAL)
-        return !is_amid_chain(lp);
+        return !lp->stride.is_uneven && !is_amid_chain(lp);
     return slice->mode == MODE_FINAL && slice->is_advancing && lp->horizon.lookahead > 0 &&
            event_queue_first(&lp->pending.queue)->tick >= lp->rollback.anti_messages_until;
 }
@@ -69,7 +66,8 @@ static struct event_prefix measure(struct lp *lp) {
 static size_t least_events(const struct lp *lp) {
     const size_t atomics = lp->population.count;
     const bool are_bulky = lp->population.size + lp->context.store.pool.used > BULKY_ATOMIC_BYTES * atomics;
-    return lp_many(lp, LEAST_EVENTS + (are_bulky ? atomics / BULKY_ATOMICS_FOR_AN_EVENT : atomics * EVENTS_FOR_A_SLIM_ATOMIC));
+    return lp_many(lp, LEAST_EVENTS +
+                           (are_bulky ? atomics / BULKY_ATOMICS_FOR_AN_EVENT : atomics * EVENTS_FOR_A_SLIM_ATOMIC));
 }
 
 bool stride_begin(struct lp *lp) {

@@ -38,8 +38,8 @@ static void follow_pacing(uint64_t state, int *overlaps, int *skips) {
         known = requested + 1;
         *overlaps += pacing.overlaps;
         *skips += advance.stops_at_input;
-        pacing_note_window(&pacing, window / 20 % 2 ? 0.05 : 1e-5 * (double)(pacing.stride < 50),
-                           3000 * (uint64_t)(pacing.stride > 50));
+        pacing_note_window(&pacing, window / 20 % 2 ? 0.05 : 1e-5 * (double)(pacing.own_window < 50),
+                           3000 * (uint64_t)(pacing.own_window > 50));
     }
 }
 

@@ -137,7 +137,7 @@ Test(federation_splits, random_models_with_ties_and_delays_anywhere) {
     cr_assert_eq(variant, VARIANTS);
 }
 
-Test(federation_splits, a_source_and_a_listener_lengthen_their_strides) {
+Test(federation_splits, a_source_and_a_listener_lengthen_their_windows) {
     model_text_write("source.json",
                      "{'root': 'R', 'until': 5000, 'types': {'Clock': {'outputs': ['beat'], 'initial': 'On',"
                      "'states': {'On': {'ta': 1, 'emit': ['beat'], 'next': 'On'}}}, 'R': {'outputs': ['beat'],"

@@ -63,6 +63,13 @@ Test(stepping, inputs_join_the_bags_of_the_first_round) {
     }
 }
 
+Test(stepping, strides_keep_inputs_and_outputs_in_order) {
+    for (int ranks = 1; ranks <= 2; ranks++) {
+        const struct outcome outcome = run_host(ranks, "relay");
+        cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+    }
+}
+
 Test(stepping, ranks_that_disagree_are_told) {
     const struct outcome outcome = run_host(2, "disagree");
     cr_assert_eq(outcome.status, 0, "%s", outcome.err);
