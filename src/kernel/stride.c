@@ -14,7 +14,11 @@ enum {
     /* Putting an effect back in order costs what several events gain. */
     EVENTS_FOR_AN_EFFECT = 8,
     SLICES_OF_REST = 256,
+    TRANSITIONS_TO_MEASURE = 256,
 };
+
+/* Nothing interrupts a stride: neither a signal to write a checkpoint, nor another rank that waits for a vote. */
+static const double LONGEST_SECONDS = 0.1;
 
 void stride_init(struct lp *lp) {
     /* A Select function and a round join atomics within an instant, and no atomic may run past a stop. */
@@ -55,12 +59,25 @@ static bool is_allowed(struct lp *lp) {
            event_queue_first(&lp->pending.queue)->tick >= lp->rollback.anti_messages_until;
 }
 
-static struct event_prefix measure(struct lp *lp) {
+static void measure_pace(struct lp *lp) {
+    struct stride *stride = &lp->stride;
+    const uint64_t transitions = lp_transitions(lp) - stride->measured_transitions;
+    const double seconds = lp->stopwatch.seconds[DOING_EXECUTION] - stride->measured_seconds;
+    if (lp->options.forced_many) {
+        stride->most_events = SIZE_MAX;
+    } else if (transitions >= TRANSITIONS_TO_MEASURE && seconds > 0) {
+        stride->most_events = (size_t)MIN((double)transitions * LONGEST_SECONDS / seconds, UINT32_MAX);
+        stride->measured_transitions += transitions;
+        stride->measured_seconds += seconds;
+    }
+}
+
+static struct event_prefix find_prefix(struct lp *lp) {
     struct stride *stride = &lp->stride;
     stride->start = event_queue_lower_bound(&lp->pending.queue);
     const wd_time limit = MIN(ticks_add(stride->start, stride->longest), lp->execution.slice.bound.tick);
-    return event_queue_measure(&lp->pending.queue, MIN(limit, TICK_TOO_FAR),
-                               MAX(ENOUGH_EVENTS, ENOUGH_EVENTS_FOR_AN_ATOMIC * lp->population.count));
+    const size_t enough = MAX(ENOUGH_EVENTS, ENOUGH_EVENTS_FOR_AN_ATOMIC * lp->population.count);
+    return event_queue_measure(&lp->pending.queue, MIN(limit, TICK_TOO_FAR), MIN(enough, stride->most_events / 2));
 }
 
 static size_t least_events(const struct lp *lp) {
@@ -81,14 +98,15 @@ bool stride_begin(struct lp *lp) {
         stride->rest--;
         return false;
     }
-    if (event_queue_count(queue) < least || !is_allowed(lp))
+    measure_pace(lp);
+    if (MIN(event_queue_count(queue), stride->most_events / 2) < least || !is_allowed(lp))
         return false;
-    struct event_prefix prefix = measure(lp);
+    struct event_prefix prefix = find_prefix(lp);
     if (prefix.count < wanted) {
         event_queue_first(queue); /* which splits a wide bucket, and so tightens the lower bound */
-        prefix = measure(lp);
+        prefix = find_prefix(lp);
     }
-    if (prefix.count < wanted)
+    if (prefix.count < wanted || prefix.count > stride->most_events)
         return false;
 
     stride->end = prefix.end;

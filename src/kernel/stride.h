@@ -44,6 +44,11 @@ struct stride {
     bool is_uneven;
     struct row_outlet *idle_outlet; /* the context's, while a rank that is alone holds its rows back */
 
+    /* So many events take as long as a stride may. That was measured when the rank had got this far. */
+    size_t most_events;
+    uint64_t measured_transitions;
+    double measured_seconds;
+
     /* Of the running stride. `turn` is NULL if there is none. */
     wd_time start, end;
     const struct stride_turn *turn;

@@ -117,9 +117,9 @@ static wd_coupled *build(wd_builder *builder, const void *parameters) {
     country->least_delay = delays[hash_mix(key, 3) % LENGTH(delays)];
     country->spread = 1 + country->least_delay * (wd_time)(hash_mix(key, 4) % 3);
     country->longest_life = 4 + hash_mix(key, 5) % 20;
-    country->between_failures = hash_mix(key, 6) % 3 == 0 ? country->couriers * (1 + hash_mix(key, 7) % 8) : 0;
+    country->between_failures = hash_mix(key, 6) % 5 < 2 ? country->couriers * (1 + hash_mix(key, 7) % 8) : 0;
     country->between_writings = (uint64_t[]){0, 3, 50}[hash_mix(key, 8) % 3];
-    country->has_hasty_courier = hash_mix(key, 9) % 3 == 0;
+    country->has_hasty_courier = hash_mix(key, 9) % 2 == 0;
 
     wd_atomic *type = wd_alloc(builder, 1, sizeof *type);
     static const char *const inputs[] = {"in[]", NULL};
