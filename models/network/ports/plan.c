@@ -215,9 +215,10 @@ static wd_time stall_time_of(wd_builder *builder, const struct fabric *fabric) {
     return (wd_time)fmin(time, NO_LIMIT);
 }
 
-/* A switch that lags emits many frames in one firing, but takes that time from the lookahead. So it lags no longer than
- * it needs to collect a hundred or so, and by at most half of its links' delays. A discipline that decides at
- * departures may drop a frame, which a report could not foresee, so it is always asked on time. */
+/* A node that lags emits many frames in one firing, but takes that time from the lookahead. So it lags no longer than
+ * it needs to collect a hundred or so, and by less than half of its links' delays. A host that may forward has no lag,
+ * as its own frames must find its ports up to date. A discipline that decides at departures may drop a frame, which a
+ * report could not foresee, so it is always asked on time. */
 static const wd_time *make_lags(wd_builder *builder, const struct fabric *fabric, const struct port_plan *plan) {
     static const double FULL_FRAMES = 128;
     static const double PART_OF_DELAY = 0.4;

@@ -1,6 +1,6 @@
 /* The atomic. A frame's first bits need not be at the far end until it has been sent whole, so the host may work out a
  * departure up to a frame's time after it. It does that before it acts on any input, and wakes only if none has come by
- * then. In a steady flow, an acknowledgement comes for every packet, and the host never wakes to send. */
+ * then. In a steady flow, an acknowledgement comes for every packet, and the host fires only to empty its outbox. */
 #include "network/rdma/nic.h"
 
 #include "network/flow_report.h"
