@@ -46,7 +46,8 @@ struct time_bins {
 };
 
 static void plan_bins(struct time_bins *bins, const struct stride *stride, size_t events) {
-    const int bits = MIN(63 - __builtin_clzll(events), MOST_TIME_BITS);
+    /* With two bins at least, the shift stays below an offset's 32 bits. */
+    const int bits = MIN(63 - __builtin_clzll(events | 2), MOST_TIME_BITS);
     const uint64_t last_offset = (uint64_t)(stride->end - stride->start - 1);
     bins->shift = (unsigned)MAX(64 - __builtin_clzll(last_offset | 1) - bits, 0);
     bins->count = (uint32_t)(last_offset >> bins->shift) + 1;
