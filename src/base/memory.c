@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+enum { HUGE_PAGE = 2 << 20 };
 
 /* Allocation is everywhere, and has no argument that could lead to its caller. */
 // NOLINTNEXTLINE(cppcoreguidelines-avoid-non-const-global-variables)

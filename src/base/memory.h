@@ -98,3 +98,10 @@ ALWAYS_INLINE void prefetch_start(const void *object) {
     __builtin_prefetch((const void *)((uintptr_t)object + 64));  // NOLINT(performance-no-int-to-ptr): it may be NULL
     __builtin_prefetch((const void *)((uintptr_t)object + 128)); // NOLINT(performance-no-int-to-ptr)
 }
+
+enum { CACHE_LINE = 64 };
+
+ALWAYS_INLINE void prefetch_lines(const void *start, size_t size) {
+    for (size_t offset = 0; offset < size; offset += CACHE_LINE)
+        __builtin_prefetch((const char *)start + offset);
+}

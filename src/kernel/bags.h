@@ -333,7 +333,7 @@ ALWAYS_INLINE struct bag bags_take_postcard(struct bags *bags, uint32_t place) {
                         bag_add_origin(0, postcard->sender, postcard->message.port, postcard->message.index), SIZE_MAX};
 }
 
-/* Empties a bag down to its last letter, and returns that letter's link. */
+/* Takes all a bag's letters, and returns the link that the oldest leads to. */
 ALWAYS_INLINE uint32_t bags_take_letters(struct bags *bags, uint32_t place, struct bag *bag) {
     *bag = (struct bag){bags->messages.items + bags->messages.capacity, .chosen = SIZE_MAX};
     uint32_t link = bags->newest[place];

@@ -206,8 +206,19 @@ static void drop_chunk(struct event_queue *queue, struct bucket *bucket) {
 
 /* A bucket's chunks were written long ago, and lie anywhere. */
 ALWAYS_INLINE void prefetch_chunk(const struct event_chunk *chunk) {
-    for (size_t offset = 0; chunk && offset < sizeof *chunk; offset += 64)
-        __builtin_prefetch((const char *)chunk + offset);
+    if (chunk)
+        prefetch_lines(chunk, sizeof *chunk);
+}
+
+/* A bucket's newest chunk comes first, so this fills its place from the back. */
+static void gather_bucket(struct event_queue *queue, struct bucket bucket) {
+    VECTOR_RESERVE(queue->gathered, queue->gathered.count + bucket.count);
+    queue->gathered.count += bucket.count;
+    for (struct event *end = queue->gathered.items + queue->gathered.count; bucket.chunk; drop_chunk(queue, &bucket)) {
+        prefetch_chunk(bucket.chunk->next);
+        const size_t count = CHUNK_EVENTS - bucket.room;
+        end = memcpy(end - count, bucket.chunk->events, count * sizeof *end);
+    }
 }
 
 ALWAYS_INLINE void place_again(struct event_queue *queue, const struct event *event) {
@@ -293,14 +304,12 @@ void event_queue_refill(struct event_queue *queue) {
         if (crowded && queue->gathered.count > 0)
             break;
         bucket_start = queue->near_until = bucket_first_tick(queue, number);
-        struct bucket bucket = take_bucket(queue, number);
-        if (crowded)
+        const struct bucket bucket = take_bucket(queue, number);
+        if (crowded) {
             scatter(queue, bucket, NULL, NULL);
-        else
+        } else {
             queue->run_shift = shift;
-        for (; !crowded && bucket.chunk; drop_chunk(queue, &bucket)) {
-            prefetch_chunk(bucket.chunk->next);
-            gather(queue, bucket.chunk->events, CHUNK_EVENTS - bucket.room);
+            gather_bucket(queue, bucket);
         }
     }
     queue->heap_allowance = (ptrdiff_t)(2 * queue->gathered.count + LEAST_HEAP_TO_REBUILD);
@@ -345,17 +354,6 @@ struct event_prefix event_queue_measure(struct event_queue *queue, wd_time limit
     return prefix;
 }
 
-/* A bucket's newest chunk comes first, so this fills its place from the back. */
-static void gather_in_order(struct event_queue *queue, struct bucket bucket) {
-    VECTOR_RESERVE(queue->gathered, queue->gathered.count + bucket.count);
-    queue->gathered.count += bucket.count;
-    for (struct event *end = queue->gathered.items + queue->gathered.count; bucket.chunk; drop_chunk(queue, &bucket)) {
-        prefetch_chunk(bucket.chunk->next);
-        const size_t count = CHUNK_EVENTS - bucket.room;
-        end = memcpy(end - count, bucket.chunk->events, count * sizeof *end);
-    }
-}
-
 struct event_span event_queue_take_before(struct event_queue *queue, wd_time end) {
     const size_t near = run_before(queue, end);
     gather(queue, queue->head, near);
@@ -367,7 +365,7 @@ struct event_span event_queue_take_before(struct event_queue *queue, wd_time end
         if (bucket_last_tick(queue, number) >= end)
             break;
         queue->near_until = bucket_last_tick(queue, number);
-        gather_in_order(queue, take_bucket(queue, number));
+        gather_bucket(queue, take_bucket(queue, number));
     }
     const size_t count = queue->gathered.count;
     VECTOR_RESERVE(queue->gathered, count + EVENT_SPAN_SLACK);

@@ -16,9 +16,10 @@ static enum lp_activity step_alone(struct lp *lp, size_t most_events) {
     if (!halts_end_lone_run(lp) && lp->course.abort_reason.count == 0) {
         const uint64_t before = lp_transitions(lp);
         const size_t events = MIN(most_events, lp->gauge.events_alone);
-        /* The limit on bytes makes a flood of messages meet the budget in good time. */
+        /* After a failure in a stride, other atomics may still have earlier events to run. */
         const struct stamp bound =
             lp->stride.is_uneven ? stamp_min(&lp->chains, samples_limit(lp), halts_bound(lp)) : samples_limit(lp);
+        /* The limit on bytes makes a flood of messages meet the budget in good time. */
         execution_run(lp, (struct slice){MODE_SEQUENTIAL, bound, MIN(events, EVENTS_IN_A_STEP_ALONE),
                                          lp_bytes_spent(lp) + lp->throttle.byte_window + 1});
         simulated_charge(lp->costs.transition * (double)(lp_transitions(lp) - before));

@@ -3,7 +3,7 @@
 
 #include "kernel/event_path.h"
 
-enum { INPUTS_AHEAD = 6, INPUTS_OF_A_BUSY_ATOMIC = 8, CACHE_LINE = 64 };
+enum { INPUTS_AHEAD = 6, INPUTS_OF_A_BUSY_ATOMIC = 8 };
 _Static_assert((int)INPUTS_AHEAD < (int)STRIDE_SLACK, "prefetching stays within the inputs' memory");
 
 ALWAYS_INLINE void sort_turn(struct stride_input *first, const struct stride_input *end) {
@@ -24,11 +24,6 @@ ALWAYS_INLINE void prefetch_turns(const struct lp *lp, const struct stride_turn 
     const struct blocks *blocks = population_at(&lp->population, turn[1].address)->blocks;
     if (blocks)
         __builtin_prefetch(blocks->slots[0].data);
-}
-
-ALWAYS_INLINE void prefetch_lines(const void *start, size_t size) {
-    for (size_t offset = 0; offset < size; offset += CACHE_LINE)
-        __builtin_prefetch((const char *)start + offset);
 }
 
 /* An atomic with many inputs, such as a switch, is likely to touch most items of its first containers and most routes

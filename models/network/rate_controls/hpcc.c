@@ -41,7 +41,7 @@ static struct unit unit_of(uint32_t finest, int64_t coarseness) {
     return (struct unit){size, 1.0 / size};
 }
 
-/* Dividing would take most of the control's time. The half is far more than the product's error, so this is exact. */
+/* This is quicker than dividing. The half is far more than the product's error, so this is exact. */
 static uint32_t rounded_down(uint32_t value, struct unit unit) {
     return (uint32_t)((value + 0.5) * unit.inverse) * unit.size;
 }
