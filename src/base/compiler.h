@@ -16,3 +16,13 @@
 #define ROUND_UP(size, multiple) (((size) + (multiple)-1) / (multiple) * (multiple))
 
 __extension__ typedef unsigned __int128 uint128;
+
+/* The offset may lead anywhere. For x86-64 the compiler would only fetch the line to read it, unless told the processor.
+ */
+ALWAYS_INLINE void prefetch_to_write(const char *start, unsigned long offset) {
+#ifdef __x86_64__
+    __asm__("prefetchw (%0,%1)" : : "r"(start), "r"(offset));
+#else
+    __builtin_prefetch((const char *)((unsigned long)start + offset), 1);
+#endif
+}

@@ -208,8 +208,9 @@ static bool append_general(bytes *buffer, double value, int precision) {
     if (precision < 1 || precision > ALL_DIGITS || (!is_ordinary(fabs(value)) && value != 0))
         return false;
     char *to = put_sign(bytes_room(buffer, DECIMAL_ROOM), value);
-    if (value == 0) {
-        bytes_end_at(buffer, decimal_put_unsigned(to, 0));
+    const uint64_t whole = (uint64_t)(int64_t)fabs(value);
+    if (fabs(value) == (double)(int64_t)whole && whole < POWERS_OF_TEN[precision]) {
+        bytes_end_at(buffer, decimal_put_unsigned(to, whole));
         return true;
     }
     const struct expansion number = expand(fabs(value));
@@ -236,19 +237,6 @@ static bool append_fixed(bytes *buffer, double value, int decimals) {
     return true;
 }
 
-/* Most are names of states, which are too short to be worth a call. */
-ALWAYS_INLINE bool append_string(bytes *buffer, const char *text) {
-    if (!text)
-        return false;
-    char *to = bytes_room(buffer, DECIMAL_ROOM);
-    for (const char *end = to + DECIMAL_ROOM; to < end && *text;)
-        *to++ = *text++;
-    bytes_end_at(buffer, to);
-    if (UNLIKELY(*text))
-        bytes_append_text(buffer, text);
-    return true;
-}
-
 _Static_assert(sizeof(long) == sizeof(long long) && sizeof(long) == sizeof(size_t), "l, ll and z are passed alike");
 
 /* Takes what follows a %. Returns the rest of the format, or NULL in place of false. */
@@ -264,10 +252,30 @@ static NEVER_INLINE const char *convert_real(bytes *buffer, const char *format, 
                                                                                                            : NULL;
 }
 
-/* Likewise. */
+/* Copies up to the text's zero or to `stop`, and returns where that is. Most are names of states or a few words, which
+ * are too short to be worth a call. */
+ALWAYS_INLINE const char *append_until(bytes *buffer, const char *text, char stop) {
+    enum { STRETCH = 16 };
+    for (;; text += STRETCH, buffer->count += STRETCH) {
+        char *to = bytes_room(buffer, STRETCH);
+#pragma GCC unroll 16
+        for (size_t i = 0; i < STRETCH; i++) {
+            const char character = text[i];
+            if (character == '\0' || character == stop) {
+                buffer->count += i;
+                return text + i;
+            }
+            to[i] = character;
+        }
+    }
+}
+
+/* As convert_real. */
 ALWAYS_INLINE const char *convert(bytes *buffer, const char *format, va_list *arguments) {
-    if (*format == 's')
-        return append_string(buffer, va_arg(*arguments, const char *)) ? format + 1 : NULL;
+    if (*format == 's') {
+        const char *text = va_arg(*arguments, const char *);
+        return text && append_until(buffer, text, '\0') ? format + 1 : NULL;
+    }
     const bool is_long = *format == 'l' || *format == 'z';
     const char *letter = format + is_long + (format[0] == 'l' && format[1] == 'l');
     char *to = bytes_room(buffer, DECIMAL_ROOM);
@@ -281,14 +289,10 @@ ALWAYS_INLINE const char *convert(bytes *buffer, const char *format, va_list *ar
     return letter + 1;
 }
 
-bool bytes_try_format(bytes *buffer, const char *format, va_list *arguments) {
+__attribute__((always_inline)) inline bool bytes_try_format(bytes *buffer, const char *format, va_list *arguments) {
     const size_t start = buffer->count;
-    while (format && *format) {
-        if (*format == '%')
-            format = convert(buffer, format + 1, arguments);
-        else
-            bytes_append_char(buffer, *format++);
-    }
+    while (format && *format)
+        format = *format == '%' ? convert(buffer, format + 1, arguments) : append_until(buffer, format, '%');
     if (!format)
         buffer->count = start;
     return format != NULL;

@@ -36,6 +36,10 @@ void gauge_note_step(struct lp *lp, double seconds) {
     gauge->unsampled_seconds = 0;
 }
 
+static bool may_have_scribe(const struct lp *lp) {
+    return lp->options.row_sink && lp->options.row_sink->writer_count > 1;
+}
+
 struct pace lp_pace(const struct lp *lp) {
     const struct pacer *pacer = &lp->pacer;
     struct pace pace = {.round = round_of(lp),
@@ -50,6 +54,8 @@ struct pace lp_pace(const struct lp *lp) {
                         .saved = lp->history.records,
                         .saved_bytes = lp->history.log.end + lp->history.bytes_beside_log + lp->history.bytes_compared,
                         .deep_firings = lp->chains.deep_nodes,
+                        .row_bytes = may_have_scribe(lp) ? lp->sections.log.open.position : 0,
+                        .cold_writes = sections_cold_writes(&lp->sections),
                         .remote_messages = lp->execution.remote_messages};
     for (enum doing doing = 0; doing < DOING_KINDS; doing++)
         pace.seconds += lp->stopwatch.seconds[doing];

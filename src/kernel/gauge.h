@@ -20,7 +20,9 @@ struct pace {
     double seconds, executing;
     uint64_t transitions, steps, saved, saved_bytes, remote_messages;
     uint64_t deep_firings; /* far down a zero-time cascade */
+    uint64_t row_bytes;    /* with their stamps, if a scribe could take the rows over on one rank */
     uint64_t pending;      /* events, now */
+    uint32_t cold_writes;  /* of the first sections of rows, which wait for much fresh memory */
 };
 
 /* A rough estimate of the time that went to saving. */

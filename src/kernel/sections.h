@@ -50,6 +50,11 @@ size_t sections_bytes(const struct sections *sections);
 /* Gives back what is only kept for reuse. */
 void sections_trim(struct lp *lp);
 
+/* How many cycles have been written into buffers that were new. */
+static inline uint32_t sections_cold_writes(const struct sections *sections) {
+    return MIN(sections->cycle - sections->is_due, (uint32_t)LENGTH(sections->own));
+}
+
 /* For an item of rows or of offsets from another rank. */
 void sections_receive(struct lp *lp, const struct item *item, uint64_t order);
 void sections_fill_vote(const struct sections *sections, struct vote *vote);

@@ -139,8 +139,8 @@ void explanation_advise(const struct explanation *explanation, const struct mode
         return;
     if (explanation->sleeping_ranks > 0 && !explanation->is_oversubscribed) {
         bytes_printf(text,
-                     "More than %u of the %u ranks did not make this run faster, so the others slept. The "
-                     "critical-path command shows how many the model could keep busy.",
+                     "Simulating on more than %u of the %u ranks did not make this run faster, so the others slept, or "
+                     "only wrote its files. The critical-path command shows how many the model could keep busy.",
                      explanation->ranks - explanation->sleeping_ranks, explanation->ranks);
         return;
     }

@@ -280,7 +280,7 @@ void output_free(struct output *output) {
     for (size_t i = 0; i < output->file_count; i++)
         staged_file_free(&output->files[i]);
     free(output->files);
-    free(output->writing.origins);
+    row_writing_free(&output->writing);
     results_free(&output->results);
     bytes_free(&output->problem);
     bytes_free(&output->notices);

@@ -7,18 +7,25 @@ static struct output *output_of(void *sink) {
 }
 
 static bytes *begin_row(struct row_outlet *outlet, uint32_t file) {
-    return staged_file_buffer(&output_of(outlet)->files[file]);
+    struct output *output = output_of(outlet);
+    struct dictation *dictation = &output->writing.dictation;
+    if (!dictation->mailbox)
+        return staged_file_buffer(&output->files[file]);
+    draft_begin(&dictation->pad, DRAFT_TEXT, file, 0);
+    return &dictation->pad.drafts;
 }
 
 static void end_row(struct row_outlet *outlet, uint32_t file) {
     struct output *output = output_of(outlet);
-    if (UNLIKELY(!staged_file_add(&output->files[file], &output->problem)))
+    if (output->writing.dictation.mailbox)
+        draft_end(&output->writing.dictation.pad);
+    else if (UNLIKELY(!staged_file_add(&output->files[file], &output->problem)))
         output->sink.broken = true;
 }
 
 /* A VCD trace has a line before the rows of each new time. */
 void row_writing_add(struct output *output, uint32_t file, wd_time tick, const void *data, size_t size) {
-    bytes *buffer = staged_file_buffer(&output->files[file]);
+    bytes *buffer = begin_row(&output->writing.sink.outlet, file);
     if (UNLIKELY(output->trace_plan.is_vcd) && file == output->model->files.count && tick != output->vcd_time) {
         output->vcd_time = tick;
         bytes_append_char(buffer, '#');
@@ -87,6 +94,7 @@ bool row_writing_go_on(struct output *output, bool is_idle) {
 }
 
 void row_writing_drain(struct output *output) {
+    dictation_flush(&output->writing.dictation);
     for (size_t i = 0; i < output_row_files(output); i++)
         if (output->files[i].stream && !staged_file_drain(&output->files[i], &output->problem))
             output->sink.broken = true;
@@ -97,4 +105,10 @@ void row_writing_init(struct output *output) {
     output->writing =
         (struct row_writing){.sink = {.outlet = {begin_row, end_row}, .writer_count = 1, .write = write_section},
                              .origins = allocate_zeroed(output_row_files(output), sizeof *output->writing.origins)};
+}
+
+void row_writing_free(struct row_writing *writing) {
+    free(writing->origins);
+    bytes_free(&writing->dictation.pad.drafts);
+    scribe_free(&writing->scribe);
 }

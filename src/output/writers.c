@@ -50,6 +50,8 @@ void writers_recruit(struct output *output, const struct world *world) {
         invitations.count > 0 && world->rank > 0 && world->node == 0 && world->node_rank < MOST_ROW_WRITERS;
     list_writers(&output->writing.sink, world, is_invited && join(output, invitations.items));
     bytes_free(&invitations);
+    const struct row_sink *sink = &output->writing.sink;
+    output->writing.mailbox = sink->writer_count > 1 ? world_mailbox(world, sink->writers[1]) : NULL;
     writers_settle(output, world);
 }
 
@@ -71,4 +73,20 @@ void writers_settle(struct output *output, const struct world *world) {
 void writers_begin_process(struct output *output) {
     for (size_t i = 0; i < output_row_files(output); i++)
         output->writing.origins[i] = output->files[i].size;
+}
+
+/* ---- While the first rank simulates alone ---- */
+
+void writers_begin_dictation(struct output *output, const struct world *world) {
+    struct row_writing *writing = &output->writing;
+    /* The first rank may have written rows since they last settled, such as those of init. */
+    writers_settle(output, world);
+    if (world->rank == 0 && writing->mailbox)
+        dictation_begin(&writing->dictation, &writing->sink.outlet, writing->mailbox);
+}
+
+bool writers_take_dictation(struct output *output, const struct world *world) {
+    struct row_writing *writing = &output->writing;
+    return writing->mailbox && world->rank == writing->sink.writers[1] &&
+           scribe_write_next(&writing->scribe, writing->mailbox, output);
 }

@@ -64,6 +64,7 @@ static struct pace since(const struct pace *now, const struct pace *then) {
                          .saved = now->saved - then->saved,
                          .saved_bytes = now->saved_bytes - MIN(then->saved_bytes, now->saved_bytes),
                          .deep_firings = now->deep_firings - then->deep_firings,
+                         .row_bytes = now->row_bytes - MIN(then->row_bytes, now->row_bytes),
                          .remote_messages = now->remote_messages - then->remote_messages};
 }
 
@@ -125,6 +126,14 @@ static bool is_cascading(const struct pace *span) {
            (double)span->deep_firings * SECONDS_BETWEEN_CHEAP_FIRINGS > span->executing;
 }
 
+/* Two ranks must hold and merge their rows, and one with a scribe need not. That outweighs the rest of the simulation if
+ * making the rows takes much of the time. Only the first trial is hurried: later ones rest on what it measured. */
+static bool calls_for_scribe(const struct advisor *advisor, const struct pace *span) {
+    static const double SECONDS_FOR_A_ROW_BYTE = 0.35e-9, LEAST_SHARE_OF_ROWS = 0.4;
+    return advisor->ranks == 2 && advisor->worth == 0 &&
+           SECONDS_FOR_A_ROW_BYTE * (double)span->row_bytes > LEAST_SHARE_OF_ROWS * span->executing;
+}
+
 /* `busy` is how many ranks do useful work at a time, on average. That is the most that the speedup can be. */
 static double gain_alone(const struct advisor *advisor, double busy, double speedup) {
     /* The estimate may be far out, and so may one trial, so a run that could be losing goes on trying. */
@@ -184,6 +193,8 @@ static double gain_of(const struct advisor *advisor, enum move move, const struc
     case MOVE_ALONE:
         if (is_alone)
             return FADING;
+        if (calls_for_scribe(advisor, span))
+            return 2 * WEIGHT_OF_CERTAINTY;
         return is_cascading(span) ? WEIGHT_OF_A_CASCADE
                                   : fmax(gain_alone(advisor, busy, speedup), doubt_of(advisor, busy));
     case MOVE_FEWER:
@@ -276,7 +287,8 @@ static bool is_stalled(struct advisor *advisor, const struct pace *pace) {
     const double interval = pace->seconds - advisor->last.seconds;
     const bool follows_stall = advisor->has_skipped_stall;
     const bool is_late = interval > STALL_FACTOR * advisor->usual_interval + SHORTEST_STALL;
-    advisor->has_skipped_stall = is_late && advisor->last.seconds >= advisor->next_stall;
+    advisor->has_skipped_stall =
+        (is_late && advisor->last.seconds >= advisor->next_stall) || pace->cold_writes != advisor->last.cold_writes;
     if (is_late)
         advisor->next_stall = pace->seconds + STALL_SPACING * interval;
     return advisor->has_skipped_stall || (follows_stall && !is_late);
@@ -341,9 +353,17 @@ bool advisor_confirm(struct advisor *advisor, double move_seconds) {
     return false;
 }
 
+/* That a trial must beat. A run often speeds up as its caches fill, and its latest stretch then says more. */
+static struct pace former_span(const struct advisor *advisor) {
+    const struct pace whole = since(&advisor->last, &advisor->older);
+    const struct pace latest = since(&advisor->last, &advisor->recent);
+    const bool is_faster = (double)latest.committed * whole.seconds > (double)whole.committed * latest.seconds;
+    return is_faster && latest.seconds >= WARMING_SHARE * SHORTEST_TRIAL && is_telling(&latest) ? latest : whole;
+}
+
 void advisor_note_move(struct advisor *advisor, uint32_t ranks, double seconds) {
     const enum move move = advisor->advice.move;
-    const struct pace span = since(&advisor->last, &advisor->older);
+    const struct pace span = former_span(advisor);
     const uint32_t former_ranks = advisor->ranks;
     /* Half of the way, since one move may have been held up by something else. */
     advisor->cost_factor *= sqrt(seconds / move_cost(advisor, former_ranks, ranks));

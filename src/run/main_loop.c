@@ -1,6 +1,7 @@
 #include "run/main_loop.h"
 
 #include "base/clock.h"
+#include "output/writers.h"
 
 #include <sched.h>
 
@@ -28,22 +29,43 @@ static enum lp_activity work(struct run *run) {
     }
 }
 
-/* A signal, for one, may reach a sleeper alone. */
+/* A signal, for one, may reach a sleeper alone, and a scribe may fail to write. */
 static bool wants_pause(void *argument) {
     struct run *run = argument;
     run_attend(run, clock_seconds());
-    return run->owes_pause || run->owes_checkpoint;
+    return run->owes_pause || run->owes_checkpoint || run->output.problem.count > 0;
+}
+
+static bool take_dictation(void *argument) {
+    struct run *run = argument;
+    const double start = clock_seconds();
+    if (!writers_take_dictation(&run->output, &run->job->world))
+        return false;
+    /* The whole sleep will be added to the idle time. */
+    const double seconds = clock_seconds() - start;
+    run->retired_time.seconds[SPENT_USEFUL] += seconds;
+    run->retired_time.seconds[SPENT_IDLE] -= seconds;
+    return true;
+}
+
+static void sleep_until_called(struct run *run) {
+    const double start = clock_seconds();
+    world_sleep(&run->job->world, (struct sleeper){wants_pause, take_dictation, run});
+    while (take_dictation(run))
+        continue;
+    run->retired_time.seconds[SPENT_IDLE] += clock_seconds() - start;
 }
 
 enum lp_activity main_loop(struct run *run) {
     const struct world *world = &run->job->world;
+    if (run->ownership->ranks == 1)
+        writers_begin_dictation(&run->output, world);
     if (world->rank >= run->ownership->ranks) {
-        const double start = clock_seconds();
-        world_sleep(world, wants_pause, run);
-        run->retired_time.seconds[SPENT_IDLE] += clock_seconds() - start;
+        sleep_until_called(run);
         return LP_ENDED;
     }
     const enum lp_activity activity = work(run);
+    dictation_end(&run->output.writing.dictation);
     if (world->rank == 0)
         world_wake(world, run->ownership->ranks);
     return activity;

@@ -173,6 +173,7 @@ struct behaviour behaviour_of(const struct atomic_kind *kind) {
         .external_bag = type->external_bag,
         .confluent = type->confluent,
         .lockstep = type->replies ? NULL : type->lockstep,
+        .kind = kind->number,
     };
     if (type->replies) {
         behaviour.time_advance = replying_time_advance;

@@ -135,7 +135,7 @@ static void free_released(struct block_store *store, const struct released_block
     }
 }
 
-void block_store_end_transition(struct block_store *store) {
+NEVER_INLINE void block_store_free_scrap(struct block_store *store) {
     while (store->scrap.count > 0)
         free_released(store, &store->scrap.items[--store->scrap.count]);
 }

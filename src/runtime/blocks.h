@@ -62,7 +62,13 @@ ALWAYS_INLINE void blocks_save_from(struct undo_log *log, void *address, const v
 
 /* Undoes the entry of ours that ends at the position, and returns its size. */
 size_t blocks_undo(struct block_store *store, struct blocks *blocks, const struct undo_log *log, uint64_t end);
-void block_store_end_transition(struct block_store *store);
+void block_store_free_scrap(struct block_store *store);
+
+ALWAYS_INLINE void block_store_end_transition(struct block_store *store) {
+    if (store->scrap.count > 0)
+        block_store_free_scrap(store);
+}
+
 void block_store_reclaim(struct block_store *store, uint64_t floor);
 /* Gives an atomic that has no blocks a table of `count` vacant slots. */
 struct blocks *blocks_new(struct block_store *store, uint32_t count, uint32_t first_vacant);

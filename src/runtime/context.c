@@ -22,6 +22,7 @@ void context_init(wd_context *ctx, const struct model *model, struct wanted_effe
                         .ticks_per_unit = model->scale.per_unit,
                         .model = model,
                         .wanted = wanted,
+                        .unlimited_kinds = wanted.trace ? trace_plan_unlimited_kinds(&wanted.plan) : 0,
                         .store.budget = SIZE_MAX};
     /* Also without a trace, since `verify` turns one on to tell a story. */
     labels_init(&ctx->labels, model);

@@ -98,6 +98,7 @@ struct wd_context {
     const struct model *model;
     wd_time passive_until; /* for the reports of a model that fell passive: the run's `until`. Otherwise 0. */
     struct wanted_effects wanted;
+    unsigned unlimited_kinds; /* of the trace's rows: a short cut through `wanted` */
     uint32_t unkept_file; /* one more than the greatest number of a file that nobody wants, and that had a row; or 0 */
     struct sampler *sampler; /* NULL unless the run takes samples */
     struct block_store store;

@@ -1,6 +1,7 @@
 /* Rows are the effects that go into files: those of the trace, records, and what wd_write is given. There are so many
- * that a run has a path of its own for them. On one rank they are formatted straight into their files' buffers. On
- * several, ranks take turns to write them: see kernel/sections.h.
+ * that a run has a path of its own for them. On one rank they are formatted straight into their files' buffers,
+ * unless a sleeping rank can do that: see output/scribe.h. Several working ranks take turns to write them: see
+ * kernel/sections.h.
  *
  * A file is known by its number among the model's files. The trace comes after those. */
 #pragma once
@@ -13,6 +14,8 @@ struct row_outlet {
     /* Returns a buffer to append a row to. The row is lost unless `end` follows before the next `begin`. */
     bytes *(*begin)(struct row_outlet *outlet, uint32_t file);
     void (*end)(struct row_outlet *outlet, uint32_t file);
+    /* Set while the outlet wants drafts in place of text. `begin` then begins a draft on this pad. */
+    struct draft_pad *pad;
 };
 
 /* All that one transition adds to one file. The bytes follow, padded to a multiple of 8. */

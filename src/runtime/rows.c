@@ -1,8 +1,8 @@
-/* Turns transitions and records into rows of text, on the rank where they happen. */
+/* Turns transitions and records into rows of text, or into drafts of rows, on the rank where they happen. */
+#include "runtime/drafts.h"
+#include "runtime/row_text.h"
 #include "runtime/unset_bytes.h"
 #include "runtime/vcd_changes.h"
-
-#include <math.h>
 
 static void begin_print(wd_context *ctx) {
     if (ctx->phase != PHASE_PRINT)
@@ -16,16 +16,12 @@ void wd_print(wd_context *ctx, const char *format, ...) {
     context_set_activity(ctx, ACTIVITY_MODEL);
 }
 
-ALWAYS_INLINE void append_time(wd_context *ctx, wd_time time, bytes *row) {
-    bytes_end_at(row, labels_put_time(&ctx->labels.printed_time, &ctx->model->scale, time, row, row_room(row)));
-}
-
 void wd_print_time(wd_context *ctx, wd_time time) {
     begin_print(ctx);
     if (time == WD_NEVER)
         bytes_append_text(ctx->printed, "never");
     else
-        append_time(ctx, time, ctx->printed);
+        row_append_time(&ctx->labels, ctx->model, time, ctx->printed);
     context_set_activity(ctx, ACTIVITY_MODEL);
 }
 
@@ -38,6 +34,11 @@ static uint32_t trace_file(const wd_context *ctx) {
 /* The engine mutes a transition that it repeats by replacing `emit`. */
 ALWAYS_INLINE bool uses_outlet(const wd_context *ctx) {
     return LIKELY(ctx->outlet && !ctx->is_repeating);
+}
+
+/* Only a rank that is alone has a pad, and that repeats no transition. */
+ALWAYS_INLINE bool makes_drafts(const wd_context *ctx) {
+    return ctx->outlet && ctx->outlet->pad;
 }
 
 /* Returns the buffer to append the row to. Both calls come where no signal can abandon the model's function. */
@@ -60,59 +61,20 @@ ALWAYS_INLINE void end_row(wd_context *ctx, uint32_t file) {
 
 /* ---- The trace ---- */
 
-static NEVER_INLINE char *put_any_ports(const struct ports *ports, const wd_message *messages, size_t count, bytes *row,
-                                        size_t start) {
-    row->count = start;
-    for (size_t i = 0; i < count; i++) {
-        if (i > 0)
-            bytes_append_char(row, ' ');
-        port_print(ports, messages[i].port, messages[i].index, row);
-    }
-    bytes_quote_csv(row, start);
-    return row_room(row);
-}
-
-ALWAYS_INLINE char *put_ports(struct labels *labels, const struct ports *ports, const wd_message *messages,
-                              size_t count, bytes *row, char *to) {
-    const size_t start = (size_t)(to - row->items);
-    for (size_t i = 0; i < count; i++) {
-        const struct port *port = &ports->items[messages[i].port];
-        const struct label *label = labels_find_port(labels, port);
-        if (UNLIKELY(!label))
-            return put_any_ports(ports, messages, count, row, start);
-        if (i > 0) {
-            *to = ' ';
-            bytes_end_at(row, to + 1);
-            to = row_room(row);
-        }
-        to = label_put(to, label);
-        if (port->is_array)
-            to = label_put_index(to, messages[i].index);
-    }
-    return to;
-}
-
-/* With a comma on either side. */
-ALWAYS_INLINE char *put_kind(enum row_kind kind, char *to) {
-    static const char fields[ROW_KINDS][8] = {",init,", ",int,", ",ext,", ",con,", ",out,"};
-    memcpy(to, fields[kind], sizeof *fields);
-    return to + strlen(",int,") + (kind == ROW_INIT);
+ALWAYS_INLINE bool has_detail(const wd_context *ctx, enum row_kind kind) {
+    const wd_atomic *type = ctx->atomic->behaviour->type;
+    return kind == ROW_OUTPUT ? type->print_output != NULL : type->print_state != NULL;
 }
 
 /* The messages are a transition's inputs, or one output. */
 ALWAYS_INLINE void trace_as_csv(wd_context *ctx, enum row_kind kind, const wd_message *messages, size_t count) {
-    const struct behaviour *behaviour = ctx->atomic->behaviour;
-    const bool is_output = kind == ROW_OUTPUT;
-    const struct ports *ports = is_output ? &behaviour->interface->outputs : &behaviour->interface->inputs;
-    struct labels *labels = &ctx->labels;
+    const struct atomic *atomic = ctx->atomic;
     bytes *row = begin_row(ctx, trace_file(ctx));
-    char *to = labels_put_time(&labels->time, &ctx->model->scale, ctx->now, row, row_room(row));
-    to = put_kind(kind, labels_put_path(labels, ctx->model, ctx->atomic->place, row, to));
-    to = put_ports(labels, ports, messages, count, row, to);
-    *to++ = ',';
-    if (is_output ? behaviour->type->print_output != NULL : behaviour->type->print_state != NULL) {
+    const struct trace_row traced = {ctx->now, atomic->place, kind, atomic->behaviour->interface, messages, count};
+    char *to = trace_row_put(&ctx->labels, ctx->model, traced, row);
+    if (has_detail(ctx, kind)) {
         const size_t detail = row->count = (size_t)(to - row->items);
-        context_print(ctx, is_output ? messages : NULL, row);
+        context_print(ctx, kind == ROW_OUTPUT ? messages : NULL, row);
         bytes_quote_csv(row, detail);
         to = bytes_room(row, 1);
     }
@@ -121,27 +83,57 @@ ALWAYS_INLINE void trace_as_csv(wd_context *ctx, enum row_kind kind, const wd_me
     end_row(ctx, trace_file(ctx));
 }
 
-ALWAYS_INLINE bool is_traced(const wd_context *ctx, enum row_kind kind) {
-    return ctx->wanted.trace && trace_plan_has(&ctx->wanted.plan, kind, ctx->atomic->place, ctx->now);
+/* Only this rank has the state, so it prints the detail itself. */
+ALWAYS_INLINE void trace_as_draft(wd_context *ctx, enum row_kind kind, const wd_message *messages, size_t count) {
+    const struct atomic *atomic = ctx->atomic;
+    struct draft_pad *pad = ctx->outlet->pad;
+    const size_t size = sizeof(struct traced_event) + count * sizeof(struct traced_port);
+    struct traced_event *event = draft_begin(pad, kind, (uint32_t)count, size);
+    *event = (struct traced_event){ctx->now, atomic->place, atomic->behaviour->kind};
+    for (size_t i = 0; i < count; i++)
+        ((struct traced_port *)(event + 1))[i] = (struct traced_port){messages[i].port, messages[i].index};
+    if (has_detail(ctx, kind))
+        context_print(ctx, kind == ROW_OUTPUT ? messages : NULL, &pad->drafts);
+    draft_end(pad);
 }
 
-void context_trace_output(wd_context *ctx, const wd_message *output) {
-    if (!is_traced(ctx, ROW_OUTPUT))
-        return;
+ALWAYS_INLINE bool is_traced(const wd_context *ctx, enum row_kind kind) {
+    return LIKELY(ctx->unlimited_kinds >> kind & 1) ||
+           (ctx->wanted.trace && trace_plan_has(&ctx->wanted.plan, kind, ctx->atomic->place, ctx->now));
+}
+
+static NEVER_INLINE void print_output_row(wd_context *ctx, const wd_message *output) {
     if (ctx->wanted.plan.is_vcd)
         vcd_trace_output(ctx, output);
     else
         trace_as_csv(ctx, ROW_OUTPUT, output, 1);
 }
 
-static NEVER_INLINE void trace_transition(wd_context *ctx, enum row_kind kind, const wd_message *inputs, size_t count) {
+void context_trace_output(wd_context *ctx, const wd_message *output) {
+    if (!is_traced(ctx, ROW_OUTPUT))
+        return;
+    if (makes_drafts(ctx))
+        trace_as_draft(ctx, ROW_OUTPUT, output, 1);
+    else
+        print_output_row(ctx, output);
+}
+
+static NEVER_INLINE void print_transition_row(wd_context *ctx, enum row_kind kind, const wd_message *inputs,
+                                              size_t count) {
     if (ctx->wanted.plan.is_vcd)
         vcd_trace_transition(ctx, inputs, count);
     else if (kind != ROW_OUTPUT) /* which spares the compiler that case */
         trace_as_csv(ctx, kind, inputs, count);
 }
 
-static void emit_snapshot(wd_context *ctx) {
+ALWAYS_INLINE void trace_transition(wd_context *ctx, enum row_kind kind, const wd_message *inputs, size_t count) {
+    if (kind != ROW_OUTPUT && makes_drafts(ctx) && count < DRAFT_NUMBERS)
+        trace_as_draft(ctx, kind, inputs, count);
+    else
+        print_transition_row(ctx, kind, inputs, count);
+}
+
+static NEVER_INLINE void emit_snapshot(wd_context *ctx) {
     const struct atomic *atomic = ctx->atomic;
     const struct state_snapshot snapshot = {atomic->progress.next, atomic->progress.digest};
     ctx->text.count = 0;
@@ -161,36 +153,38 @@ void context_settle(wd_context *ctx, enum transition_kind kind, const wd_message
 
 /* ---- The model's files ---- */
 
-ALWAYS_INLINE void append_cell(wd_context *ctx, const wd_field *column, const void *value, bytes *row) {
+/* For a column that has no numbers. */
+static void append_words(wd_context *ctx, const wd_field *column, const void *value, bytes *row) {
     const size_t start = row->count;
-    if (ctx->is_stack_filled && looks_unset(value, field_size(column)))
-        wd_fail(ctx, "the column %s of its record was never set", column->name);
-    switch (column->kind) {
-    case WD_INTEGER:
-        bytes_end_at(row, decimal_put_signed(bytes_room(row, DECIMAL_ROOM), *(const int64_t *)value));
-        return;
-    case WD_REAL:
-        if (!isnan(*(const double *)value))
-            bytes_append_real(row, *(const double *)value);
-        return;
-    case WD_TIME:
-        if (*(const wd_time *)value != WD_NEVER)
-            append_time(ctx, *(const wd_time *)value, row);
-        return;
-    case WD_TEXT:
+    if (column->kind == WD_TEXT) {
         bytes_append_text(row, *(const char *const *)value ? *(const char *const *)value : "");
-        break;
-    case WD_CHOICE: {
+    } else {
         const char *const *choice = column->choices;
         for (int skipped = 0; choice && *choice && skipped != *(const int *)value; skipped++)
             choice++;
         if (!choice || !*choice)
             wd_fail(ctx, "the column %s has no choice number %d", column->name, *(const int *)value);
         bytes_append_text(row, *choice);
-        break;
-    }
     }
     bytes_quote_csv(row, start);
+}
+
+ALWAYS_INLINE void append_cells(wd_context *ctx, const wd_table *table, const void *record, bytes *row, bool is_draft) {
+    for (const wd_field *column = table->columns; column->name; column++) {
+        const void *value = (const char *)record + column->offset;
+        if (ctx->is_stack_filled && looks_unset(value, field_size(column)))
+            wd_fail(ctx, "the column %s of its record was never set", column->name);
+        if (!column_has_numbers(column))
+            append_words(ctx, column, value, row);
+        else if (is_draft)
+            memcpy(bytes_extend(row, sizeof(union number_cell)), value, sizeof(union number_cell));
+        else
+            row_append_number(&ctx->labels, ctx->model, column, value, row);
+        if (!is_draft)
+            row_end_cell(column, row);
+        else if (!column_has_numbers(column))
+            bytes_append_char(row, '\0');
+    }
 }
 
 /* NULL if nobody wants the files. */
@@ -222,9 +216,11 @@ void wd_record(wd_context *ctx, const wd_table *table, const void *row) {
     bytes *text = begin_file_row(ctx, file);
     if (!text)
         return;
-    for (const wd_field *column = table->columns; column->name; column++) {
-        append_cell(ctx, column, (const char *)row + column->offset, text);
-        bytes_append_char(text, column[1].name ? ',' : '\n');
+    if (makes_drafts(ctx)) {
+        draft_last(ctx->outlet->pad)->form = DRAFT_RECORD;
+        append_cells(ctx, table, row, text, true);
+    } else {
+        append_cells(ctx, table, row, text, false);
     }
     end_file_row(ctx, file);
 }

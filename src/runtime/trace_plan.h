@@ -23,6 +23,11 @@ static inline bool trace_plan_has_kind(const struct trace_plan *plan, enum row_k
     return (trace_plan_usual_kinds(plan) ^ plan->unusual_kinds) >> kind & 1;
 }
 
+/* A bit for each kind of row that is held at all times and for all atomics. */
+static inline unsigned trace_plan_unlimited_kinds(const struct trace_plan *plan) {
+    return plan->from > 0 || plan->before != 0 || plan->chosen ? 0 : trace_plan_usual_kinds(plan) ^ plan->unusual_kinds;
+}
+
 static inline bool trace_plan_has_place(const struct trace_plan *plan, uint32_t place) {
     return !plan->chosen || place_set_has(plan->chosen, place);
 }

@@ -59,16 +59,12 @@ static void obey(struct stepper *stepper, const struct order *order, const char 
     }
 }
 
-static bool is_never_restless(void *argument) {
-    return false;
-}
-
 bool stepper_lead(struct stepper *stepper) {
     const struct world *world = &stepper->job->world;
     stepper->is_led = true;
     while (world->rank != 0 && stepper_is_open(stepper)) {
         /* The leader may be away for long, and a rank that waits inside MPI keeps its core busy. */
-        world_sleep(world, is_never_restless, NULL);
+        world_sleep(world, (struct sleeper){0});
         world_broadcast(world, 0, &stepper->orders);
         struct order order;
         for (size_t offset = 0; offset < stepper->orders.count; offset += sizeof order + order.size) {

@@ -43,10 +43,18 @@ static bool is_free_until(struct mailbox *mailbox, uint64_t end) {
     return end <= mailbox->known_freed + MAILBOX_BYTES;
 }
 
+static uint64_t next_start(const struct mailbox *mailbox, size_t size) {
+    const uint64_t turn = next_turn(mailbox->written);
+    return mailbox->written + room_for(size) > turn ? turn : mailbox->written;
+}
+
+const char *mailbox_next_place(const struct mailbox *mailbox, size_t size) {
+    return (const char *)(slip_at(mailbox, next_start(mailbox, size)) + 1);
+}
+
 static bool write_parcel(struct mailbox *mailbox, const bytes *parcel) {
     const uint64_t former_end = mailbox->written;
-    const bool turns = former_end + room_for(parcel->count) > next_turn(former_end);
-    const uint64_t start = turns ? next_turn(former_end) : former_end;
+    const uint64_t start = next_start(mailbox, parcel->count);
     const uint64_t end = start + room_for(parcel->count);
     if (!is_free_until(mailbox, end + sizeof(struct slip)))
         return false;
@@ -54,19 +62,23 @@ static bool write_parcel(struct mailbox *mailbox, const bytes *parcel) {
     atomic_store_explicit(&slip_at(mailbox, end)->size, 0, memory_order_relaxed);
     memcpy(slip_at(mailbox, start) + 1, parcel->items, parcel->count);
     atomic_store_explicit(&slip_at(mailbox, start)->size, parcel->count, memory_order_release);
-    if (turns)
+    if (start != former_end)
         atomic_store_explicit(&slip_at(mailbox, former_end)->size, TURN_OVER, memory_order_release);
     mailbox->written = end;
     return true;
 }
 
-bool mailbox_post(struct mailbox *mailbox, const bytes *parcel) {
+bool mailbox_try_post(struct mailbox *mailbox, const bytes *parcel) {
     assert(parcel->count > 0 && "a size of 0 means that no parcel has come");
-    bool is_posted = false;
-    if (parcel->count <= LARGEST_MAILED_PARCEL && lock(mailbox)) {
-        is_posted = write_parcel(mailbox, parcel);
-        atomic_store_explicit(&mailbox->is_locked, false, memory_order_release);
-    }
+    if (parcel->count > LARGEST_MAILED_PARCEL || !lock(mailbox))
+        return false;
+    const bool is_posted = write_parcel(mailbox, parcel);
+    atomic_store_explicit(&mailbox->is_locked, false, memory_order_release);
+    return is_posted;
+}
+
+bool mailbox_post(struct mailbox *mailbox, const bytes *parcel) {
+    const bool is_posted = mailbox_try_post(mailbox, parcel);
     if (!is_posted)
         atomic_fetch_add_explicit(&mailbox->diverted, 1, memory_order_relaxed);
     return is_posted;

@@ -26,9 +26,18 @@ struct mailbox {
     alignas(MAILBOX_LINE) char ring[MAILBOX_BYTES];
 };
 
-/* Copies a parcel in. False if it is too long, or the mailbox is full or busy. The caller must then send it some other
- * way, and the reader learns that it is due. */
+/* Copies a parcel in. False if it is too long, or the mailbox is full or busy. */
+bool mailbox_try_post(struct mailbox *mailbox, const bytes *parcel);
+/* Likewise, but after false the caller must send the parcel some other way, and the reader learns that it is due. */
 bool mailbox_post(struct mailbox *mailbox, const bytes *parcel);
+
+/* For the only sender: the bytes that the reader has yet to be done with. */
+static inline uint64_t mailbox_backlog(const struct mailbox *mailbox) {
+    return mailbox->written - atomic_load_explicit(&mailbox->freed, memory_order_relaxed);
+}
+
+/* For the only sender: where a parcel of this size would go. */
+const char *mailbox_next_place(const struct mailbox *mailbox, size_t size);
 
 /* The rest is for the reader. */
 

@@ -26,12 +26,16 @@ static void nap(double slept) {
         (void)nanosleep(&span, NULL);
 }
 
-void world_sleep(const struct world *world, bool (*is_restless)(void *argument), void *argument) {
+void world_sleep(const struct world *world, struct sleeper sleeper) {
     MPI_Comm all = world->communicator->all;
     MPI_Request answer = MPI_REQUEST_NULL;
     bool has_answered = false;
-    for (const double start = clock_seconds(); !has_come(world, 0, CALL_TAG); nap(clock_seconds() - start)) {
-        if (!has_answered && is_restless(argument)) {
+    for (double start = clock_seconds(); !has_come(world, 0, CALL_TAG);) {
+        if (sleeper.do_chore && sleeper.do_chore(sleeper.argument))
+            start = clock_seconds();
+        else
+            nap(clock_seconds() - start);
+        if (!has_answered && sleeper.is_restless && sleeper.is_restless(sleeper.argument)) {
             MPI_Isend(NULL, 0, MPI_BYTE, 0, ANSWER_TAG, all, &answer);
             has_answered = true;
         }

@@ -36,6 +36,10 @@ static void open_mailboxes(const struct world *world) {
     communicator->mail_memory = memory;
 }
 
+struct mailbox *world_mailbox(const struct world *world, uint32_t rank) {
+    return world->communicator->mailboxes[rank];
+}
+
 struct world world_over(const void *communicator) {
     MPI_Comm given = *(const MPI_Comm *)communicator;
     struct world world = WORLD_ALONE;

@@ -52,12 +52,22 @@ void node_memory_free(struct node_memory *memory);
 
 /* The calls below are not collective. */
 
-/* Leaves the core to others until the first rank calls world_wake. Asks `is_restless` about every millisecond. */
-void world_sleep(const struct world *world, bool (*is_restless)(void *argument), void *argument);
+/* What a sleeper does when it looks up, which is at least every millisecond. */
+struct sleeper {
+    bool (*is_restless)(void *argument); /* NULL if it never is */
+    bool (*do_chore)(void *argument);    /* returns whether it has found one, and so may soon find more; or NULL */
+    void *argument;
+};
+
+/* Leaves the core to others until the first rank calls world_wake. */
+void world_sleep(const struct world *world, struct sleeper sleeper);
 /* On the first rank: whether a sleeper's `is_restless` has said yes. */
 bool world_has_restless_sleeper(const struct world *world);
 /* On the first rank: wakes the ranks from `first_sleeper` on, all of which must sleep or be about to. */
 void world_wake(const struct world *world, uint32_t first_sleeper);
+
+/* NULL unless that rank shares memory with this one. It is free for other uses while there is no transport. */
+struct mailbox *world_mailbox(const struct world *world, uint32_t rank);
 
 /* Between the first `ranks` ranks. NULL on the others, and if there is only one. Every batch must have been received
  * before it is freed. */

@@ -18,6 +18,8 @@ struct spell {
     double (*speedup)(uint32_t ranks);
     double waste; /* by how much useful time is longer on several ranks than on one */
     bool cascades;
+    double row_bytes; /* for each transition */
+    bool writes_cold; /* its first sections of rows hold the ranks up */
 };
 
 struct history {
@@ -47,12 +49,17 @@ static struct history play_on(uint32_t ranks, const struct spell *spells, size_t
     struct pace pace = {0};
     for (const struct spell *spell = spells; spell < spells + count; spell++) {
         for (double done = 0; done < spell->seconds_alone;) {
+            const bool is_held_up = spell->writes_cold && history.ranks > 1 && pace.cold_writes < 2 && pace.round > 8;
+            const double seconds = is_held_up ? 6 * TICK : TICK;
             const double work = TICK * spell->speedup(history.ranks);
             const double useful = history.ranks == 1 ? work : work * spell->waste;
             done += work;
-            history.seconds += TICK;
+            history.seconds += seconds;
             pace.round++;
-            pace.seconds += TICK;
+            pace.seconds += seconds;
+            pace.cold_writes += is_held_up;
+            pace.row_bytes += (uint64_t)(spell->row_bytes * work * TRANSITIONS_A_SECOND / history.ranks);
+            pace.executing += spell->row_bytes > 0 ? useful / history.ranks : 0;
             pace.committed += (uint64_t)(work * TRANSITIONS_A_SECOND);
             pace.deep_firings += spell->cascades && history.ranks > 1 ? (uint64_t)(work * TRANSITIONS_A_SECOND) : 0;
             pace.useful += useful;
@@ -97,6 +104,15 @@ Test(advisor, two_ranks_that_are_often_idle_try_one_early) {
 Test(advisor, a_long_cascade_moves_to_one_rank_at_once) {
     cr_assert_eq(play(&(struct spell){0.005, slightly_slower, 2.5, true}, 1).ranks, 1);
     cr_assert_eq(play(&(struct spell){0.005, slightly_slower, 2.5, false}, 1).ranks, RANKS);
+}
+
+Test(advisor, two_ranks_that_mostly_make_rows_try_a_scribe_at_once) {
+    cr_assert_gt(play_on(2, &(struct spell){0.02, linear, 1.1, .row_bytes = 200}, 1).moves, 0);
+    cr_assert_eq(play_on(2, &(struct spell){0.02, linear, 1.1, .row_bytes = 20}, 1).moves, 0);
+}
+
+Test(advisor, the_first_writes_of_rows_are_no_reason_to_move) {
+    cr_assert_eq(play_on(2, &(struct spell){0.1, linear, 1.1, .writes_cold = true}, 1).moves, 0);
 }
 
 Test(advisor, it_settles_between_one_rank_and_all) {

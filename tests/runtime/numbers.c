@@ -132,7 +132,12 @@ Test(numbers, formats_give_what_printf_gives) {
         CHECK_FORMAT(&text, "%d,%u %li%zu;%lld", (int)whole, (unsigned)whole, (long)(0 - whole), (size_t)whole,
                      (long long)whole);
     }
-    const char *words = "a text that is a good deal longer than the sixty-four bytes that are copied in a plain loop";
+    const char *words = "a text that is a good deal longer than the sixteen bytes that are copied in a single stretch";
+    for (const char *rest = words; *rest; rest++) {
+        char format[128];
+        (void)snprintf(format, sizeof format, "%s%%s%s%%g", rest, rest + strlen(rest) / 2);
+        CHECK_FORMAT(&text, format, rest, (double)power_of_ten((int)(rest - words) % 8));
+    }
     for (size_t start = 0; start <= strlen(words); start++)
         CHECK_FORMAT(&text, "<%s>%g %f", words + start, 1.0 / 3, -0.0);
     CHECK_FORMAT(&text, "%" PRId64 " %g %f", INT64_MIN, NAN, -INFINITY);

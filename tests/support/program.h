@@ -34,6 +34,12 @@ const char *launcher(int ranks);
  * the shell's `action` meanwhile, which can read their ids from the file pids. The outcome is the program's. */
 struct outcome run_frozen(int ranks, const char *command, const char *folder, const char *action);
 
+/* Runs a program's ranks, and notes how many bytes each has written to any file. */
+struct outcome run_counting_writes(int ranks, const char *command);
+size_t bytes_written_by(int rank);
+/* No rank but the first can write past the first 10 MB of a file. */
+struct outcome run_with_full_disk_on_later_ranks(int ranks, const char *command);
+
 /* The value at a dotted path, as in "results.hops", of a run that must have succeeded. */
 double outcome_number(struct outcome outcome, const char *path);
 const char *outcome_text(struct outcome outcome, const char *path);

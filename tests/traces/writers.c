@@ -26,15 +26,11 @@ Test(writers, files_are_the_same_on_any_ranks_and_across_a_checkpoint) {
     assert_like_one_rank("parts");
 }
 
-/* Linux counts the bytes that a shell's children have written, once they have ended. */
 Test(writers, both_of_two_ranks_write) {
-    file_write("count.sh",
-               "\"$@\" > /dev/null && sed -n 's/^wchar: //p' /proc/$$/io > written-$OMPI_COMM_WORLD_RANK\n");
-    const struct outcome run =
-        run_shell("%s sh count.sh '" WORKLOADS "' " GOSSIP "--until 120 --trace t.csv", launcher(2));
+    const struct outcome run = run_counting_writes(2, "'" WORKLOADS "' " GOSSIP "--until 120 --trace t.csv");
     cr_assert_eq(run.status, 0, "%s", run.err);
     for (int rank = 0; rank < 2; rank++)
-        cr_assert_gt(strtoul(file_read(text_format("written-%d", rank)), NULL, 10), strlen(file_read("t.csv")) / 4);
+        cr_assert_gt(bytes_written_by(rank), strlen(file_read("t.csv")) / 4);
 }
 
 Test(writers, a_pipe_gets_its_rows_in_order) {
@@ -47,10 +43,8 @@ Test(writers, a_pipe_gets_its_rows_in_order) {
     assert_like_one_rank("two");
 }
 
-/* The limit is on offsets, in blocks of 512 bytes, and leaves room for what MPI maps. */
 Test(writers, a_failed_write_on_another_rank_leaves_no_file) {
-    file_write("limit.sh", "trap '' XFSZ\n[ $OMPI_COMM_WORLD_RANK = 0 ] || ulimit -f 20000\nexec \"$@\"\n");
-    assert_fails(run_shell("%s sh limit.sh '" WORKLOADS "' " GOSSIP "--until 1000 --trace t.csv", launcher(2)), 1,
+    assert_fails(run_with_full_disk_on_later_ranks(2, "'" WORKLOADS "' " GOSSIP "--until 1000 --trace t.csv"), 1,
                  "t.csv: File too large");
     cr_assert_null(file_read("t.csv"));
 }
