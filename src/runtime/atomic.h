@@ -16,7 +16,7 @@ struct behaviour {
     void (*internal)(wd_context *ctx, void *state);
     void (*external)(wd_context *ctx, void *state, const wd_message *input);
     size_t saved_size;   /* of the progress and the state together */
-    size_t output_count; /* the interface's, which every output is checked against */
+    size_t direct_ports; /* how many output ports lead straight to the engine: all, or none if it is observed */
     const struct interface *interface;
     void (*init)(wd_context *ctx, void *state);
     const wd_atomic *type;
@@ -24,6 +24,7 @@ struct behaviour {
     void (*external_bag)(wd_context *ctx, void *state, const wd_message *bag, size_t count);
     void (*confluent)(wd_context *ctx, void *state, const wd_message *bag, size_t count);
     const struct wd_lockstep *lockstep;
+    void (*observed_route)(wd_context *ctx, const wd_message *output, wd_time delay); /* see observer.h */
     const struct sampled_kind *sampled; /* see sampler.h */
     uint32_t kind;                      /* its number among the model's */
 };

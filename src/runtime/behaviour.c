@@ -167,7 +167,7 @@ struct behaviour behaviour_of(const struct atomic_kind *kind) {
         .init = type->init ? type->init : do_nothing,
         .parameters = kind->parameters,
         .saved_size = sizeof(struct progress) + ROUND_UP(type->state_size, ATOMIC_ALIGNMENT),
-        .output_count = kind->interface->outputs.count,
+        .direct_ports = kind->interface->outputs.count,
         .interface = kind->interface,
         .type = type,
         .external_bag = type->external_bag,

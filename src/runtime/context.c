@@ -98,12 +98,37 @@ void context_fail_overflow(wd_context *ctx) {
     wd_fail(ctx, "time overflow: the next event lies beyond 63 bits of ticks; give --until, or use a longer tick");
 }
 
-static NEVER_INLINE void show_and_route(wd_context *ctx, const wd_message *output, wd_time delay) {
+ALWAYS_INLINE void show_output(wd_context *ctx, const wd_message *output) {
     if (ctx->wanted.states)
         ctx->emit(ctx, EFFECT_MESSAGE, output->data, output->size);
     if (ctx->wanted.trace)
         context_trace_output(ctx, output);
+}
+
+static NEVER_INLINE void show_and_route(wd_context *ctx, const wd_message *output, wd_time delay) {
+    show_output(ctx, output);
     ctx->route(ctx, output, delay);
+}
+
+/* A bad pointer is the model's mistake. It must crash here, and not halfway through the routing. */
+ALWAYS_INLINE void begin_sending(wd_context *ctx, const void *data, size_t size) {
+    if (size > 0) {
+        (void)((const volatile char *)data)[0];
+        (void)((const volatile char *)data)[size - 1];
+        context_postpone_if_overdue(ctx);
+    }
+    context_set_activity(ctx, ACTIVITY_BOOKKEEPING);
+}
+
+/* It shares its test with the checks, so that observers cost nothing until something is sent. */
+static COLD void refuse_or_observe(wd_context *ctx, uint32_t port, uint32_t index, wd_time delay, const void *data,
+                                   size_t size) {
+    context_check_output(ctx, port, delay, size);
+    const wd_message output = {port, index, data, size};
+    begin_sending(ctx, data, size);
+    show_output(ctx, &output);
+    ctx->atomic->behaviour->observed_route(ctx, &output, delay);
+    context_set_activity(ctx, ACTIVITY_MODEL);
 }
 
 /* Where the link allows it, this is inlined into models: they mostly pass constants, which settle half of the checks.
@@ -112,15 +137,12 @@ __attribute__((always_inline)) inline void wd_send_to(wd_context *ctx, uint32_t 
                                                       const void *data, size_t size) {
     if (UNLIKELY(ctx->phase != PHASE_OUTPUT))
         wd_fail(ctx, "only the output function can send; a transition can use wd_reply");
-    context_check_output(ctx, port, delay, size);
-    const wd_message output = {port, index, data, size};
-    /* A bad pointer is the model's mistake. It must crash here, and not halfway through the routing. */
-    if (size > 0) {
-        (void)((const volatile char *)data)[0];
-        (void)((const volatile char *)data)[size - 1];
-        context_postpone_if_overdue(ctx);
+    if (UNLIKELY(!is_output_within(ctx->atomic->behaviour->direct_ports, port, delay, size))) {
+        refuse_or_observe(ctx, port, index, delay, data, size);
+        return;
     }
-    context_set_activity(ctx, ACTIVITY_BOOKKEEPING);
+    const wd_message output = {port, index, data, size};
+    begin_sending(ctx, data, size);
     if (UNLIKELY(ctx->shows_all))
         show_and_route(ctx, &output, delay);
     else

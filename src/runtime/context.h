@@ -177,9 +177,12 @@ NORETURN COLD void context_fail_overflow(wd_context *ctx);
 NORETURN COLD void context_fail_select(wd_context *ctx, const wd_coupled *coupled, uint32_t first_place,
                                        uint32_t child);
 
+ALWAYS_INLINE bool is_output_within(size_t ports, uint32_t port, wd_time delay, size_t size) {
+    return port < ports && (uint64_t)delay < WD_NEVER && size <= WD_MAX_MESSAGE_SIZE;
+}
+
 ALWAYS_INLINE void context_check_output(wd_context *ctx, uint32_t port, wd_time delay, size_t size) {
-    if (UNLIKELY(port >= ctx->atomic->behaviour->output_count || (uint64_t)delay >= WD_NEVER ||
-                 size > WD_MAX_MESSAGE_SIZE))
+    if (UNLIKELY(!is_output_within(ctx->atomic->behaviour->interface->outputs.count, port, delay, size)))
         context_refuse_output(ctx, port, delay, size);
 }
 

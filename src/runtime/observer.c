@@ -4,13 +4,10 @@
 
 enum { MOST_OBSERVERS = 8 };
 
-typedef void route_function(wd_context *ctx, const wd_message *output, wd_time delay);
-
 /* The behaviour of the atomics that are of one kind and have the same observers. */
 struct observed {
     struct behaviour behaviour; /* first, so that an atomic leads here */
     const struct behaviour *plain;
-    struct observation *observation;
     struct observed *next_of_kind;
     unsigned chosen; /* a bit for each of the observation's observers */
     size_t count;
@@ -27,7 +24,6 @@ struct observation {
     struct observer *observers[MOST_OBSERVERS];
     size_t count;
     struct observed_kind *kinds;
-    route_function *engine_route; /* while an output function runs */
     struct pool memory;
 };
 
@@ -74,7 +70,7 @@ void sending_proceed(struct sending *sending) {
             return;
         }
     }
-    observed->observation->engine_route(sending->ctx, sending->output, sending->delay);
+    sending->ctx->route(sending->ctx, sending->output, sending->delay);
 }
 
 static wd_time observe(wd_context *ctx, struct call call) {
@@ -112,37 +108,17 @@ static void observed_route(wd_context *ctx, const wd_message *output, wd_time de
     sending_proceed(&(struct sending){ctx, output, delay, observed_of(ctx)->count});
 }
 
-/* If the model fails, this is left by a jump. The engine then sets its routing again before the next event. */
-ALWAYS_INLINE void output_through_observers(wd_context *ctx, const void *state, bool is_surrounded) {
-    const struct observed *observed = observed_of(ctx);
-    struct observation *observation = observed->observation;
-    route_function *const outer = observation->engine_route;
-    assert(ctx->route != observed_route);
-    observation->engine_route = ctx->route;
-    ctx->route = observed_route;
-    if (is_surrounded)
-        observe(ctx, (struct call){.function = PHASE_OUTPUT});
-    else
-        observed->plain->output(ctx, state);
-    ctx->route = observation->engine_route;
-    observation->engine_route = outer;
-}
-
 static void observed_output(wd_context *ctx, const void *state) {
-    output_through_observers(ctx, state, true);
-}
-
-/* For observers that only look at what is sent, as in every hosted run. */
-static void tapped_output(wd_context *ctx, const void *state) {
-    output_through_observers(ctx, state, false);
+    observe(ctx, (struct call){.function = PHASE_OUTPUT});
 }
 
 static struct observed *observed_new(struct observation *observation, struct observed_kind *kind, unsigned chosen) {
     const size_t size = sizeof(struct observed) + (observation->count + 1) * sizeof(struct observer *);
     struct observed *observed = pool_take(&observation->memory, size);
-    *observed = (struct observed){kind->plain, &kind->plain, observation, kind->variants, chosen};
+    *observed = (struct observed){kind->plain, &kind->plain, kind->variants, chosen};
     struct behaviour *behaviour = &observed->behaviour;
-    behaviour->output = tapped_output;
+    behaviour->direct_ports = 0;
+    behaviour->observed_route = observed_route;
     for (size_t i = 0; i < observation->count; i++) {
         if (!(chosen >> i & 1))
             continue;
