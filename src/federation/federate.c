@@ -6,6 +6,7 @@
 #include "federation/inbox.h"
 #include "federation/pacing.h"
 #include "federation/rti_module.h"
+#include "federation/rti_threads.h"
 #include "federation/timeline.h"
 
 #include <errno.h>
@@ -21,6 +22,7 @@ struct federate {
 
     struct stepper stepper;
     struct membership membership;
+    struct rti_threads threads;
     struct timeline timeline;
     struct pacing pacing;
     struct inbox inbox;
@@ -75,6 +77,7 @@ static bool load_module(struct federate *federate) {
 
 static void federate_free(struct federate *federate) {
     stepper_close(&federate->stepper);
+    rti_threads_free(&federate->threads);
     inbox_free(&federate->inbox);
     dispatch_free(&federate->dispatch);
     mapping_free(&federate->mapping);
@@ -204,9 +207,12 @@ static bool join(struct federate *federate) {
                                              .argument = federate};
     struct module_list founding = {0};
     struct module_list joining = {0};
+    const thread_list earlier_threads = threads_list();
     bool is_joined = membership_connect(membership, &wishes) && list_modules(federate, true, &founding) &&
                      list_modules(federate, false, &joining) &&
                      membership_join(membership, founding.paths.items, joining.paths.items, mapping->clock);
+    /* mpirun binds each rank to a part of what it may use itself. */
+    federate->threads = rti_threads_since(earlier_threads, launch_detect().is_by_mpirun ? getppid() : 0);
     module_list_free(&founding);
     module_list_free(&joining);
     federate->timeline =
@@ -318,18 +324,41 @@ static bool run_window(struct federate *federate, bool has_had_inputs) {
             simulate(federate, pacing_safe_until(pacing, federate->known)) && take_grant(federate));
 }
 
+static struct effort effort_so_far(const struct federate *federate) {
+    const struct run *run = federate->stepper.run;
+    return (struct effort){clock_seconds(), run->summary.simulate_seconds, federate->membership.waited,
+                           lp_progress(run->lp).transitions};
+}
+
+static struct effort effort_since(const struct federate *federate, struct effort before) {
+    const struct effort now = effort_so_far(federate);
+    /* The count starts anew when atomics move. */
+    return (struct effort){now.seconds - before.seconds, now.simulating - before.simulating,
+                           now.waiting - before.waiting, now.transitions - MIN(before.transitions, now.transitions)};
+}
+
+/* The core of a federate that waits is the one that is sure to be free, and the others may be its partners'. But one
+ * with little to do has no core of its own. */
+static enum thread_place choose_place(const struct overlap *pace) {
+    static const double MUCH_WAITING = 0.15;
+    if (pace->waiting_seconds <= MUCH_WAITING * pace->lookahead_seconds)
+        return THREADS_ELSEWHERE;
+    return pace->lookahead_seconds > SHORT_LOOKAHEAD_SECONDS ? THREADS_HERE : THREADS_ANYWHERE;
+}
+
 static bool run_to_end(struct federate *federate) {
     const struct stepper *stepper = &federate->stepper;
     for (uint64_t inputs = 0; stepper->course == STEPPER_GOING;) {
         const bool has_events = stepper->next_event < pacing_safe_until(&federate->pacing, federate->known);
-        const double simulated = stepper->run->summary.simulate_seconds;
+        const struct effort before = effort_so_far(federate);
         const uint64_t received = federate->inbox.count;
         const uint64_t sent = federate->dispatch.count;
+        rti_threads_place(&federate->threads, choose_place(&federate->pacing.overlap));
         if (!run_window(federate, inputs > 0))
             return false;
         inputs = federate->inbox.count - received;
         if (has_events || inputs > 0)
-            pacing_note_window(&federate->pacing, stepper->run->summary.simulate_seconds - simulated,
+            pacing_note_window(&federate->pacing, federate->known, effort_since(federate, before),
                                inputs + federate->dispatch.count - sent);
     }
     return send_outputs(federate, WD_NEVER);

@@ -34,14 +34,14 @@ wd_time pacing_safe_until(const struct pacing *pacing, wd_time known) {
 }
 
 wd_time pacing_known_before_request(const struct pacing *pacing, wd_time known) {
-    return pacing->overlaps && known != WD_NEVER ? MAX(known - pacing_lookahead(pacing) / 2, 0) : known;
+    return pacing->overlap.is_on && known != WD_NEVER ? MAX(known - pacing_lookahead(pacing) / 2, 0) : known;
 }
 
 /* Two federates whose windows are staggered would each wait for the other's to end, and so take turns. Windows that end
  * at multiples of their length fall in step again after any skip. */
 static wd_time align(const struct pacing *pacing, wd_time window_end) {
     const wd_time lookahead = pacing_lookahead(pacing);
-    const wd_time length = pacing->overlaps ? lookahead - lookahead / 2 : lookahead;
+    const wd_time length = pacing->overlap.is_on ? lookahead - lookahead / 2 : lookahead;
     return window_end == WD_NEVER ? window_end : window_end - window_end % length;
 }
 
@@ -67,17 +67,9 @@ static void adapt_window(struct pacing *pacing, double seconds, uint64_t message
         pacing->own_window = MAX(pacing->own_window / 2, 1);
 }
 
-static void adapt_overlap(struct pacing *pacing, double seconds) {
-    /* A grant costs the federates and the RTI about 0.1 ms, which is a tenth of half of this. */
-    static const double LEAST_SECONDS = 2e-3;
-    static const double WEIGHT = 0.125;
-    pacing->lookahead_seconds += WEIGHT * ((pacing->overlaps ? 2 : 1) * seconds - pacing->lookahead_seconds);
-    pacing->overlaps = pacing->lookahead_seconds > LEAST_SECONDS;
-}
-
-void pacing_note_window(struct pacing *pacing, double seconds, uint64_t messages) {
+void pacing_note_window(struct pacing *pacing, wd_time known, struct effort effort, uint64_t messages) {
     if (pacing->chooses_window)
-        adapt_window(pacing, seconds, messages);
+        adapt_window(pacing, effort.simulating, messages);
     else
-        adapt_overlap(pacing, seconds);
+        overlap_note_window(&pacing->overlap, (uint64_t)(known / pacing_lookahead(pacing)), effort);
 }

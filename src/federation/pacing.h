@@ -7,6 +7,7 @@
  * An idle federate tells the whole lookahead, and asks for its next event or input. */
 #pragma once
 
+#include "federation/overlap.h"
 #include "warpdevs.h"
 
 struct pacing {
@@ -15,11 +16,7 @@ struct pacing {
     /* It stands in for a delay that is WD_NEVER. Any would be right, but a long one piles up messages. */
     wd_time own_window;
     bool chooses_window;
-
-    /* It asks for half a lookahead at a time, and simulates the half before while the grant is on its way. That takes
-     * twice the grants, but hides their delay, and lets federates with any lookaheads work at the same time. */
-    bool overlaps;
-    double lookahead_seconds; /* a running mean of what one lookahead takes to simulate */
+    struct overlap overlap;
 };
 
 /* `wanted` is the user's least lookahead, or 0. */
@@ -45,5 +42,6 @@ struct advance {
 };
 
 struct advance pacing_plan(const struct pacing *pacing, const struct outlook *outlook);
-/* After a window in which something happened. The results do not depend on what it decides. */
-void pacing_note_window(struct pacing *pacing, double seconds, uint64_t messages);
+/* After a window in which something happened, and whose grant has led to `known`. The results do not depend on what it
+ * decides. */
+void pacing_note_window(struct pacing *pacing, wd_time known, struct effort effort, uint64_t messages);

@@ -74,6 +74,7 @@ struct launch launch_detect(void) {
     launch.task = number_in(launcher->task);
     launch.least_tasks = MAX(MAX(tasks, tasks_on_node), launch.task + 1);
     launch.is_by_srun = launcher == &srun;
-    launch.is_on_one_node = launcher == &mpi_launchers[0] && tasks_on_node == tasks;
+    launch.is_by_mpirun = launcher == &mpi_launchers[0];
+    launch.is_on_one_node = launch.is_by_mpirun && tasks_on_node == tasks;
     return launch;
 }

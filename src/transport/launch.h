@@ -12,8 +12,8 @@ struct launch {
     bool needs_mpi;      /* a launcher may have started others with this one */
     uint32_t task;       /* this one's number, as far as is known */
     uint32_t least_tasks;
-    bool is_by_srun;
-    bool is_on_one_node; /* Open MPI's mpirun says so */
+    bool is_by_srun, is_by_mpirun; /* Slurm's, and Open MPI's */
+    bool is_on_one_node;           /* Open MPI's mpirun says so */
 };
 
 struct launch launch_detect(void);

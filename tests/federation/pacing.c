@@ -36,9 +36,10 @@ static void follow_pacing(uint64_t state, int *overlaps, int *skips) {
         while (next_event < pacing_safe_until(&pacing, known))
             next_event++;
         known = requested + 1;
-        *overlaps += pacing.overlaps;
+        *overlaps += pacing.overlap.is_on;
         *skips += advance.stops_at_input;
-        pacing_note_window(&pacing, window / 20 % 2 ? 0.05 : 1e-5 * (double)(pacing.own_window < 50),
+        const double seconds = window / 20 % 2 ? 0.05 : 1e-5 * (double)(pacing.own_window < 50);
+        pacing_note_window(&pacing, known, (struct effort){seconds, seconds, 0, 1},
                            3000 * (uint64_t)(pacing.own_window > 50));
     }
 }
