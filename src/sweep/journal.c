@@ -56,6 +56,8 @@ static bool require_journal(struct job *job, const char *path) {
 static void note_earlier(struct journal *journal, struct run_identity run, uint64_t position, uint64_t program) {
     if (run.program != program) {
         journal->foreign++;
+        /* That run has replaced the files of any earlier one. */
+        table_remove(&journal->latest, run.key);
         return;
     }
     VECTOR_PUSH(journal->earlier) = position;

@@ -70,6 +70,15 @@ static void note_ending(struct schedule *schedule, uint32_t run, enum slip_kind 
     schedule->refused += kind == SLIP_REFUSED;
 }
 
+/* The run is about to write in its folder again. If it is killed amid that, the earlier outcome must not vouch for what
+ * is there. */
+static void disown_files(struct schedule *schedule, struct run_identity run) {
+    schedule->text.count = 0;
+    slip_append_failure(run, SLIP_FAILED, "it is being done again", &schedule->text);
+    journal_add(schedule->journal, slip_at(&schedule->text, 0));
+    journal_flush(schedule->journal);
+}
+
 /* A run that has failed is tried again, since the cause may be gone, unless it would end the job once more. */
 static bool reuse(struct schedule *schedule, uint32_t run) {
     if (schedule->journal->latest.count == 0)
@@ -81,12 +90,14 @@ static bool reuse(struct schedule *schedule, uint32_t run) {
     const struct slip *outcome = journal_read(schedule->journal, position);
     if (outcome->kind != SLIP_DONE && outcome->kind != SLIP_FATAL)
         return false;
-    if (!file_hashes_match(&schedule->hashes, outcome)) {
-        schedule->outdated++;
+    const bool is_outdated = !file_hashes_match(&schedule->hashes, outcome);
+    const bool has_files = outcome->kind == SLIP_DONE && schedule->config->keeps_files;
+    if (is_outdated || (has_files && !are_files_left(schedule, identity))) {
+        schedule->outdated += is_outdated;
+        if (has_files)
+            disown_files(schedule, identity);
         return false;
     }
-    if (outcome->kind == SLIP_DONE && schedule->config->keeps_files && !are_files_left(schedule, identity))
-        return false;
     note_ending(schedule, run, (enum slip_kind)outcome->kind, position);
     schedule->reused++;
     return true;

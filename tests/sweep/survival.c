@@ -145,3 +145,22 @@ Test(sweep_survival, a_full_disk_ends_the_sweep_and_loses_nothing) {
     assert_holds(succeeded(run_fixture(1, MANY " --out s")).err, "already holds");
     assert_same_folder("whole", "s");
 }
+
+/* The fixture is killed before it has made its folder, so the test leaves what a later kill would have. */
+Test(sweep_survival, files_that_a_killed_run_was_making_anew_are_not_taken_for_whole) {
+#define ANEW "sweep unlucky --set fault=kill-rank-once --keep-files --out s"
+    succeeded(run_fixture(1, ANEW));
+    succeeded(run_shell("mv s/files begun && touch armed"));
+    cr_assert_neq(run_fixture(1, ANEW).status, 0);
+    succeeded(run_shell("mv begun s/files"));
+    cr_assert_str_empty(succeeded(run_fixture(1, ANEW)).err);
+}
+
+Test(sweep_survival, files_that_another_program_has_replaced_are_not_taken_for_its_own) {
+#define KEPT "sweep unlucky --keep-files --out s"
+    succeeded(run_fixture(1, KEPT));
+    /* The journal is put together as if the other program had been killed after its run. */
+    succeeded(run_shell("cp s/sweep.journal both && cp '" FIXTURES "' other && echo >> other && ./other " KEPT
+                        " && tail -c +17 s/sweep.journal >> both && rm s/sweep.journal && mv both s/sweep.unfinished"));
+    cr_assert_null(strstr(succeeded(run_fixture(1, KEPT)).err, "already holds"));
+}
