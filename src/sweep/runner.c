@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "run/resumption.h"
 #include "run/run.h"
+#include "sweep/run_folder.h"
 
 /* What must last from building a run's model until it is freed. */
 struct attempt {
@@ -85,8 +86,7 @@ static void follow_order(struct attempt *attempt, struct runner *runner, const s
     attempt->model.has_seed = true;
     attempt->model.seed = order->run.seed;
     if (config->keeps_files) {
-        bytes_printf(&attempt->folder, "%s/", config->out);
-        run_folder_print(order->run, &attempt->folder);
+        run_folder_locate(config->out, order->run, &attempt->folder);
         attempt->run.out = bytes_text(&attempt->folder);
     }
     if (runner->attend || runner->deadline > 0) {

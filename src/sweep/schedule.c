@@ -1,11 +1,11 @@
 #include "sweep/schedule.h"
 
 #include "sweep/interval.h"
+#include "sweep/run_folder.h"
 
 #include <assert.h>
 #include <inttypes.h>
 #include <math.h>
-#include <unistd.h>
 
 enum { DEFAULT_MOST_REPLICATIONS = 1000 };
 
@@ -54,20 +54,16 @@ static struct run_identity identify(struct schedule *schedule, uint32_t run) {
     return (struct run_identity){table_name_key(0, whole->items, whole->count), schedule->program, seed};
 }
 
-static bool are_files_left(struct schedule *schedule, struct run_identity run) {
-    schedule->text.count = 0;
-    bytes_printf(&schedule->text, "%s/", schedule->config->out);
-    run_folder_print(run, &schedule->text);
-    return access(bytes_text(&schedule->text), F_OK) == 0;
-}
-
-static void note_ending(struct schedule *schedule, uint32_t run, enum slip_kind kind, uint64_t position) {
+static void note_ending(struct schedule *schedule, uint32_t run, const struct slip *outcome, uint64_t position) {
     assert(schedule->positions[run] == 0);
     schedule->positions[run] = position;
     schedule->points[run / schedule->most_replications].ended++;
     schedule->ended++;
-    schedule->failed += kind != SLIP_DONE;
-    schedule->refused += kind == SLIP_REFUSED;
+    schedule->failed += outcome->kind != SLIP_DONE;
+    schedule->refused += outcome->kind == SLIP_REFUSED;
+    /* No table names such files, and how far they got depends on the ranks and on chance. */
+    if (outcome->kind != SLIP_DONE && schedule->config->keeps_files)
+        run_folder_tidy(schedule->config->out, outcome->run);
 }
 
 /* The run is about to write in its folder again. If it is killed amid that, the earlier outcome must not vouch for what
@@ -92,13 +88,13 @@ static bool reuse(struct schedule *schedule, uint32_t run) {
         return false;
     const bool is_outdated = !file_hashes_match(&schedule->hashes, outcome);
     const bool has_files = outcome->kind == SLIP_DONE && schedule->config->keeps_files;
-    if (is_outdated || (has_files && !are_files_left(schedule, identity))) {
+    if (is_outdated || (has_files && !run_folder_exists(schedule->config->out, identity))) {
         schedule->outdated += is_outdated;
         if (has_files)
             disown_files(schedule, identity);
         return false;
     }
-    note_ending(schedule, run, (enum slip_kind)outcome->kind, position);
+    note_ending(schedule, run, outcome, position);
     schedule->reused++;
     return true;
 }
@@ -219,7 +215,7 @@ void schedule_take_back(struct schedule *schedule, uint32_t run) {
 }
 
 void schedule_record(struct schedule *schedule, uint32_t run, const struct slip *outcome) {
-    note_ending(schedule, run, (enum slip_kind)outcome->kind, journal_add(schedule->journal, outcome));
+    note_ending(schedule, run, outcome, journal_add(schedule->journal, outcome));
     review(schedule, run / schedule->most_replications);
 }
 

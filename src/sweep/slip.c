@@ -2,8 +2,6 @@
 
 #include "base/hash.h"
 
-#include <inttypes.h>
-
 static uint64_t checksum_of(const struct slip *slip) {
     return hash_bytes((const char *)slip + sizeof slip->checksum, slip->size - sizeof slip->checksum);
 }
@@ -42,8 +40,4 @@ const struct slip *slip_at(const bytes *slips, size_t offset) {
         return NULL;
     const char *end = (const char *)(slip + 1) + slip->pairs_size;
     return end[0] == '\0' && end[1] == '\0' && slip->checksum == checksum_of(slip) ? slip : NULL;
-}
-
-void run_folder_print(struct run_identity run, bytes *path) {
-    bytes_printf(path, "files/%016" PRIx64, run.key.low);
 }

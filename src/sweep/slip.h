@@ -67,6 +67,3 @@ static inline const struct slip *slip_after(const bytes *slips, const struct sli
 
 #define FOR_EACH_SLIP(slip_, slips)                                                                                    \
     for (const struct slip *(slip_) = slip_at(slips, 0); slip_; (slip_) = slip_after(slips, slip_))
-
-/* Appends the folder of a run's own files, as it is named below the sweep's. */
-void run_folder_print(struct run_identity run, bytes *path);

@@ -4,6 +4,7 @@
 #include "sweep/columns.h"
 #include "sweep/interval.h"
 #include "sweep/preview.h"
+#include "sweep/run_folder.h"
 
 #include <inttypes.h>
 #include <math.h>

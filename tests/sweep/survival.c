@@ -164,3 +164,12 @@ Test(sweep_survival, files_that_another_program_has_replaced_are_not_taken_for_i
                         " && tail -c +17 s/sweep.journal >> both && rm s/sweep.journal && mv both s/sweep.unfinished"));
     cr_assert_null(strstr(succeeded(run_fixture(1, KEPT)).err, "already holds"));
 }
+
+Test(sweep_survival, a_failed_run_leaves_no_half_written_files) {
+#define CUT_OFF "sweep room --vary until=1,1e9 --sample 1000 --time-limit 1"
+    cr_assert_eq(run_program(1, CUT_OFF " --out alone").status, 1);
+    cr_assert_str_eq(run_shell("cd alone && ls -d files/*").out,
+                     text_format("%s\n", table_cell("alone/runs.csv", 0, "files")));
+    cr_assert_eq(run_program(2, CUT_OFF " --ranks-per-run 2 --out team").status, 1);
+    assert_same_folder("alone", "team");
+}
