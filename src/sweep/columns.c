@@ -43,7 +43,7 @@ static void add_figures(struct columns *columns, const struct design *design, co
         if (!column) {
             column = &VECTOR_PUSH(columns->list);
             *column = (struct column){.is_minor = strchr(name, '.') != NULL, .first_value = value};
-            bytes_printf(&column->heading, "%s%s", are_results && is_taken(design, name) ? "results." : "", name);
+            bytes_printf(&column->heading, "%s%s", are_results && is_taken(design, name) ? RESULT_PREFIX : "", name);
             table_put(&columns->positions, key_of(pair), columns->list.count);
         }
         column->values += pair_value(pair)[0] != '\0';
@@ -73,11 +73,13 @@ struct columns columns_find(const struct schedule *schedule) {
 }
 
 const struct column *columns_look_up(const struct columns *columns, const char *name) {
-    static const char *const subjects[] = {FIGURE_SUBJECT, TOTAL_SUBJECT};
+    const char *unprefixed = pair_name(name, RESULT_PREFIX);
+    const char *const subjects[][2] = {{FIGURE_SUBJECT, name},
+                                       {unprefixed ? FIGURE_SUBJECT : TOTAL_SUBJECT, unprefixed ? unprefixed : name}};
     const struct column *column = NULL;
     for (size_t i = 0; i < LENGTH(subjects) && !column; i++) {
         bytes subject = {0};
-        bytes_printf(&subject, "%s%s", subjects[i], name);
+        bytes_printf(&subject, "%s%s", subjects[i][0], subjects[i][1]);
         column = find(columns, subject.items);
         bytes_free(&subject);
     }

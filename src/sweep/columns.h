@@ -29,7 +29,7 @@ struct columns {
 };
 
 struct columns columns_find(const struct schedule *schedule);
-/* The column of a figure, or NULL. A result of the model hides a total. */
+/* The column of the figure that outcome_figure finds by this name, or NULL. */
 const struct column *columns_look_up(const struct columns *columns, const char *name);
 /* What goes before a varied name in its heading: nothing, unless either table has another column of that name. */
 const char *columns_prefix_of_varied(const struct columns *columns, const char *name);

@@ -117,6 +117,9 @@ const struct slip *schedule_outcome(const struct schedule *schedule, size_t poin
 
 const char *outcome_figure(const struct slip *outcome, const char *name) {
     const char *value = slip_find(outcome, FIGURE_SUBJECT, name);
+    const char *unprefixed = pair_name(name, RESULT_PREFIX);
+    if (!value && unprefixed)
+        return slip_find(outcome, FIGURE_SUBJECT, unprefixed);
     return value ? value : slip_find(outcome, TOTAL_SUBJECT, name);
 }
 

@@ -53,5 +53,10 @@ void schedule_record(struct schedule *schedule, uint32_t run, const struct slip 
 const struct slip *schedule_outcome(const struct schedule *schedule, size_t point, uint32_t replication);
 /* As in "load=0.5, seed 3". */
 void schedule_print_run(const struct schedule *schedule, size_t point, uint32_t replication, bytes *text);
-/* The value of a figure, or NULL if the outcome has no such. A result of the model hides a total. */
+
+/* Starts the heading of a result that has the name of another column. */
+#define RESULT_PREFIX "results."
+
+/* The value of the figure that the user means by a name or a heading, or NULL if the outcome has no such. A result of
+ * the model hides a total. */
 const char *outcome_figure(const struct slip *outcome, const char *name);

@@ -207,3 +207,9 @@ Test(sweep_results, the_plot_has_a_curve_for_each_setting_of_the_other_names) {
     assert_fails(run_shell(PLOT "draw -x fault"), 2, "it varies label, level");
     assert_fails(run_shell(PLOT "draw --where level=4"), 2, "no point has level=4");
 }
+
+Test(sweep_results, a_result_can_be_named_by_its_heading) {
+    cr_assert_str_eq(printed_header("--vary fault=extra-result --show results.fault"), "fault runs results.fault\n");
+    succeeded(run_fixture(1, "sweep unlucky --vary fault=extra-result --precision results.fault=1 --out s"));
+    cr_assert_str_eq(table_column("s/summary.csv", "precise"), "1");
+}
