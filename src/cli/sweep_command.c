@@ -4,7 +4,6 @@
 
 #include <math.h>
 
-/* Fewer say too little about the variance for a sweep to stop by. */
 /* With fewer, a point too often stops at an interval that is narrow by luck, and then covers less than 95%. */
 enum { DEFAULT_REPLICATIONS_FOR_PRECISION = 20 };
 

@@ -164,6 +164,8 @@ static void describe(const struct writing *writing, bytes *text) {
     json_put_text(&json, "model", writing->job->request.definition->name);
     json_put_text(&json, "version", WD_VERSION);
     put_if_given(&json, "until", config->model.until);
+    if (config->model.max_chain > 0)
+        json_put_count(&json, "max_chain", config->model.max_chain);
     put_if_given(&json, "branch", config->run.checkpoint.resume);
     json_new_line(&json);
     json_open_object(&json, "set");

@@ -213,3 +213,8 @@ Test(sweep_results, a_result_can_be_named_by_its_heading) {
     succeeded(run_fixture(1, "sweep unlucky --vary fault=extra-result --precision results.fault=1 --out s"));
     cr_assert_str_eq(table_column("s/summary.csv", "precise"), "1");
 }
+
+Test(sweep_results, the_description_has_the_chain_limit_that_a_row_needs) {
+    succeeded(run_fixture(1, "sweep unlucky --max-chain 5000000 --out s"));
+    cr_assert(strstr(file_read("s/sweep.json"), "\"max_chain\": 5000000"));
+}
