@@ -218,3 +218,19 @@ Test(sweep_results, the_description_has_the_chain_limit_that_a_row_needs) {
     succeeded(run_fixture(1, "sweep unlucky --max-chain 5000000 --out s"));
     cr_assert(strstr(file_read("s/sweep.json"), "\"max_chain\": 5000000"));
 }
+
+static const char *plotted_positions(const char *values) {
+    file_write("scale.py", "import runpy, sys\n"
+                           "scale = runpy.run_path(sys.argv[1])['scale_of'](sys.argv[2:])\n"
+                           "print(*(f'{place:.9g}' for place in scale.positions.values()), scale.unit)\n");
+    return succeeded(run_shell("/usr/bin/python3 scale.py '" PROJECT_DIR "/scripts/plot-sweep' %s", values)).out;
+}
+
+Test(sweep_results, the_plot_reads_quantities_as_the_model_does) {
+    cr_assert_str_eq(plotted_positions("4096 512KiB 1MiB 2MB"), "4096 524288 1048576 2000000 B\n");
+    cr_assert_str_eq(plotted_positions("500 1k 2M"), "500 1000 2000000 \n");
+    cr_assert_str_eq(plotted_positions("100Mbps 0.5G"), "100000000 500000000 bps\n");
+    cr_assert_str_eq(plotted_positions("500us 2ms 1"), "0.0005 0.002 1 s\n");
+    cr_assert_str_eq(plotted_positions("5ms 20ms"), "5 20 ms\n");
+    cr_assert_str_eq(plotted_positions("90 5min"), "0 1 \n");
+}
