@@ -234,3 +234,11 @@ Test(sweep_results, the_plot_reads_quantities_as_the_model_does) {
     cr_assert_str_eq(plotted_positions("5ms 20ms"), "5 20 ms\n");
     cr_assert_str_eq(plotted_positions("90 5min"), "0 1 \n");
 }
+
+Test(sweep_results, the_plot_shows_values_as_they_were_given) {
+    succeeded(run_fixture(1, "sweep unlucky --vary 'label=-x,@y,a\001b' --vary level=1,2 --out s"));
+    succeeded(run_shell(PLOT "draw -x level -o p.svg"));
+    cr_assert(strstr(file_read("p.svg"), "label=@y"));
+    cr_assert_null(strchr(file_read("p.svg"), '\001'), "XML allows no such character");
+    succeeded(run_shell(PLOT "draw -x level --where label=-x -o p.svg"));
+}
