@@ -126,9 +126,15 @@ static struct fraction read_sum(struct expansion *expansion) {
 static bool append_parameter(struct expansion *expansion, bytes *text) {
     const uint32_t position = read_name(expansion);
     const wd_kind kind = expansion->document->builder->model->definition->parameters[position].kind;
-    bytes_append_text(text, value_of(expansion, position));
+    const char *typed = value_of(expansion, position);
     struct fraction number;
-    return kind != WD_TEXT && kind != WD_CHOICE && parse_whole(value_of(expansion, position), &number);
+    const bool is_number = kind != WD_TEXT && kind != WD_CHOICE && parse_whole(typed, &number);
+    /* An index cannot be 1e3 or 3.0. Leading zeros stay, as a file's name may need them. */
+    if (is_number && kind == WD_INTEGER && strpbrk(typed, ".eE"))
+        fraction_print(number, text);
+    else
+        bytes_append_text(text, typed);
+    return is_number;
 }
 
 static bool append_reference(struct expansion *expansion, bytes *text) {

@@ -130,3 +130,11 @@ Test(model_file_parameters, a_mistake_is_refused_with_its_place) {
     assert_fails(run_program(1, "run m.json --set n=1.5"), 2, "is not a whole number");
     assert_fails(run_program(1, "run m.json --set first=Ring"), 2, "is not one of Holder, Station");
 }
+
+Test(model_file_parameters, an_integer_is_put_in_as_digits_however_it_was_typed) {
+    static const char *const cases[][2] = {{"'1e1'", "a[10]\n"}, {"'3.0'", "a[3]\n"}, {"'007'", "a[007]\n"}};
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        const char *parameters = text_format("'parameters': {'n': {'default': %s, 'kind': 'integer'}},", cases[i][0]);
+        cr_assert_str_eq(value_of(parameters, "a[$n]"), cases[i][1]);
+    }
+}
