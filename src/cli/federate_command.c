@@ -1,13 +1,16 @@
 #include "cli/command.h"
 #include "federation/federate.h"
+#include "federation/names.h"
 #include "options/run_options.h"
 
 static bool has_required_options(struct job *job, const struct federate_config *config) {
     if (!config->address || !config->federation || !config->federation[0])
         return job_fail(job, STATUS_BAD_INPUT,
                         "federate needs --rti ADDRESS and --federation NAME, or --write-fom FILE");
-    if (config->name && (!config->name[0] || strchr(config->name, ',')))
-        return job_fail(job, STATUS_BAD_INPUT, "--name: \"%s\" is empty or holds a comma", config->name);
+    if (!is_utf8(config->federation))
+        return job_fail(job, STATUS_BAD_INPUT, "--federation: \"%s\" is not UTF-8", config->federation);
+    if (config->partners && !is_utf8(config->partners))
+        return job_fail(job, STATUS_BAD_INPUT, "--partners: \"%s\" is not UTF-8", config->partners);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include "federation/dispatch.h"
 #include "federation/fom.h"
 #include "federation/inbox.h"
+#include "federation/names.h"
 #include "federation/pacing.h"
 #include "federation/rti_module.h"
 #include "federation/rti_threads.h"
@@ -35,19 +36,24 @@ struct federate {
 
 /* ---- Preparing, with no RTI ---- */
 
-static void choose_name(struct federate *federate) {
-    const char *name = federate->config->name;
-    size_t length = name ? strlen(name) : 0;
-    if (!name) {
-        name = basename(federate->job->model->definition->name);
-        length = federate->job->model_path ? strcspn(name, ".") : strlen(name);
-    }
-    bytes_append(&federate->name, name, length);
+static bool choose_name(struct federate *federate) {
+    struct job *job = federate->job;
+    const char *given = federate->config->name;
+    const char *name = given ? given : basename(job->model->definition->name);
+    const char *ending = !given && job->model_path ? strrchr(name, '.') : NULL;
+    bytes_append(&federate->name, name, ending ? (size_t)(ending - name) : strlen(name));
+    name = bytes_text(&federate->name);
+    const char *problem = federate_name_problem(name);
+    if (problem && given)
+        return job_fail(job, STATUS_BAD_INPUT, "--name: \"%s\" %s", name, problem);
+    return !problem ||
+           job_fail(job, STATUS_BAD_INPUT, "the federate's name \"%s\" %s; give another with --name", name, problem);
 }
 
 static bool read_mapping(struct federate *federate) {
     struct job *job = federate->job;
-    choose_name(federate);
+    if (!choose_name(federate))
+        return false;
     if (!mapping_read(&federate->mapping, job->model, federate->config->mapping, bytes_text(&federate->name),
                       &job->problem) ||
         !fom_check(&federate->mapping, &job->problem)) {

@@ -1,5 +1,6 @@
 #include "federation/fom.h"
 
+#include "federation/names.h"
 #include "federation/stages.h"
 
 /* It starts the names of the simple data types, which keeps them apart from those of other modules. */
@@ -105,11 +106,15 @@ static void close_element(struct xml *xml, const char *tag) {
 }
 
 static void append_escaped(bytes *text, const char *content) {
+    /* A model's source may have its help texts in another encoding, and one such byte would spoil the whole module. */
+    const bool is_readable = is_utf8(content);
     for (const char *letter = content; *letter; letter++) {
         if (*letter == '<' || *letter == '>' || *letter == '&')
             bytes_printf(text, "&#%d;", *letter);
         else if ((unsigned char)*letter < ' ') /* XML has no way to write most of these */
             bytes_append_char(text, ' ');
+        else if (!is_readable && (*letter & 0x80))
+            bytes_append_char(text, '?');
         else
             bytes_append_char(text, *letter);
     }

@@ -2,7 +2,6 @@
 
 #include "modelfile/document.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <unistd.h>
@@ -20,16 +19,6 @@ struct reader {
     wd_builder *builder;
     struct document document;
 };
-
-bool is_hla_name(const char *name) {
-    if (!(isalpha((unsigned char)name[0]) || name[0] == '_') || strncasecmp(name, "HLA", 3) == 0 ||
-        strcasecmp(name, "NA") == 0)
-        return false;
-    for (; *name; name++)
-        if (!isalnum((unsigned char)*name) && *name != '_' && *name != '-')
-            return false;
-    return true;
-}
 
 static const wd_field *fields_of(const struct binding *binding) {
     return binding->port->type ? binding->port->type->fields : NULL;

@@ -40,6 +40,3 @@ struct mapping {
 bool mapping_read(struct mapping *mapping, const struct model *model, const char *path, const char *federate,
                   bytes *problem);
 void mapping_free(struct mapping *mapping);
-
-/* Whether a FOM allows it as the name of a class, a parameter or the like. */
-bool is_hla_name(const char *name);

@@ -1,6 +1,7 @@
 /* The encodings, the times, the mapping file and the FOM module. None of it needs an RTI. */
 #include "base/hash.h"
 #include "federation/encoding.h"
+#include "federation/fom.h"
 #include "federation/harness.h"
 #include "federation/timeline.h"
 #include "shared/protocol.h"
@@ -235,6 +236,29 @@ Test(federation_formats, mistakes_in_the_command_are_named) {
     if (access(INSTALLED_RTI_MODULE, F_OK) != 0)
         assert_fails(run_shell("cp '" PROGRAM "' . && ./warpdevs federate pingpong --rti a --federation b"), 2,
                      "built only when CMake finds an RTI");
+}
+
+Test(federation_formats, a_name_must_be_one_that_partners_can_list) {
+    cr_assert_eq(run_shell("cp " EXAMPLES "sender.json a,b.json && cp a,b.json v1.2.json").status, 0);
+    assert_fails(run_program(1, "federate a,b.json --rti a --federation b"), 2,
+                 "name \"a,b\" is empty or holds a comma; give another with --name");
+    assert_fails(run_shell(DEPOTS " --rti a --federation b --name a,b"), 2, "--name: \"a,b\" is empty or holds");
+    assert_fails(run_shell(DEPOTS " --rti a --federation b --name 'a '"), 2, "starts or ends with a space");
+    assert_fails(run_shell(DEPOTS " --write-fom fom.xml --name 'h\xe9'"), 2, "is not UTF-8");
+    assert_fails(run_shell(DEPOTS " --rti a --federation 'h\xe9'"), 2, "is not UTF-8");
+    assert_fails(run_shell(DEPOTS " --rti a --federation b --partners 'h\xe9'"), 2, "is not UTF-8");
+    cr_assert_eq(run_program(1, "federate v1.2.json --write-fom fom.xml").status, 0);
+    cr_assert(strstr(file_read("fom.xml"), "<name>v1.2</name>"));
+}
+
+Test(federation_formats, the_fom_module_is_utf8_whatever_the_help_texts_are) {
+    static const wd_field field = {WD_FIELD(struct sample, real, WD_REAL), .help = "warmth", .unit = "\260C"};
+    const struct part part = {PART_FIELD, &field, encoding_named("HLAfloat64BE")};
+    struct binding binding = {.class_name = "Heat", .members = &(struct member){"real", &part, 1}, .member_count = 1};
+    bytes text = {0};
+    fom_print(&(struct mapping){&binding, 1}, "h\303\251", true, &text);
+    cr_assert(strstr(bytes_text(&text), "warmth [?C]") && strstr(bytes_text(&text), "<name>h\303\251</name>"));
+    bytes_free(&text);
 }
 
 Test(federation_formats, mistakes_about_guests_are_named) {
