@@ -35,9 +35,14 @@ static bool members_agree(const struct member *a, const struct member *b) {
 }
 
 static bool classes_agree(const struct binding *a, const struct binding *b) {
-    for (size_t i = 0; a->member_count == b->member_count && i < a->member_count; i++)
-        if (!members_agree(&a->members[i], &b->members[i]))
+    /* Parameters and attributes go by their names, so their order means nothing. */
+    for (size_t i = 0; i < a->member_count; i++) {
+        size_t twin = 0;
+        while (twin < b->member_count && !members_agree(&a->members[i], &b->members[twin]))
+            twin++;
+        if (twin == b->member_count)
             return false;
+    }
     return a->member_count == b->member_count;
 }
 
@@ -53,6 +58,13 @@ static bool check_name(const struct binding *binding, const char *name, bytes *p
 static bool check_class(const struct mapping *mapping, const struct binding *binding, bytes *problem) {
     if (!check_name(binding, binding->class_name, problem))
         return false;
+    if (!binding->is_object && strcmp(binding->class_name, STAGE_CLASS) == 0) {
+        bytes_printf(problem,
+                     "the port %s: the interaction " STAGE_CLASS " is warpdevs's own; give another class in a "
+                     "mapping file, with --map",
+                     binding->port->name);
+        return false;
+    }
     for (size_t i = 0; i < binding->member_count; i++) {
         if (!check_name(binding, binding->members[i].name, problem))
             return false;

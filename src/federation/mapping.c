@@ -185,6 +185,10 @@ static void read_instances(const struct reader *reader, struct binding *binding,
     const struct document *document = &reader->document;
     const struct node *names = node_members(document, entry, "instances", NODE_LIST);
     node_index(document, names);
+    FOR_EACH_MEMBER(name, names) {
+        if (!node_string(document, name)[0])
+            document_refuse(document, name, "an object's name cannot be empty");
+    }
     binding->instances = node_names(document, names);
     binding->instance_count = names->count;
     if (binding->port->is_array && names->count == 0)
@@ -209,7 +213,10 @@ static const char *without_root(const char *name, bool is_object) {
 
 static void read_entry(const struct reader *reader, struct binding *binding, const struct node *entry) {
     const struct document *document = &reader->document;
-    binding->is_object = node_find(document, entry, "object") != NULL;
+    /* An entry that lacks its class is told so, and not that its other keys are unknown. */
+    binding->is_object = node_find(document, entry, "object") ||
+                         (!node_find(document, entry, "interaction") &&
+                          (node_find(document, entry, "attributes") || node_find(document, entry, "instances")));
     binding->is_foreign = reader->mapping->modules[0] != NULL;
     if (binding->is_object)
         node_allow_keys(document, entry, WD_NAMES("object", "instances", "attributes"));

@@ -192,6 +192,9 @@ Test(federation_formats, mistakes_in_a_mapping_are_named) {
         {"{'outputs': {'stock': {'object': 'A'}}}", "it needs \"instances\""},
         {"{'outputs': {'stock': {'object': 'A', 'instances': ['x', 'x']}}}", "\"x\" is listed twice"},
         {"{'outputs': {'stock': {'object': 'A', 'instances': ['x'], 'attributes': {}}}}", "at least one attribute"},
+        {"{'outputs': {'stock': {'object': 'A', 'instances': ['x', '']}}}", "an object's name cannot be empty"},
+        {"{'inputs': {'market': {'attributes': {'P': 'price'}}}}", "the key \"object\" is missing"},
+        {"{'inputs': {'market': {'interaction': 'WarpdevsStage'}}}", "WarpdevsStage is warpdevs's own"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {
         model_text_write("map.json", cases[i][0]);
@@ -200,6 +203,13 @@ Test(federation_formats, mistakes_in_a_mapping_are_named) {
     }
     file_write("map.json", "{}");
     assert_fails(run_shell(DEPOTS " --map map.json --write-fom map.json"), 2, "map.json is also an input");
+}
+
+Test(federation_formats, two_ports_may_list_one_class_in_any_order) {
+    model_text_write("map.json", "{'outputs': {'order': {'interaction': 'order', 'parameters': {'placed': 'placed', "
+                                 "'crates': 'crates', 'grade': 'grade', 'index': '[index]'}}}}");
+    const struct outcome outcome = run_shell(DEPOTS " --map map.json --write-fom fom.xml");
+    cr_assert_eq(outcome.status, 0, "%s", outcome.err);
 }
 
 Test(federation_formats, the_fom_module) {
