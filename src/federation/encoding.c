@@ -80,6 +80,13 @@ static bool is_in_units(const struct part *part) {
     return is_of_kind(part, WD_TIME) && part->encoding->kind == ENCODING_FLOAT;
 }
 
+const wd_field *member_field_in_ticks(const struct member *member) {
+    for (const struct part *part = member->parts; part < member->parts + member->part_count; part++)
+        if (is_of_kind(part, WD_TIME) && !is_in_units(part))
+            return part->field;
+    return NULL;
+}
+
 /* ---- Encoding ---- */
 
 static void put_bits(bytes *value, uint64_t bits, size_t size, bool is_little_endian) {

@@ -45,6 +45,9 @@ struct member {
     bool is_record; /* an HLAfixedRecord of its parts; otherwise it has one */
 };
 
+/* The first field that it holds as a count of the model's ticks, or NULL. */
+const wd_field *member_field_in_ticks(const struct member *member);
+
 /* Appends the member's value. False, with the reason added to `problem`, if an encoding cannot hold a number. */
 bool member_encode(const struct member *member, const struct tick_scale *scale, const wd_message *message, bytes *value,
                    bytes *problem);

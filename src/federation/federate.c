@@ -16,7 +16,7 @@
 struct federate {
     struct job *job;
     const struct federate_config *config;
-    bytes name;
+    bytes name, model_tick;
     wd_time wanted_lookahead;
     const struct rti_services *services;
     struct mapping mapping;
@@ -89,6 +89,7 @@ static void federate_free(struct federate *federate) {
     mapping_free(&federate->mapping);
     bytes_free(&federate->membership.problem);
     bytes_free(&federate->name);
+    bytes_free(&federate->model_tick);
 }
 
 void federate_write_fom(struct job *job, const struct federate_config *config, const char *path) {
@@ -170,6 +171,25 @@ static void notify(void *argument, bytes *line) {
     job_notify(((struct federate *)argument)->job, line);
 }
 
+/* A time within a message counts its sender's ticks, whatever the timestamps count. */
+static bool are_ticks_alike(struct federate *federate, const struct rti_event *event) {
+    const struct binding *binding = &federate->mapping.bindings[event->message.channel];
+    for (size_t i = 0; i < binding->member_count; i++) {
+        const wd_field *field = event->message.values[i].is_given ? member_field_in_ticks(&binding->members[i]) : NULL;
+        const char *theirs = field ? membership_other_model_tick(&federate->membership, event->federate) : NULL;
+        if (!theirs)
+            continue;
+        bytes *problem = &federate->membership.problem;
+        inbox_print_origin(&federate->inbox, event, problem);
+        bytes_printf(problem,
+                     " has its field %s in ticks of %s, and this model counts in ticks of %s; give that field the "
+                     "encoding HLAfloat64BE in both federates' mapping files",
+                     field->name, theirs, bytes_text(&federate->model_tick));
+        return false;
+    }
+    return true;
+}
+
 static void receive(void *argument, const struct rti_event *event) {
     struct federate *federate = argument;
     const struct rti_message *message = &event->message;
@@ -192,7 +212,7 @@ static void receive(void *argument, const struct rti_event *event) {
         return;
     }
     /* Whether one that acts after the end has arrived by then is a matter of chance, so none may leave a trace. */
-    if (ticks_add(tick, federate->stepper.input_delay) < until)
+    if (ticks_add(tick, federate->stepper.input_delay) < until && are_ticks_alike(federate, event))
         inbox_add(&federate->inbox, event, tick, problem);
 }
 
@@ -200,6 +220,7 @@ static bool join(struct federate *federate) {
     const struct federate_config *config = federate->config;
     const struct mapping *mapping = &federate->mapping;
     struct membership *membership = &federate->membership;
+    ticks_print(&federate->job->model->scale, 1, &federate->model_tick);
     const struct membership_config wishes = {.services = federate->services,
                                              .address = config->address,
                                              .federation = config->federation,
@@ -210,7 +231,8 @@ static bool join(struct federate *federate) {
                                              .patience = config->patience,
                                              .receive = receive,
                                              .notify = notify,
-                                             .argument = federate};
+                                             .argument = federate,
+                                             .model_tick = bytes_text(&federate->model_tick)};
     struct module_list founding = {0};
     struct module_list joining = {0};
     const thread_list earlier_threads = threads_list();

@@ -70,6 +70,31 @@ static bool fail_for_absence(struct membership *membership, const char *name, co
                            point->label);
 }
 
+/* ---- Ticks ---- */
+
+static bool check_tick(struct membership *membership, const char *theirs, size_t length) {
+    const char *own = bytes_text(&membership->self.tick);
+    if (length == 0 || !own[0] || (length == strlen(own) && strncmp(theirs, own, length) == 0))
+        return true;
+    return membership_fail(membership,
+                           "the federation counts time in ticks of %.*s, and this federate in ticks of "
+                           "%s; give all the same \"tick\" in a mapping file",
+                           (int)length, theirs, own);
+}
+
+/* Where a manager has called the start, this is the only news of the others' ticks. */
+static void check_ticks_of_peers(struct membership *membership) {
+    for (size_t i = 0; i < membership->stages.peers.count; i++)
+        check_tick(membership, membership->stages.peers.items[i].tick.items,
+                   membership->stages.peers.items[i].tick.count);
+}
+
+const char *membership_other_model_tick(struct membership *membership, const char *federate) {
+    struct peer *peer = stages_find(&membership->stages, federate);
+    const char *theirs = peer ? bytes_text(&peer->model_tick) : "";
+    return theirs[0] && strcmp(theirs, bytes_text(&membership->self.model_tick)) != 0 ? theirs : NULL;
+}
+
 /* ---- Callbacks ---- */
 
 static struct point *find_point(struct membership *membership, const char *label) {
@@ -134,8 +159,11 @@ static void listen_to_rti(void *argument, const struct rti_event *event) {
         membership->time = event->message.time;
         break;
     case RTI_RECEIVED:
-        if (stages_hear(&membership->stages, &event->message) || membership->stage == MEMBER_ENDING ||
-            !is_sound(membership))
+        if (stages_hear(&membership->stages, &event->message)) {
+            check_ticks_of_peers(membership);
+            break;
+        }
+        if (membership->stage == MEMBER_ENDING || !is_sound(membership))
             break;
         add_partner(membership, event->federate, strlen(event->federate));
         membership->config.receive(membership->config.argument, event);
@@ -253,6 +281,8 @@ static bool await_partners(struct membership *membership) {
 
 bool membership_connect(struct membership *membership, const struct membership_config *config) {
     *membership = (struct membership){*config, .start = {config->start_label}, .end = {config->end_label}};
+    bytes_append_text(&membership->self.name, config->name);
+    bytes_append_text(&membership->self.model_tick, config->model_tick ? config->model_tick : "");
     add_partners(membership, config->partners ? config->partners : "");
     /* Threads that the RTI starts inherit this mask, so the crash guard's timer keeps going to the model's thread. */
     sigset_t timer;
@@ -337,9 +367,9 @@ static bool achieve_point(struct membership *membership, struct point *point) {
 }
 
 static bool tell_stage(struct membership *membership, bool has_ended) {
-    const struct membership_config *config = &membership->config;
+    membership->self.has_ended = has_ended;
     const enum rti_result result =
-        stages_tell(&membership->stages, config->services, membership->rti, config->name, has_ended);
+        stages_tell(&membership->stages, membership->config.services, membership->rti, &membership->self);
     return membership_check(membership, result, "send " STAGE_CLASS);
 }
 
@@ -366,17 +396,14 @@ static bool call_the_start(struct membership *membership, const char *tick) {
     return is_called;
 }
 
-static bool read_start_tag(struct membership *membership, const char *tick) {
+static bool read_start_tag(struct membership *membership) {
     const char *tag = bytes_text(&membership->start_tag);
     if (strncmp(tag, TAG_MARK, strlen(TAG_MARK)) != 0)
         return true;
     const char *their_tick = tag + strlen(TAG_MARK);
     const size_t length = strcspn(their_tick, "\n");
-    if (length != strlen(tick) || strncmp(their_tick, tick, length) != 0)
-        return membership_fail(membership,
-                               "the federation counts time in ticks of %.*s, and this federate in ticks of "
-                               "%s; give all the same \"tick\" in a mapping file",
-                               (int)length, their_tick, tick);
+    if (!check_tick(membership, their_tick, length))
+        return false;
     add_partners(membership, their_tick + length + (their_tick[length] != '\0'));
     return true;
 }
@@ -386,8 +413,9 @@ bool membership_start(struct membership *membership, rti_time lookahead, const c
                                       "; one federate at least must name the others with --partners"};
     if (membership->clock == RTI_FLOAT_TIME)
         tick = "";
+    bytes_append_text(&membership->self.tick, tick);
     if (!enter_time(membership, lookahead) || (membership->config.partners && !call_the_start(membership, tick)) ||
-        !await(membership, &membership->start.is_announced, announcement) || !read_start_tag(membership, tick))
+        !await(membership, &membership->start.is_announced, announcement) || !read_start_tag(membership))
         return false;
     /* Meeting them now lets a later message name one that has left. */
     const char *absent = find_absent_partner(membership);
@@ -431,10 +459,11 @@ static bool is_rti_alive(struct membership *membership) {
 }
 
 static bool have_all_ended(struct membership *membership) {
-    if (membership->stages.running.count > 0)
+    if (stages_find_running(&membership->stages))
         hear_late_news(membership);
-    if (membership->stages.running.count > 0)
-        fail_for_absence(membership, membership->stages.running.items[0], &membership->end);
+    struct peer *running = stages_find_running(&membership->stages);
+    if (running)
+        fail_for_absence(membership, bytes_text(&running->name), &membership->end);
     return is_sound(membership);
 }
 
@@ -469,6 +498,7 @@ void membership_leave(struct membership *membership) {
     free((void *)membership->partners.items);
     free((void *)membership->other_points.items);
     stages_free(&membership->stages);
+    peer_free(&membership->self);
     bytes_free(&membership->start_tag);
     *membership = (struct membership){.problem = membership->problem};
 }

@@ -17,6 +17,7 @@ struct membership_config {
     void (*receive)(void *argument, const struct rti_event *event);
     void (*notify)(void *argument, bytes *line);
     void *argument;
+    const char *model_tick; /* in time units, or NULL */
 };
 
 struct point {
@@ -40,6 +41,7 @@ struct membership {
     VECTOR(char *) partners; /* all that must stay until the end */
     double next_roll_call;
     struct stages stages;
+    struct peer self; /* as it tells the others; its tick is set at the start, and only with integer time */
 
     struct point start, end;
     bytes start_tag;
@@ -71,6 +73,9 @@ bool membership_await_grant(struct membership *membership);
 bool membership_end(struct membership *membership);
 /* Resigns if it can, and frees all but the `problem`. */
 void membership_leave(struct membership *membership);
+
+/* The tick of the federate's model, if it has told one that is not this federate's. Otherwise NULL. */
+const char *membership_other_model_tick(struct membership *membership, const char *federate);
 
 /* For any service's result. The format says what was being done, and follows "cannot". */
 bool membership_check(struct membership *membership, enum rti_result result, const char *format, ...) PRINTF(3, 4);

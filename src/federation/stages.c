@@ -16,18 +16,48 @@ enum rti_result stages_declare(struct stages *stages, const struct rti_services 
 }
 
 enum rti_result stages_tell(const struct stages *stages, const struct rti_services *services, struct rti *rti,
-                            const char *name, bool has_ended) {
+                            const struct peer *self) {
     if (!stages->is_declared)
         return RTI_OK;
-    const uint32_t length = htobe32((uint32_t)strlen(name));
-    const uint32_t flag = htobe32(has_ended);
+    const uint32_t length = htobe32((uint32_t)self->name.count);
+    const uint32_t flag = htobe32(self->has_ended);
     bytes opaque = {0};
     bytes_append(&opaque, &length, sizeof length);
-    bytes_append_text(&opaque, name);
+    bytes_append_all(&opaque, &self->name);
+    bytes tag = {0};
+    bytes_append_all(&tag, &self->tick);
+    bytes_append_char(&tag, '\n');
+    bytes_append_all(&tag, &self->model_tick);
     const struct rti_value values[MEMBERS] = {{opaque.items, opaque.count, true}, {&flag, sizeof flag, true}};
-    const enum rti_result result = services->send(rti, &(struct rti_message){stages->channel, .values = values});
+    const enum rti_result result = services->send(
+        rti, &(struct rti_message){stages->channel, .values = values, .tag = {tag.items, tag.count, true}});
     bytes_free(&opaque);
+    bytes_free(&tag);
     return result;
+}
+
+struct peer *stages_find(const struct stages *stages, const char *name) {
+    for (size_t i = 0; i < stages->peers.count; i++)
+        if (strcmp(bytes_text(&stages->peers.items[i].name), name) == 0)
+            return &stages->peers.items[i];
+    return NULL;
+}
+
+struct peer *stages_find_running(const struct stages *stages) {
+    for (size_t i = 0; i < stages->peers.count; i++)
+        if (!stages->peers.items[i].has_ended)
+            return &stages->peers.items[i];
+    return NULL;
+}
+
+static void read_ticks(struct rti_value tag, struct peer *peer) {
+    const char *start = tag.data;
+    const char *line_feed = tag.size > 0 ? memchr(start, '\n', tag.size) : NULL;
+    if (!line_feed)
+        return;
+    const size_t length = (size_t)(line_feed - start);
+    bytes_append(&peer->tick, start, length);
+    bytes_append(&peer->model_tick, line_feed + 1, tag.size - length - 1);
 }
 
 bool stages_hear(struct stages *stages, const struct rti_message *message) {
@@ -38,23 +68,27 @@ bool stages_hear(struct stages *stages, const struct rti_message *message) {
     if (opaque.size < sizeof(uint32_t) || message->values[HAS_ENDED].size != sizeof has_ended)
         return true;
     memcpy(&has_ended, message->values[HAS_ENDED].data, sizeof has_ended);
-    const size_t length = opaque.size - sizeof(uint32_t);
-    char *name = memcpy(allocate_zeroed(length + 1, 1), (const char *)opaque.data + sizeof(uint32_t), length);
-    for (size_t i = stages->running.count; i-- > 0;) {
-        if (strcmp(stages->running.items[i], name) == 0) {
-            free(stages->running.items[i]);
-            stages->running.items[i] = stages->running.items[--stages->running.count];
-        }
+    struct peer peer = {.has_ended = has_ended != 0};
+    bytes_append(&peer.name, (const char *)opaque.data + sizeof(uint32_t), opaque.size - sizeof(uint32_t));
+    read_ticks(message->tag, &peer);
+    struct peer *known = stages_find(stages, bytes_text(&peer.name));
+    if (known) {
+        peer_free(known);
+        *known = peer;
+    } else {
+        VECTOR_PUSH(stages->peers) = peer;
     }
-    if (has_ended)
-        free(name);
-    else
-        VECTOR_PUSH(stages->running) = name;
     return true;
 }
 
+void peer_free(struct peer *peer) {
+    bytes_free(&peer->name);
+    bytes_free(&peer->tick);
+    bytes_free(&peer->model_tick);
+}
+
 void stages_free(struct stages *stages) {
-    while (stages->running.count > 0)
-        free(stages->running.items[--stages->running.count]);
-    free((void *)stages->running.items);
+    for (size_t i = 0; i < stages->peers.count; i++)
+        peer_free(&stages->peers.items[i]);
+    free(stages->peers.items);
 }

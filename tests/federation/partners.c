@@ -302,6 +302,50 @@ Test(federation_partners, a_start_that_cannot_be) {
     partner_leave(&early);
 }
 
+Test(federation_partners, ticks_are_compared_when_a_manager_calls_the_start) {
+    const struct test_federation federation = federation_new();
+    struct partner manager;
+    join_depots(&manager, &federation, "manager");
+    file_write("micro.json", "{\"tick\": 1e-6}");
+    const struct started a = federate_start(&federation, 1, "a", DEPOTS " --until 1");
+    const struct started b = federate_start(&federation, 1, "b", DEPOTS " --until 1 --map micro.json");
+    struct membership *membership = &manager.membership;
+    const struct rti_services *services = membership->config.services;
+    for (int tries = 0; services->find_federate(membership->rti, "a") != RTI_OK ||
+                        services->find_federate(membership->rti, "b") != RTI_OK;
+         tries++)
+        cr_assert(tries < 3000 && services->evoke(membership->rti, 0.01) == RTI_OK);
+    cr_assert_eq(services->register_point(membership->rti, "ReadyToRun", (struct rti_value){0}), RTI_OK);
+    evoke_until(&manager, &membership->start.is_announced);
+    cr_assert_eq(services->achieve_point(membership->rti, "ReadyToRun"), RTI_OK);
+    evoke_until(&manager, &membership->start.is_reached);
+    partner_leave(&manager);
+    assert_failed_cleanly(a, "counts time in ticks of 0.000001, and this federate in ticks of 0.000000001");
+    assert_failed_cleanly(b, "counts time in ticks of 0.000000001, and this federate in ticks of 0.000001");
+}
+
+/* The partner passes for a federate of ours whose model counts in thousandths. */
+Test(federation_partners, a_time_in_another_models_ticks_is_refused) {
+    for (int has_time = 1; has_time >= 0; has_time--) {
+        const struct test_federation federation = federation_new();
+        const struct started depots = federate_start(&federation, 1, "depots", DEPOTS " --until 5 --partners coarse");
+        struct partner coarse;
+        join_depots(&coarse, &federation, "coarse");
+        bytes_append_text(&coarse.membership.self.model_tick, "0.001");
+        cr_assert(membership_declare_stages(&coarse.membership, MARKET + 1));
+        partner_start(&coarse, NULL, UNIT);
+        partner_send(&coarse, (struct rti_message){ORDERS, AT(1)},
+                     WD_NAMES("00000000", "0000000000000001", "-", has_time ? "00000000000003e8" : "-"));
+        membership_end(&coarse.membership);
+        partner_leave(&coarse);
+        if (has_time)
+            assert_failed_cleanly(depots, "the interaction order from the federate coarse has its field placed in "
+                                          "ticks of 0.001, and this model counts in ticks of 0.000000001");
+        else
+            cr_assert_eq(outcome_number(federate_finish(depots), "results.orders"), 1);
+    }
+}
+
 Test(federation_partners, an_output_that_its_encoding_cannot_hold) {
     const struct test_federation federation = federation_new();
     file_write("map.json", "{\"outputs\": {\"order\": {\"interaction\": \"Small\", \"parameters\": {\"At\": "
