@@ -213,6 +213,16 @@ wd_time wd_simulation_next_time(const wd_simulation *simulation) {
     return stepper->course == STEPPER_GOING && next < model_of(simulation)->until ? next : WD_NEVER;
 }
 
+/* The padding between fields may differ among the ranks, and means nothing. */
+static uint64_t hash_payload(const wd_port_type *type, const wd_message *message) {
+    if (!type || !type->fields)
+        return message->size ? hash_bytes(message->data, message->size) : 0;
+    uint64_t hash = 0;
+    for (const wd_field *field = type->fields; field->name; field++)
+        hash = hash_mix(hash, hash_bytes((const char *)message->data + field->offset, field_size(field)));
+    return hash;
+}
+
 static wd_status inject(wd_simulation *simulation, const struct request *request) {
     struct stepper *stepper = &simulation->stepper;
     const wd_message *message = &request->message;
@@ -227,7 +237,7 @@ static wd_status inject(wd_simulation *simulation, const struct request *request
         return WD_REFUSED;
     simulation->calls = hash_mix(simulation->calls, (uint64_t)message->port << 32 | message->index);
     simulation->calls = hash_mix(simulation->calls, (uint64_t)request->time);
-    simulation->calls = hash_mix(simulation->calls, message->size ? hash_bytes(message->data, message->size) : 0);
+    simulation->calls = hash_mix(simulation->calls, hash_payload(port->type, message));
     return WD_OK;
 }
 

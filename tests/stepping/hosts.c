@@ -75,6 +75,11 @@ Test(stepping, ranks_that_disagree_are_told) {
     cr_assert_eq(outcome.status, 0, "%s", outcome.err);
 }
 
+Test(stepping, ranks_may_differ_in_an_inputs_padding) {
+    const struct outcome outcome = run_host(2, "padding");
+    cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+}
+
 Test(stepping, the_example_brings_the_room_to_its_target) {
     /* It starts MPI even when alone, and MPI leaks. */
     const struct outcome alone = run_shell(WITHOUT_LEAK_CHECK " '" BUILD_DIR "/examples/thermostat' --set rooms=4");
