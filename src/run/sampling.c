@@ -129,6 +129,15 @@ bool sampling_begin(struct run *run) {
         return job_fail(run->job, STATUS_BAD_INPUT,
                         "--resume: cannot continue " SAMPLES_FILE " with other times, paths or columns");
     sampling->next = strtoll(next, NULL, 10);
+    if (sampling->next - 1 > MAX(run->job->model->until / sampling->plan.interval, sampling->plan.first - 1)) {
+        bytes time = {0};
+        ticks_print(&run->job->model->scale, (sampling->next - 1) * sampling->plan.interval, &time);
+        job_fail(run->job, STATUS_BAD_INPUT,
+                 "--until: " SAMPLES_FILE " already has a row for time %s, so the run cannot end before that",
+                 bytes_text(&time));
+        bytes_free(&time);
+        return false;
+    }
     if (run->job->world.rank == 0)
         samples_restore(&sampling->samples, earlier);
     return true;

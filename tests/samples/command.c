@@ -58,6 +58,14 @@ Test(samples, a_resumed_run_can_start_to_take_them) {
     cr_assert_str_eq(file_read("o/samples.csv"), "time,drops,depth\n4,5,1.6666666666666667\n6,6,2\n");
 }
 
+Test(samples, a_resumed_run_cannot_end_before_the_last_row) {
+    assert_done(run_fixture(1, "run watched --until 8 --checkpoint kept --sample 4 --out o"));
+    assert_fails(run_fixture(2, "run watched --resume kept --until 7"), 2, "already has a row for time 8");
+    assert_done(run_fixture(1, "run watched --resume kept --until 8"));
+    cr_assert_str_eq(file_read("o/samples.csv"),
+                     "time,drops,depth\n0,0,\n4,5,1.6666666666666667\n8,8,2.6666666666666665\n");
+}
+
 /* The model's result of that name must be its first observable. */
 static void assert_like_until(const char *model, const char *result) {
     const struct outcome plain = run_program(1, "run %s --until 24 --json", model);
