@@ -162,12 +162,26 @@ bool sampling_wants_pause(struct run *run, double now) {
     return sampler && (holds_enough(run) || (now >= run->sampling.due && sampler_parts(sampler)->count > 0));
 }
 
+/* Collective. A sleeper has no atomics, so it can close any sample. */
+static int64_t last_closed_sample(struct run *run) {
+    const struct world *world = &run->job->world;
+    int64_t negated = world->rank < run->ownership->ranks ? -sampler_first_open(run->sampling.sampler) : -INT64_MAX;
+    world_max(world, &negated, 1);
+    return -negated - 1;
+}
+
+static bool may_go_on(const struct run *run, bool has_stopped) {
+    return !has_stopped && MIN(run->next_event, run->until) != WD_NEVER;
+}
+
 /* A run with no end of its own gets one sample after its last transition. */
 static int64_t last_final_sample(struct run *run, bool has_stopped) {
     const wd_time interval = run->sampling.plan.interval;
-    const wd_time settled = MIN(run->next_event, run->until);
-    if (!has_stopped && settled != WD_NEVER)
-        return settled / interval;
+    /* A run that has fallen back to its snapshot may pause before the time of samples that are already closed. */
+    if (may_go_on(run, has_stopped)) {
+        const int64_t closed = last_closed_sample(run);
+        return MAX(MIN(run->next_event, run->until) / interval, closed);
+    }
     wd_time last = population_last_transition(lp_population(run->lp));
     world_max(&run->job->world, &last, 1);
     return MIN(last / interval + 1, MIN(run->until, TICK_TOO_FAR) / interval);
@@ -233,8 +247,9 @@ bool sampling_write(struct run *run, bool has_stopped) {
     bool is_sound = true;
     while (is_sound && sampling->next <= last)
         is_sound = write_some(run, last);
-    /* What is left lies after the run's end: only a cancelled timer was there. */
-    sampler_parts(sampling->sampler)->count = 0;
+    /* What is left at the run's end lies after it: only a cancelled timer was there. */
+    if (!may_go_on(run, has_stopped))
+        sampler_parts(sampling->sampler)->count = 0;
     sampling->due = clock_seconds() + SECONDS_BETWEEN_WRITES;
     return is_sound;
 }
