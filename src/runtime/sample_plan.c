@@ -30,12 +30,17 @@ static uint16_t number_of(struct gathering *gathering, enum name_scope scope, co
     return (uint16_t)(table_get(&gathering->names, key) - 1);
 }
 
+/* The files of samples have such columns of their own. */
+static bool is_reserved(const char *name) {
+    return !name[0] || strcmp(name, "time") == 0 || strcmp(name, "model") == 0 || strcmp(name, "item") == 0;
+}
+
 static bool count_list(const struct gathering *gathering, const wd_observable *list, uint32_t *count) {
     for (*count = 0; list && list[*count].name; ++*count) {
         const char *name = list[*count].name;
         if (*count == WD_MAX_OBSERVABLES)
             return refuse(gathering, "it lists more than %d observables", WD_MAX_OBSERVABLES);
-        if (!name[0] || strcmp(name, "time") == 0 || strcmp(name, "model") == 0 || strcmp(name, "item") == 0)
+        if (is_reserved(name))
             return refuse(gathering, "an observable cannot be named \"%s\"", name);
         if ((unsigned)list[*count].fold > WD_MAX)
             return refuse(gathering, "the fold of its observable \"%s\" is not WD_SUM, WD_MEAN or WD_MAX", name);
@@ -84,6 +89,9 @@ static bool gather_axes(struct gathering *gathering, struct observables *own) {
         if (!type->locate || own->axis_count == WD_MAX_OBSERVABLES || plan->axes.count == MOST_SAMPLE_COLUMNS)
             return refuse(gathering, "it may have up to %d axes, and they need locate", WD_MAX_OBSERVABLES);
         own->axes[own->axis_count] = number_of(gathering, SCOPE_AXIS, *axis, plan->axes.count);
+        for (uint32_t earlier = 0; earlier < own->axis_count; earlier++)
+            if (own->axes[earlier] == own->axes[own->axis_count])
+                return refuse(gathering, "it lists the axis \"%s\" twice", *axis);
         if (own->axes[own->axis_count++] == plan->axes.count)
             VECTOR_PUSH(plan->axes) = *axis;
     }
@@ -126,6 +134,16 @@ static bool gather_kind(struct gathering *gathering, const struct atomic_kind *k
     return is_sound;
 }
 
+/* Axes are columns beside the observables of all types, in the file of each atomic's values. */
+static bool check_axis_names(struct gathering *gathering, const wd_atomic *type) {
+    gathering->type = type;
+    for (const char *const *axis = type->axes; axis && *axis; axis++)
+        if (is_reserved(*axis) || table_get(&gathering->names, table_name_key(SCOPE_COLUMN, *axis, strlen(*axis))))
+            return refuse(gathering,
+                          "its axis \"%s\" needs a name that no other column of " EACH_SAMPLES_FILE " can have", *axis);
+    return true;
+}
+
 /* A file that no atomic can add a row to is left out. */
 static void find_written_files(struct sample_plan *plan, const struct model *model) {
     struct sample_file *files = plan->files.items;
@@ -161,6 +179,8 @@ bool sample_plan_gather(struct sample_plan *plan, const struct model *model, byt
     bool is_sound = true;
     for (size_t i = 0; i < model->kinds.count && is_sound; i++)
         is_sound = gather_kind(&gathering, model->kinds.items[i]);
+    for (size_t i = 0; i < model->kinds.count && is_sound && plan->each; i++)
+        is_sound = check_axis_names(&gathering, model->kinds.items[i]->type);
     table_free(&gathering.names);
     if (is_sound)
         find_written_files(plan, model);

@@ -7,6 +7,13 @@ enum { MOST_OPEN_BYTES = 64 << 20, FEWEST_OPEN = 4, MOST_OPEN = 1024, BYTES_OF_A
 
 /* ---- Closing ---- */
 
+/* Only a closed sample tells how many items the series have. The last open sample never becomes an earlier one, since
+ * transitions may have added to it. */
+static void open_more(struct sampler *sampler, size_t sample_bytes) {
+    const size_t count = MIN(MAX(MOST_OPEN_BYTES / sample_bytes, (size_t)FEWEST_OPEN), sampler->window);
+    sampler->last_open = MAX(sampler->last_open, ticks_add(sampler->first_open, (int64_t)count - 1));
+}
+
 /* Whether the atomic's state is still the one that the sample shows. Sample 0 closes before any transition. */
 static bool awaits(const struct atomic *atomic, wd_time time) {
     return atomic->progress.last < time || time == 0;
@@ -99,6 +106,7 @@ static void close_first(struct sampler *sampler) {
     }
     bytes_append_all(parts, &sample->readouts);
     *(struct sample_part *)(parts->items + start) = (struct sample_part){sampler->first_open++, parts->count - start};
+    open_more(sampler, parts->count - start);
 
     clear_sample(sampler, sample);
     /* Or each of the open samples would come to hold the memory of a full one. */
@@ -167,12 +175,11 @@ bool sampler_begin(struct sampler *sampler) {
 }
 
 bool sampler_close(struct sampler *sampler, wd_time tick) {
-    return close_through(sampler,
-                         MIN(tick / sampler->plan->interval, sampler->first_open + (int64_t)sampler->window - 1));
+    return close_through(sampler, MIN(tick / sampler->plan->interval, sampler->last_open));
 }
 
 wd_time sampler_fence(const struct sampler *sampler) {
-    return time_of(sampler, sampler->first_open + (int64_t)sampler->window - 1);
+    return time_of(sampler, sampler->last_open);
 }
 
 void sampler_forget(struct sampler *sampler) {
@@ -226,6 +233,7 @@ struct sampler *sampler_attach(wd_context *ctx, struct population *population, c
     const size_t sample_bytes = columns * sizeof(struct exact_sum) + sampler->restless.count * BYTES_OF_A_READOUT;
     while (sampler->window > FEWEST_OPEN && sampler->window * sample_bytes > MOST_OPEN_BYTES)
         sampler->window /= 2;
+    open_more(sampler, plan->files.count > FIRST_SERIES_FILE ? MOST_OPEN_BYTES : sample_bytes + 1);
     sampler->open = allocate_zeroed(sampler->window, sizeof *sampler->open);
     sampler->totals = allocate_zeroed((sampler->window + 1) * columns + 1, sizeof *sampler->totals);
     for (size_t i = 0; i < sampler->window; i++)

@@ -50,7 +50,7 @@ struct sampler {
     VECTOR(uint32_t) restless;
 
     bool has_begun;
-    int64_t first_open;
+    int64_t first_open, last_open;
     int64_t first_of_beginning; /* it reads all atomics, since it has no sample before it to add changes to */
     size_t window;              /* a power of two */
     struct open_sample *open;

@@ -21,6 +21,11 @@ Test(samples, a_row_shows_the_states_before_its_time) {
     cr_assert_str_eq(file_read("o/samples.csv"), "time,drops,depth\n10,9,3\n15,9,3\n20,9,3\n");
 }
 
+Test(samples, the_first_may_lie_at_the_end_of_time) {
+    assert_done(run_fixture(1, "run watched --sample 1 --sample-from 9223372036854775000 --out o"));
+    cr_assert_str_eq(file_read("o/samples.csv"), "time,drops,depth\n");
+}
+
 Test(samples, each_atomic_has_a_row_at_first_and_then_for_each_change) {
     assert_done(run_fixture(2, "run watched --sample 2 --sample-each 'tank[0], tank[2]' --out o --partition scatter"));
     cr_assert_str_eq(file_read("o/samples-each.csv"), "time,model,shelf,drops,depth\n0,tank[0],0,0,\n0,tank[2],-2,0,\n"
