@@ -115,27 +115,33 @@ static void observed_output(wd_context *ctx, const void *state) {
 static struct observed *observed_new(struct observation *observation, struct observed_kind *kind, unsigned chosen) {
     const size_t size = sizeof(struct observed) + (observation->count + 1) * sizeof(struct observer *);
     struct observed *observed = pool_take(&observation->memory, size);
-    *observed = (struct observed){kind->plain, &kind->plain, kind->variants, chosen};
-    struct behaviour *behaviour = &observed->behaviour;
-    behaviour->direct_ports = 0;
-    behaviour->observed_route = observed_route;
-    for (size_t i = 0; i < observation->count; i++) {
-        if (!(chosen >> i & 1))
-            continue;
-        observed->observers[observed->count++] = observation->observers[i];
-        if (observation->observers[i]->around) {
-            behaviour->init = observed_init;
-            behaviour->output = observed_output;
-            behaviour->internal = observed_internal;
-            behaviour->external = observed_external;
-            behaviour->time_advance = observed_time_advance;
-            behaviour->external_bag = kind->plain.external_bag ? observed_external_bag : NULL;
-            behaviour->confluent = kind->plain.confluent ? observed_confluent : NULL;
-        }
-    }
+    *observed = (struct observed){.plain = &kind->plain, kind->variants, chosen};
+    for (size_t i = 0; i < observation->count; i++)
+        if (chosen >> i & 1)
+            observed->observers[observed->count++] = observation->observers[i];
     observed->observers[observed->count] = NULL;
     kind->variants = observed;
     return observed;
+}
+
+/* For each population anew, since its plain behaviours may point into what lasts no longer, such as its sampler. */
+static void wrap_plain_behaviour(struct observed *observed) {
+    struct behaviour *behaviour = &observed->behaviour;
+    *behaviour = *observed->plain;
+    behaviour->direct_ports = 0;
+    behaviour->observed_route = observed_route;
+    bool is_surrounded = false;
+    for (size_t i = 0; i < observed->count; i++)
+        is_surrounded |= observed->observers[i]->around != NULL;
+    if (!is_surrounded)
+        return;
+    behaviour->init = observed_init;
+    behaviour->output = observed_output;
+    behaviour->internal = observed_internal;
+    behaviour->external = observed_external;
+    behaviour->time_advance = observed_time_advance;
+    behaviour->external_bag = behaviour->external_bag ? observed_external_bag : NULL;
+    behaviour->confluent = behaviour->confluent ? observed_confluent : NULL;
 }
 
 static unsigned observers_choosing(const struct observation *observation, const struct atomic *atomic) {
@@ -162,6 +168,7 @@ void observation_attach(struct observation *observation, struct population *popu
             observed = observed->next_of_kind;
         if (!observed)
             observed = observed_new(observation, kind, chosen);
+        wrap_plain_behaviour(observed);
         atomic->behaviour = &observed->behaviour;
         population->is_observed = true;
     }

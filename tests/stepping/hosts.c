@@ -27,10 +27,12 @@ Test(stepping, inputs_give_one_result_in_any_steps_on_any_ranks) {
 }
 
 Test(stepping, atomics_move_between_steps_with_inputs) {
-    const struct outcome once = run_host(1, "room 1 37 --json --set rooms=6 --trace once.csv");
-    const struct outcome moved = run_host(2, "room 5000 37 --json --set rooms=6 --trace moved.csv");
+    const struct outcome once = run_host(1, "room 1 37 --json --set rooms=6 --trace once.csv --sample 0.5 --out once");
+    const struct outcome moved =
+        run_host(2, "room 5000 37 --json --set rooms=6 --trace moved.csv --sample 0.5 --out moved");
     assert_same_result(once, moved);
     assert_same_file("once.csv", "moved.csv");
+    assert_same_file("once/samples.csv", "moved/samples.csv");
     cr_assert_gt(outcome_number(moved, "run.rebalances"), 0);
 }
 
