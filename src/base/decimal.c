@@ -150,7 +150,7 @@ ALWAYS_INLINE char *put_general(char *to, uint64_t digits, int exponent, int pre
                                     fraction_of(digits % one * POWERS_OF_TEN[exponent]));
     }
     const char first = (char)('0' + digits / POWERS_OF_TEN[FRACTION_DIGITS]);
-    const struct fraction rest = fraction_of(digits % POWERS_OF_TEN[FRACTION_DIGITS]);
+    const struct decimal_fraction rest = fraction_of(digits % POWERS_OF_TEN[FRACTION_DIGITS]);
     if (is_plain && exponent < 0) {
         memcpy(to, "0.00000", sizeof "0.00000");
         to += 1 - exponent;

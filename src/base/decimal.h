@@ -50,21 +50,21 @@ ALWAYS_INLINE uint64_t spread_digits(uint32_t value) {
 enum { FRACTION_DIGITS = 16 };
 
 /* The text after the whole part of a number. */
-struct fraction {
+struct decimal_fraction {
     uint64_t words[2];
     size_t length; /* with the point, and without trailing zeros; 0 if the number is whole */
 };
 
 /* Of the value over 10^FRACTION_DIGITS, which is below 1. */
-ALWAYS_INLINE struct fraction fraction_of(uint64_t value) {
+ALWAYS_INLINE struct decimal_fraction fraction_of(uint64_t value) {
     const uint64_t first = spread_digits((uint32_t)(value / EIGHT_DIGITS));
     const uint64_t second = spread_digits((uint32_t)(value % EIGHT_DIGITS));
     const size_t zeros = second ? (size_t)__builtin_clzll(second) / 8 : 8 + (size_t)__builtin_clzll(first | 1) / 8;
-    return (struct fraction){{htole64(first | ALL_ZERO_CHARACTERS), htole64(second | ALL_ZERO_CHARACTERS)},
-                             value ? 1 + FRACTION_DIGITS - zeros : 0};
+    return (struct decimal_fraction){{htole64(first | ALL_ZERO_CHARACTERS), htole64(second | ALL_ZERO_CHARACTERS)},
+                                     value ? 1 + FRACTION_DIGITS - zeros : 0};
 }
 
-ALWAYS_INLINE char *decimal_put_fraction(char *to, struct fraction fraction) {
+ALWAYS_INLINE char *decimal_put_fraction(char *to, struct decimal_fraction fraction) {
     *to = '.';
     memcpy(to + 1, &fraction.words[0], 8);
     memcpy(to + 9, &fraction.words[1], 8);

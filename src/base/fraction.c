@@ -72,6 +72,9 @@ const char *fraction_parse(const char *text, struct fraction *fraction) {
         *fraction = inexact(strtod(text, NULL));
     else
         *fraction = reduce(digits * power_of_ten(exponent), power_of_ten(-exponent));
+    /* Dividing would round a long number twice. One with no other digit than 0 may be the start of 0x1. */
+    if (digits != 0)
+        fraction->value = strtod(text, NULL);
     return at;
 }
 

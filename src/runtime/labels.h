@@ -19,7 +19,7 @@ struct time_label {
     char whole[24];
     size_t length;
     uint64_t fraction_ticks; /* past the start */
-    struct fraction fraction;
+    struct decimal_fraction fraction;
     uint64_t widening;  /* a tick, in the units of a fraction */
     size_t full_length; /* of a fraction whose last decimal is not 0 */
 };

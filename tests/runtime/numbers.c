@@ -1,5 +1,6 @@
 /* Our printers of numbers against the C library's, and exact sums against wide integers. */
 #include "base/exact_sum.h"
+#include "base/fraction.h"
 #include "base/hash.h"
 #include "runtime/labels.h"
 
@@ -94,6 +95,23 @@ Test(numbers, reals_have_no_more_digits_than_they_need) {
         const double any = from_bits(hash_mix(number, 3));
         check_real(number % 50 == 0 && isfinite(any) ? any : draw_real(number), &text);
     }
+    bytes_free(&text);
+}
+
+static void check_fraction(double value, bytes *text) {
+    struct fraction fraction;
+    text->count = 0;
+    bytes_append_real(text, value);
+    cr_assert_not_null(fraction_parse(bytes_text(text), &fraction));
+    cr_assert(fraction.value == value, "%s", text->items);
+    text->count = 0;
+    fraction_print(fraction, text);
+    cr_assert(strtod(bytes_text(text), NULL) == value, "%s", text->items);
+}
+
+Test(numbers, typed_numbers_keep_their_values_as_fractions) {
+    bytes text = {0};
+    check_edges(130, check_fraction, &text);
     bytes_free(&text);
 }
 
