@@ -2,7 +2,11 @@
 #include "transport/communicator.h"
 #include "transport/mailbox.h"
 
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <stdio.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 static void locate(MPI_Comm communicator, uint32_t *rank, uint32_t *ranks) {
@@ -79,6 +83,19 @@ static void explain_strangers(struct launch launch, bytes *problem) {
                  (int)strcspn(library, ",\n"), library);
 }
 
+/* A rank of Open MPI talks to mpirun over TCP, and ends with several short messages in a row. By default the second
+ * waits 40 ms for the acknowledgement of the first, which is a third of a short run. So the sockets that MPI opens
+ * while it starts are told not to wait. The call fails, harmlessly, for any other kind of descriptor. */
+static void start_mpi(struct launch launch) {
+    enum { MOST_DESCRIPTORS_OF_MPI = 32 };
+    const int first = fcntl(STDERR_FILENO, F_DUPFD, STDERR_FILENO + 1);
+    if (first >= 0)
+        (void)close(first);
+    MPI_Init(NULL, NULL);
+    for (int i = 0; launch.is_by_mpirun && first >= 0 && i < MOST_DESCRIPTORS_OF_MPI; i++)
+        (void)setsockopt(first + i, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+}
+
 struct world world_join(struct launch launch, bytes *problem) {
     int running = 0;
     MPI_Initialized(&running);
@@ -96,7 +113,7 @@ struct world world_join(struct launch launch, bytes *problem) {
     if (!running && launch.is_on_one_node && access("/sys/class/infiniband", F_OK) != 0)
         setenv("OMPI_MCA_pml", "ob1", false);
     if (!running)
-        MPI_Init(NULL, NULL);
+        start_mpi(launch);
     struct world world = world_over(&(MPI_Comm){MPI_COMM_WORLD});
     world.started_mpi = !running;
     if (world.ranks == 1 && launch.least_tasks > 1 && !IS_SIMULATED)
