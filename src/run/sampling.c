@@ -180,7 +180,7 @@ static int64_t last_final_sample(struct run *run, bool has_stopped) {
     /* A run that has fallen back to its snapshot may pause before the time of samples that are already closed. */
     if (may_go_on(run, has_stopped)) {
         const int64_t closed = last_closed_sample(run);
-        return MAX(MIN(run->next_event, run->until) / interval, closed);
+        return MIN(MAX(run->next_event / interval, closed), run->until / interval);
     }
     wd_time last = population_last_transition(lp_population(run->lp));
     world_max(&run->job->world, &last, 1);
