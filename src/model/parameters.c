@@ -1,11 +1,14 @@
 /* Reads declared parameters from text into a model's own struct. */
 #include "model/builder.h"
 
+#include <float.h>
+
 static void check_range(wd_builder *builder, const wd_field *field, double value, const char *text, const char *what) {
     if (value < field->min)
         wd_refuse(builder, "%s: %s is below the least value, %.15g", what, text, field->min);
     if (field->max != 0 && value > field->max)
-        wd_refuse(builder, "%s: %s is above the greatest value, %.15g", what, text, field->max);
+        wd_refuse(builder, "%s: %s is above the greatest value, %.15g", what, text,
+                  field->max == DBL_TRUE_MIN ? 0 : field->max); /* which is how a model file's 0 is kept */
 }
 
 static int read_choice(wd_builder *builder, const wd_field *field, const char *text, const char *what) {

@@ -116,8 +116,8 @@ Test(model_file_parameters, a_mistake_is_refused_with_its_place) {
         {"$n", "1e12", "a model holds 0 to"},
         {"'hold':", "'2nd':", "parameters.2nd: a parameter's name is"},
         {"'default': 3, ", "", "parameters.n: the key \"default\" is missing"},
+        {"'min': 1", "'max': 0", "parameter n: 3 is above the greatest value, 0\n"},
         {"'default': 3", "'default': 0", "parameter n: 0 is below the least value, 1"},
-        {"'min': 1", "'max': 0", "3 is above the greatest value"},
         {"integer", "whole", "is not a kind"},
         {"'loss': 0", "'loss': true", "expected a number or a string"}};
     for (size_t i = 0; i < sizeof mistakes / sizeof *mistakes; i++) {
