@@ -137,6 +137,14 @@ Test(waiting_flows, collectives_that_cannot_be_made_are_refused) {
     assert_fails(run_network("flows=all-reduce topology=fat-tree:32"), 2, "a smaller group_size gives fewer");
 }
 
+Test(waiting_flows, a_collective_beyond_the_limit_is_refused_with_its_count_and_what_lowers_it) {
+    assert_fails(run_network("flows=all-to-all topology=fat-tree:32"), 2,
+                 "has 67100672 flows here, and the limit is 50000000; a smaller group_size gives fewer");
+    assert_fails(run_network("flows=all-reduce topology=fat-tree:32 group_size=4096"), 2, "has 67092480 flows here");
+    assert_fails(run_network("flows=all-reduce:tree topology=fat-tree:8 group_size=2 chunks=400000"), 2,
+                 "has 51200000 flows here, and the limit is 50000000; a smaller count of chunks gives fewer");
+}
+
 Test(waiting_flows, triggers_start_flows_on_any_host_in_no_time) {
     const struct outcome run = run_file("# a comment\nNodes 16\nConnections 9\nTriggers 4\n"
                                         "0->1 id 1 start 0 size 10000 send_done_trigger 70\n"

@@ -41,14 +41,17 @@ static const uint32_t *order_hosts(struct generator *generator, uint32_t group_s
     return hosts;
 }
 
-static void for_each_group(struct generator *generator, double flows_per_host, void (*generate)(const struct group *)) {
-    const double flows = flows_per_host * generator->host_count;
+/* A group of N has N - 1 times `flows_per_peer` flows. Too many are refused before any takes memory, and
+ * `remedy` names the parameter that their count grows with. */
+static void for_each_group(struct generator *generator, double flows_per_peer, const char *remedy,
+                           void (*generate)(const struct group *)) {
+    const uint32_t size = group_size_of(generator);
+    const uint32_t groups = generator->host_count / size;
+    const double flows = flows_per_peer * (size - 1) * groups;
     if (flows > MOST_FLOWS)
         wd_refuse(generator->builder,
-                  "network: parameter flows: %s has about %.3g flows here, and the limit is %d; a smaller group_size "
-                  "gives fewer",
-                  generator->settings->flows, flows, MOST_FLOWS);
-    const uint32_t size = group_size_of(generator);
+                  "network: parameter flows: %s has %.15g flows here, and the limit is %d; a smaller %s gives fewer",
+                  generator->settings->flows, flows, MOST_FLOWS, remedy);
     const uint32_t *hosts = order_hosts(generator, size);
     for (uint32_t first = 0; first < generator->host_count; first += size)
         generate(&(struct group){generator, hosts + first, size});
@@ -154,9 +157,9 @@ void generate_all_reduce(struct generator *generator) {
     if (generator->workload.count > 0)
         wd_refuse(generator->builder, "network: an all-reduce has the size of bytes, so it cannot have a workload");
     if (strcmp(generator->variant, ":tree") == 0)
-        for_each_group(generator, 2.0 * (double)generator->settings->traffic.chunks, tree);
+        for_each_group(generator, 2.0 * (double)generator->settings->traffic.chunks, "count of chunks", tree);
     else if (*generator->variant == '\0' || strcmp(generator->variant, ":ring") == 0)
-        for_each_group(generator, 2.0 * (group_size_of(generator) - 1), ring);
+        for_each_group(generator, 2.0 * group_size_of(generator), "group_size", ring);
     else
         wd_refuse(generator->builder, "network: parameter flows: \"%s\" is neither all-reduce:ring nor all-reduce:tree",
                   generator->settings->flows);
@@ -193,5 +196,5 @@ static void all_to_all(const struct group *group) {
 }
 
 void generate_all_to_all(struct generator *generator) {
-    for_each_group(generator, group_size_of(generator) - 1, all_to_all);
+    for_each_group(generator, group_size_of(generator), "group_size", all_to_all);
 }
