@@ -199,6 +199,11 @@ Test(waiting_flows, a_failure_in_a_matrix_takes_an_aggregation_switchs_link_up) 
     cr_assert(link_figure(24, 32, "packets") > 0 && link_figure(24, 33, "packets") > 0);
 }
 
+Test(waiting_flows, a_matrix_without_flows_is_known_whatever_its_blanks) {
+    const struct outcome run = run_file("Nodes\t4\nConnections\t0\n", "");
+    cr_assert(run.status == 0 && strstr(run.err, "it holds no flows"), "%s", run.err);
+}
+
 Test(waiting_flows, mistakes_in_a_matrix_are_refused_with_their_line) {
     static const char *const cases[][2] = {
         {"0->1 start 0\n", "flows:3: the flow has no size"},
@@ -222,6 +227,9 @@ Test(waiting_flows, mistakes_in_a_matrix_are_refused_with_their_line) {
          "flows:4: link_id: the switch has only 2"},
         {"0->1 size 9 start 0\nfailure switch_type AGG switch_id 8 link_id 0\n",
          "flows:4: switch_id: the tier has only 8"},
+        {"0->1 size 9 start 0\nfailure switch_type AGG switch_id 0 link_id 0 link_id 1\n",
+         "flows:4: \"link_id\" is not a key of a failure, or repeats one"},
+        {"", "flows: Connections: the header gives 1, and the file has 0"},
         {"Nodes 128\n0->1\n", "the file needs 128 hosts, and the topology has 16; topology=fat-tree:8 has 128"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)

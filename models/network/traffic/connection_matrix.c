@@ -217,19 +217,20 @@ static uint32_t find_uplink(struct matrix *matrix, enum tier tier, int64_t numbe
 
 static void read_failure(struct matrix *matrix) {
     wd_reader *input = matrix->input;
-    int tier = -1;
+    const char *type = NULL;
     int64_t number = -1;
     int64_t uplink = -1;
     for (const char *word = NULL; (word = next_on_line(input));) {
-        if (strcasecmp(word, "switch_type") == 0)
-            tier = find_word(WD_NAMES("TOR", "AGG"), value_of(input, "switch_type"));
-        else if (strcasecmp(word, "switch_id") == 0)
+        if (strcasecmp(word, "switch_type") == 0 && !type)
+            type = value_of(input, "switch_type");
+        else if (strcasecmp(word, "switch_id") == 0 && number < 0)
             number = integer_of(input, "switch_id", 0, MOST_NODES);
-        else if (strcasecmp(word, "link_id") == 0)
+        else if (strcasecmp(word, "link_id") == 0 && uplink < 0)
             uplink = integer_of(input, "link_id", 0, MOST_LINKS);
         else
-            wd_reader_refuse(input, "\"%.40s\" is not a key of a failure", word);
+            wd_reader_refuse(input, "\"%.40s\" is not a key of a failure, or repeats one", word);
     }
+    const int tier = type ? find_word(WD_NAMES("TOR", "AGG"), type) : -1;
     if (tier < 0 || number < 0 || uplink < 0)
         wd_reader_refuse(input, "a failure needs a switch_type of TOR or AGG, a switch_id and a link_id");
     draft_add_failed_link(&matrix->draft, find_uplink(matrix, (enum tier)tier, number, uplink));
@@ -371,8 +372,9 @@ static void connect_triggers(struct matrix *matrix) {
     }
 }
 
+/* htsim's topologies start with Nodes too. */
 bool is_connection_matrix(const char *text) {
-    return starts_with_setting(text, COUNT_NAMES) && (strstr(text, "->") || strcasestr(text, "Connections 0"));
+    return starts_with_setting(text, COUNT_NAMES) && (strstr(text, "->") || strcasestr(text, "Connections"));
 }
 
 struct flows flows_read_connection_matrix(wd_reader *input, const struct settings *settings,
