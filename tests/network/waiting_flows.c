@@ -190,6 +190,16 @@ Test(waiting_flows, a_flow_of_size_0_goes_on_until_the_run_ends) {
     cr_assert_eq(outcome_number(run_network(FABRIC "flows=flows --until=5us"), "end_time"), 5e-6);
 }
 
+Test(waiting_flows, a_flow_that_waits_for_an_endless_one_is_named) {
+    const struct outcome run = run_file("Nodes 4\nConnections 4\nTriggers 2\n"
+                                        "0->1 start 0 size 9 send_done_trigger 1\n"
+                                        "1->2 trigger 1 size 0 recv_done_trigger 2\n"
+                                        "2->3 trigger 2 size 9\n2->0 trigger 2 size 9\n"
+                                        "trigger id 1 oneshot\ntrigger id 2 oneshot\n",
+                                        "--until=20us");
+    cr_assert(strstr(run.err, "flows:6: this flow never starts") && strstr(run.err, "2 flows in all"), "%s", run.err);
+}
+
 Test(waiting_flows, a_failure_in_a_matrix_takes_an_aggregation_switchs_link_up) {
     const struct outcome run = run_file("Nodes 16\nConnections 1\nFailures 1\n0->15 start 0 size 200000\n"
                                         "failure switch_type AGG switch_id 1 link_id 1\n",

@@ -39,6 +39,7 @@ struct matrix {
     int64_t declared[COUNTS];
     struct draft draft;
     struct connection *connections;
+    bool *is_endless; /* by flow */
     struct trigger *triggers;
     size_t trigger_count;
     double latest_start; /* in the file's unit */
@@ -104,7 +105,10 @@ static void read_start(struct matrix *matrix, struct flow *flow, struct connecti
 /* A flow of size 0 goes on until the run ends. A billion packets outlast any run. */
 static int64_t read_size(struct matrix *matrix) {
     const int64_t bytes = integer_of(matrix->input, "size", 0, (int64_t)MOST_FLOW_BYTES);
-    matrix->draft.flows.has_endless_flows |= bytes == 0;
+    struct flows *flows = &matrix->draft.flows;
+    flows->has_endless_flows |= bytes == 0;
+    matrix->is_endless = wd_reader_grow(matrix->input, matrix->is_endless, flows->count, sizeof *matrix->is_endless);
+    matrix->is_endless[flows->count] = bytes == 0;
     return bytes > 0 ? bytes : (int64_t)fmin(1e9 * (double)matrix->settings->rdma.mtu, MOST_FLOW_BYTES);
 }
 
@@ -384,7 +388,7 @@ struct flows flows_read_connection_matrix(wd_reader *input, const struct setting
     convert_starts(&matrix);
     connect_triggers(&matrix);
     const struct flows flows = draft_finish(&matrix.draft);
-    const struct stuck stuck = find_stuck(input->builder, &flows);
+    const struct stuck stuck = find_stuck(input->builder, &flows, matrix.is_endless);
     if (stuck.flows > 0)
         wd_notice(input->builder,
                   "%s:%u: this flow never starts, as its trigger has too few signals; %zu flows in all do not",

@@ -139,6 +139,7 @@ struct rehearsal {
     size_t pending_count;
     uint32_t *signals; /* by task */
     bool *has_started; /* by flow */
+    const bool *is_endless;
 };
 
 static void rehearse_signal(struct rehearsal *rehearsal, signal_target target) {
@@ -149,6 +150,8 @@ static void rehearse_signal(struct rehearsal *rehearsal, signal_target target) {
 static void rehearse_flow(struct rehearsal *rehearsal, size_t flow) {
     assert(!rehearsal->has_started[flow]);
     rehearsal->has_started[flow] = true;
+    if (rehearsal->is_endless && rehearsal->is_endless[flow])
+        return;
     rehearse_signal(rehearsal, rehearsal->flows->items[flow].on_sent);
     rehearse_signal(rehearsal, rehearsal->flows->items[flow].on_received);
 }
@@ -167,12 +170,13 @@ static void rehearse_task(struct rehearsal *rehearsal, uint32_t number) {
     }
 }
 
-struct stuck find_stuck(wd_builder *builder, const struct flows *flows) {
+struct stuck find_stuck(wd_builder *builder, const struct flows *flows, const bool *is_endless) {
     const struct schedule *schedule = &flows->schedule;
     const size_t most_signals = 2 * flows->count + schedule->target_count + schedule->first_task_count;
     struct rehearsal rehearsal = {flows, wd_scratch(builder, NULL, most_signals, sizeof *rehearsal.pending),
                                   .signals = wd_scratch(builder, NULL, schedule->task_count, sizeof(uint32_t)),
-                                  .has_started = wd_scratch(builder, NULL, flows->count, sizeof(bool))};
+                                  .has_started = wd_scratch(builder, NULL, flows->count, sizeof(bool)),
+                                  .is_endless = is_endless};
     for (size_t flow = 0; flow < flows->count; flow++)
         if (flows->items[flow].start != WD_NEVER)
             rehearse_flow(&rehearsal, flow);

@@ -25,13 +25,14 @@ void draft_add_edge(struct draft *draft, struct edge edge);
 void draft_add_failed_link(struct draft *draft, uint32_t link);
 struct flows draft_finish(struct draft *draft);
 
-/* What never gets the signals that it needs, even if every flow that starts also ends and every receive is matched. */
+/* What never gets the signals that it needs, even if every receive is matched and every flow ends that can. */
 struct stuck {
     size_t flows, tasks;
     uint32_t first_flow, first_task;
 };
 
-struct stuck find_stuck(wd_builder *builder, const struct flows *flows);
+/* `is_endless` is by flow, or NULL if all can end. */
+struct stuck find_stuck(wd_builder *builder, const struct flows *flows, const bool *is_endless);
 
 /* A flow with HPCC's usual priority and port. */
 static inline struct flow plain_flow(uint32_t source, uint32_t destination, int64_t bytes, wd_time start) {

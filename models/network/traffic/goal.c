@@ -276,7 +276,7 @@ static void read_rank(struct goal *goal) {
 
 static void refuse_circles(const struct goal *goal, const struct flows *flows) {
     wd_reader *input = goal->words.input;
-    const struct stuck stuck = find_stuck(input->builder, flows);
+    const struct stuck stuck = find_stuck(input->builder, flows, NULL);
     if (stuck.tasks == 0)
         return;
     /* An arrival is stuck only if its send is, which comes before it. */
