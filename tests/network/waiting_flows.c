@@ -433,6 +433,14 @@ Test(waiting_flows, a_schedule_goes_on_from_a_checkpoint_on_other_ranks) {
     assert_same_file("whole/flows.csv", FLOWS);
 }
 
+Test(waiting_flows, ranks_that_goal_counts_and_leaves_out_are_named) {
+#define TWO_RANKS "rank 0 {\nsend 9b to 1\n}\nrank 1 {\n}\n"
+    const struct outcome cut = run_file("num_ranks 5\n" TWO_RANKS, "");
+    cr_assert_not_null(strstr(cut.err, "leaves out 3 of its 5 ranks, which do nothing; the first is rank 2"));
+    cr_assert_null(strstr(run_file("num_ranks 2\n" TWO_RANKS, "").err, "leaves out"));
+    cr_assert_null(strstr(run_file(TWO_RANKS, "").err, "leaves out"));
+}
+
 Test(waiting_flows, mistakes_in_goal_are_refused_with_their_line) {
     static const char *const cases[][2] = {
         {"a: send 9 to 1\n}", "flows:3: \"b\" is expected, and not \"to\""},

@@ -284,12 +284,26 @@ static void refuse_circles(const struct goal *goal, const struct flows *flows) {
     wd_reader_refuse(input, "this operation can never start, as what it requires goes round in a circle");
 }
 
+/* A file that was cut short between two ranks is otherwise well formed. */
+static void notice_absent_ranks(const struct goal *goal) {
+    uint32_t count = 0;
+    uint32_t first = 0;
+    for (uint32_t rank = 0; rank < goal->rank_count; rank++)
+        if (!goal->is_read[rank] && count++ == 0)
+            first = rank;
+    if (count > 0)
+        wd_notice(goal->words.input->builder,
+                  "%s: it leaves out %u of its %u ranks, which do nothing; the first is rank %u",
+                  goal->words.input->path, count, goal->rank_count, first);
+}
+
 struct flows flows_read_goal(wd_reader *input, const struct topology *topology) {
     struct goal goal = {goal_words_open(input), topology_hosts(input->builder, topology), .draft = {input}};
     struct goal_words *words = &goal.words;
     goal.rank_count = goal.hosts.count;
     skip_empty_lines(words);
-    if (goal_accept(words, "num_ranks"))
+    const bool has_count = goal_accept(words, "num_ranks");
+    if (has_count)
         goal.rank_count = (uint32_t)goal_integer(words, "num_ranks", 1, UINT32_MAX);
     if (goal.rank_count > goal.hosts.count)
         wd_reader_refuse(input, "num_ranks: the file needs %u hosts, and the topology has %u", goal.rank_count,
@@ -297,6 +311,8 @@ struct flows flows_read_goal(wd_reader *input, const struct topology *topology) 
     goal.is_read = wd_scratch(input->builder, NULL, goal.rank_count, sizeof *goal.is_read);
     for (skip_empty_lines(words); words->word.length > 0; skip_empty_lines(words))
         read_rank(&goal);
+    if (has_count)
+        notice_absent_ranks(&goal);
     goal.draft.flows.schedule.has_operations = true;
     const struct flows flows = draft_finish(&goal.draft);
     refuse_circles(&goal, &flows);
