@@ -39,6 +39,11 @@ Test(traffic, flows_may_be_listed_in_any_order) {
         cr_assert_eq(csv_number(FLOWS, row, "fct"), csv_number(FLOWS, row, "ideal_fct"));
 }
 
+Test(traffic, tiny_flows_that_look_like_another_format_are_read_once_a_size_has_its_unit) {
+    assert_fails(run_flows("2\n0 2 3 100 1 2.0\n1 3 3 100 2 2.5\n"), 2, "give a size its unit, as in 1B");
+    cr_assert_eq(result_of(run_flows("2\n0 2 3 100 1B 2.0\n1 3 3 100 2 2.5\n"), "flows_completed"), 2);
+}
+
 Test(traffic, mistakes_in_flows_are_refused_with_their_line) {
     static const char *const cases[][2] = {
         {"0,2,1000,0\n", "flows:1: the CSV header src,dst,bytes,start is missing"},

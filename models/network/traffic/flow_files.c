@@ -98,7 +98,7 @@ static struct flows read_hpcc(wd_reader *input, const struct settings *settings,
     if (ends_with_start_and_stop(input, count))
         wd_reader_refuse(input,
                          "the rows look like ns3-rdma's \"src dst priority packets start stop\", which is not read, "
-                         "as it does not give a packet's size");
+                         "as it does not give a packet's size; if they are HPCC's, give a size its unit, as in 1B");
     const bool has_ports = !lacks_ports(input, count);
     const size_t width = has_ports ? MOST_RECORD_WORDS : MOST_RECORD_WORDS - 1;
     struct draft draft = {input};
