@@ -101,6 +101,11 @@ Test(hpcc_config, only_tcp_takes_a_priority_beyond_the_eight_classes) {
     cr_assert_eq(result_of(run_network("flows=study/mix/flows.txt"), "flows_completed"), 1);
 }
 
+Test(hpcc_config, a_comment_in_braces_may_follow_a_tab) {
+    write_study(ONE_FLOW, "CC_MODE 1\t{1: DCQCN, 3: HPCC}\n");
+    cr_assert_eq(result_of(run_study(""), "flows_completed"), 1);
+}
+
 Test(hpcc_config, a_map_ends_at_its_declared_count) {
     write_study(ONE_FLOW, "KMIN_MAP 1 100000000000 20 25000000000 5\n");
     const struct outcome run = run_study("");

@@ -5,6 +5,7 @@
 #include "network/topology/topology.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -55,7 +56,9 @@ static size_t words_needed(const wd_reader *input, const struct config_key *key,
 /* As in HPCC's simulator, a later line replaces an earlier one. Its own manual puts comments in braces. */
 static void read_line(const struct config *config, char *line) {
     const wd_reader *input = config->input;
-    char *comment = strstr(line, " {");
+    char *comment = strchr(line + 1, '{');
+    while (comment && !isblank((unsigned char)comment[-1]))
+        comment = strchr(comment + 1, '{');
     if (comment)
         *comment = '\0';
     char *words[MOST_WORDS];
