@@ -106,6 +106,15 @@ Test(hpcc_config, a_comment_in_braces_may_follow_a_tab) {
     cr_assert_eq(result_of(run_study(""), "flows_completed"), 1);
 }
 
+Test(hpcc_config, a_file_with_the_name_of_a_pattern_or_a_generator_is_still_read) {
+    file_write("incast", ONE_FLOW);
+    write_study("", "FLOW_FILE incast\n");
+    cr_assert_eq(result_of(run_study(""), "flows_completed"), 1);
+    file_write("dumbbell", STAR);
+    write_study(ONE_FLOW, "TOPOLOGY_FILE dumbbell\n");
+    cr_assert_eq(result_of(run_study(""), "flows_completed"), 1);
+}
+
 Test(hpcc_config, a_map_ends_at_its_declared_count) {
     write_study(ONE_FLOW, "KMIN_MAP 1 100000000000 20 25000000000 5\n");
     const struct outcome run = run_study("");

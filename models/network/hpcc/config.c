@@ -3,6 +3,7 @@
 #include "network/hpcc/config_keys.h"
 #include "network/loading.h"
 #include "network/topology/topology.h"
+#include "network/traffic/traffic.h"
 
 #include <assert.h>
 #include <ctype.h>
@@ -129,6 +130,11 @@ static const char *locate(const wd_reader *input, const char *path) {
     return path;
 }
 
+/* The parameters would take a file named "incast" or "dumbbell" for something to generate. */
+static const char *as_file(const wd_reader *input, const char *path) {
+    return names_pattern(path) || names_generated_topology(path) ? wd_format(input->builder, "./%s", path) : path;
+}
+
 static bool is_discarded(const char *path) {
     return strcmp(path, "/dev/null") == 0;
 }
@@ -163,7 +169,7 @@ static const char *text_of(const wd_reader *input, const struct config_key *key,
     case FORM_CHANCE_MAP:
         return map_text(input, key, entry);
     case FORM_INPUT:
-        return locate(input, word);
+        return as_file(input, locate(input, word));
     case FORM_OUTPUT:
         return is_discarded(word) ? NULL : basename(word);
     case FORM_ONLY:

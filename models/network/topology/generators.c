@@ -247,12 +247,15 @@ uint32_t torus_distance(const struct topology *torus, uint32_t a, uint32_t b) {
     return distance;
 }
 
-bool topology_generate(wd_builder *builder, const struct settings *settings, struct topology *topology) {
-    static const struct {
-        const char *name, *example;
-        size_t least_sizes, most_sizes;
-        void (*generate)(struct plan *plan);
-    } generators[] = {
+struct family {
+    const char *name, *example;
+    size_t least_sizes, most_sizes;
+    void (*generate)(struct plan *plan);
+};
+
+/* NULL if the text names none. */
+static const struct family *find_family(const char *text) {
+    static const struct family families[] = {
         {"dumbbell", "N, such as dumbbell:2", 1, 1, dumbbell},
         {"fat-tree", "K or KxOVERSUBSCRIPTION, such as fat-tree:8", 1, 2, fat_tree},
         {"rail", "SERVERSxGPUSxSPINES or SERVERSxGPUSxSPINESxUNIT, such as rail:16x8x4", 3, 4, rail},
@@ -260,18 +263,26 @@ bool topology_generate(wd_builder *builder, const struct settings *settings, str
         {"dragonfly", "HOSTSxROUTERSxGLOBAL, such as dragonfly:2x4x2", 3, 3, dragonfly},
         {"torus", "XxY... with up to 8 sides, such as torus:4x4x4", 1, MOST_SIDES, torus},
     };
-    for (size_t i = 0; i < sizeof generators / sizeof *generators; i++) {
-        const char *sizes = after_name(settings->topology, generators[i].name);
-        if (!sizes)
-            continue;
-        struct plan plan = {builder, settings};
-        plan.size_count = read_sizes(sizes, plan.sizes, generators[i].most_sizes);
-        if (plan.size_count < generators[i].least_sizes)
-            wd_refuse(builder, "network: parameter topology: \"%s\" is not %s:%s", settings->topology,
-                      generators[i].name, generators[i].example);
-        generators[i].generate(&plan);
-        *topology = plan.topology;
-        return true;
-    }
-    return false;
+    for (size_t i = 0; i < sizeof families / sizeof *families; i++)
+        if (after_name(text, families[i].name))
+            return &families[i];
+    return NULL;
+}
+
+bool names_generated_topology(const char *text) {
+    return find_family(text) != NULL;
+}
+
+bool topology_generate(wd_builder *builder, const struct settings *settings, struct topology *topology) {
+    const struct family *family = find_family(settings->topology);
+    if (!family)
+        return false;
+    struct plan plan = {builder, settings};
+    plan.size_count = read_sizes(after_name(settings->topology, family->name), plan.sizes, family->most_sizes);
+    if (plan.size_count < family->least_sizes)
+        wd_refuse(builder, "network: parameter topology: \"%s\" is not %s:%s", settings->topology, family->name,
+                  family->example);
+    family->generate(&plan);
+    *topology = plan.topology;
+    return true;
 }

@@ -80,6 +80,7 @@ struct topology topology_load(wd_builder *builder, const struct settings *settin
 /* Whichever format the file holds. */
 struct topology topology_read(wd_reader *input, const struct settings *settings);
 
+bool names_generated_topology(const char *text);
 /* False if settings->topology names no generator. */
 bool topology_generate(wd_builder *builder, const struct settings *settings, struct topology *topology);
 /* The hops between two switches of a generated torus. */

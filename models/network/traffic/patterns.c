@@ -116,13 +116,15 @@ static void prepare(struct generator *generator) {
     }
 }
 
-bool flows_generate(wd_builder *builder, const char *pattern, const struct settings *settings,
-                    const struct topology *topology, struct flows *flows) {
-    static const struct {
-        const char *name;
-        void (*generate)(struct generator *generator);
-        bool has_variants;
-    } patterns[] = {
+struct pattern {
+    const char *name;
+    void (*generate)(struct generator *generator);
+    bool has_variants;
+};
+
+/* NULL if the text names none. */
+static const struct pattern *find_pattern(const char *text) {
+    static const struct pattern patterns[] = {
         {"permutation", permutation},
         {"pairs", pairs},
         {"poisson", poisson},
@@ -131,15 +133,26 @@ bool flows_generate(wd_builder *builder, const char *pattern, const struct setti
         {"all-to-all", generate_all_to_all, true},
     };
     for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++) {
-        const char *variant = after_name(pattern, patterns[i].name);
-        if (!variant || (*variant != '\0' && !patterns[i].has_variants))
-            continue;
-        const wd_reader origin = {builder, "network: parameter flows"};
-        struct generator generator = {builder, settings, topology, variant, .draft = {&origin}};
-        prepare(&generator);
-        patterns[i].generate(&generator);
-        *flows = draft_finish(&generator.draft);
-        return true;
+        const char *variant = after_name(text, patterns[i].name);
+        if (variant && (*variant == '\0' || patterns[i].has_variants))
+            return &patterns[i];
     }
-    return false;
+    return NULL;
+}
+
+bool names_pattern(const char *text) {
+    return find_pattern(text) != NULL;
+}
+
+bool flows_generate(wd_builder *builder, const char *pattern, const struct settings *settings,
+                    const struct topology *topology, struct flows *flows) {
+    const struct pattern *found = find_pattern(pattern);
+    if (!found)
+        return false;
+    const wd_reader origin = {builder, "network: parameter flows"};
+    struct generator generator = {builder, settings, topology, after_name(pattern, found->name), .draft = {&origin}};
+    prepare(&generator);
+    found->generate(&generator);
+    *flows = draft_finish(&generator.draft);
+    return true;
 }

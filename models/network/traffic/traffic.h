@@ -60,6 +60,7 @@ struct workload {
 /* What the settings ask for. It lasts for the run. */
 struct flows flows_load(wd_builder *builder, const struct settings *settings, const struct topology *topology);
 
+bool names_pattern(const char *text);
 bool is_connection_matrix(const char *text);
 bool is_goal(const char *text);
 
