@@ -49,6 +49,12 @@ Test(ports, without_pfc_a_queue_takes_a_share_of_the_free_buffer) {
     cr_assert_eq(result_of(run_network("%s queue=10 flows=incast:2", lossy), "max_buffer"), 10 * FRAME);
 }
 
+Test(ports, the_greatest_share_of_the_greatest_buffer_holds_everything) {
+    const char *roomy = STAR "flows=incast:4 switch_buffer=1e15 buffer_share=1e6";
+    cr_assert_eq(result_of(run_network("%s", roomy), "pauses"), 0);
+    cr_assert_eq(result_of(run_network("%s pfc=off queue=1000000", roomy), "drops"), 0);
+}
+
 /* Nothing is ever dropped for want of room under PFC, so the test is that the room suffices. */
 Test(ports, pfc_keeps_an_incast_within_the_buffer_and_its_link_full) {
     static const char *const rules[] = {"switch_buffer=800kB", "switch_buffer=800kB buffer_share=100",

@@ -138,7 +138,9 @@ static void make_rules(wd_builder *builder, const struct fabric *fabric, struct 
             *rule = (struct port_rule){.ecn_min = (int64_t)NO_LIMIT, .ecn_max = (int64_t)NO_LIMIT};
             if (marks)
                 set_ramp(&ramps, link->rate, rule);
-            rule->share = share_at_rate(options->buffer_share, link->rate, host_rate);
+            /* A threshold must fit in 63 bits, and no queue could reach this one. */
+            rule->share =
+                fmin(share_at_rate(options->buffer_share, link->rate, host_rate), NO_LIMIT / options->switch_buffer);
             set_rooms(plan, fabric, room, rule);
             note_least(plan, &fabric->format, &fabric->ports[port].line, rule);
             last_rate = link->rate;
