@@ -95,6 +95,18 @@ Test(roce, a_long_queue_is_no_loss) {
     }
 }
 
+/* An incast keeps priority 3 of host 0 paused for most of the time, while it owes acknowledgements in 3 and in 4. */
+Test(roce, a_paused_acknowledgement_holds_up_no_other_priority) {
+    const char *flows = "23\n0 16 3 100 2000000 0\n1 16 3 100 2000000 0\n2 16 3 100 2000000 0\n";
+    for (int start = 100; start < 200; start += 10)
+        flows = text_format("%s5 0 3 100 1000 0.000%d\n6 0 4 100 1000 0.000%d\n", flows, start, start + 1);
+    file_write("flows.txt", flows);
+    const struct outcome run = run_network(ROCE "flows=flows.txt pfc=fixed pause_above=200kB resume_below=1");
+    cr_assert_eq(result_of(run, "flows_completed"), 23);
+    for (size_t row = 13; row < 23; row++)
+        cr_assert_leq(flow_figure(row, "fct"), ROUND_TRIP + 3 * PACKET);
+}
+
 /* Host 16 sends to host 0, whose acknowledgements meet an incast. */
 Test(roce, acknowledgements_wait_as_their_priority_says) {
     const char *flows = "src,dst,bytes,start\n0,16,2000000,0\n1,16,2000000,0\n2,16,2000000,0\n";

@@ -137,11 +137,37 @@ static void transmit(const struct nic_work *work, struct outlet *outlet, uint32_
     outlet->free_at = ports_send(work->ctx, &work->nic->ports, port, frame, start);
 }
 
+/* Appends a copy of each of the first `count` replies that is paused, or of each that is not. */
+static void copy_replies(const struct nic_work *work, struct outlet *outlet, uint32_t port, uint32_t count,
+                         bool paused) {
+    const size_t size = work->fabric->plan->frame_bytes;
+    for (uint32_t i = 0; i < count; i++) {
+        struct frame reply;
+        memcpy(&reply, wd_fifo_at(work->ctx, &outlet->replies, i), size);
+        if (is_paused(work, port, reply.priority) == paused)
+            wd_fifo_push(work->ctx, &outlet->replies, &reply, size);
+    }
+}
+
+/* All priorities share the line of replies, so those that may go must pass the paused ones. False if there are none. */
+__attribute__((noinline)) static bool bring_unpaused_forward(const struct nic_work *work, struct outlet *outlet,
+                                                             uint32_t port) {
+    const uint32_t count = outlet->replies.count;
+    copy_replies(work, outlet, port, count, false);
+    if (outlet->replies.count == count)
+        return false;
+    copy_replies(work, outlet, port, count, true);
+    for (uint32_t i = 0; i < count; i++)
+        wd_fifo_pop(work->ctx, &outlet->replies);
+    return true;
+}
+
 static void send_waiting_reply(const struct nic_work *work, struct outlet *outlet, uint32_t port) {
     const struct frame *reply = wd_fifo_at(work->ctx, &outlet->replies, 0);
-    outlet->replies_are_paused = is_paused(work, port, reply->priority);
-    if (outlet->replies_are_paused)
+    if (is_paused(work, port, reply->priority)) {
+        outlet->replies_are_paused = work->plan->has_one_priority || !bring_unpaused_forward(work, outlet, port);
         return;
+    }
     transmit(work, outlet, port, reply, wd_now(work->ctx));
     wd_fifo_pop(work->ctx, &outlet->replies);
 }
@@ -203,7 +229,7 @@ static bool must_wait(const struct nic_work *work, const struct outlet *outlet, 
                       const struct frame *reply) {
     if (!work->plan->replies_heed_pauses)
         return false;
-    return outlet->replies.count > 0 || is_paused(work, port, reply->priority) ||
+    return has_reply_to_send(outlet) || is_paused(work, port, reply->priority) ||
            outlet->free_at - wd_now(work->ctx) > outlet_time(outlet, work->plan->format.full_size);
 }
 
@@ -224,9 +250,11 @@ void outlet_reply(const struct nic_work *work, struct frame *reply) {
     if (port == NO_PORT)
         return;
     struct outlet *outlet = outlet_at(work, port);
-    if (must_wait(work, outlet, port, reply))
+    if (must_wait(work, outlet, port, reply)) {
         hold_reply(work, outlet, reply);
-    else
+        outlet->replies_are_paused &= is_paused(work, port, reply->priority);
+    } else {
         transmit(work, outlet, port, reply, wd_now(work->ctx));
+    }
     plan_departure(outlet, wd_now(work->ctx));
 }
