@@ -73,13 +73,11 @@ struct columns columns_find(const struct schedule *schedule) {
 }
 
 const struct column *columns_look_up(const struct columns *columns, const char *name) {
-    const char *unprefixed = pair_name(name, RESULT_PREFIX);
-    const char *const subjects[][2] = {{FIGURE_SUBJECT, name},
-                                       {unprefixed ? FIGURE_SUBJECT : TOTAL_SUBJECT, unprefixed ? unprefixed : name}};
     const struct column *column = NULL;
-    for (size_t i = 0; i < LENGTH(subjects) && !column; i++) {
+    for (int choice = 0; choice < FIGURE_MEANINGS && !column; choice++) {
+        const struct figure_name meaning = figure_meaning(name, choice);
         bytes subject = {0};
-        bytes_printf(&subject, "%s%s", subjects[i][0], subjects[i][1]);
+        bytes_printf(&subject, "%s%s", meaning.subject, meaning.name);
         column = find(columns, subject.items);
         bytes_free(&subject);
     }

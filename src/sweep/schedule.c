@@ -115,12 +115,20 @@ const struct slip *schedule_outcome(const struct schedule *schedule, size_t poin
     return journal_read(schedule->journal, position);
 }
 
-const char *outcome_figure(const struct slip *outcome, const char *name) {
-    const char *value = slip_find(outcome, FIGURE_SUBJECT, name);
+struct figure_name figure_meaning(const char *name, int choice) {
     const char *unprefixed = pair_name(name, RESULT_PREFIX);
-    if (!value && unprefixed)
-        return slip_find(outcome, FIGURE_SUBJECT, unprefixed);
-    return value ? value : slip_find(outcome, TOTAL_SUBJECT, name);
+    if (choice == 0)
+        return (struct figure_name){FIGURE_SUBJECT, name};
+    return unprefixed ? (struct figure_name){FIGURE_SUBJECT, unprefixed} : (struct figure_name){TOTAL_SUBJECT, name};
+}
+
+const char *outcome_figure(const struct slip *outcome, const char *name) {
+    const char *value = NULL;
+    for (int choice = 0; choice < FIGURE_MEANINGS && !value; choice++) {
+        const struct figure_name meaning = figure_meaning(name, choice);
+        value = slip_find(outcome, meaning.subject, meaning.name);
+    }
+    return value;
 }
 
 /* How many times as wide as asked for the interval is. NaN if the runs give no interval. */

@@ -57,6 +57,14 @@ void schedule_print_run(const struct schedule *schedule, size_t point, uint32_t 
 /* Starts the heading of a result that has the name of another column. */
 #define RESULT_PREFIX "results."
 
+struct figure_name {
+    const char *subject, *name;
+};
+
+/* A name that the user has given can stand for so many figures. The first of them that exists is meant. */
+enum { FIGURE_MEANINGS = 2 };
+struct figure_name figure_meaning(const char *name, int choice);
+
 /* The value of the figure that the user means by a name or a heading, or NULL if the outcome has no such. A result of
  * the model hides a total. */
 const char *outcome_figure(const struct slip *outcome, const char *name);
