@@ -17,8 +17,8 @@
 
 __extension__ typedef unsigned __int128 uint128;
 
-/* The offset may lead anywhere. For x86-64 the compiler would only fetch the line to read it, unless told the processor.
- */
+/* The offset may lead anywhere. For x86-64, the compiler's own prefetch would fetch the line only to read it, unless it
+ * were told which processor to expect. */
 ALWAYS_INLINE void prefetch_to_write(const char *start, unsigned long offset) {
 #ifdef __x86_64__
     __asm__("prefetchw (%0,%1)" : : "r"(start), "r"(offset));

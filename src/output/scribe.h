@@ -1,5 +1,5 @@
-/* While the first rank simulates alone, one of the sleeping ranks is its *scribe*: it turns that rank's drafts into text,
- * and writes the files of rows. So a second core speeds up the output even of a model that has no use for two.
+/* While the first rank simulates alone, one of the sleeping ranks is its *scribe*: it turns that rank's drafts into
+ * text, and writes the files of rows. So a second core speeds up the output even of a model that has no use for two.
  *
  * One rank makes its rows in their final order, so nothing needs holding or merging. The drafts go through a mailbox in
  * memory that the two share. The first rank's side is in dictation.h. */

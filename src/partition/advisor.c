@@ -126,8 +126,8 @@ static bool is_cascading(const struct pace *span) {
            (double)span->deep_firings * SECONDS_BETWEEN_CHEAP_FIRINGS > span->executing;
 }
 
-/* Two ranks must hold and merge their rows, and one with a scribe need not. That outweighs the rest of the simulation if
- * making the rows takes much of the time. Only the first trial is hurried: later ones rest on what it measured. */
+/* Two ranks must hold and merge their rows, and one with a scribe need not. That outweighs the rest of the simulation
+ * if making the rows takes much of the time. Only the first trial is hurried: later ones rest on what it measured. */
 static bool calls_for_scribe(const struct advisor *advisor, const struct pace *span) {
     static const double SECONDS_FOR_A_ROW_BYTE = 0.35e-9, LEAST_SHARE_OF_ROWS = 0.4;
     return advisor->ranks == 2 && advisor->worth == 0 &&
