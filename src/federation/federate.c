@@ -368,7 +368,8 @@ static struct effort effort_since(const struct federate *federate, struct effort
 /* The core of a federate that waits is the one that is sure to be free, and the others may be its partners'. But one
  * with little to do has no core of its own. */
 static enum thread_place choose_place(const struct overlap *pace) {
-    static const double LARGE_SHARE = 0.15, LONG_SECONDS = 50e-6;
+    static const double LARGE_SHARE = 0.15;
+    static const double LONG_SECONDS = 50e-6;
     if (pace->waiting_seconds <= MIN(LARGE_SHARE * pace->lookahead_seconds, LONG_SECONDS))
         return THREADS_ELSEWHERE;
     return pace->lookahead_seconds > SHORT_LOOKAHEAD_SECONDS ? THREADS_HERE : THREADS_ANYWHERE;

@@ -129,7 +129,8 @@ static bool is_cascading(const struct pace *span) {
 /* Two ranks must hold and merge their rows, and one with a scribe need not. That outweighs the rest of the simulation
  * if making the rows takes much of the time. Only the first trial is hurried: later ones rest on what it measured. */
 static bool calls_for_scribe(const struct advisor *advisor, const struct pace *span) {
-    static const double SECONDS_FOR_A_ROW_BYTE = 0.35e-9, LEAST_SHARE_OF_ROWS = 0.4;
+    static const double SECONDS_FOR_A_ROW_BYTE = 0.35e-9;
+    static const double LEAST_SHARE_OF_ROWS = 0.4;
     return advisor->ranks == 2 && advisor->worth == 0 &&
            SECONDS_FOR_A_ROW_BYTE * (double)span->row_bytes > LEAST_SHARE_OF_ROWS * span->executing;
 }

@@ -24,9 +24,10 @@ struct behaviour {
     void (*external_bag)(wd_context *ctx, void *state, const wd_message *bag, size_t count);
     void (*confluent)(wd_context *ctx, void *state, const wd_message *bag, size_t count);
     const struct wd_lockstep *lockstep;
-    void (*observed_route)(wd_context *ctx, const wd_message *output, wd_time delay); /* see observer.h */
-    const struct sampled_kind *sampled;                                               /* see sampler.h */
-    uint32_t kind;                                                                    /* its number among the model's */
+    /* See observer.h and sampler.h. */
+    void (*observed_route)(wd_context *ctx, const wd_message *output, wd_time delay);
+    const struct sampled_kind *sampled;
+    uint32_t kind; /* its number among the model's */
 };
 
 /* Our part of the state: saved and restored with the model's. */
