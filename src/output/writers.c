@@ -79,8 +79,6 @@ void writers_begin_process(struct output *output) {
 
 void writers_begin_dictation(struct output *output, const struct world *world) {
     struct row_writing *writing = &output->writing;
-    /* The first rank may have written rows since they last settled, such as those of init. */
-    writers_settle(output, world);
     if (world->rank == 0 && writing->mailbox)
         dictation_begin(&writing->dictation, &writing->sink.outlet, writing->mailbox);
 }

@@ -15,8 +15,8 @@ void writers_settle(struct output *output, const struct world *world);
 /* For each new logical process, which counts its bytes from zero. */
 void writers_begin_process(struct output *output);
 
-/* Collective, before the first rank simulates alone. It then gives its rows to a scribe, if there can be one, until
- * dictation_end. */
+/* Before the first rank simulates alone, with the writers settled. It then gives its rows to a scribe, if there can be
+ * one, until dictation_end. */
 void writers_begin_dictation(struct output *output, const struct world *world);
 /* On a sleeping rank: does a little of the scribe's work. False if it has none. */
 bool writers_take_dictation(struct output *output, const struct world *world);

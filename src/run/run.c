@@ -101,6 +101,8 @@ struct run *run_open(struct job *job, const struct run_config *config) {
     run_watch_process(run);
     if (!resumes)
         lp_initialise(run->lp);
+    /* A rank that is alone has written the rows of init itself. */
+    writers_settle(&run->output, &job->world);
     rebalancing_begin(run);
     job_agree(job); /* so that all start together */
     const struct manifest *resumed = &run->checkpointing.resumed;
