@@ -352,17 +352,18 @@ static bool run_window(struct federate *federate, bool has_had_inputs) {
             simulate(federate, pacing_safe_until(pacing, federate->known)) && take_grant(federate));
 }
 
-static struct effort effort_so_far(const struct federate *federate) {
+static struct federate_effort effort_so_far(const struct federate *federate) {
     const struct run *run = federate->stepper.run;
-    return (struct effort){clock_seconds(), run->summary.simulate_seconds, federate->membership.waited,
-                           lp_progress(run->lp).transitions};
+    return (struct federate_effort){clock_seconds(), run->summary.simulate_seconds, federate->membership.waited,
+                                    lp_progress(run->lp).transitions};
 }
 
-static struct effort effort_since(const struct federate *federate, struct effort before) {
-    const struct effort now = effort_so_far(federate);
+static struct federate_effort effort_since(const struct federate *federate, struct federate_effort before) {
+    const struct federate_effort now = effort_so_far(federate);
     /* The count starts anew when atomics move. */
-    return (struct effort){now.seconds - before.seconds, now.simulating - before.simulating,
-                           now.waiting - before.waiting, now.transitions - MIN(before.transitions, now.transitions)};
+    return (struct federate_effort){now.seconds - before.seconds, now.simulating - before.simulating,
+                                    now.waiting - before.waiting,
+                                    now.transitions - MIN(before.transitions, now.transitions)};
 }
 
 /* The core of a federate that waits is the one that is sure to be free, and the others may be its partners'. But one
@@ -379,7 +380,7 @@ static bool run_to_end(struct federate *federate) {
     const struct stepper *stepper = &federate->stepper;
     for (uint64_t inputs = 0; stepper->course == STEPPER_GOING;) {
         const bool has_events = stepper->next_event < pacing_safe_until(&federate->pacing, federate->known);
-        const struct effort before = effort_so_far(federate);
+        const struct federate_effort before = effort_so_far(federate);
         const uint64_t received = federate->inbox.count;
         const uint64_t sent = federate->dispatch.count;
         rti_threads_place(&federate->threads, choose_place(&federate->pacing.overlap));

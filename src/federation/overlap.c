@@ -16,35 +16,35 @@ static bool has_trial(uint64_t season) {
     return (season & (season - 1)) == 0 || season % MOST_SEASONS_BETWEEN_TRIALS == 0;
 }
 
-static double cost_of(const struct effort *effort) {
+static double cost_of(const struct federate_effort *effort) {
     return effort->transitions > 0 ? effort->seconds / (double)effort->transitions : INFINITY;
 }
 
 static bool is_promising(const struct overlap *overlap) {
-    const struct effort *plain = &overlap->best[false];
+    const struct federate_effort *plain = &overlap->best[false];
     return overlap->lookahead_seconds > SHORT_LOOKAHEAD_SECONDS && plain->waiting > LEAST_WAITING * plain->simulating &&
            plain->waiting < MOST_WAITING * plain->simulating;
 }
 
 /* A model that has merely become quicker lowers the cost, and an RTI that takes this core while the model runs lowers
  * the share of waiting. Only a real gain lowers both. */
-static bool is_better(const struct effort *tried, const struct effort *plain) {
+static bool is_better(const struct federate_effort *tried, const struct federate_effort *plain) {
     return LEAST_GAIN * cost_of(tried) < cost_of(plain) &&
            LEAST_GAIN * tried->seconds * plain->simulating < plain->seconds * tried->simulating;
 }
 
 /* The best lap of each way counts, since the system may hold any lap up. */
 static void begin_lap(struct overlap *overlap, uint64_t lap) {
-    struct effort *best = &overlap->best[overlap->is_on];
+    struct federate_effort *best = &overlap->best[overlap->is_on];
     if (cost_of(&overlap->in_lap) < cost_of(best))
         *best = overlap->in_lap;
     const uint64_t season = lap / LAPS_IN_A_SEASON;
     if (season != overlap->lap / LAPS_IN_A_SEASON)
-        overlap->best[false] = overlap->best[true] = (struct effort){0};
+        overlap->best[false] = overlap->best[true] = (struct federate_effort){0};
     if (has_trial(season) && lap % LAPS_IN_A_SEASON == 2 * (uint64_t)LAPS_OF_A_WAY)
         overlap->has_won = is_better(&overlap->best[true], &overlap->best[false]);
     overlap->lap = lap;
-    overlap->in_lap = (struct effort){0};
+    overlap->in_lap = (struct federate_effort){0};
 }
 
 static bool choose(const struct overlap *overlap) {
@@ -56,13 +56,13 @@ static bool choose(const struct overlap *overlap) {
     return way == 1 && is_promising(overlap);
 }
 
-void overlap_note_window(struct overlap *overlap, uint64_t lookaheads, struct effort effort) {
+void overlap_note_window(struct overlap *overlap, uint64_t lookaheads, struct federate_effort effort) {
     const double windows = overlap->is_on ? 2 : 1;
     overlap->lookahead_seconds += WEIGHT_OF_A_WINDOW * (windows * effort.simulating - overlap->lookahead_seconds);
     overlap->waiting_seconds += WEIGHT_OF_A_WINDOW * (windows * effort.waiting - overlap->waiting_seconds);
-    struct effort *sum = &overlap->in_lap;
-    *sum = (struct effort){sum->seconds + effort.seconds, sum->simulating + effort.simulating,
-                           sum->waiting + effort.waiting, sum->transitions + effort.transitions};
+    struct federate_effort *sum = &overlap->in_lap;
+    *sum = (struct federate_effort){sum->seconds + effort.seconds, sum->simulating + effort.simulating,
+                                    sum->waiting + effort.waiting, sum->transitions + effort.transitions};
     if (lookaheads / LOOKAHEADS_IN_A_LAP != overlap->lap)
         begin_lap(overlap, lookaheads / LOOKAHEADS_IN_A_LAP);
     overlap->is_on = choose(overlap);

@@ -14,7 +14,7 @@
 #define SHORT_LOOKAHEAD_SECONDS 50e-6
 
 /* What a stretch of simulated time has taken. */
-struct effort {
+struct federate_effort {
     double seconds; /* in all */
     double simulating, waiting;
     uint64_t transitions;
@@ -27,10 +27,10 @@ struct overlap {
     double waiting_seconds;   /* and of the wait for its grants */
 
     uint64_t lap; /* a few lookaheads; this is the present one's number */
-    struct effort in_lap;
-    struct effort best[2]; /* of the last trial's laps, without overlap and with it */
+    struct federate_effort in_lap;
+    struct federate_effort best[2]; /* of the last trial's laps, without overlap and with it */
     bool has_won;
 };
 
 /* After a window in which something happened. `lookaheads` is how many of those lie before its end. */
-void overlap_note_window(struct overlap *overlap, uint64_t lookaheads, struct effort effort);
+void overlap_note_window(struct overlap *overlap, uint64_t lookaheads, struct federate_effort effort);

@@ -67,7 +67,7 @@ static void adapt_window(struct pacing *pacing, double seconds, uint64_t message
         pacing->own_window = MAX(pacing->own_window / 2, 1);
 }
 
-void pacing_note_window(struct pacing *pacing, wd_time known, struct effort effort, uint64_t messages) {
+void pacing_note_window(struct pacing *pacing, wd_time known, struct federate_effort effort, uint64_t messages) {
     if (pacing->chooses_window)
         adapt_window(pacing, effort.simulating, messages);
     else

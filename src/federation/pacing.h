@@ -44,4 +44,4 @@ struct advance {
 struct advance pacing_plan(const struct pacing *pacing, const struct outlook *outlook);
 /* After a window in which something happened, and whose grant has led to `known`. The results do not depend on what it
  * decides. */
-void pacing_note_window(struct pacing *pacing, wd_time known, struct effort effort, uint64_t messages);
+void pacing_note_window(struct pacing *pacing, wd_time known, struct federate_effort effort, uint64_t messages);

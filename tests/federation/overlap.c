@@ -24,8 +24,9 @@ static double share_overlapped(struct circumstances how) {
         const double waiting = slowness * how.waiting[is_on] * (double)length / 2 + stall;
         halves += length;
         overlapped += is_on;
-        overlap_note_window(&overlap, halves / 2,
-                            (struct effort){simulating + waiting, simulating, waiting, TRANSITIONS * length / 2});
+        overlap_note_window(
+            &overlap, halves / 2,
+            (struct federate_effort){simulating + waiting, simulating, waiting, TRANSITIONS * length / 2});
     }
     return overlapped / (2.0 * LOOKAHEADS);
 }

@@ -39,7 +39,7 @@ static void follow_pacing(uint64_t state, int *overlaps, int *skips) {
         *overlaps += pacing.overlap.is_on;
         *skips += advance.stops_at_input;
         const double seconds = window / 20 % 2 ? 0.05 : 1e-5 * (double)(pacing.own_window < 50);
-        pacing_note_window(&pacing, known, (struct effort){seconds, seconds, 0, 1},
+        pacing_note_window(&pacing, known, (struct federate_effort){seconds, seconds, 0, 1},
                            3000 * (uint64_t)(pacing.own_window > 50));
     }
 }
