@@ -171,9 +171,23 @@ static void put_simple_name(struct xml *xml, const char *tag, const struct encod
         put(xml, tag, "%s", encoding->name);
 }
 
+/* Single underscores join the parts of a type's name, so the class a_b with c differs from the class a with b_c. */
+static void append_name_part(bytes *name, const char *part) {
+    for (const char *letter = part; *letter; letter++) {
+        bytes_append_char(name, *letter);
+        if (*letter == '_')
+            bytes_append_char(name, '_');
+    }
+}
+
 static void put_own_type_name(struct xml *xml, const char *tag, const struct binding *binding,
                               const struct member *member) {
-    put(xml, tag, "%s_%s%s", binding->class_name, member->name, binding->is_object ? "_attribute" : "");
+    bytes name = {0};
+    append_name_part(&name, binding->class_name);
+    bytes_append_char(&name, '_');
+    append_name_part(&name, member->name);
+    put(xml, tag, "%s%s", bytes_text(&name), binding->is_object ? "_attribute" : "");
+    bytes_free(&name);
 }
 
 static void put_semantics(struct xml *xml, const struct part *part) {

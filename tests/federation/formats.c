@@ -237,6 +237,15 @@ Test(federation_formats, the_fom_module) {
     cr_assert_null(strstr(fom, "market"));
 }
 
+Test(federation_formats, data_types_keep_apart_whatever_underscores_their_classes_have) {
+    model_text_write("map.json", "{'inputs': {'market': {'interaction': 'a_b', 'parameters': {'c': ['price', 'tax']}}},"
+                                 "'outputs': {'stock': {'interaction': 'a', 'parameters': {'index': '[index]',"
+                                 "'b_c': ['crates', 'revenue']}}}}");
+    const struct outcome outcome = run_shell(DEPOTS " --map map.json --write-fom fom.xml");
+    cr_assert_eq(outcome.status, 0, "%s", outcome.err);
+    cr_assert_str_eq(run_shell("grep -A1 '<fixedRecordData>' fom.xml | grep '<name>' | sort -u | wc -l").out, "2\n");
+}
+
 Test(federation_formats, mistakes_in_the_command_are_named) {
     assert_fails(run_program(1, "federate pingpong"), 2, "federate needs --rti ADDRESS and --federation NAME");
     assert_fails(run_program(1, "federate pingpong --rti a --federation b --lookahead 0"), 2, "less than a tick");
