@@ -29,6 +29,8 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
 endif()
 if(WARPDEVS_WERROR)
     add_compile_options(-Werror)
+    # With link-time optimisation, some warnings only arise in the link.
+    add_link_options(-Werror)
 endif()
 
 if(WARPDEVS_SANITIZE)

@@ -55,9 +55,10 @@ static void read_ticks(struct rti_value tag, struct peer *peer) {
     const char *line_feed = tag.size > 0 ? memchr(start, '\n', tag.size) : NULL;
     if (!line_feed)
         return;
-    const size_t length = (size_t)(line_feed - start);
-    bytes_append(&peer->tick, start, length);
-    bytes_append(&peer->model_tick, line_feed + 1, tag.size - length - 1);
+    bytes_append(&peer->tick, start, (size_t)(line_feed - start));
+    const char *rest = line_feed + 1;
+    if (rest < start + tag.size)
+        bytes_append(&peer->model_tick, rest, (size_t)(start + tag.size - rest));
 }
 
 bool stages_hear(struct stages *stages, const struct rti_message *message) {
