@@ -148,7 +148,8 @@ void sampling_attach(struct run *run) {
     if (sampling->plan.interval == 0)
         return;
     sampler_free(sampling->sampler);
-    sampling->sampler = sampler_attach(lp_context(run->lp), lp_population(run->lp), &sampling->plan, sampling->next);
+    sampling->sampler = sampler_attach(lp_context(run->lp), lp_population(run->lp), &sampling->plan, sampling->next,
+                                       run->ownership->ranks == 1);
     sampling->due = clock_seconds() + SECONDS_BETWEEN_WRITES;
 }
 

@@ -4,6 +4,8 @@
 
 /* The open samples of a rank may take about so much, if all its atomics run as far ahead as they can. */
 enum { MOST_OPEN_BYTES = 64 << 20, FEWEST_OPEN = 4, MOST_OPEN = 1024, BYTES_OF_A_READOUT = 128 };
+/* A rank that is alone can close a sample at any time. A few that it uses over and over stay in its cache. */
+enum { MOST_OPEN_ALONE = 32 };
 
 /* ---- Closing ---- */
 
@@ -224,10 +226,13 @@ static void attach_to_kinds(struct sampler *sampler, struct population *populati
 }
 
 struct sampler *sampler_attach(wd_context *ctx, struct population *population, const struct sample_plan *plan,
-                               int64_t first) {
+                               int64_t first, bool is_alone) {
     struct sampler *sampler = ctx->sampler = allocate(sizeof *sampler);
-    *sampler =
-        (struct sampler){.ctx = ctx, .plan = plan, .population = population, .first_open = first, .window = MOST_OPEN};
+    *sampler = (struct sampler){.ctx = ctx,
+                                .plan = plan,
+                                .population = population,
+                                .first_open = first,
+                                .window = is_alone ? MOST_OPEN_ALONE : MOST_OPEN};
     attach_to_kinds(sampler, population);
     const size_t columns = plan->columns.count;
     const size_t sample_bytes = columns * sizeof(struct exact_sum) + sampler->restless.count * BYTES_OF_A_READOUT;

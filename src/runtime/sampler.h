@@ -13,9 +13,10 @@
 struct sampler;
 
 /* Before any observers are attached. The plan and the population must outlast it, and the context then points to it.
- * `first` is the number of its first sample, which must lie after all transitions so far. */
+ * `first` is the number of its first sample, which must lie after all transitions so far. `is_alone` if no other rank
+ * simulates. */
 struct sampler *sampler_attach(wd_context *ctx, struct population *population, const struct sample_plan *plan,
-                               int64_t first);
+                               int64_t first, bool is_alone);
 /* It may be NULL. */
 void sampler_free(struct sampler *sampler);
 

@@ -94,7 +94,7 @@ Test(sample_limits, few_samples_are_open_if_a_series_makes_them_large) {
     struct cluster *cluster = cluster_new(options, 1, 0, NULL, &problem);
     cr_assert(cluster, "%s", bytes_text(&problem));
     struct lp *lp = cluster_lp(cluster, 0);
-    struct sampler *sampler = sampler_attach(lp_context(lp), lp_population(lp), &plan, 0);
+    struct sampler *sampler = sampler_attach(lp_context(lp), lp_population(lp), &plan, 0, false);
     lp_initialise(lp);
     for (int i = 0; i < 2; i++) {
         cr_assert(sampler_close(sampler, model->until));

@@ -107,7 +107,7 @@ static void compare_on(const struct model *model, const struct sample_plan *plan
     struct sampler *samplers[MOST_RANKS];
     for (uint32_t rank = 0; rank < ranks; rank++) {
         struct lp *lp = cluster_lp(cluster, rank);
-        samplers[rank] = sampler_attach(lp_context(lp), lp_population(lp), plan, plan->first);
+        samplers[rank] = sampler_attach(lp_context(lp), lp_population(lp), plan, plan->first, ranks == 1);
         lp_initialise(lp);
     }
     while (cluster_pick(cluster))
