@@ -65,7 +65,9 @@ static void retreat_to(struct lp *lp, struct stamp wanted) {
     const struct stamp kept = stamp_max(&lp->chains, wanted, horizon_safe_bound(lp));
     /* Work before the horizon stands, and the frontier must still cover it, or a cut could be chosen before it. */
     const struct stamp frontier = stamp_max(&lp->chains, past_gvt, stamp_min(&lp->chains, kept, lp->throttle.frontier));
-    rollback_retreat(lp, frontier);
+    /* The search takes as long as the log is, and a rank may come here in every round of a wide broadcast. */
+    if (stamp_before(&lp->chains, &frontier, &lp->throttle.frontier))
+        rollback_retreat(lp, frontier);
     stopwatch_note_rollback(&lp->stopwatch, stopwatch_read(&lp->stopwatch) - start);
     throttle_restart(&lp->throttle, frontier, lp->history.log.end);
 }
@@ -113,6 +115,7 @@ static void accept_gvt(struct lp *lp, const struct vote *total) {
     /* The cut that is about to be chosen may lie before a new horizon, and ranks roll back to it. */
     if (lp->course.state != COURSE_CHOOSING_CUT)
         horizon_advance(lp, total);
+    const bool was_window_open = lp->pacer.window > 0;
     pacer_follow_round(&lp->pacer, total, lp->stopwatch.now);
     throttle_follow_pressure(&lp->throttle, total->flags & VOTE_PRESSURE);
     collect_fossils(lp, &last_gvt);
@@ -122,8 +125,10 @@ static void accept_gvt(struct lp *lp, const struct vote *total) {
     if (lp->course.state == COURSE_DRAINING)
         return;
     budget_enforce(lp, total);
+    /* With the window closed, a wrong lead would be undone by one event in each round, and keep it closed meanwhile. */
+    const bool gives_up_lead = was_window_open && lp->pacer.window == 0 && !interior_exists(&lp->interior);
     /* A postponed transition must find memory as the sequential run would, with no later work in it. */
-    if (ends_postponement || step_is_pinned(lp))
+    if (ends_postponement || gives_up_lead || step_is_pinned(lp))
         rounds_retreat(lp);
     else
         refresh_frontier(lp);

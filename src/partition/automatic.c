@@ -5,6 +5,7 @@
 #include "partition/packing.h"
 #include "partition/quality.h"
 #include "partition/simple.h"
+#include "partition/slices.h"
 #include "partition/streaming.h"
 
 #include <assert.h>
@@ -60,6 +61,15 @@ static void consider(struct search *search, uint32_t *owners) {
 
 static bool is_unbeatable(const struct search *search) {
     return estimate_cost(search, &search->quality) <= 1 + LEAST_GAIN;
+}
+
+/* Frees the ranges. NULL if there are none. */
+static uint32_t *owners_of_ranges(range_list ranges, uint32_t atomics) {
+    uint32_t *owners = ranges.count > 0 ? allocate(atomics * sizeof *owners) : NULL;
+    if (owners)
+        ranges_fill_list(&ranges, atomics, owners);
+    free(ranges.items);
+    return owners;
 }
 
 /* From the vertices' ranks, which it frees, to the places'. */
@@ -147,12 +157,12 @@ static void join_pairs(const struct workload *workload, uint32_t *owners) {
 static uint32_t *find_best(const struct workload *workload, const struct machine *machine, bool is_quick) {
     assert(!workload->is_outline && "an outline lacks the links of its lattices");
     const uint32_t atomics = workload->model->root->atomics;
-    struct search search = {workload, machine, workload->least_diffuse_delay, allocate(atomics * sizeof(uint32_t)),
+    struct search search = {workload, machine, workload->least_diffuse_delay,
+                            owners_of_ranges(partition_block(workload->model, machine->ranks), atomics),
                             .is_quick = is_quick};
-    const range_list blocks = partition_block(workload->model, machine->ranks);
-    ranges_fill_list(&blocks, atomics, search.owners);
-    free(blocks.items);
     search.quality = quality_measure(workload, machine, search.owners);
+    if (!is_unbeatable(&search))
+        consider(&search, owners_of_ranges(partition_slices(workload->model, machine->ranks), atomics));
     if (!is_unbeatable(&search)) {
         struct graph graph = graph_of_workload(workload);
         const struct clusters models = clusters_of_hierarchy(workload, &graph, machine->ranks);

@@ -14,8 +14,6 @@
 enum { MOST_LARGE_LATTICES = 16 };
 /* Of the atomics, for the large lattices together. */
 static const double LEAST_SHARE = 0.9;
-/* Other atomics in a row stay on one rank if they are no more than this share of a rank's. */
-static const double SLIGHT_SHARE = 0.02;
 /* A cut across a later axis leaves longer ranges of places, which are quicker to look up. So another axis must be this
  * much better. */
 static const double CLEARLY_BETTER = 0.9;
@@ -192,17 +190,6 @@ static void deal_lattice(struct placed_lattice placed, uint32_t ranks, range_lis
     free(tiling.finished.items);
 }
 
-/* A few stay with the place before them. */
-static void deal_others(const struct model *model, struct cursor *cursor, struct place_span span, uint32_t ranks,
-                        range_list *ranges) {
-    const uint64_t count = span.end - span.first;
-    if ((double)count <= SLIGHT_SHARE * model->root->atomics / ranks)
-        return;
-    for (uint32_t rank = 0; rank < ranks; rank++)
-        ranges_append(ranges, partition_unit_at(model, cursor, span.first + (uint32_t)(count * rank / ranks)).first,
-                      rank);
-}
-
 struct large_lattices {
     struct placed_lattice items[MOST_LARGE_LATTICES]; /* in order of places */
     size_t count;
@@ -242,11 +229,11 @@ range_list partition_tiles(const struct model *model, uint32_t ranks) {
     ranges_append(&ranges, 0, 0);
     uint32_t dealt = 0;
     for (const struct placed_lattice *placed = lattices.items; placed < lattices.items + lattices.count; placed++) {
-        deal_others(model, &cursor, (struct place_span){dealt, placed->first_place}, ranks, &ranges);
+        partition_deal_span(model, &cursor, (struct place_span){dealt, placed->first_place}, 1, ranks, &ranges);
         deal_lattice(*placed, ranks, &ranges);
         dealt = placed->first_place + placed->lattice->points;
     }
-    deal_others(model, &cursor, (struct place_span){dealt, model->root->atomics}, ranks, &ranges);
+    partition_deal_span(model, &cursor, (struct place_span){dealt, model->root->atomics}, 1, ranks, &ranges);
     cursor_free(&cursor);
     return ranges;
 }

@@ -5,6 +5,7 @@
 #include "partition/glance.h"
 #include "partition/partition_file.h"
 #include "partition/simple.h"
+#include "partition/slices.h"
 #include "partition/tiles.h"
 #include "run/profiling.h"
 #include "run/sharing.h"
@@ -16,8 +17,7 @@
 /* A run waits for Scotch only if the graph is no larger than this, as workload_bytes measures it. A job with more ranks
  * is likely to be longer, and has more to lose by a poor start. */
 enum { SMALL_GRAPH_BYTES_FOR_A_RANK = 3 << 20, MOST_RANKS_THAT_WAIT = 64 };
-/* Where equal blocks would not do, a graph gets a quick partition up to so many times that size.
- */
+/* Where neither blocks nor slices would do, a graph gets a quick partition up to so many times that size. */
 enum { QUICK_GRAPH_FACTOR = 16 };
 
 /* For a `problem` that is there already. */
@@ -96,32 +96,51 @@ static bool fits_on_one_rank(const struct model *model, const struct glance *gla
     return SPARE_FACTOR * (model->root->atomics * each + model->root->state_bytes) <= (double)memory;
 }
 
+/* A partition that needs no graph. */
+struct outset {
+    range_list ranges;
+    struct glance glance;
+};
+
+/* Blocks, unless slices are clearly better. */
+static struct outset choose_outset(const struct model *model, uint32_t ranks) {
+    struct outset blocks = {partition_block(model, ranks)};
+    blocks.glance = glance_at(model, &blocks.ranges);
+    struct outset slices = {partition_slices(model, ranks), blocks.glance};
+    if (slices.ranges.count > 0)
+        slices.glance = glance_at(model, &slices.ranges);
+    const bool takes_slices = 2 * slices.glance.cut_paths < blocks.glance.cut_paths;
+    free(takes_slices ? blocks.ranges.items : slices.ranges.items);
+    return takes_slices ? slices : blocks;
+}
+
 /* Whoever gives a profile has asked for the best partition, however long it takes. */
 static range_list compute(struct job *job, const struct profile *profile, size_t memory, struct placed *placed) {
     const size_t small = profile->activities
                              ? SIZE_MAX
                              : SMALL_GRAPH_BYTES_FOR_A_RANK * (size_t)MIN(placed->machine.ranks, MOST_RANKS_THAT_WAIT);
-    const range_list blocks = partition_block(job->model, placed->machine.ranks);
-    const struct glance glance = glance_at(job->model, &blocks);
-    free(blocks.items);
-    if (!profile->activities && placed->may_move && glance_sees_cascades(&glance) &&
-        fits_on_one_rank(job->model, &glance, memory)) {
+    const struct outset outset = choose_outset(job->model, placed->machine.ranks);
+    const struct glance *glance = &outset.glance;
+    if (!profile->activities && placed->may_move && glance_sees_cascades(glance) &&
+        fits_on_one_rank(job->model, glance, memory)) {
         placed->starts_alone = placed->is_quick = true;
-        return partition_block(job->model, placed->machine.ranks);
+        return outset.ranges;
     }
-    const size_t room = MIN(memory, small < memory && glance_wants_graph(&glance) ? QUICK_GRAPH_FACTOR * small : small);
+    const size_t room = MIN(memory, small < memory && glance_wants_graph(glance) ? QUICK_GRAPH_FACTOR * small : small);
     struct workload workload;
     const enum workload_outcome outcome = build_workload(job, profile, false, room, &workload);
     placed->is_quick = outcome == WORKLOAD_TOO_LARGE ? room < memory : workload_bytes(&workload) > (double)small;
     const range_list ranges = partition_workload(&workload, outcome, placed);
-    if (outcome != WORKLOAD_TOO_LARGE)
+    if (outcome != WORKLOAD_TOO_LARGE) {
+        free(outset.ranges.items);
         return ranges;
-    placed->starts_alone = glance_wants_one_rank(&glance) && fits_on_one_rank(job->model, &glance, memory);
+    }
+    placed->starts_alone = glance_wants_one_rank(glance) && fits_on_one_rank(job->model, glance, memory);
     if (!placed->is_quick)
         bytes_append_text(
             &job->model->notices,
             "the graph of couplings is too large for one rank to partition, so this uses --partition block\n");
-    return partition_block(job->model, placed->machine.ranks);
+    return outset.ranges;
 }
 
 void placed_map(struct placed *placed, const struct job *job, size_t memory) {

@@ -1,0 +1,52 @@
+#include "partition/slices.h"
+
+#include "partition/simple.h"
+
+/* An array that has one in so many of the model's atomics holds one of as many evenly spaced places. */
+enum { PROBES = 256 };
+/* A shorter array could not be cut evenly. The arrays within its elements are sliced instead. */
+enum { LEAST_ELEMENTS_FOR_A_RANK = 8 };
+
+struct placed_array {
+    struct place_span span; /* empty if there is no such array */
+    uint32_t elements;
+};
+
+/* The outermost array around the place that is long enough to slice. */
+static struct placed_array find_array(struct cursor *cursor, uint32_t place, uint32_t ranks) {
+    const struct frame *parent = cursor_seek(cursor, place);
+    for (const struct frame *frame = cursor->frames; frame <= parent && !frame->group.coupled; frame++) {
+        const struct component *component = frame->child.component;
+        if (component->elements / LEAST_ELEMENTS_FOR_A_RANK < ranks)
+            continue;
+        const uint32_t first = frame->first_place + component->first_place;
+        const uint32_t atomics = component->elements * (component->coupled ? component->coupled->atomics : 1);
+        return (struct placed_array){{first, first + atomics}, component->elements};
+    }
+    return (struct placed_array){0};
+}
+
+range_list partition_slices(const struct model *model, uint32_t ranks) {
+    const uint64_t atomics = model->root->atomics;
+    struct cursor cursor = cursor_new(model);
+    range_list ranges = {0};
+    ranges_append(&ranges, 0, 0);
+    uint32_t dealt = 0;
+    size_t arrays = 0;
+    for (uint64_t probe = 0; probe < PROBES && atomics > 0; probe++) {
+        const uint32_t place = (uint32_t)(probe * atomics / PROBES);
+        const struct placed_array array = place < dealt ? (struct placed_array){0} : find_array(&cursor, place, ranks);
+        if (array.elements == 0)
+            continue;
+        partition_deal_span(model, &cursor, (struct place_span){dealt, array.span.first}, 1, ranks, &ranges);
+        partition_deal_span(model, &cursor, array.span, (array.span.end - array.span.first) / array.elements, ranks,
+                            &ranges);
+        dealt = array.span.end;
+        arrays++;
+    }
+    partition_deal_span(model, &cursor, (struct place_span){dealt, model->root->atomics}, 1, ranks, &ranges);
+    cursor_free(&cursor);
+    if (arrays < 2)
+        VECTOR_FREE(ranges);
+    return ranges;
+}

@@ -1,0 +1,9 @@
+/* Many models consist of arrays whose elements are coupled by their indices, as heater[i] is to room[i]. Blocks would
+ * put each array on other ranks, and cut all those couplings. Slices give every rank the same part of each array. */
+#pragma once
+
+#include "model/model.h"
+#include "runtime/ownership.h"
+
+/* Empty unless the model has at least two large arrays. Select groups stay whole. */
+range_list partition_slices(const struct model *model, uint32_t ranks);
