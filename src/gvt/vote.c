@@ -84,6 +84,7 @@ void tally_add(struct tally *total, const struct tally *other) {
     total->advanced += other->advanced;
     total->settled += other->settled;
     total->row_bytes += other->row_bytes;
+    total->unsurveyed += other->unsurveyed;
     total->executing += other->executing;
     total->wasted += other->wasted;
     total->throttled += other->throttled;

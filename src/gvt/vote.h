@@ -28,6 +28,7 @@ struct tally {
     uint64_t transitions, undone; /* since the start */
     uint64_t advanced, settled;   /* of those, the speculative ones past a frontier; and the part that GVT has passed */
     uint64_t row_bytes;           /* about how many GVT has passed in the open section: see kernel/sections.h */
+    uint64_t unsurveyed;          /* ranks that may send to any atomic: see kernel/interior.h */
     /* In nanoseconds, since the pacer last changed its settings. */
     uint64_t executing, wasted, throttled;
 };

@@ -72,9 +72,11 @@ static void choose_cut(struct lp *lp, wd_time unsaved_until) {
         bags_spill(lp);
 }
 
-/* A rank that is short of memory must be able to give up its speculative work, and its snapshot. */
+/* A rank that is short of memory must be able to give up its speculative work, and its snapshot. At a stop, so
+ * must every rank. */
 static bool is_breach(const struct lp *lp, const struct vote *total) {
-    return lp->fallback.is_armed && (total->flags & (VOTE_BREACH | VOTE_PRESSURE));
+    const bool stops = total->obstacle == OBSTACLE_STOP && !total->truncated;
+    return lp->fallback.is_armed && (stops || (total->flags & (VOTE_BREACH | VOTE_PRESSURE)));
 }
 
 bool course_has_gvt(const struct lp *lp, const struct vote *total) {

@@ -5,8 +5,8 @@ enum { SNAPSHOTS_IN_THE_BUDGET = 4 };
 static const double LEAST_SHARE_OF_SAVING = 0.08;
 
 bool fallback_is_possible(const struct lp_options *options) {
-    /* After a stop every atomic must go back. A Select function's atomics roll back as one, however far apart. */
-    return options->may_fall_back && options->transport && !options->rehearses && !options->model->stops &&
+    /* A Select function's atomics roll back as one, however far apart. */
+    return options->may_fall_back && options->transport && !options->rehearses &&
            !options->model->root->holds_select_function;
 }
 
@@ -43,7 +43,7 @@ uint16_t fallback_flags(struct lp *lp) {
         flags |= fallback->is_armed ? VOTE_SNAPSHOT : VOTE_REVIEW;
     if (fallback->effects_to_skip > 0)
         flags |= VOTE_REPEATING;
-    if (fallback->lacks_room || lp->interior.is_unknown)
+    if (fallback->lacks_room)
         flags |= VOTE_NO_INTERIORS;
     if (interior_exists(&lp->interior))
         flags |= VOTE_INTERIOR;
@@ -87,15 +87,21 @@ static void close_for_good(struct lp *lp) {
 
 void fallback_begin(struct lp *lp, const struct vote *total) {
     struct fallback *fallback = &lp->fallback;
-    /* Ranks that never hear from each other save nothing anyway. */
-    if ((total->flags & VOTE_NO_INTERIORS) || total->lookahead == WD_NEVER) {
+    /* Ranks that never hear from each other save nothing anyway, unless one of them may stop the run. */
+    const bool has_use = total->lookahead != WD_NEVER || lp->options.model->stops;
+    if (!has_use || total->tally.unsurveyed > 1) {
         close_for_good(lp);
         return;
     }
     fallback->is_open = true;
-    fallback->wager = wager_new(lp->stopwatch.now, lp->options.model->root->atomics / lp->options.transport->ranks);
-    /* Large rounds of Parallel atomics are not saved anyway, so such a model waits for a review. */
-    if (lp_has_bags(lp))
+    /* The one rank that sends everywhere, as a dispatcher's does, may itself hear from few. */
+    lp->interior.is_exposed_anywhere = total->tally.unsurveyed > lp->interior.is_unsurveyed;
+    fallback->wager = wager_new(lp->stopwatch.now, lp->options.model->root->atomics / lp->options.transport->ranks,
+                                lp->options.model->stops);
+    /* Large rounds of Parallel atomics are not saved anyway, so such a model waits for a review. So does one that
+     * can stop and has just begun, since a short run would do all its work twice. */
+    const bool may_be_short = lp->options.model->stops && fallback->is_at_start && !lp->options.forced_border_depth;
+    if (lp_has_bags(lp) || may_be_short)
         return;
     interior_plan(lp);
     arm(lp);
@@ -108,6 +114,8 @@ void fallback_review(struct lp *lp) {
     const struct pace pace = lp_pace(lp);
     if (pace_saving_seconds(&pace) >= LEAST_SHARE_OF_SAVING * pace.seconds || lp->options.forced_border_depth)
         fallback->verdict = interior_plan(lp) ? VOTE_SNAPSHOT : VOTE_NO_INTERIORS;
+    else if (interior_hears_nobody(&lp->interior)) /* it risks nothing by joining in, should the others want to */
+        interior_plan(lp);
     fallback->wants_snapshot = false;
     wager_defer(&fallback->wager, lp->stopwatch.now);
 }
@@ -184,7 +192,9 @@ void fallback_restore(struct lp *lp, const struct vote *total) {
     throttle_begin(&lp->throttle, lp_bytes_spent(lp));
     fallback->effects_to_skip = fallback->effects_since;
     lp_note(lp, fallback->is_at_start ? MECHANISM_FALLBACK_TO_START : MECHANISM_FALLBACK_TO_SNAPSHOT);
-    if (total->flags & VOTE_PRESSURE)
+    if (total->obstacle == OBSTACLE_STOP)
+        lp_note(lp, MECHANISM_FALLBACK_AT_STOP);
+    if ((total->flags & VOTE_PRESSURE) || total->obstacle == OBSTACLE_STOP)
         close_for_good(lp);
     else
         disarm(lp);

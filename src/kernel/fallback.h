@@ -3,7 +3,10 @@
  * While any rank has an interior, every rank keeps a snapshot of one earlier cut. The start of a run needs none, since
  * init can run again. After a breach, all ranks drop what they have, restore that cut, and go on with everything saved
  * until a review finds new borders. They repeat the same transitions, so the first rank skips as many effects as it had
- * committed since the cut. */
+ * committed since the cut.
+ *
+ * A stop is a breach too, since every atomic must go back to it. The run then gets there again with everything saved.
+ */
 #pragma once
 
 #include "gvt/vote.h"

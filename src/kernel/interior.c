@@ -10,6 +10,7 @@ enum {
     /* A rollback past this part of the depth narrows the window, well before a breach. */
     DEPTHS_FOR_ONE_THAT_IS_SAFE = 4,
     ALWAYS_ALLOWED_NOTICES = 256,
+    REMEMBERED_NOTICES = 64,
 };
 
 /* ---- Late inputs ---- */
@@ -41,13 +42,16 @@ bool interior_has_reached(const struct lp *lp, const struct atomic *atomic, cons
 struct survey {
     struct lp *lp;
     size_t notices_left;
+    uint32_t noticed[REMEMBERED_NOTICES]; /* places, plus one; many atomics may all send to one collector */
 };
 
 static bool expose_if_remote(void *argument, uint32_t place) {
     struct survey *survey = argument;
     const uint32_t address = population_address(&survey->lp->population, place);
-    if (!(address & ADDRESS_REMOTE))
+    uint32_t *noticed = &survey->noticed[place % REMEMBERED_NOTICES];
+    if (!(address & ADDRESS_REMOTE) || *noticed == place + 1)
         return true;
+    *noticed = place + 1;
     channels_send(&survey->lp->channels, address & ~ADDRESS_REMOTE,
                   (struct item){.message = {.kind = MESSAGE_EXPOSURE, .receiver_place = place}}, NULL);
     return survey->notices_left-- > 0;
@@ -60,7 +64,7 @@ void interior_survey(struct lp *lp) {
     FOR_EACH_ATOMIC(atomic, &lp->population) {
         /* Other ranks wait for a beacon, so its messages are seldom late. */
         if (!beacons_include(&lp->beacons, atomic) && !routes_visit_receivers(atomic, expose_if_remote, &survey)) {
-            lp->interior.is_unknown = true;
+            lp->interior.is_unsurveyed = true;
             return;
         }
     }
@@ -127,6 +131,8 @@ static bool has_short_chains(const struct lp *lp) {
 bool interior_plan(struct lp *lp) {
     struct interior *interior = &lp->interior;
     const struct border *plan = &interior->plan;
+    if (interior->is_exposed_anywhere)
+        return false;
     const bool has_held = has_plan_held(interior);
     if (!has_held)
         make_plan(lp);

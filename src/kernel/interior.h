@@ -22,12 +22,18 @@ struct interior {
 
     struct address_set deep; /* the inner part of the border */
     bool exists;
-    bool is_unknown;        /* this rank has too many couplings to others to tell them all */
-    bool had_deep_rollback; /* since the last vote */
+    bool is_unsurveyed;       /* this rank has too many couplings to others to tell them all */
+    bool is_exposed_anywhere; /* another rank has */
+    bool had_deep_rollback;   /* since the last vote */
 };
 
 static inline bool interior_exists(const struct interior *interior) {
     return interior->exists;
+}
+
+/* Whether the survey has found no coupling that leads to this rank, and no late input has come either. */
+static inline bool interior_hears_nobody(const struct interior *interior) {
+    return interior->sources.bits && interior->sources.list.count == 0 && !interior->is_exposed_anywhere;
 }
 
 /* Whether an interior atomic may have had a transition after this input. One with the input's own order does not count,

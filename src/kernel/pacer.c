@@ -191,6 +191,8 @@ static uint64_t next_window(const struct pacer *pacer, const struct tally *tally
 }
 
 void pacer_follow_round(struct pacer *pacer, const struct vote *total, double now) {
+    const bool was_open = pacer->window > 0;
+    pacer->has_just_closed = false;
     pacer->round_end = now;
     /* A rollback's depth grows with the lead, and one that reaches an interior costs far more than any wait. */
     if ((total->flags & VOTE_DEEP_ROLLBACK) && pacer->wary_epochs == 0) {
@@ -210,6 +212,7 @@ void pacer_follow_round(struct pacer *pacer, const struct vote *total, double no
     const double settled = (double)(tally->settled - pacer->last_tally.settled) / pacer->rounds_in_epoch;
     pacer->settled_in_a_round += WEIGHT_OF_AN_EPOCH * (settled - pacer->settled_in_a_round);
     pacer->window = next_window(pacer, tally, undone_share, total->tick != pacer->last_tick);
+    pacer->has_just_closed = was_open && pacer->window == 0;
     pacer->last_tick = total->tick;
     pacer->useful += 1e-9 * ((double)tally->executing - (double)tally->wasted);
     pacer->bottleneck += 1e-9 * (double)total->busiest.useful;

@@ -27,6 +27,7 @@ struct pacer {
     uint64_t window, widest_window;
     uint32_t rounds_in_epoch;
     uint32_t hopeless_epochs; /* of late, less the others */
+    bool has_just_closed;     /* the window, in the last round */
     uint32_t wary_epochs;     /* are left in which the window must not widen */
     struct tally last_tally;
     wd_time last_tick;         /* of GVT, at the start of the epoch */

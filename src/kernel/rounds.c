@@ -36,7 +36,7 @@ void rounds_vote(struct lp *lp) {
                         .lookahead = lp->routes.least_remote_delay,
                         .unsaved_until = unsaved_until(lp),
                         .tally = {lp_counts_executed(counts), counts.undone, lp->throttle.effort.advanced,
-                                  lp->throttle.settled.effort.advanced}};
+                                  lp->throttle.settled.effort.advanced, .unsurveyed = lp->interior.is_unsurveyed}};
     const struct stamp pending = lp->course.state == COURSE_DRAINING ? STAMP_NEVER : least_pending(lp, &vote);
     /* After a stop every rank must be able to go back to it, so the horizon stays at the start. */
     if (!lp->options.model->stops && !lp->options.rehearses)
@@ -115,7 +115,6 @@ static void accept_gvt(struct lp *lp, const struct vote *total) {
     /* The cut that is about to be chosen may lie before a new horizon, and ranks roll back to it. */
     if (lp->course.state != COURSE_CHOOSING_CUT)
         horizon_advance(lp, total);
-    const bool was_window_open = lp->pacer.window > 0;
     pacer_follow_round(&lp->pacer, total, lp->stopwatch.now);
     throttle_follow_pressure(&lp->throttle, total->flags & VOTE_PRESSURE);
     collect_fossils(lp, &last_gvt);
@@ -126,7 +125,7 @@ static void accept_gvt(struct lp *lp, const struct vote *total) {
         return;
     budget_enforce(lp, total);
     /* With the window closed, a wrong lead would be undone by one event in each round, and keep it closed meanwhile. */
-    const bool gives_up_lead = was_window_open && lp->pacer.window == 0 && !interior_exists(&lp->interior);
+    const bool gives_up_lead = lp->pacer.has_just_closed && !interior_exists(&lp->interior);
     /* A postponed transition must find memory as the sequential run would, with no later work in it. */
     if (ends_postponement || gives_up_lead || step_is_pinned(lp))
         rounds_retreat(lp);

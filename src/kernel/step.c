@@ -56,6 +56,11 @@ bool step_is_pinned(struct lp *lp) {
            is_out_of_bytes(lp, false);
 }
 
+/* A rank that only feeds others risks nothing by its lead, and the further ahead it is, the less they must undo. */
+static uint64_t own_window(const struct lp *lp) {
+    return interior_hears_nobody(&lp->interior) ? lp->pacer.widest_window : lp->pacer.window;
+}
+
 /* Narrows a slice that starts at `next` to events of one kind: before the horizon, behind the frontier, or past it. It
  * has no events if the rank must wait for GVT. */
 static struct slice plan_slice(struct lp *lp, struct slice slice, const struct stamp *next) {
@@ -76,7 +81,7 @@ static struct slice plan_slice(struct lp *lp, struct slice slice, const struct s
     else if (!slice.is_advancing)
         slice.bound = stamp_min(&lp->chains, slice.bound, throttle->frontier);
     if (!is_final)
-        slice.events = MIN(slice.events, throttle_allowance(throttle, lp->pacer.window, slice.is_advancing));
+        slice.events = MIN(slice.events, throttle_allowance(throttle, own_window(lp), slice.is_advancing));
     if (is_out_of_bytes(lp, slice.is_advancing) || parallel_awaits_gvt(lp, &slice))
         slice.events = 0;
     /* The least event of the whole run can always go, so the run cannot stall. */

@@ -2,17 +2,19 @@
  * the last snapshot. This only does the arithmetic, in seconds on the rank's clock. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct wager {
     double began;
     double snapshot_cost; /* an estimate, until one has been taken */
     double armed_at, snapshot_at;
-    double debt; /* what breaches have lost, less what interiors have gained */
-    double due;  /* with interiors, the next snapshot; without, the next review of whether they would pay */
+    double debt;   /* what breaches have lost, less what interiors have gained */
+    double due;    /* with interiors, the next snapshot; without, the next review of whether they would pay */
+    bool may_stop; /* the model, which counts as a breach */
 };
 
-struct wager wager_new(double now, uint64_t atomics_on_a_rank);
+struct wager wager_new(double now, uint64_t atomics_on_a_rank, bool may_stop);
 /* The run goes on without interiors. */
 void wager_defer(struct wager *wager, double now);
 /* It goes on with them, from a snapshot that is the first or a later one. */

@@ -17,6 +17,9 @@ static const double LEAST_RATES[TRIED_MOVES] = {
 /* A look that comes this much later than usual means that the system has held a rank up, which no move would mend.
  * But one that comes within so many lengths of the last is the way of this run. */
 static const double STALL_FACTOR = 8, SHORTEST_STALL = 1e-3, STALL_SPACING = 4, WEIGHT_OF_A_LOOK = 0.25;
+/* One rank may wait for a few trials' lengths, as for a snapshot, in a run that goes well. A stretch that is this many
+ * long shows the difference. */
+static const double TRIALS_IN_A_LENGTHY_STRETCH = 8;
 static const double BACK_OFF = 4, MOST_PATIENCE = 64;
 
 /* A move costs this much however small the model is. */
@@ -187,7 +190,11 @@ static double gain_from_map(const struct advisor *advisor, const struct pace *sp
 }
 
 static double gain_of(const struct advisor *advisor, enum move move, const struct pace *span) {
-    const double busy = span->useful / span->seconds;
+    double busy = span->useful / span->seconds;
+    if (ranks_after(advisor, move) < advisor->ranks) {
+        const struct pace lengthy = since(&advisor->last, &advisor->lengthy.older);
+        busy = fmax(busy, lengthy.seconds > 0 ? lengthy.useful / lengthy.seconds : 0);
+    }
     const double speedup = busy * (advisor->worth > 0 ? advisor->worth : estimate_worth(span));
     const bool is_alone = advisor->ranks == 1;
     switch (move) {
@@ -218,7 +225,7 @@ static bool is_warming(const struct advisor *advisor, const struct pace *pace) {
 
 /* The move whose regret exceeds its cost by most, if any does and the run lasts long enough to gain from it. */
 static void weigh_moves(struct advisor *advisor, const struct pace *pace, double seconds_left) {
-    const struct pace span = since(pace, &advisor->older);
+    const struct pace span = since(pace, &advisor->brief.older);
     double most_urgency = 1;
     for (enum move move = MOVE_ALONE; move < MOVE_BACK; move++) {
         struct regret *regret = &advisor->regrets[move];
@@ -297,11 +304,18 @@ static bool is_stalled(struct advisor *advisor, const struct pace *pace) {
 
 /* Moves the earlier paces on by as much, so that no span holds the stall. */
 static void skip_stall(struct advisor *advisor, const struct pace *pace) {
-    struct pace *const marks[] = {&advisor->older, &advisor->recent, &advisor->trial.warm};
+    struct pace *const marks[] = {&advisor->brief.older, &advisor->brief.recent, &advisor->lengthy.older,
+                                  &advisor->lengthy.recent, &advisor->trial.warm};
     for (size_t i = 0; i < LENGTH(marks); i++) {
         const struct pace kept = since(&advisor->last, marks[i]);
         *marks[i] = since(pace, &kept);
     }
+}
+
+static void follow_pace(struct stretch *stretch, const struct pace *pace, double length) {
+    const struct pace lately = since(pace, &stretch->recent);
+    if (lately.seconds >= length && is_telling(&lately))
+        *stretch = (struct stretch){*pace, stretch->recent};
 }
 
 struct advice advisor_observe(struct advisor *advisor, const struct pace *pace, double seconds_left) {
@@ -310,10 +324,10 @@ struct advice advisor_observe(struct advisor *advisor, const struct pace *pace, 
         return advisor->advice;
     const double interval = pace->seconds - advisor->last.seconds;
     if (advisor->usual_interval == 0) {
-        advisor->older = advisor->recent = *pace;
+        advisor->brief = advisor->lengthy = (struct stretch){*pace, *pace};
         advisor->first_pending = pace->pending;
     } else if (is_warming(advisor, &advisor->last) && !is_warming(advisor, pace) && pace->deep_firings == 0) {
-        advisor->older = advisor->recent = *pace;
+        advisor->brief = advisor->lengthy = (struct stretch){*pace, *pace};
     } else if (is_stalled(advisor, pace)) {
         skip_stall(advisor, pace);
     } else if (advisor->trial.move != MOVE_NONE) {
@@ -323,11 +337,8 @@ struct advice advisor_observe(struct advisor *advisor, const struct pace *pace, 
     }
     advisor->usual_interval += WEIGHT_OF_A_LOOK * (interval - advisor->usual_interval);
     advisor->last = *pace;
-    const struct pace lately = since(pace, &advisor->recent);
-    if (lately.seconds >= trial_seconds(advisor, advisor->ranks) && is_telling(&lately)) {
-        advisor->older = advisor->recent;
-        advisor->recent = *pace;
-    }
+    follow_pace(&advisor->brief, pace, trial_seconds(advisor, advisor->ranks));
+    follow_pace(&advisor->lengthy, pace, TRIALS_IN_A_LENGTHY_STRETCH * trial_seconds(advisor, advisor->ranks));
     return advisor->advice;
 }
 
@@ -354,17 +365,23 @@ bool advisor_confirm(struct advisor *advisor, double move_seconds) {
     return false;
 }
 
-/* That a trial must beat. A run often speeds up as its caches fill, and its latest stretch then says more. */
-static struct pace former_span(const struct advisor *advisor) {
-    const struct pace whole = since(&advisor->last, &advisor->older);
-    const struct pace latest = since(&advisor->last, &advisor->recent);
-    const bool is_faster = (double)latest.committed * whole.seconds > (double)whole.committed * latest.seconds;
-    return is_faster && latest.seconds >= WARMING_SHARE * SHORTEST_TRIAL && is_telling(&latest) ? latest : whole;
+static struct pace faster_of(struct pace span, struct pace other) {
+    const bool is_faster = (double)other.committed * span.seconds > (double)span.committed * other.seconds;
+    return is_faster && other.seconds >= WARMING_SHARE * SHORTEST_TRIAL && is_telling(&other) ? other : span;
+}
+
+/* That a trial must beat. A run often speeds up as its caches fill, and its latest stretch then says more. And a move
+ * to fewer ranks falls due just when the run has been slow, perhaps by chance. If that was no chance, the atomics move
+ * back in vain once, and the next trial has only slow times to beat. */
+static struct pace former_span(const struct advisor *advisor, uint32_t ranks) {
+    const struct pace *last = &advisor->last;
+    const struct pace span = faster_of(since(last, &advisor->brief.older), since(last, &advisor->brief.recent));
+    return ranks < advisor->ranks ? faster_of(span, since(last, &advisor->lengthy.older)) : span;
 }
 
 void advisor_note_move(struct advisor *advisor, uint32_t ranks, double seconds) {
     const enum move move = advisor->advice.move;
-    const struct pace span = former_span(advisor);
+    const struct pace span = former_span(advisor, ranks);
     const uint32_t former_ranks = advisor->ranks;
     /* Half of the way, since one move may have been held up by something else. */
     advisor->cost_factor *= sqrt(seconds / move_cost(advisor, former_ranks, ranks));

@@ -41,8 +41,11 @@ struct advisor {
         uint32_t since_round;
     } regrets[TRIED_MOVES];
 
-    /* Of the present logical process. `recent` and `older` lie about a trial's length apart. */
-    struct pace last, recent, older;
+    /* Of the present logical process. The stretch from `older` to `last` is one or two of its lengths. */
+    struct pace last;
+    struct stretch {
+        struct pace recent, older;
+    } brief, lengthy;       /* as long as a trial, and several times that */
     double usual_interval;  /* between two looks; 0 before the first */
     double next_stall;      /* an earlier one is not forgiven */
     bool has_skipped_stall; /* at the last look */

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "model/flatten.h"
 #include "partition/simple.h"
+#include "partition/slices.h"
 
 #include <math.h>
 
@@ -246,6 +247,12 @@ static range_list ranges_of_cuts(const struct line *line, const range_list *cuts
 }
 
 struct partition deal_by_load(struct dealing dealing, uint32_t ranks, const struct ownership *rival) {
+    /* A part of slices runs through one array after another, so a cut within it would sever their couplings. */
+    const struct partition thinner = {
+        partition_thinner_slices(dealing.model, &dealing.plan->ranges, dealing.plan->ranks, MOST_STRIPES_ON_A_RANK),
+        dealing.plan->ranks * MOST_STRIPES_ON_A_RANK};
+    if (thinner.ranges.count > 0)
+        dealing.plan = &thinner;
     struct line line = line_up(dealing);
     range_list cuts = {0};
     if (ranks > 1 && dealing.sample_count >= (size_t)LEAST_SAMPLES_FOR_A_RANK * ranks)
@@ -255,6 +262,7 @@ struct partition deal_by_load(struct dealing dealing, uint32_t ranks, const stru
     const struct partition dealt =
         cuts.count > 0 ? partition_without_gaps(ranges_of_cuts(&line, &cuts), ranks) : (struct partition){0};
     free(cuts.items);
+    free(thinner.ranges.items);
     free(line.range_positions);
     free(line.part_positions);
     return dealt;

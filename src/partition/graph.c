@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-enum { SAMPLES_FOR_AN_ATOMIC = 4, FREE_SAMPLES = 1 << 16, SHORT_ROW = 16 };
+enum { SHORT_ROW = 16 };
 
 /* A coupling that a profile saw nothing on may still wake. Together, couplings count for this much of its messages. */
 static const double DECLARED_SHARE = 0.02;
@@ -86,16 +86,13 @@ static void add_edge(struct graph *graph, uint32_t from, uint32_t to, uint32_t c
 
 static link_list sample_fans(const struct workload *workload) {
     const struct fan *fans = workload->fans.items;
-    double receivers = 0;
-    for (size_t i = 0; i < workload->fans.count; i++)
-        receivers += fans[i].first.is_diffuse ? 0 : fans[i].receivers;
-    const double allowed = (double)SAMPLES_FOR_AN_ATOMIC * workload->model->root->atomics + FREE_SAMPLES;
+    const double share = workload_sampled_share(workload);
     link_list samples = {0};
     for (size_t i = 0; i < workload->fans.count; i++) {
         const uint64_t width = fans[i].receivers;
         if (fans[i].first.is_diffuse)
             continue;
-        const uint64_t count = MIN(width, 1 + (uint64_t)((double)width * allowed / receivers));
+        const uint64_t count = MIN(width, 1 + (uint64_t)((double)width * share));
         for (uint64_t sample = 0; sample < count; sample++) {
             struct link link = fans[i].first;
             link.to += (uint32_t)((sample * width + hash_mix(i, sample) % width) / count) * fans[i].step;

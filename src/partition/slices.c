@@ -50,3 +50,29 @@ range_list partition_slices(const struct model *model, uint32_t ranks) {
         VECTOR_FREE(ranges);
     return ranges;
 }
+
+static bool are_slices(const struct model *model, const range_list *ranges, uint32_t ranks) {
+    const range_list slices = partition_slices(model, ranks);
+    const bool are_same =
+        slices.count == ranges->count && memcmp(slices.items, ranges->items, slices.count * sizeof *slices.items) == 0;
+    free(slices.items);
+    return are_same;
+}
+
+range_list partition_thinner_slices(const struct model *model, const range_list *ranges, uint32_t ranks,
+                                    uint32_t factor) {
+    range_list thinner = {0};
+    if (!are_slices(model, ranges, ranks))
+        return thinner;
+    struct cursor cursor = cursor_new(model);
+    for (size_t i = 0; i < ranges->count; i++) {
+        const struct owned_range range = ranges->items[i];
+        const uint64_t length = ranges_end(ranges, i, model->root->atomics) - range.first;
+        for (uint32_t part = 0; part < factor; part++) {
+            const uint32_t border = range.first + (uint32_t)(length * part / factor);
+            ranges_append(&thinner, partition_unit_at(model, &cursor, border).first, range.rank * factor + part);
+        }
+    }
+    cursor_free(&cursor);
+    return thinner;
+}

@@ -7,3 +7,7 @@
 
 /* Empty unless the model has at least two large arrays. Select groups stay whole. */
 range_list partition_slices(const struct model *model, uint32_t ranks);
+/* If the ranges are the slices for so many ranks: those, with each rank's cut into `factor` thinner ones. Else empty.
+ */
+range_list partition_thinner_slices(const struct model *model, const range_list *ranges, uint32_t ranks,
+                                    uint32_t factor);

@@ -46,7 +46,8 @@ static bool choose_strategy(SCOTCH_Strat *strategy, uint32_t parts, double imbal
     bytes text = {0};
     const int thousandths = MAX((int)(1000 * imbalance), 1); /* as %f would follow the locale */
     bytes_printf(&refine, "f{bal=%de-3,move=200}", thousandths);
-    bytes_printf(&text, "m{vert=%u,low=r{job=t,map=t,poli=S,bal=%de-3,", MAX(20 * parts, 10000), thousandths);
+    bytes_printf(&text, "m{vert=%u,low=r{job=t,map=t,poli=S,bal=%de-3,",
+                 parts == 2 ? INT32_MAX : MAX(20 * parts, 10000), thousandths);
     bytes_printf(&text, "sep=m{vert=120,low=h{pass=4}%s,asc=b{bnd=%s,org=%s}}},", refine.items, refine.items,
                  refine.items);
     bytes_printf(&text, "asc=b{bnd=d{pass=40}%s,org=%s}}x{bal=%de-3}", refine.items, refine.items, thousandths);

@@ -13,6 +13,9 @@ enum {
     LEAST_HUB_DEGREE = 256,
     MOST_LINKS = 1 << 27, /* Scotch counts in 32 bits */
     COST_OF_CUTTING_WITH_NO_DELAY = 4,
+    /* Of the links of fans. */
+    SAMPLES_FOR_AN_ATOMIC = 4,
+    FREE_SAMPLES = 1 << 16,
 };
 
 /* Its load and its owner. */
@@ -203,8 +206,21 @@ static double graph_bytes(const struct model *model, double links) {
     return links * BYTES_FOR_A_LINK + (double)model->root->atomics * BYTES_FOR_AN_ATOMIC;
 }
 
+static double count_links_of_fans(const struct workload *workload) {
+    double links = 0;
+    for (size_t i = 0; i < workload->fans.count; i++)
+        links += workload->fans.items[i].first.is_diffuse ? 0 : workload->fans.items[i].receivers;
+    return links;
+}
+
+double workload_sampled_share(const struct workload *workload) {
+    const double allowed = (double)SAMPLES_FOR_AN_ATOMIC * workload->model->root->atomics + FREE_SAMPLES;
+    return allowed / fmax(count_links_of_fans(workload), allowed);
+}
+
 double workload_bytes(const struct workload *workload) {
-    return graph_bytes(workload->model, (double)(workload->declared.count + workload->fans.count));
+    const double samples = workload_sampled_share(workload) * count_links_of_fans(workload);
+    return graph_bytes(workload->model, (double)(workload->declared.count + workload->fans.count) + samples);
 }
 
 /* With so many links more than it has. */

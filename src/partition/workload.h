@@ -48,6 +48,8 @@ enum workload_outcome workload_build(struct workload *workload, const struct mod
 enum workload_outcome workload_outline(struct workload *workload, const struct model *model, size_t memory,
                                        bytes *problem);
 void workload_free(struct workload *workload);
+/* Of the links of its fans, only this share becomes edges of its graph. */
+double workload_sampled_share(const struct workload *workload);
 /* The memory that partitioning it takes. The time goes with that too. */
 double workload_bytes(const struct workload *workload);
 

@@ -59,6 +59,21 @@ Test(pacer, the_window_settles_and_closes_and_opens_again) {
     cr_expect_gt(pacer.window, 1500);
 }
 
+/* Ranks give up their lead then. To do that in every round would undo the little that a closed window lets through. */
+Test(pacer, it_tells_once_that_the_window_has_closed) {
+    struct pacer pacer;
+    pacer_init(&pacer, 1000);
+    int closings = 0;
+    struct vote vote = {0};
+    for (int round = 0; round < ROUNDS; round++) {
+        vote.tally.transitions = vote.tally.undone += TRANSITIONS_IN_A_ROUND;
+        pacer_follow_round(&pacer, &vote, 0);
+        cr_assert(!pacer.has_just_closed || pacer.window == 0);
+        closings += pacer.has_just_closed;
+    }
+    cr_assert_eq(closings, 1);
+}
+
 /* Ranks mostly wait and a fifth is undone, whatever the window. GVT passes so many transitions in each round. */
 static uint64_t window_with_gvt_at(uint64_t pace, wd_time ticks_in_a_round) {
     struct pacer pacer;

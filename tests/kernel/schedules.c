@@ -112,7 +112,7 @@ static void compare_seed(const wd_model *definition, uint64_t seed, struct cover
 /* Few random models take these paths. */
 static bool has_its_own_model(enum mechanism mechanism) {
     return mechanism == MECHANISM_OVERTAKEN_ANTI_MESSAGE || mechanism == MECHANISM_CANCELLED_MULTICAST ||
-           mechanism >= MECHANISM_DENSE_LATCHES;
+           mechanism == MECHANISM_FALLBACK_AT_STOP || mechanism >= MECHANISM_DENSE_LATCHES;
 }
 
 static bool is_for_bags(enum mechanism mechanism) {

@@ -115,6 +115,17 @@ Test(advisor, the_first_writes_of_rows_are_no_reason_to_move) {
     cr_assert_eq(play_on(2, &(struct spell){0.1, linear, 1.1, .writes_cold = true}, 1).moves, 0);
 }
 
+static double hardly_at_all(uint32_t ranks) {
+    return ranks == 1 ? 1 : 0.5;
+}
+
+Test(advisor, a_brief_wait_does_not_end_a_run_that_gains) {
+    const struct spell spells[] = {{0.1, linear, 1.1}, {0.006, hardly_at_all, 1.1}, {0.2, linear, 1.1}};
+    const struct history history = play_on(2, spells, LENGTH(spells));
+    cr_assert(history.ranks == 2 && history.seconds < 1.1 * 0.3 / linear(2), "%u ranks, %g s", history.ranks,
+              history.seconds);
+}
+
 Test(advisor, it_settles_between_one_rank_and_all) {
     const struct history history = play(&(struct spell){20, best_on_four, 1.1}, 1);
     cr_assert(history.ranks == 4 && history.seconds < 1.05 * 20 / best_on_four(4), "%u ranks, %g s", history.ranks,

@@ -1,0 +1,138 @@
+/* Shapes of traffic that need many atomics to show: from one to all, and from all to one. */
+#include "check/comparison.h"
+#include "partition/simple.h"
+
+#include <criterion/criterion.h>
+
+enum { WORKERS = 2000 };
+
+static wd_time every_tick(wd_context *ctx, const void *state) {
+    return 1;
+}
+
+static wd_time never(wd_context *ctx, const void *state) {
+    return WD_NEVER;
+}
+
+static void send_plainly(wd_context *ctx, const void *state) {
+    wd_send(ctx, 0, NULL, 0);
+}
+
+static void send_to_any(wd_context *ctx, const void *state) {
+    wd_send_to(ctx, 0, (uint32_t)wd_random_below(ctx, WORKERS), 0, NULL, 0);
+}
+
+static void count_firing(wd_context *ctx, void *state) {
+    ++*(uint64_t *)state;
+}
+
+static void count_input(wd_context *ctx, void *state, const wd_message *input) {
+    ++*(uint64_t *)state;
+}
+
+static const wd_atomic dispatcher_type = {.name = "Dispatcher",
+                                          .outputs = WD_NAMES("out[]"),
+                                          .state_size = sizeof(uint64_t),
+                                          .time_advance = every_tick,
+                                          .output = send_to_any,
+                                          .internal = count_firing};
+static const wd_atomic source_type = {.name = "Source",
+                                      .outputs = WD_NAMES("out"),
+                                      .state_size = sizeof(uint64_t),
+                                      .time_advance = every_tick,
+                                      .output = send_plainly,
+                                      .internal = count_firing};
+static const wd_atomic counter_type = {.name = "Counter",
+                                       .inputs = WD_NAMES("in"),
+                                       .state_size = sizeof(uint64_t),
+                                       .time_advance = never,
+                                       .external = count_input};
+
+/* In the middle of an instant. */
+static void accept_input(wd_context *ctx, void *state, const wd_message *input) {
+    if (++*(uint64_t *)state == 3 * WORKERS + WORKERS / 3)
+        wd_stop(ctx);
+}
+
+static const wd_atomic acceptor_type = {.name = "Acceptor",
+                                        .inputs = WD_NAMES("in"),
+                                        .state_size = sizeof(uint64_t),
+                                        .time_advance = never,
+                                        .external = accept_input,
+                                        .stops = true};
+
+static wd_coupled *build_farm(wd_builder *builder, const void *parameters) {
+    wd_coupled *root = wd_coupled_new(builder, "Farm", NULL, NULL);
+    wd_add_atomic(root, "dispatcher", &dispatcher_type, NULL);
+    wd_add_atomic_array(root, "worker", WORKERS, &counter_type, NULL);
+    wd_couple(root, "dispatcher.out[j]", "worker[j].in");
+    return root;
+}
+
+static wd_coupled *funnel_into(wd_builder *builder, const wd_atomic *collector) {
+    wd_coupled *root = wd_coupled_new(builder, "Funnel", NULL, NULL);
+    wd_add_atomic_array(root, "source", WORKERS, &source_type, NULL);
+    wd_add_atomic(root, "collector", collector, NULL);
+    wd_couple(root, "source[*].out", "collector.in");
+    return root;
+}
+
+static wd_coupled *build_funnel(wd_builder *builder, const void *parameters) {
+    return funnel_into(builder, &counter_type);
+}
+
+static wd_coupled *build_stopping_funnel(wd_builder *builder, const void *parameters) {
+    return funnel_into(builder, &acceptor_type);
+}
+
+struct watch {
+    enum mechanism mechanism;
+    bool is_used;
+};
+
+static void watch_step(void *argument, struct lp *lp) {
+    struct watch *watch = argument;
+    watch->is_used |= lp_coverage(lp).uses[watch->mechanism] > 0;
+}
+
+/* Asserts that the run is exact. */
+static bool uses(enum mechanism mechanism, wd_coupled *(*build)(wd_builder *, const void *), const char *until,
+                 uint32_t ranks) {
+    const wd_model definition = {.name = "shape", .tick = "1", .build = build};
+    bytes refusal = {0};
+    struct model *model = model_build(&(struct model_request){&definition, .until = until}, &refusal);
+    cr_assert(model, "%s", bytes_text(&refusal));
+    struct ownership *ownership = ownership_of_ranges(partition_block(model, ranks), model->root->atomics, ranks);
+    struct watch watch = {mechanism};
+    struct comparison comparison = {.reference_model = model,
+                                    .kernel = {.model = model,
+                                               .ownership = ownership,
+                                               .max_chain = 1000,
+                                               .memory_budget = 1 << 30,
+                                               .may_fall_back = true,
+                                               .forced_border_depth = model->stops},
+                                    .ranks = ranks,
+                                    .schedule_seed = ranks,
+                                    .after_step = watch_step,
+                                    .step_argument = &watch};
+    comparison_run(&comparison);
+    cr_assert(comparison.difference.count == 0, "%s", bytes_text(&comparison.difference));
+    ownership_free(ownership);
+    model_free(model);
+    return watch.is_used;
+}
+
+Test(traffic_shapes, a_dispatchers_rank_need_not_save) {
+    cr_assert(uses(MECHANISM_INTERIOR, build_farm, "500", 2));
+    cr_assert(uses(MECHANISM_INTERIOR, build_farm, "500", 4));
+}
+
+Test(traffic_shapes, nor_need_ranks_that_all_send_to_one_collector) {
+    cr_assert(uses(MECHANISM_INTERIOR, build_funnel, "3", 2));
+    cr_assert(uses(MECHANISM_INTERIOR, build_funnel, "3", 4));
+}
+
+Test(traffic_shapes, a_stop_takes_back_the_work_that_was_not_saved) {
+    for (uint32_t ranks = 2; ranks <= 8; ranks++)
+        cr_assert(uses(MECHANISM_FALLBACK_AT_STOP, build_stopping_funnel, "20", ranks), "on %u ranks", ranks);
+}
