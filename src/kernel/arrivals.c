@@ -82,7 +82,9 @@ void arrivals_take_batch(struct lp *lp, const struct envelope *envelope) {
         } else if (UNLIKELY(kind == MESSAGE_ROWS || kind == MESSAGE_SORTED_ROWS || kind == MESSAGE_OFFSETS)) {
             sections_receive(lp, item, order);
         } else if (UNLIKELY(kind == MESSAGE_EXPOSURE)) {
-            interior_note_exposed(&lp->interior, population_address(&lp->population, item->message.receiver_place));
+            const uint32_t address = population_address(&lp->population, item->message.receiver_place);
+            interior_note_exposed(&lp->interior, address);
+            beacons_make_wary(&lp->beacons, population_at(&lp->population, address));
         } else if (UNLIKELY(kind == MESSAGE_ANTI) && takes_events) {
             take_anti_message(lp, item, order);
         } else if (takes_events) {

@@ -4,30 +4,33 @@ enum { LEAST_RECEIVERS = 256, ATOMICS_FOR_A_RECEIVER = 32 };
 /* An atomic whose next firing has moved so often with no broadcast is not announced until it broadcasts again. */
 enum { MOST_FALSE_ALARMS = 2 };
 
-static bool can_broadcast(const struct atomic *atomic, size_t least_receivers) {
+/* The least delay of its broadcasts; WD_NEVER if it has none. */
+static wd_time delay_of_broadcasts(const struct atomic *atomic, size_t least_receivers) {
+    wd_time least = WD_NEVER;
     for (uint32_t number = 0; number < atomic->behaviour->interface->outputs.count; number++) {
         const struct port_routes *port = &atomic->routes[number];
-        if (!port->is_array && port->singles >= least_receivers && routes_of_port(port)->delay == 0)
-            return true;
+        if (!port->is_array && port->singles >= least_receivers)
+            least = MIN(least, routes_of_port(port)->delay);
     }
-    return false;
+    return least;
 }
 
 void beacons_find(struct lp *lp) {
     struct beacons *beacons = &lp->beacons;
     const size_t usual = MAX(LEAST_RECEIVERS, lp->options.model->root->atomics / ATOMICS_FOR_A_RECEIVER);
     *beacons = (struct beacons){lp_many(lp, usual), .bound = STAMP_NEVER};
-    if (lp->routes.least_remote_delay > 0 || lp->routes.most_singles < beacons->least_receivers)
+    if (lp->routes.least_remote_delay == WD_NEVER || lp->routes.most_singles < beacons->least_receivers)
         return;
     FOR_EACH_ATOMIC(atomic, &lp->population) {
+        const wd_time delay = delay_of_broadcasts(atomic, beacons->least_receivers);
         /* The next firing of an atomic under a Select function has no place of its own. */
-        if (atomic->group || !can_broadcast(atomic, beacons->least_receivers))
+        if (atomic->group || delay == WD_NEVER)
             continue;
         if (beacons->count == MOST_BEACONS) {
             beacons->count = 0;
             return;
         }
-        beacons->own[beacons->count++] = (struct beacon){atomic};
+        beacons->own[beacons->count++] = (struct beacon){atomic, delay == 0 && lp->routes.least_remote_delay == 0};
     }
 }
 
@@ -38,14 +41,37 @@ static size_t position_of(const struct beacons *beacons, const struct atomic *at
     return position;
 }
 
-bool beacons_include(const struct beacons *beacons, const struct atomic *atomic) {
-    return position_of(beacons, atomic) < beacons->count;
+bool beacons_announce(const struct beacons *beacons, const struct atomic *atomic) {
+    const size_t position = position_of(beacons, atomic);
+    return position < beacons->count && beacons->own[position].is_sudden;
+}
+
+bool beacons_hold_back(const struct beacons *beacons, const struct atomic *atomic) {
+    const size_t position = position_of(beacons, atomic);
+    return position < beacons->count && beacons->own[position].is_wary;
 }
 
 void beacons_note_broadcast(struct beacons *beacons, const struct atomic *sender) {
     const size_t position = position_of(beacons, sender);
     if (position < beacons->count)
         beacons->own[position].has_broadcast = true;
+}
+
+void beacons_make_wary(struct beacons *beacons, const struct atomic *atomic) {
+    const size_t position = position_of(beacons, atomic);
+    if (position < beacons->count)
+        beacons->own[position].is_wary = true;
+}
+
+struct stamp beacons_bound(const struct lp *lp) {
+    const struct beacons *beacons = &lp->beacons;
+    struct stamp bound = beacons->bound;
+    for (const struct beacon *beacon = beacons->own; beacon < beacons->own + beacons->count; beacon++) {
+        const struct stamp firing = {beacon->atomic->progress.next, beacon->atomic->progress.next_order};
+        if (beacon->is_wary && firing.tick >= lp->horizon.tick && stamp_before(&lp->chains, &lp->mattern.gvt, &firing))
+            bound = stamp_min(&lp->chains, bound, firing);
+    }
+    return bound;
 }
 
 void beacons_fill_vote(struct beacons *beacons, uint32_t rank, struct vote *vote) {
@@ -59,7 +85,8 @@ void beacons_fill_vote(struct beacons *beacons, uint32_t rank, struct vote *vote
             beacon->announced = next.tick;
             beacon->has_broadcast = false;
         }
-        if (beacon->false_alarms < MOST_FALSE_ALARMS && broadcast_before(next, vote->broadcasts[0]))
+        if (beacon->is_sudden && beacon->false_alarms < MOST_FALSE_ALARMS &&
+            broadcast_before(next, vote->broadcasts[0]))
             vote->broadcasts[0] = next;
     }
 }

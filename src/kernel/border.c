@@ -1,5 +1,6 @@
 #include "kernel/border.h"
 
+#include "kernel/beacons.h"
 #include "kernel/routes.h"
 
 void address_set_init(struct address_set *set, const struct population *population) {
@@ -29,6 +30,7 @@ void address_set_free(struct address_set *set) {
 
 struct search {
     const struct population *population;
+    const struct beacons *beacons;
     struct address_set *reached;
 };
 
@@ -42,9 +44,11 @@ static bool reach(void *argument, uint32_t place) {
 
 /* False if one of those atomics can send almost anywhere. */
 static bool reach_from(struct search search, size_t first, size_t end) {
-    for (size_t i = first; i < end; i++)
-        if (!routes_visit_receivers(population_at(search.population, search.reached->list.items[i]), reach, &search))
+    for (size_t i = first; i < end; i++) {
+        const struct atomic *sender = population_at(search.population, search.reached->list.items[i]);
+        if (!beacons_hold_back(search.beacons, sender) && !routes_visit_receivers(sender, reach, &search))
             return false;
+    }
     return true;
 }
 
@@ -65,7 +69,7 @@ static void add_layers(struct border *border, const struct population *populatio
         while (held < request.wanted_count && address_set_has(&border->atomics, request.wanted[held]))
             held++;
         border->is_complete = held == request.wanted_count;
-        if (!reach_from((struct search){population, &border->atomics}, first, end))
+        if (!reach_from((struct search){population, request.beacons, &border->atomics}, first, end))
             return;
     }
 }

@@ -20,6 +20,7 @@ static inline bool address_set_has(const struct address_set *set, uint32_t addre
 }
 
 struct border_request {
+    const struct beacons *beacons;    /* a rollback seldom spreads from one whose firings wait until they are certain */
     const uint32_t *sources, *wanted; /* the first layer; and what the border must hold */
     size_t source_count, wanted_count;
     size_t most_atomics, most_depth;

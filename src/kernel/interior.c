@@ -63,7 +63,7 @@ void interior_survey(struct lp *lp) {
         return;
     FOR_EACH_ATOMIC(atomic, &lp->population) {
         /* Other ranks wait for a beacon, so its messages are seldom late. */
-        if (!beacons_include(&lp->beacons, atomic) && !routes_visit_receivers(atomic, expose_if_remote, &survey)) {
+        if (!beacons_announce(&lp->beacons, atomic) && !routes_visit_receivers(atomic, expose_if_remote, &survey)) {
             lp->interior.is_unsurveyed = true;
             return;
         }
@@ -101,7 +101,8 @@ static void make_plan(struct lp *lp) {
     struct interior *interior = &lp->interior;
     const size_t count = lp->population.count;
     const uint32_t forced = lp->options.forced_border_depth;
-    struct border_request request = {.sources = interior->sources.list.items,
+    struct border_request request = {.beacons = &lp->beacons,
+                                     .sources = interior->sources.list.items,
                                      .source_count = interior->known_sources,
                                      .wanted_count = interior->sources.list.count - interior->known_sources,
                                      .most_atomics = forced ? count : count / ATOMICS_FOR_ONE_IN_THE_LARGEST_BORDER,

@@ -9,10 +9,13 @@
 
 /* A round with so many movers on a rank is large. To save them would take about as long as a round of GVT. */
 enum { MOVERS_IN_A_LARGE_ROUND = 256 };
+/* So is one whose few movers have very long bags, as a collector does. They count for a mover with so many bytes. */
+enum { BYTES_OF_LETTERS_LIKE_A_MOVER = 128 };
 
 ALWAYS_INLINE bool parallel_awaits_gvt(const struct lp *lp, const struct slice *slice) {
-    return slice->mode >= MODE_SAVING && !slice->is_settled &&
-           bags_movers_left(&lp->bags) >= lp_many(lp, MOVERS_IN_A_LARGE_ROUND);
+    const size_t movers = bags_movers_left(&lp->bags);
+    return slice->mode >= MODE_SAVING && !slice->is_settled && movers > 0 &&
+           MAX(movers, lp->bags.letters.count / BYTES_OF_LETTERS_LIKE_A_MOVER) >= lp_many(lp, MOVERS_IN_A_LARGE_ROUND);
 }
 
 /* Whether the rank is working through a large beat that GVT has reached. No vote can help until it is through. */

@@ -150,7 +150,10 @@ static void roll_back(struct lp *lp, struct atomic *unit, struct stamp stamp, st
     if (unit) {
         interior_note_rollback(lp, unit);
         const struct stamp taken = stamp_of_taking(unit, stamp);
+        const wd_time next_firing = unit->progress.next;
         history_undo_from(lp, unit, &taken);
+        if (UNLIKELY(lp->beacons.count > 0) && unit->progress.next != next_firing)
+            beacons_make_wary(&lp->beacons, unit);
     }
     run_cancellations(lp, culprit);
     if (weight == 0)

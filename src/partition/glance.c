@@ -26,9 +26,12 @@ static size_t count_paths(struct sampling *sampling, uint32_t sender) {
     size_t sudden = 0;
     for (size_t i = 0; i < sampling->flattener.paths.count; i++) {
         const struct coupling_path *path = &sampling->flattener.paths.items[i];
-        const bool is_cut = rank_at(sampling->ranges, path->place) != rank_at(sampling->ranges, sender);
+        const uint32_t receivers = path->place_step > 0 ? path->end_slot - path->first_slot : 1;
+        const uint32_t any_receiver = path->place + (uint32_t)(hash_mix(sender, i) % receivers) * path->place_step;
+        const bool is_cut = rank_at(sampling->ranges, any_receiver) != rank_at(sampling->ranges, sender);
         sampling->sums.paths++;
         sampling->sums.cut_paths += is_cut;
+        sampling->sums.cut_narrow_paths += is_cut && receivers < MANY_RECEIVERS;
         sampling->sums.has_hints |= sampling->traffic >= 0 && path->traffic != sampling->traffic;
         sampling->traffic = path->traffic;
         sudden += is_cut && path->delay == 0;
@@ -82,13 +85,17 @@ struct glance glance_at(const struct model *model, const range_list *ranges) {
     }
     flattener_free(&sampling.flattener);
     const struct glance sums = sampling.sums;
-    return (struct glance){sums.has_hints, sums.paths / SAMPLED_ATOMICS, sums.cut_paths / SAMPLED_ATOMICS,
-                           sums.share_of_broadcasters / SAMPLED_ATOMICS, sums.share_in_cascades / SAMPLED_ATOMICS};
+    return (struct glance){sums.has_hints,
+                           sums.paths / SAMPLED_ATOMICS,
+                           sums.cut_paths / SAMPLED_ATOMICS,
+                           sums.cut_narrow_paths / SAMPLED_ATOMICS,
+                           sums.share_of_broadcasters / SAMPLED_ATOMICS,
+                           sums.share_in_cascades / SAMPLED_ATOMICS};
 }
 
 bool glance_wants_graph(const struct glance *glance) {
     return glance->has_hints ||
-           (glance->cut_paths > POOR_CUT * glance->paths && glance->paths <= MOST_PATHS_IN_A_SPARSE_GRAPH);
+           (glance->cut_narrow_paths > POOR_CUT * glance->paths && glance->paths <= MOST_PATHS_IN_A_SPARSE_GRAPH);
 }
 
 bool glance_sees_cascades(const struct glance *glance) {

@@ -8,6 +8,7 @@ struct glance {
     bool has_hints; /* a type has a load hint, or couplings differ in their traffic hints */
     /* For an average atomic. */
     double paths, cut_paths;
+    double cut_narrow_paths; /* not from a port array to many atomics, which any partition would cut */
     /* Of the sampled atomics: those with a plain port that leads to many atomics on other ranks, with no delay. */
     double share_of_broadcasters;
     double share_in_cascades; /* at the head of a line that could all fire in one instant */

@@ -42,14 +42,18 @@ range_list partition_scatter(const struct model *model, uint32_t ranks) {
 
 void partition_deal_span(const struct model *model, struct cursor *cursor, struct place_span span, uint32_t step,
                          uint32_t ranks, range_list *ranges) {
-    static const double SLIGHT_SHARE = 0.02; /* of a rank's atomics */
-    if (span.end - span.first <= SLIGHT_SHARE * model->root->atomics / ranks)
-        return;
     const uint64_t steps = (span.end - span.first) / step;
     for (uint32_t rank = 0; rank < ranks; rank++) {
         const uint32_t border = span.first + (uint32_t)(steps * rank / ranks) * step;
         ranges_append(ranges, partition_unit_at(model, cursor, border).first, rank);
     }
+}
+
+void partition_deal_gap(const struct model *model, struct cursor *cursor, struct place_span gap, uint32_t ranks,
+                        range_list *ranges) {
+    static const double SLIGHT_SHARE = 0.02; /* of a rank's atomics */
+    if (gap.end - gap.first > SLIGHT_SHARE * model->root->atomics / ranks)
+        partition_deal_span(model, cursor, gap, 1, ranks, ranges);
 }
 
 void partition_note_idle_ranks(const struct model *model, const range_list *ranges, uint32_t ranks, bytes *notices) {

@@ -2,8 +2,11 @@
 
 #include "partition/simple.h"
 
-/* An array that has one in so many of the model's atomics holds one of as many evenly spaced places. */
-enum { PROBES = 256 };
+/* The search for arrays goes in ever longer steps, but of no more than one in so many of the atomics. So it finds all
+ * large arrays, and the small ones that follow those closely. */
+enum { LEAST_STEPS = 256 };
+/* With more, the model consists of many parts that are better dealt whole. */
+enum { MOST_ARRAYS = 256 };
 /* A shorter array could not be cut evenly. The arrays within its elements are sliced instead. */
 enum { LEAST_ELEMENTS_FOR_A_RANK = 8 };
 
@@ -27,26 +30,27 @@ static struct placed_array find_array(struct cursor *cursor, uint32_t place, uin
 }
 
 range_list partition_slices(const struct model *model, uint32_t ranks) {
-    const uint64_t atomics = model->root->atomics;
+    const uint32_t atomics = model->root->atomics;
     struct cursor cursor = cursor_new(model);
     range_list ranges = {0};
     ranges_append(&ranges, 0, 0);
     uint32_t dealt = 0;
     size_t arrays = 0;
-    for (uint64_t probe = 0; probe < PROBES && atomics > 0; probe++) {
-        const uint32_t place = (uint32_t)(probe * atomics / PROBES);
-        const struct placed_array array = place < dealt ? (struct placed_array){0} : find_array(&cursor, place, ranks);
-        if (array.elements == 0)
+    for (uint32_t place = 0; place < atomics && arrays <= MOST_ARRAYS;) {
+        const struct placed_array array = find_array(&cursor, place, ranks);
+        if (array.elements == 0) {
+            place += 1 + MIN(place - dealt, atomics / LEAST_STEPS);
             continue;
-        partition_deal_span(model, &cursor, (struct place_span){dealt, array.span.first}, 1, ranks, &ranges);
+        }
+        partition_deal_gap(model, &cursor, (struct place_span){dealt, array.span.first}, ranks, &ranges);
         partition_deal_span(model, &cursor, array.span, (array.span.end - array.span.first) / array.elements, ranks,
                             &ranges);
-        dealt = array.span.end;
+        place = dealt = array.span.end;
         arrays++;
     }
-    partition_deal_span(model, &cursor, (struct place_span){dealt, model->root->atomics}, 1, ranks, &ranges);
+    partition_deal_gap(model, &cursor, (struct place_span){dealt, atomics}, ranks, &ranges);
     cursor_free(&cursor);
-    if (arrays < 2)
+    if (arrays < 2 || arrays > MOST_ARRAYS)
         VECTOR_FREE(ranges);
     return ranges;
 }

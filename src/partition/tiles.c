@@ -229,11 +229,11 @@ range_list partition_tiles(const struct model *model, uint32_t ranks) {
     ranges_append(&ranges, 0, 0);
     uint32_t dealt = 0;
     for (const struct placed_lattice *placed = lattices.items; placed < lattices.items + lattices.count; placed++) {
-        partition_deal_span(model, &cursor, (struct place_span){dealt, placed->first_place}, 1, ranks, &ranges);
+        partition_deal_gap(model, &cursor, (struct place_span){dealt, placed->first_place}, ranks, &ranges);
         deal_lattice(*placed, ranks, &ranges);
         dealt = placed->first_place + placed->lattice->points;
     }
-    partition_deal_span(model, &cursor, (struct place_span){dealt, model->root->atomics}, 1, ranks, &ranges);
+    partition_deal_gap(model, &cursor, (struct place_span){dealt, model->root->atomics}, ranks, &ranges);
     cursor_free(&cursor);
     return ranges;
 }

@@ -102,14 +102,15 @@ struct outset {
     struct glance glance;
 };
 
-/* Blocks, unless slices are clearly better. */
+/* Slices, unless blocks cut less. */
 static struct outset choose_outset(const struct model *model, uint32_t ranks) {
     struct outset blocks = {partition_block(model, ranks)};
     blocks.glance = glance_at(model, &blocks.ranges);
-    struct outset slices = {partition_slices(model, ranks), blocks.glance};
-    if (slices.ranges.count > 0)
-        slices.glance = glance_at(model, &slices.ranges);
-    const bool takes_slices = 2 * slices.glance.cut_paths < blocks.glance.cut_paths;
+    struct outset slices = {partition_slices(model, ranks)};
+    if (slices.ranges.count == 0)
+        return blocks;
+    slices.glance = glance_at(model, &slices.ranges);
+    const bool takes_slices = slices.glance.cut_paths <= blocks.glance.cut_paths;
     free(takes_slices ? blocks.ranges.items : slices.ranges.items);
     return takes_slices ? slices : blocks;
 }

@@ -7,7 +7,14 @@
 
 ProgramSuite(slices);
 
-enum { LINES = 6000, RANKS = 3, FIRST_HEAD = 1, FIRST_TAIL = FIRST_HEAD + LINES, SINK = FIRST_TAIL + 2 * LINES };
+enum {
+    LINES = 6000,
+    FOREMEN = 30,
+    RANKS = 3,
+    FIRST_HEAD = 1,
+    FIRST_TAIL = FIRST_HEAD + LINES,
+    SINK = FIRST_TAIL + 2 * LINES + FOREMEN
+};
 
 static wd_time never(wd_context *ctx, const void *state) {
     return WD_NEVER;
@@ -32,6 +39,7 @@ static wd_coupled *build_lines(wd_builder *builder, const void *parameters) {
     wd_coupled *hall = wd_coupled_new(builder, "Hall", NULL, NULL);
     wd_add_atomic_array(hall, "head", LINES, &stage_type, NULL);
     wd_add_coupled_array(hall, "tail", LINES, tail);
+    wd_add_atomic_array(hall, "foreman", FOREMEN, &stage_type, NULL);
     wd_couple(hall, "head[i].out", "tail[i].in");
     wd_coupled *root = wd_coupled_new(builder, "Plant", NULL, NULL);
     wd_add_atomic(root, "clock", &stage_type, NULL);
@@ -70,8 +78,10 @@ Test(slices, give_each_rank_the_same_elements_of_every_array) {
     const range_list ranges = partition_slices(model, RANKS);
     uint32_t heads[RANKS] = {0};
     cr_assert_eq(count_severed(&ranges, heads), 0);
-    for (uint32_t rank = 0; rank < RANKS; rank++)
+    for (uint32_t rank = 0; rank < RANKS; rank++) {
         cr_assert_eq(heads[rank], LINES / RANKS);
+        cr_assert_eq(rank_at(&ranges, SINK - FOREMEN + rank * FOREMEN / RANKS), rank, "a few may do much of the work");
+    }
     free(ranges.items);
     model_free(model);
 }
