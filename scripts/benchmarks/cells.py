@@ -14,6 +14,7 @@ PHOLD = {
 FABRIC = "rate=100Gbps flows=permutation bytes=2000000"
 NDP = "transport=ndp initial_window=50"
 ROCE = "transport=roce mtu=4000 header=64 ack_size=64 pfc=fixed"  # as htsim has it
+SERVER_FARM = Path(__file__).resolve().parents[2] / "examples" / "server-farm.json"
 
 
 @dataclass
@@ -159,7 +160,13 @@ def second_rank_cells(data: Optional[Path]) -> list[Cell]:
         workload("Phones", "until=2600", "phones"),
         workload("Roads", "", "roads"),
         workload("Neurons", "", "neurons"),
+        workload("Market 2000", "", "market"),
+        workload("Market 100000", "traders=100000 until=21", "market"),
         Cell("Rooms 10000", "room", "rooms=10000 until=500"),
+        Cell("Rooms 500000", "room", "rooms=500000 until=10"),
+        Cell("Server farm 5000", str(SERVER_FARM), "lines=5000 until=600"),
+        Cell("Server farm 200000", str(SERVER_FARM), "lines=200000 until=15"),
+        Cell("Queues with an acceptor", "queueing", "lines=100 stages=4 jobs=2000000 until=1e9"),
         workload("Atomics 100000", "peers=100000 fanout=2 until=80"),
         workload("Atomics 1000000", "peers=1000000 fanout=2 until=6"),
         workload("Ties 10000", "peers=10000 fanout=2 times=ties until=1300"),

@@ -68,7 +68,8 @@ struct stamp beacons_bound(const struct lp *lp) {
     struct stamp bound = beacons->bound;
     for (const struct beacon *beacon = beacons->own; beacon < beacons->own + beacons->count; beacon++) {
         const struct stamp firing = {beacon->atomic->progress.next, beacon->atomic->progress.next_order};
-        if (beacon->is_wary && firing.tick >= lp->horizon.tick && stamp_before(&lp->chains, &lp->mattern.gvt, &firing))
+        if (beacon->is_wary && firing.tick != WD_NEVER && firing.tick >= lp->horizon.tick &&
+            stamp_before(&lp->chains, &lp->mattern.gvt, &firing))
             bound = stamp_min(&lp->chains, bound, firing);
     }
     return bound;

@@ -99,14 +99,15 @@ static bool fits_on_one_rank(const struct model *model, const struct glance *gla
 /* A partition that needs no graph. */
 struct outset {
     range_list ranges;
+    const char *name;
     struct glance glance;
 };
 
 /* Slices, unless blocks cut less. */
 static struct outset choose_outset(const struct model *model, uint32_t ranks) {
-    struct outset blocks = {partition_block(model, ranks)};
+    struct outset blocks = {partition_block(model, ranks), "--partition block"};
     blocks.glance = glance_at(model, &blocks.ranges);
-    struct outset slices = {partition_slices(model, ranks)};
+    struct outset slices = {partition_slices(model, ranks), "equal slices of its arrays"};
     if (slices.ranges.count == 0)
         return blocks;
     slices.glance = glance_at(model, &slices.ranges);
@@ -138,9 +139,8 @@ static range_list compute(struct job *job, const struct profile *profile, size_t
     }
     placed->starts_alone = glance_wants_one_rank(glance) && fits_on_one_rank(job->model, glance, memory);
     if (!placed->is_quick)
-        bytes_append_text(
-            &job->model->notices,
-            "the graph of couplings is too large for one rank to partition, so this uses --partition block\n");
+        bytes_printf(&job->model->notices,
+                     "the graph of couplings is too large for one rank to partition, so this uses %s\n", outset.name);
     return outset.ranges;
 }
 

@@ -16,6 +16,10 @@ Test(workloads, every_cell_of_a_ring_hears_every_tick) {
     cr_assert_eq(outcome_number(run_checked("ring --set cells=50 --until 11"), "results.heard"), 50 * 10);
 }
 
+Test(workloads, every_trader_answers_every_call) {
+    cr_assert_eq(outcome_number(run_checked("market --set traders=600 --until 11"), "results.bids"), 600 * 10);
+}
+
 Test(workloads, life_goes_on) {
     cr_assert_gt(outcome_number(run_checked("life --set side=16 --until 10"), "results.alive"), 0);
 }
