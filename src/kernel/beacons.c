@@ -15,23 +15,31 @@ static wd_time delay_of_broadcasts(const struct atomic *atomic, size_t least_rec
     return least;
 }
 
-void beacons_find(struct lp *lp) {
+/* False, with none listed, if there are too many. */
+static bool list_beacons(struct lp *lp, bool takes_delayed) {
     struct beacons *beacons = &lp->beacons;
-    const size_t usual = MAX(LEAST_RECEIVERS, lp->options.model->root->atomics / ATOMICS_FOR_A_RECEIVER);
-    *beacons = (struct beacons){lp_many(lp, usual), .bound = STAMP_NEVER};
-    if (lp->routes.least_remote_delay == WD_NEVER || lp->routes.most_singles < beacons->least_receivers)
-        return;
     FOR_EACH_ATOMIC(atomic, &lp->population) {
         const wd_time delay = delay_of_broadcasts(atomic, beacons->least_receivers);
+        const bool is_sudden = delay == 0 && lp->routes.least_remote_delay == 0;
         /* The next firing of an atomic under a Select function has no place of its own. */
-        if (atomic->group || delay == WD_NEVER)
+        if (atomic->group || delay == WD_NEVER || !(is_sudden || takes_delayed))
             continue;
         if (beacons->count == MOST_BEACONS) {
             beacons->count = 0;
-            return;
+            return false;
         }
-        beacons->own[beacons->count++] = (struct beacon){atomic, delay == 0 && lp->routes.least_remote_delay == 0};
+        beacons->own[beacons->count++] = (struct beacon){atomic, is_sudden};
     }
+    return true;
+}
+
+void beacons_find(struct lp *lp) {
+    const size_t usual = MAX(LEAST_RECEIVERS, lp->options.model->root->atomics / ATOMICS_FOR_A_RECEIVER);
+    lp->beacons = (struct beacons){lp_many(lp, usual), .bound = STAMP_NEVER};
+    if (lp->routes.least_remote_delay == WD_NEVER || lp->routes.most_singles < lp->beacons.least_receivers)
+        return;
+    if (!list_beacons(lp, true))
+        list_beacons(lp, false);
 }
 
 static size_t position_of(const struct beacons *beacons, const struct atomic *atomic) {
@@ -51,10 +59,14 @@ bool beacons_hold_back(const struct beacons *beacons, const struct atomic *atomi
     return position < beacons->count && beacons->own[position].is_wary;
 }
 
-void beacons_note_broadcast(struct beacons *beacons, const struct atomic *sender) {
-    const size_t position = position_of(beacons, sender);
-    if (position < beacons->count)
-        beacons->own[position].has_broadcast = true;
+void beacons_note_broadcast(struct lp *lp, const struct atomic *sender) {
+    const size_t position = position_of(&lp->beacons, sender);
+    if (position == lp->beacons.count)
+        return;
+    lp->beacons.own[position].has_broadcast = true;
+    /* The slice's bound knows nothing of the firing that will follow this one. */
+    if (lp->beacons.own[position].is_wary && lp->execution.slice.mode >= MODE_SAVING)
+        execution_interrupt(&lp->execution);
 }
 
 void beacons_make_wary(struct beacons *beacons, const struct atomic *atomic) {

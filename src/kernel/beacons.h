@@ -39,7 +39,7 @@ bool beacons_announce(const struct beacons *beacons, const struct atomic *atomic
 /* Whether its own rank does. */
 bool beacons_hold_back(const struct beacons *beacons, const struct atomic *atomic);
 /* For each output with at least `least_receivers`. */
-void beacons_note_broadcast(struct beacons *beacons, const struct atomic *sender);
+void beacons_note_broadcast(struct lp *lp, const struct atomic *sender);
 /* For an atomic that hears from another rank, or whose next firing a rollback has moved. */
 void beacons_make_wary(struct beacons *beacons, const struct atomic *atomic);
 /* The rank must not execute anything from this stamp on. */

@@ -125,7 +125,8 @@ static void accept_gvt(struct lp *lp, const struct vote *total) {
         return;
     budget_enforce(lp, total);
     /* With the window closed, a wrong lead would be undone by one event in each round, and keep it closed meanwhile. */
-    const bool gives_up_lead = lp->pacer.has_just_closed && !interior_exists(&lp->interior);
+    const bool gives_up_lead =
+        lp->pacer.has_just_closed && !interior_exists(&lp->interior) && !interior_hears_nobody(&lp->interior);
     /* A postponed transition must find memory as the sequential run would, with no later work in it. */
     if (ends_postponement || gives_up_lead || step_is_pinned(lp))
         rounds_retreat(lp);

@@ -299,7 +299,7 @@ ALWAYS_INLINE void send_along_paths(struct lp *lp, enum mode mode, bool posts, c
     if (mode != MODE_SEQUENTIAL)
         channels_begin_multicast(&lp->channels);
     if (mode != MODE_SEQUENTIAL && UNLIKELY((size_t)(span.end - span.first) >= lp->beacons.least_receivers))
-        beacons_note_broadcast(&lp->beacons, sender);
+        beacons_note_broadcast(lp, sender);
     for (const struct route *path = span.first; path < span.end;) {
         if (posts && LIKELY(leads_to_bag(lp, path, sender->place))) {
             if (!bags_have_room(&lp->bags) && !bags_make_room(lp))

@@ -41,6 +41,7 @@ static enum lp_activity step_alone(struct lp *lp, size_t most_events) {
 /* The rank's first event, if it may run at all, and the bound that it lies before. */
 static bool find_next(struct lp *lp, struct stamp *next, struct stamp *bound) {
     *bound = stamp_min(&lp->chains, halts_bound(lp), stamp_min(&lp->chains, samples_limit(lp), beacons_bound(lp)));
+    *bound = stamp_min(&lp->chains, *bound, horizon_interior_bound(lp));
     *next = pending_first_stamp(lp);
     return stamp_before(&lp->chains, next, bound) && lp->course.abort_reason.count == 0 && !lp->fallback.is_breached;
 }

@@ -37,7 +37,7 @@ static double estimate_cost(const struct search *search, const struct quality *q
         remote *= REMOTE_MESSAGE_NANOSECONDS / workload->total_load;
     else if (remote > 0)
         remote /= quality->cut_cost.total;
-    /* One short link across the cut sets the horizon of every rank. A model that can stop saves all events anyway. */
+    /* One short link across the cut sets the horizon of every rank. A model that can stop has no horizon anyway. */
     const bool lacks_lookahead = quality->least_delay < search->best_lookahead && !workload->model->stops;
     const double saved = lacks_lookahead ? 1 - (double)quality->least_delay / (double)search->best_lookahead : 0;
     return (1 + quality->imbalance) * (1 + COST_OF_SAVING * saved) + remote;

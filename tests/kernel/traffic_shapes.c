@@ -1,10 +1,11 @@
 /* Shapes of traffic that need many atomics to show: from one to all, from all to one, and both in turn. */
 #include "check/comparison.h"
+#include "kernel/kernel.h"
 #include "partition/simple.h"
 
 #include <criterion/criterion.h>
 
-enum { WORKERS = 2000 };
+enum { WORKERS = 2000, LONG_SPAN = 10000 };
 
 static wd_time every_tick(wd_context *ctx, const void *state) {
     return 1;
@@ -135,15 +136,40 @@ static wd_coupled *build_funnel_into_bag(wd_builder *builder, const void *parame
     return funnel_into(builder, &bag_counter_type);
 }
 
+static wd_time seldom(wd_context *ctx, const void *state) {
+    return LONG_SPAN;
+}
+
+static const wd_atomic sluggard_type = {.name = "Sluggard",
+                                        .outputs = WD_NAMES("out"),
+                                        .state_size = sizeof(uint64_t),
+                                        .time_advance = seldom,
+                                        .output = send_plainly,
+                                        .internal = count_firing};
+
+/* On two ranks, the second has only the sluggards. */
+static wd_coupled *build_lopsided(wd_builder *builder, const void *parameters) {
+    wd_coupled *root = wd_coupled_new(builder, "Lopsided", NULL, NULL);
+    wd_add_atomic_array(root, "source", 9, &source_type, NULL);
+    wd_add_atomic(root, "collector", &counter_type, NULL);
+    wd_add_atomic_array(root, "sluggard", 10, &sluggard_type, NULL);
+    wd_couple(root, "sluggard[*].out", "collector.in");
+    return root;
+}
+
 struct seen {
+    wd_time longest_unsaved_lead;
     bool uses[MECHANISMS];
     struct lp_counts counts;
 };
 
 static void watch_step(void *argument, struct lp *lp) {
+    struct seen *seen = argument;
+    if (interior_exists(&lp->interior) && lp->throttle.frontier.tick > lp->mattern.gvt.tick)
+        seen->longest_unsaved_lead = MAX(seen->longest_unsaved_lead, lp->throttle.frontier.tick - lp->mattern.gvt.tick);
     const struct lp_coverage coverage = lp_coverage(lp);
     for (enum mechanism mechanism = 0; mechanism < MECHANISMS; mechanism++)
-        ((struct seen *)argument)->uses[mechanism] |= coverage.uses[mechanism] > 0;
+        seen->uses[mechanism] |= coverage.uses[mechanism] > 0;
 }
 
 /* Asserts that the run is exact. */
@@ -201,4 +227,11 @@ Test(traffic_shapes, a_long_bag_waits_until_it_is_whole) {
     for (uint32_t ranks = 2; ranks <= 4; ranks++)
         has_waited |= watch(build_funnel_into_bag, "10", ranks).uses[MECHANISM_AWAITED_BEAT];
     cr_assert(has_waited);
+}
+
+/* A checkpoint would have to wait for the busy rank to get there. */
+Test(traffic_shapes, a_rank_with_little_to_do_runs_no_distant_event_unsaved) {
+    const struct seen seen = watch(build_lopsided, "100000", 2);
+    cr_assert(seen.uses[MECHANISM_INTERIOR]);
+    cr_assert_lt(seen.longest_unsaved_lead, 5 * LONG_SPAN);
 }
