@@ -157,12 +157,12 @@ static void join_pairs(const struct workload *workload, uint32_t *owners) {
 static uint32_t *find_best(const struct workload *workload, const struct machine *machine, bool is_quick) {
     assert(!workload->is_outline && "an outline lacks the links of its lattices");
     const uint32_t atomics = workload->model->root->atomics;
-    uint32_t *slices = owners_of_ranges(partition_slices(workload->model, machine->ranks), atomics);
-    uint32_t *blocks = owners_of_ranges(partition_block(workload->model, machine->ranks), atomics);
-    struct search search = {workload, machine, workload->least_diffuse_delay, slices ? slices : blocks,
+    struct search search = {workload, machine, workload->least_diffuse_delay,
+                            owners_of_ranges(partition_block(workload->model, machine->ranks), atomics),
                             .is_quick = is_quick};
     search.quality = quality_measure(workload, machine, search.owners);
-    consider(&search, slices ? blocks : NULL);
+    if (!is_unbeatable(&search))
+        consider(&search, owners_of_ranges(partition_slices(workload->model, machine->ranks), atomics));
     if (!is_unbeatable(&search)) {
         struct graph graph = graph_of_workload(workload);
         const struct clusters models = clusters_of_hierarchy(workload, &graph, machine->ranks);
