@@ -148,8 +148,10 @@ void sampling_attach(struct run *run) {
     if (sampling->plan.interval == 0)
         return;
     sampler_free(sampling->sampler);
-    sampling->sampler = sampler_attach(lp_context(run->lp), lp_population(run->lp), &sampling->plan, sampling->next,
-                                       run->ownership->ranks == 1);
+    /* During a move, the run does not have the new ownership yet. */
+    struct population *population = lp_population(run->lp);
+    const bool is_alone = !population->ownership || population->ownership->ranks == 1;
+    sampling->sampler = sampler_attach(lp_context(run->lp), population, &sampling->plan, sampling->next, is_alone);
     sampling->due = clock_seconds() + SECONDS_BETWEEN_WRITES;
 }
 
