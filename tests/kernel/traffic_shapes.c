@@ -233,5 +233,5 @@ Test(traffic_shapes, a_long_bag_waits_until_it_is_whole) {
 Test(traffic_shapes, a_rank_with_little_to_do_runs_no_distant_event_unsaved) {
     const struct seen seen = watch(build_lopsided, "100000", 2);
     cr_assert(seen.uses[MECHANISM_INTERIOR]);
-    cr_assert_lt(seen.longest_unsaved_lead, 2 * LONG_SPAN);
+    cr_assert_lt(seen.longest_unsaved_lead, 2 * (wd_time)LONG_SPAN);
 }
